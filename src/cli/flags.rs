@@ -1,0 +1,90 @@
+//! The command line's flags, in LAMMPS's spelling.
+
+use std::ffi::OsString;
+
+use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::output::Echo;
+
+/// LAMMPS's flags have one dash, which clap would read as several letters.
+const SPELLINGS: [(&str, &str, &str); 7] = [
+    ("-in", "-i", "--in"),
+    ("-var", "-v", "--var"),
+    ("-log", "-l", "--log"),
+    ("-screen", "-sc", "--screen"),
+    ("-echo", "-e", "--echo"),
+    ("-nocite", "-nc", "--nocite"),
+    ("-help", "-h", "--help"),
+];
+
+/// Molecular dynamics on any GPU, from LAMMPS scripts.
+#[derive(Parser)]
+#[command(
+    name = "moissan",
+    version,
+    args_conflicts_with_subcommands = true,
+    after_help = "LAMMPS's spellings work too: -in (-i), -var (-v), -log (-l), -screen (-sc), -echo (-e), -nocite (-nc).\n\
+                  Parameter files are also looked for in the folder that LAMMPS_POTENTIALS names."
+)]
+pub(super) struct Flags {
+    /// The script to run [default: standard input]
+    #[arg(long = "in", value_name = "SCRIPT")]
+    pub input: Option<String>,
+    /// Define an index variable, overriding the script's
+    #[arg(long = "var", value_names = ["NAME", "VALUE"], num_args = 2.., allow_negative_numbers = true, action = ArgAction::Append)]
+    variable: Vec<String>,
+    #[arg(skip)]
+    variables: Vec<Vec<String>>,
+    /// The log file, or none
+    #[arg(long, value_name = "FILE", default_value = "log.lammps")]
+    pub log: String,
+    /// Send the screen's output to a file, or to none
+    #[arg(long, value_name = "FILE")]
+    pub screen: Option<String>,
+    /// Where commands are repeated: none, screen, log or both
+    #[arg(long, value_name = "WHERE", default_value = "log", value_parser = echo)]
+    pub echo: Echo,
+    /// Has no effect
+    #[arg(long)]
+    nocite: bool,
+    /// The device to run on: its number in `moissan devices`, or part of its name [default: the best]
+    #[arg(long, value_name = "DEVICE")]
+    pub device: Option<String>,
+    /// Print the GPU time of each kernel at the end
+    #[arg(long)]
+    pub profile: bool,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// List the devices that Moissan can run on
+    Devices,
+}
+
+fn echo(word: &str) -> Result<Echo, &'static str> {
+    Echo::NAMES
+        .iter()
+        .find(|(name, _)| *name == word)
+        .map(|&(_, echo)| echo)
+        .ok_or("use none, screen, log or both")
+}
+
+impl Flags {
+    pub fn read(arguments: impl IntoIterator<Item = OsString>) -> Result<Self, clap::Error> {
+        let respelt = arguments.into_iter().map(|argument| {
+            let spelling = SPELLINGS.iter().find(|(long, short, _)| argument == *long || argument == *short);
+            spelling.map_or(argument, |(.., ours)| ours.into())
+        });
+        let matches = Self::command().try_get_matches_from(respelt)?;
+        let occurrences = matches.get_occurrences::<String>("variable").into_iter().flatten();
+        let variables = occurrences.map(|words| words.cloned().collect()).collect();
+        Ok(Self { variables, ..Self::from_arg_matches(&matches)? })
+    }
+
+    /// Each `-var`'s name and values.
+    pub fn variables(&self) -> impl Iterator<Item = (&String, &[String])> {
+        self.variables.iter().filter_map(|words| words.split_first())
+    }
+}

@@ -1,0 +1,71 @@
+//! The screen: standard output with a progress bar on terminals, or what `-screen` names.
+
+use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressState, ProgressStyle};
+use web_time::Instant;
+
+use crate::error::{Result, error};
+use crate::output::{Console, Progress};
+use crate::text::Files;
+
+/// A run that is over sooner than this shows no bar.
+const PATIENCE: Duration = Duration::from_millis(300);
+
+struct Screen {
+    out: Box<dyn Write + Send>,
+    is_terminal: bool,
+    /// When the present run began.
+    started: Option<Instant>,
+    bar: Option<ProgressBar>,
+}
+
+pub(super) fn open(files: &dyn Files, path: Option<&str>) -> Result<Box<dyn Console>> {
+    let out: Box<dyn Write + Send> = match path {
+        None => Box::new(io::stdout()),
+        Some("none") => Box::new(io::sink()),
+        Some(path) => files.create(path, false).map_err(|why| error!("cannot write {path}: {why}"))?,
+    };
+    let is_terminal = path.is_none() && io::stderr().is_terminal();
+    Ok(Box::new(Screen { out, is_terminal, started: None, bar: None }))
+}
+
+impl Console for Screen {
+    fn print(&mut self, line: &str) -> io::Result<()> {
+        let mut write = || writeln!(self.out, "{line}");
+        match &self.bar {
+            Some(bar) => bar.suspend(write),
+            None => write(),
+        }
+    }
+
+    fn progress(&mut self, progress: Option<Progress>) {
+        let Some(progress) = progress.filter(|_| self.is_terminal) else {
+            self.started = None;
+            self.bar.take().inspect(|bar| bar.finish_and_clear());
+            return;
+        };
+        let started = *self.started.get_or_insert_with(Instant::now);
+        if started.elapsed() > PATIENCE {
+            self.bar.get_or_insert_with(|| new_bar(progress, started)).set_position(progress.steps_done);
+        }
+    }
+}
+
+fn new_bar(progress: Progress, started: Instant) -> ProgressBar {
+    let pace = move |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+        let rate = state.pos().max(1) as f64 / started.elapsed().as_secs_f64();
+        let left = Duration::try_from_secs_f64((progress.steps - state.pos()) as f64 / rate)
+            .unwrap_or(Duration::MAX);
+        let _ = match progress.nanoseconds_per_step {
+            Some(nanoseconds) => write!(out, "{:.2} ns/day", rate * nanoseconds * 86_400.0),
+            None => write!(out, "{rate:.0} steps/s"),
+        };
+        let _ = write!(out, ", {} left", indicatif::FormattedDuration(left));
+    };
+    let style = ProgressStyle::with_template("{wide_bar:.cyan/dim} {human_pos}/{human_len} steps, {pace}");
+    let style =
+        style.unwrap_or_else(|_| ProgressStyle::default_bar()).with_key("pace", pace).progress_chars("━╸─");
+    ProgressBar::new(progress.steps).with_style(style)
+}

@@ -1,0 +1,137 @@
+//! The error that everything above the GPU layer returns: a cause, and the lines that led to it.
+
+use std::fmt;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Error(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
+    message: String,
+    /// The word at fault, to be underlined in the innermost place.
+    word: Option<String>,
+    help: Option<String>,
+    /// Innermost first: a line of a data file, then the command that read it.
+    places: Vec<Place>,
+}
+
+/// A line of a file, or several that make one command.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Place {
+    pub file: String,
+    pub line: usize,
+    pub text: String,
+}
+
+/// Makes an [`Error`] from a format string.
+macro_rules! error {
+    ($($format:tt)*) => { $crate::error::Error::new(format!($($format)*)) };
+}
+
+/// Returns an [`Error`] made from a format string.
+macro_rules! bail {
+    ($($format:tt)*) => { return Err($crate::error::error!($($format)*)) };
+}
+
+/// Returns an [`Error`] made from a format string unless a condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($format:tt)*) => {
+        let holds: bool = $condition;
+        if !holds {
+            $crate::error::bail!($($format)*);
+        }
+    };
+}
+pub(crate) use {bail, ensure, error};
+
+impl Error {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(Box::new(Details { message: message.into(), word: None, help: None, places: Vec::new() }))
+    }
+
+    pub fn about(mut self, word: &str) -> Self {
+        self.0.word = Some(word.to_owned());
+        self
+    }
+
+    pub fn prefixed(mut self, prefix: &str) -> Self {
+        self.0.message.insert_str(0, prefix);
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// Blames `word`, and suggests the nearest of the `known` ones, or else lists them if they are few.
+    pub fn suggest<'a>(self, word: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut known: Vec<_> = known.into_iter().collect();
+        known.sort_unstable();
+        let word = shortened(word);
+        let distance =
+            |other: &&&str| strsim::damerau_levenshtein(&word.to_lowercase(), &other.to_lowercase());
+        let error = self.about(&word);
+        match known.iter().min_by_key(distance) {
+            Some(nearest) if distance(&nearest) <= word.len().max(3) / 3 => {
+                error.help(format!("did you mean `{nearest}`?"))
+            }
+            Some(_) if known.len() <= 20 => error.help(format!("the choices are {}", known.join(", "))),
+            _ => error,
+        }
+    }
+
+    pub fn at(mut self, place: Place) -> Self {
+        self.0.places.push(place);
+        self
+    }
+
+    /// The message with its lines shown, as a compiler would print it.
+    pub fn render(&self, colour: bool) -> String {
+        let Details { message, word, help, places } = &*self.0;
+        let texts: Vec<_> = places.iter().map(|place| shortened(&place.text)).collect();
+        let mut group = Group::with_title(Level::ERROR.with_name("ERROR").primary_title(shortened(message)));
+        for (depth, (place, text)) in places.iter().zip(&texts).enumerate() {
+            let blamed = word.as_deref().filter(|_| depth == 0).and_then(|word| find_word(text, word));
+            let span = blamed.unwrap_or(text.len() - text.trim_start().len()..text.len());
+            let kind = if depth == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
+            let snippet = Snippet::source(text).path(&place.file).line_start(place.line);
+            group = group.element(snippet.annotation(kind.span(span)));
+        }
+        if let Some(help) = help {
+            group = group.element(Level::HELP.message(help));
+        }
+        if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+    }
+}
+
+/// Keeps a binary file's "line" from flooding the terminal.
+fn shortened(text: &str) -> String {
+    text.trim_end().chars().take(600).collect()
+}
+
+fn find_word(text: &str, word: &str) -> Option<std::ops::Range<usize>> {
+    let is_part = |c: char| c.is_alphanumeric() || "_.-/".contains(c);
+    let spans = || text.match_indices(word).map(|(start, _)| start..start + word.len());
+    let whole =
+        spans().find(|span| !text[..span.start].ends_with(is_part) && !text[span.end..].starts_with(is_part));
+    whole.or_else(|| spans().next())
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.render(false))
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<crate::gpu::Error> for Error {
+    fn from(error: crate::gpu::Error) -> Self {
+        Self::new(error.to_string())
+    }
+}

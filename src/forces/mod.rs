@@ -1,0 +1,1 @@
+//! Forces for another code's atoms and neighbour lists.

@@ -1,0 +1,65 @@
+//! Finding adapters and choosing one.
+
+use super::{Error, Result};
+
+/// Which adapter to open.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DeviceChoice {
+    /// The first of [`adapters`]: a discrete GPU, else an integrated one, else a software driver.
+    #[default]
+    Best,
+    /// The adapter at this place in [`adapters`].
+    Index(usize),
+    /// The best adapter whose name, backend or type (such as `cpu`) contains this text, in any case.
+    Name(String),
+}
+
+impl From<&str> for DeviceChoice {
+    /// Reads a number as an index and anything else as a name.
+    fn from(text: &str) -> Self {
+        text.parse().map_or_else(|_| Self::Name(text.to_owned()), Self::Index)
+    }
+}
+
+/// The machine's adapters, best first.
+pub async fn adapters() -> Vec<wgpu::Adapter> {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.flags = wgpu::InstanceFlags::empty();
+    let instance = wgpu::Instance::new(descriptor.with_env());
+    let mut found = instance.enumerate_adapters(wgpu::Backends::PRIMARY).await;
+    found.sort_by_key(|adapter| match adapter.get_info().device_type {
+        wgpu::DeviceType::DiscreteGpu => 0,
+        wgpu::DeviceType::IntegratedGpu => 1,
+        wgpu::DeviceType::VirtualGpu => 2,
+        wgpu::DeviceType::Other => 3,
+        wgpu::DeviceType::Cpu => 4,
+    });
+    found
+}
+
+impl DeviceChoice {
+    pub(super) async fn find(&self) -> Result<wgpu::Adapter> {
+        let mut found = adapters().await;
+        if found.is_empty() {
+            return Err(Error::NoAdapter);
+        }
+        let infos: Vec<_> = found.iter().map(wgpu::Adapter::get_info).collect();
+        let (index, wanted) = match self {
+            Self::Best => (Some(0), String::new()),
+            Self::Index(index) => ((*index < found.len()).then_some(*index), index.to_string()),
+            Self::Name(name) => (infos.iter().position(|info| is_called(info, name)), name.clone()),
+        };
+        index.map(|index| found.swap_remove(index)).ok_or_else(|| {
+            let names: Vec<_> =
+                infos.iter().enumerate().map(|(i, info)| format!("{i}: {}", info.name)).collect();
+            Error::NoSuchAdapter { wanted, available: names.join(", ") }
+        })
+    }
+}
+
+fn is_called(info: &wgpu::AdapterInfo, name: &str) -> bool {
+    // Mesa's software driver is known as lavapipe but reports itself as llvmpipe.
+    let name = name.to_lowercase().replace("lavapipe", "llvmpipe");
+    format!("{} {} {:?}", info.name, info.backend, info.device_type).to_lowercase().contains(&name)
+}

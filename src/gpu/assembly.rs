@@ -1,0 +1,74 @@
+//! Putting a kernel together from modules that each bring their source, constants and buffers.
+
+use std::borrow::Cow;
+
+use bytemuck::Pod;
+
+use super::{Binding, Buffer, Dispatch, Gpu, Overrides, Result, Shader, wgsl};
+
+#[derive(Clone)]
+pub(crate) struct Assembly<'a> {
+    gpu: &'a Gpu,
+    shader: Shader,
+    overrides: Overrides,
+    buffers: Vec<(&'static str, Binding<'a>)>,
+}
+
+impl<'a> Assembly<'a> {
+    pub fn new(gpu: &'a Gpu, label: &str) -> Self {
+        Self {
+            gpu,
+            shader: Shader::new(label, wgsl!("lib/dispatch")),
+            overrides: Overrides::new(),
+            buffers: Vec::new(),
+        }
+    }
+
+    pub fn gpu(&self) -> &'a Gpu {
+        self.gpu
+    }
+
+    #[cfg(test)]
+    pub fn shader(&self) -> &Shader {
+        &self.shader
+    }
+
+    pub fn source(mut self, source: impl Into<Cow<'static, str>>) -> Self {
+        self.shader = self.shader.with(source);
+        self
+    }
+
+    pub fn sources(self, sources: &[&'static str]) -> Self {
+        sources.iter().fold(self, |assembly, &source| assembly.source(source))
+    }
+
+    pub fn set(mut self, name: &str, value: impl Into<f64>) -> Self {
+        self.overrides = self.overrides.set(name, value);
+        self
+    }
+
+    pub fn set_all(mut self, overrides: &Overrides) -> Self {
+        self.overrides = self.overrides.and(overrides);
+        self
+    }
+
+    pub fn bind<T: Pod>(mut self, name: &'static str, buffer: &'a Buffer<T>) -> Self {
+        self.buffers.push((name, buffer.binding()));
+        self
+    }
+
+    /// Binds a uniform to the element of `buffer` that each dispatch's offset picks.
+    pub fn bind_dynamic<T: Pod>(mut self, name: &'static str, buffer: &'a Buffer<T>) -> Self {
+        self.shader = self.shader.with_dynamic_offset(name);
+        self.buffers.push((name, buffer.window()));
+        self
+    }
+
+    pub fn dispatch(&self, entry: &str, workgroups: usize) -> Result<Dispatch> {
+        self.gpu.kernel(&self.shader, entry, &self.overrides)?.bind(
+            self.gpu,
+            &self.buffers,
+            workgroups as u32,
+        )
+    }
+}

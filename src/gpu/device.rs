@@ -1,0 +1,155 @@
+//! An open device, with its caches.
+
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use super::kernel::Cache;
+use super::timing::Profile;
+use super::{DeviceChoice, Error, Result};
+
+/// An open device and its pipeline cache. Clones share both.
+#[derive(Clone)]
+pub struct Gpu {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    limits: wgpu::Limits,
+    cache: Mutex<Cache>,
+    profile: Mutex<Option<Profile>>,
+    /// The first failure that wgpu reported outside any call of ours.
+    failure: Arc<OnceLock<Error>>,
+}
+
+impl Gpu {
+    /// Opens an adapter with its own limits, and with subgroups and timestamps where it has them.
+    pub async fn new(choice: &DeviceChoice) -> Result<Self> {
+        let adapter = choice.find().await?;
+        let mut features = wgpu::Features::TIMESTAMP_QUERY;
+        // Browsers need `enable subgroups;`, which naga rejects.
+        features.set(wgpu::Features::SUBGROUP, cfg!(not(target_family = "wasm")));
+        Self::open(&adapter, features & adapter.features(), adapter.limits()).await
+    }
+
+    pub(crate) async fn open(
+        adapter: &wgpu::Adapter,
+        features: wgpu::Features,
+        limits: wgpu::Limits,
+    ) -> Result<Self> {
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: features,
+            required_limits: limits,
+            ..Default::default()
+        };
+        let (device, queue) =
+            adapter.request_device(&descriptor).await.map_err(|error| Error::Device(error.to_string()))?;
+        let gpu = Self::from_device(device, queue);
+        let failure = gpu.shared.failure.clone();
+        gpu.device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+            failure.get_or_init(|| error.into());
+        }));
+        let failure = gpu.shared.failure.clone();
+        gpu.device.set_device_lost_callback(move |_, why| {
+            failure.get_or_init(|| Error::Device(format!("the device was lost: {why}")));
+        });
+        Ok(gpu)
+    }
+
+    /// Works on a device that the caller owns. Its error and loss handlers are left as they are.
+    #[cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
+    pub fn from_device(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        let shared = Shared {
+            limits: device.limits(),
+            cache: Mutex::default(),
+            profile: Mutex::default(),
+            failure: Arc::default(),
+        };
+        Self { device, queue, shared: Arc::new(shared) }
+    }
+
+    /// The underlying device.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.device
+    }
+
+    /// The underlying queue.
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.queue
+    }
+
+    /// The adapter's name and backend, such as `NVIDIA H100 80GB HBM3 (vulkan)`.
+    pub fn name(&self) -> String {
+        let info = self.device.adapter_info();
+        format!("{} ({})", info.name, info.backend)
+    }
+
+    pub(crate) fn limits(&self) -> &wgpu::Limits {
+        &self.shared.limits
+    }
+
+    /// The most bytes that one storage binding can hold.
+    pub(crate) fn binding_limit(&self) -> u64 {
+        let limits = self.limits();
+        // WGSL's byte offsets are 32 bits wide, whatever the driver offers.
+        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(u64::from(u32::MAX))
+    }
+
+    /// The fewest threads in a subgroup, if shaders may use subgroup operations.
+    pub(crate) fn subgroup_size(&self) -> Option<u32> {
+        let usable =
+            cfg!(not(target_family = "wasm")) && self.device.features().contains(wgpu::Features::SUBGROUP);
+        usable.then(|| self.device.adapter_info().subgroup_min_size)
+    }
+
+    pub(crate) fn is_software(&self) -> bool {
+        self.device.adapter_info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    pub(super) fn cache(&self) -> MutexGuard<'_, Cache> {
+        self.shared.cache.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn profile(&self) -> MutexGuard<'_, Option<Profile>> {
+        self.shared.profile.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        self.shared.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Runs wgpu calls, and returns the error that wgpu would otherwise panic with.
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) fn guarded<T>(&self, calls: impl FnOnce() -> T) -> Result<T> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        self.check()?;
+        let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
+        let value = calls();
+        let errors: Vec<_> =
+            scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+        errors.into_iter().next().map_or(Ok(value), |error| Err(error.into()))
+    }
+
+    /// A browser reports errors late, so there they surface at the next call or read-back.
+    #[cfg(target_family = "wasm")]
+    pub(super) fn guarded<T>(&self, calls: impl FnOnce() -> T) -> Result<T> {
+        self.check()?;
+        Ok(calls())
+    }
+}
+
+#[cfg(test)]
+impl Gpu {
+    /// The best adapter at WebGPU's default limits, with no optional feature.
+    pub(crate) fn for_tests() -> Self {
+        static GPU: OnceLock<Gpu> = OnceLock::new();
+        GPU.get_or_init(|| Self::for_tests_with(wgpu::Features::empty(), wgpu::Limits::default())).clone()
+    }
+
+    /// The best adapter at the given limits, with those of `features` that it has.
+    pub(crate) fn for_tests_with(features: wgpu::Features, limits: wgpu::Limits) -> Self {
+        static ADAPTER: OnceLock<wgpu::Adapter> = OnceLock::new();
+        let adapter = ADAPTER.get_or_init(|| pollster::block_on(DeviceChoice::Best.find()).unwrap());
+        pollster::block_on(Self::open(adapter, features & adapter.features(), limits)).unwrap()
+    }
+}

@@ -1,0 +1,248 @@
+//! LAMMPS data files, for atoms without bonds.
+
+use std::io::{self, Write};
+
+use glam::{DVec3, IVec3};
+
+use crate::error::{Result, bail, ensure, error};
+use crate::system::{AXES, Atom, AtomStyle, Boundary, Cell, MAX_ATOMS, MAX_ID, MAX_TYPES, System, Units};
+use crate::text::{Reader, choose, integer, number};
+
+/// What the script has settled before it reads a data file.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Settings {
+    pub units: Units,
+    pub style: AtomStyle,
+    pub boundary: Boundary,
+    /// Atom types to make room for, beyond the file's.
+    pub extra_types: usize,
+}
+
+struct Header {
+    atoms: usize,
+    types: usize,
+    lo: DVec3,
+    hi: DVec3,
+    tilt: Option<DVec3>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Section {
+    Masses,
+    Atoms,
+    Velocities,
+}
+
+const SECTIONS: [(&str, Section); 3] =
+    [("Masses", Section::Masses), ("Atoms", Section::Atoms), ("Velocities", Section::Velocities)];
+
+pub(crate) fn read(reader: &mut Reader, settings: Settings) -> Result<System> {
+    parse(reader, settings).map_err(|error| reader.locate(error))
+}
+
+fn parse(reader: &mut Reader, settings: Settings) -> Result<System> {
+    let mut header = Header { atoms: 0, types: 0, lo: DVec3::splat(-0.5), hi: DVec3::splat(0.5), tilt: None };
+    // The first line is a title, whatever it says.
+    let mut more = reader.advance()? && reader.advance_to_content()?;
+    while more && !starts_section(reader) {
+        header.take_line(reader.content())?;
+        more = reader.advance_to_content()?;
+    }
+    ensure!(header.types > 0, "{} has no `N atom types` line below its title line", reader.name());
+    let cell = Cell::new(header.lo, header.hi, header.tilt, settings.boundary)?;
+    let mut system = System::new(settings.units, settings.style, cell, header.types + settings.extra_types)?;
+
+    let mut seen = Vec::new();
+    while more {
+        ensure!(starts_section(reader), "this line is past the number of entries that the header gives");
+        let title = reader.content().to_owned();
+        let section = choose(&title, "section of a data file", &SECTIONS)?;
+        ensure!(!seen.contains(&section), "there is a second {title} section");
+        ensure!(
+            section != Section::Velocities || seen.contains(&Section::Atoms),
+            "Velocities must come after Atoms"
+        );
+        seen.push(section);
+        if section == Section::Atoms {
+            check_style(reader.comment(), system.style)?;
+        }
+        let rows = if section == Section::Masses { header.types } else { header.atoms };
+        let mut given = vec![false; if section == Section::Atoms { 0 } else { rows }];
+        for row in 0..rows {
+            let present = reader.advance_to_content()? && !starts_section(reader);
+            ensure!(present, "the {title} section of {} ends after {row} of its {rows} lines", reader.name());
+            let words: Vec<_> = reader.content().split_whitespace().collect();
+            let index = match section {
+                Section::Masses => Some(take_mass(&mut system, &words, header.types)?),
+                Section::Velocities => Some(take_velocity(&mut system, &words)?),
+                Section::Atoms => take_atom(&mut system, &words, header.types).map(|()| None)?,
+            };
+            ensure!(
+                index.is_none_or(|index| !std::mem::replace(&mut given[index], true)),
+                "{} is given twice in {title}",
+                words[0]
+            );
+        }
+        if section == Section::Atoms {
+            system.atoms.sort_by_key(|atom| atom.id);
+            if let Some(twins) = system.atoms.windows(2).find(|pair| pair[0].id == pair[1].id) {
+                bail!("two atoms in the section that ends here have the id {}", twins[0].id);
+            }
+        }
+        more = reader.advance_to_content()?;
+    }
+    ensure!(
+        system.atoms.len() == header.atoms,
+        "{} has no Atoms section for its {} atoms",
+        reader.name(),
+        header.atoms
+    );
+    ensure!(header.atoms > 0 || !seen.contains(&Section::Atoms), "the header has no `N atoms` line");
+    system.settle();
+    Ok(system)
+}
+
+fn starts_section(reader: &Reader) -> bool {
+    reader.content().starts_with(|c: char| c.is_alphabetic())
+}
+
+impl Header {
+    fn take_line(&mut self, line: &str) -> Result<()> {
+        let words: Vec<_> = line.split_whitespace().collect();
+        match words[..] {
+            [count, "atoms"] => self.atoms = integer(count, "the number of atoms", 0..=MAX_ATOMS)?,
+            [count, "atom", "types"] => {
+                self.types = integer(count, "the number of atom types", 1..=MAX_TYPES)?
+            }
+            [count, what @ ("bonds" | "angles" | "dihedrals" | "impropers")] => {
+                let none = integer(count, what, 0..=u64::MAX)? == 0;
+                ensure!(none, "the file has {count} {what}, but bonded systems are not supported");
+            }
+            [_, "bond" | "angle" | "dihedral" | "improper", "types"] | [_, "extra", _, "per", "atom"] => {}
+            [lo, hi, name @ ("xlo" | "ylo" | "zlo"), "xhi" | "yhi" | "zhi"] => {
+                let axis = AXES.iter().position(|axis| name.starts_with(axis)).unwrap_or_default();
+                (self.lo[axis], self.hi[axis]) = (number(lo, name)?, number(hi, words[3])?);
+            }
+            [_, _, _, "xy", "xz", "yz"] => self.tilt = Some(vector(&words, "a tilt")?),
+            _ => bail!("this is not a supported line of a data file's header"),
+        }
+        Ok(())
+    }
+}
+
+fn vector(words: &[&str], what: &str) -> Result<DVec3> {
+    Ok(DVec3::new(number(words[0], what)?, number(words[1], what)?, number(words[2], what)?))
+}
+
+/// Two styles can have the same number of columns, so a mismatch might otherwise go unnoticed.
+fn check_style(comment: &str, style: AtomStyle) -> Result<()> {
+    let stated = AtomStyle::NAMES.iter().find(|(name, _)| comment.split(['/', ' ']).next() == Some(name));
+    match stated {
+        Some(&(name, stated)) if stated != style => {
+            let cause =
+                error!("the file's atoms have the style {name}, but the script's is {}", style.name());
+            Err(cause.about(name).help(format!("put `atom_style {name}` before `read_data`")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn take_mass(system: &mut System, words: &[&str], types: usize) -> Result<usize> {
+    let [kind, mass] = words else { bail!("a line of Masses has a type and a mass") };
+    let (kind, mass) = (integer(kind, "the atom type", 1..=types)? - 1, number(mass, "the mass")?);
+    ensure!(mass > 0.0, "a mass must be positive");
+    system.masses[kind] = mass;
+    Ok(kind)
+}
+
+fn take_velocity(system: &mut System, words: &[&str]) -> Result<usize> {
+    ensure!(words.len() == 4, "a line of Velocities has an id and three components");
+    let id = integer(words[0], "the atom id", 1..=MAX_ID)?;
+    let index = system.index_of(id).ok_or_else(|| error!("there is no atom {id}").about(words[0]))?;
+    system.atoms[index].velocity = vector(&words[1..], "a velocity")?;
+    Ok(index)
+}
+
+fn take_atom(system: &mut System, words: &[&str], types: usize) -> Result<()> {
+    let style = system.style;
+    let kind_column = 1 + usize::from(style.has_molecule());
+    let x_column = kind_column + 1 + usize::from(style.has_charge());
+    if words.len() != x_column + 3 && words.len() != x_column + 6 {
+        let (name, columns) = (style.name(), x_column + 3);
+        let cause = error!(
+            "atom_style {name} has {columns} columns, or {} with image flags, not {}",
+            columns + 3,
+            words.len()
+        );
+        return Err(cause.help("is the line cut short, or the file for another `atom_style`?"));
+    }
+    let id = integer(words[0], "the atom id", 1..=MAX_ID)?;
+    let kind = integer(words[kind_column], "the atom type", 1..=types as u32)? - 1;
+    let mut atom = Atom::new(id, kind, vector(&words[x_column..], "a coordinate")?);
+    if style.has_molecule() {
+        atom.molecule = integer(words[1], "the molecule id", 0..=MAX_ID)?;
+    }
+    if style.has_charge() {
+        atom.charge = number(words[x_column - 1], "the charge")?;
+    }
+    for (axis, word) in words[x_column + 3..].iter().enumerate() {
+        atom.image[axis] = integer(word, "an image flag", -(1 << 30)..=1 << 30)?;
+    }
+    atom.image = IVec3::select(system.cell.periodic(), atom.image, IVec3::ZERO);
+    if let Some(axis) = system.outside_along(atom.position) {
+        bail!("atom {id} lies outside the box along {axis}, where the boundary is fixed");
+    }
+    ensure!(
+        system.cell.fractional(atom.position).abs().max_element() < 1e6,
+        "atom {id} lies a million boxes away"
+    );
+    system.reserve(1.0)?;
+    system.atoms.push(atom);
+    Ok(())
+}
+
+/// Writes a system, each number with the digits that it takes to read it back exactly.
+pub(crate) fn write(out: &mut dyn Write, system: &System, step: i64) -> io::Result<()> {
+    let System { cell, style, atoms, .. } = system;
+    let three = |vector: DVec3| format!("{:?} {:?} {:?}", vector.x, vector.y, vector.z);
+    writeln!(
+        out,
+        "LAMMPS data file via Moissan write_data, timestep = {step}, units = {}\n",
+        system.units.name()
+    )?;
+    writeln!(out, "{} atoms\n{} atom types\n", atoms.len(), system.types())?;
+    for (axis, name) in AXES.iter().enumerate() {
+        writeln!(out, "{:?} {:?} {name}lo {name}hi", cell.lo[axis], cell.hi[axis])?;
+    }
+    if cell.triclinic {
+        writeln!(out, "{} xy xz yz", three(cell.tilt))?;
+    }
+    if system.check_masses().is_ok() {
+        writeln!(out, "\nMasses\n")?;
+        for (kind, mass) in system.masses.iter().enumerate() {
+            writeln!(out, "{} {mass:?}", kind + 1)?;
+        }
+    }
+    if atoms.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "\nAtoms # {}\n", style.name())?;
+    for atom in atoms {
+        let (mut position, mut image) = (atom.position, atom.image);
+        cell.wrap(&mut position, &mut image);
+        let molecule = if style.has_molecule() { format!(" {}", atom.molecule) } else { String::new() };
+        let charge = if style.has_charge() { format!(" {:?}", atom.charge) } else { String::new() };
+        writeln!(
+            out,
+            "{}{molecule} {}{charge} {} {} {} {}",
+            atom.id,
+            atom.kind + 1,
+            three(position),
+            image.x,
+            image.y,
+            image.z
+        )?;
+    }
+    writeln!(out, "\nVelocities\n")?;
+    atoms.iter().try_for_each(|atom| writeln!(out, "{} {}", atom.id, three(atom.velocity)))
+}

@@ -1,0 +1,4 @@
+//! File formats.
+
+pub(crate) mod data;
+pub(crate) mod dump;

@@ -1,0 +1,32 @@
+//! Molecular dynamics for materials on any GPU.
+
+#![warn(missing_docs)]
+#![forbid(unsafe_code)]
+// The command is the only front end to the engine in this crate.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+#[cfg(feature = "cli")]
+pub mod cli;
+pub mod forces;
+pub mod gpu;
+pub mod ops;
+
+mod dynamics;
+mod error;
+mod io;
+mod measure;
+mod neighbor;
+
+mod output;
+mod potential;
+mod script;
+mod simulation;
+mod state;
+mod system;
+#[cfg(test)]
+mod testing;
+mod text;
+
+pub(crate) fn tune(name: &str, default: f64) -> f64 {
+    std::env::var(format!("TUNE_{name}")).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}

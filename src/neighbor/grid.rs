@@ -1,0 +1,123 @@
+//! Sorting atoms into bins, for the list builder and for their order in storage.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec3, UVec3};
+
+use crate::gpu::{Assembly, Buffer, Dispatch, Result, wgsl};
+use crate::ops::exclusive_scan;
+use crate::state::{Entry, State};
+
+/// Bins are this much shorter along x, where a search's range can be trimmed at no cost.
+const SPLIT_X: f64 = 3.0;
+/// The rows along y and along z that are interleaved in storage.
+const BUNDLE: u32 = 4;
+/// Keeps the builder's products of bins and 65,536ths within a word.
+const MAX_BINS_PER_AXIS: u32 = 16_384;
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub(super) struct Layout {
+    bins: [u32; 3],
+    radius: f32,
+    fold: [u32; 3],
+    leash: f32,
+}
+
+impl Layout {
+    fn new(widths: DVec3, atoms: usize, cutoff: f64, skin: f64) -> Self {
+        let radius = cutoff + skin;
+        // A little over the radius, so that a search spans three rows and not sometimes four.
+        let size = DVec3::new(radius / crate::tune("SPLIT", SPLIT_X), radius, radius) * 1.001;
+        let budget = (2.0 * atoms as f64).max(4096.0);
+        let mut fold = UVec3::ONE;
+        let bins = loop {
+            let bins = (widths / fold.as_dvec3() / size).as_uvec3().max(UVec3::ONE);
+            if bins.as_dvec3().element_product() <= budget && bins.max_element() <= MAX_BINS_PER_AXIS {
+                break bins;
+            }
+            fold[(bins.as_dvec3() * size).max_position()] *= 2;
+        };
+        // The slack covers the rounding of distances in `f32`.
+        let leash = 0.5 * skin - 1e-5 * radius;
+        Self { bins: bins.into(), radius: radius as f32, fold: fold.into(), leash: leash as f32 }
+    }
+}
+
+pub(super) struct Grid {
+    pub layout: Layout,
+    starts: Buffer<u32>,
+    binned: Buffer<Entry>,
+    /// Fills `starts` and `binned`.
+    pub bin: Vec<Dispatch>,
+    /// Puts every per-atom array in spatial order.
+    pub sort_storage: Vec<Dispatch>,
+}
+
+impl Grid {
+    /// `scratch` is a per-atom array whose contents need not outlast a sort.
+    pub fn new(state: &State, skin: f64, scratch: &Buffer<Entry>) -> Result<Self> {
+        let gpu = &state.gpu;
+        let layout = Layout::new(state.frame.period.widths(), state.atoms(), state.frame.cutoff, skin);
+        let [x, y, z] = layout.bins;
+        let keys =
+            (x * y.next_multiple_of(BUNDLE) * z.next_multiple_of(BUNDLE) + 1).next_multiple_of(4) as usize;
+        let counts = Buffer::zeroed(gpu, "bin counts", keys)?;
+        let mut grid = Self {
+            layout,
+            starts: Buffer::zeroed(gpu, "bin starts", keys)?,
+            binned: Buffer::zeroed(gpu, "binned atoms", state.atoms() + 3)?,
+            bin: Vec::new(),
+            sort_storage: Vec::new(),
+        };
+
+        let uniform = Buffer::from_slice(gpu, "grid", &[layout])?;
+        let kernels = grid
+            .include(state.assembly("sort"))
+            .source(wgsl!("neighbor/bin"))
+            .bind("bin_counts", &counts)
+            .bind("grid", &uniform);
+        let groups = state.atoms().div_ceil(256);
+        let scan = exclusive_scan(gpu, &counts, &grid.starts)?;
+        let sort = |kernels: Assembly<'_>| -> Result<Vec<Dispatch>> {
+            Ok([&[kernels.dispatch("count", groups)?], &scan[..], &[kernels.dispatch("place", groups)?]]
+                .concat())
+        };
+        let bin = sort(kernels.clone())?;
+        let mut sort_storage =
+            sort(kernels.clone().set("FOR_STORAGE", true).set("BUNDLE", crate::tune("BUNDLE", 2.0)))?;
+        for array in state.arrays() {
+            let kernels = kernels.clone().bind("per_atom", array).bind("scratch", scratch);
+            sort_storage
+                .extend([kernels.dispatch("gather", groups)?, kernels.dispatch("copy_back", groups)?]);
+        }
+        (grid.bin, grid.sort_storage) = (bin, sort_storage);
+        Ok(grid)
+    }
+
+    pub fn include<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
+        assembly.source(wgsl!("neighbor/grid")).bind("bin_starts", &self.starts).bind("binned", &self.binned)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::{Shader, assert_layout};
+
+    #[test]
+    fn layout_matches_the_shader() {
+        assert_layout!(
+            Shader::new("grid", wgsl!("neighbor/grid")),
+            "Grid",
+            Layout { bins, radius, fold, leash }
+        );
+    }
+
+    #[test]
+    fn a_huge_box_gets_few_bins_of_the_usual_size() {
+        let layout = Layout::new(DVec3::splat(50_000.0), 100, 4.0, 1.0);
+        assert!(UVec3::from(layout.bins).element_product() <= 4096);
+        let bin_width = 50_000.0 / f64::from(layout.bins[2] * layout.fold[2]);
+        assert!((5.0..7.0).contains(&bin_width), "{bin_width}");
+    }
+}

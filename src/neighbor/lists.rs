@@ -1,0 +1,183 @@
+//! The lists on the GPU: each atom's neighbours within cutoff and skin, and its bonds at this step.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec3, IVec3};
+
+use super::grid::{Grid, Layout};
+use crate::error::{Result, ensure};
+use crate::gpu::{self, Assembly, Buffer, Dispatch, wgsl};
+use crate::ops::Lanes;
+use crate::state::{Batch, Entry, Header, State};
+
+/// The threads in a workgroup of the kernels that walk lists, as in `site.wgsl`.
+const GROUP_SIZE: usize = 128;
+/// The most bonds that an atom may have: what `sum.wgsl` can add up.
+const MAX_BONDS: u32 = 1023;
+/// The most periods beyond the nearest image that the cutoff may reach.
+const MAX_IMAGES: i32 = 15;
+
+/// Room in the lists. It changes no result.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Capacity {
+    /// For each atom, in chunks of four neighbours.
+    pub list: u32,
+    /// For each lane.
+    pub bonds: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Extent {
+    grid: Layout,
+    first: u32,
+    atoms: u32,
+    list_capacity: u32,
+    bond_capacity: u32,
+}
+
+/// As many consecutive atoms as have lists that fit one binding.
+struct Range {
+    atoms: usize,
+    extent: Buffer<Extent>,
+    list: Buffer<Entry>,
+    bonds: Buffer<u32>,
+}
+
+pub(crate) struct Lists {
+    pub skin: f64,
+    pub capacity: Capacity,
+    lanes: Lanes,
+    /// How many periods beyond the nearest image can be in range. It depends on the cutoff, not the skin.
+    images: IVec3,
+    grid: Grid,
+    /// The positions at the last rebuild.
+    anchors: Buffer<Entry>,
+    lengths: Buffer<u32>,
+    ranges: Vec<Range>,
+    build: Vec<Dispatch>,
+}
+
+impl Lists {
+    /// Empty lists, to be filled by [`Self::rebuild`]. The capacity defaults to a guess from the density.
+    pub fn new(state: &State, skin: f64, lanes: Lanes, capacity: Option<Capacity>) -> Result<Self> {
+        let (period, cutoff) = (&state.frame.period, state.frame.cutoff);
+        let images =
+            DVec3::select(period.periodic(), cutoff / period.widths() + 0.5001, DVec3::ZERO).as_ivec3();
+        let width = period.widths().min_element();
+        ensure!(
+            images.max_element() <= MAX_IMAGES,
+            "the box is {width:.4} thick, under 1/{MAX_IMAGES} of the cutoff of {cutoff:.4}"
+        );
+
+        let within =
+            |radius: f64| (state.atoms() as f64 / period.volume() * 4.19 * radius.powi(3)).min(256.0) as u32;
+        let guess = Capacity { list: within(cutoff + skin) / 3 + 2, bonds: within(cutoff) / lanes.0 + 4 };
+        let anchors = Buffer::zeroed(&state.gpu, "anchors", state.atoms())?;
+        let mut lists = Self {
+            skin,
+            capacity: capacity.unwrap_or(guess),
+            lanes,
+            images,
+            grid: Grid::new(state, skin, &anchors)?,
+            anchors,
+            lengths: Buffer::zeroed(&state.gpu, "list lengths", state.atoms())?,
+            ranges: Vec::new(),
+            build: Vec::new(),
+        };
+        lists.allocate(state)?;
+        Ok(lists)
+    }
+
+    /// Makes the room that a halted kernel has asked for. The lists must then be rebuilt, and kernels that
+    /// use them bound again.
+    pub fn grow(&mut self, state: &State, header: &Header) -> Result<()> {
+        let most = MAX_BONDS / self.lanes.0;
+        ensure!(
+            header.bonds_needed <= most && header.list_needed <= 2 * MAX_BONDS,
+            "an atom has more than about {MAX_BONDS} neighbours within the cutoff: check the units and the density"
+        );
+        let with_slack = |needed: u32| needed + needed.div_ceil(4);
+        self.capacity.list = self.capacity.list.max(with_slack(header.list_needed));
+        self.capacity.bonds = self.capacity.bonds.max(with_slack(header.bonds_needed)).min(most);
+        Ok(self.allocate(state)?)
+    }
+
+    fn allocate(&mut self, state: &State) -> gpu::Result<()> {
+        let gpu = &state.gpu;
+        let Capacity { list: list_capacity, bonds: bond_capacity } = self.capacity;
+        let words_per_bond = if self.images == IVec3::ZERO { 1 } else { 2 };
+        let bond_words = (self.lanes.0 * (1 + words_per_bond * bond_capacity)) as usize;
+        let bytes_per_atom = 4 * bond_words.max(4 * list_capacity as usize);
+        let most = (gpu.binding_limit() as usize / bytes_per_atom).max(1);
+
+        self.build.clear();
+        self.ranges.clear();
+        for first in (0..state.atoms()).step_by(most) {
+            let atoms = most.min(state.atoms() - first);
+            let extent = Extent {
+                grid: self.grid.layout,
+                first: first as u32,
+                atoms: atoms as u32,
+                list_capacity,
+                bond_capacity,
+            };
+            self.ranges.push(Range {
+                atoms,
+                extent: Buffer::from_slice(gpu, "range", &[extent])?,
+                list: Buffer::zeroed(gpu, "neighbour list", atoms * list_capacity as usize)?,
+                bonds: Buffer::zeroed(gpu, "bonds", atoms * bond_words)?,
+            });
+        }
+        self.build = self.in_ranges(state.assembly("lists").source(wgsl!("neighbor/build")), "build", 1)?;
+        Ok(())
+    }
+
+    /// Records a rebuild, after sorting the atoms in storage if asked.
+    pub fn rebuild(&self, batch: &mut Batch, sort: bool) {
+        if sort {
+            batch.run(&self.grid.sort_storage);
+        }
+        batch.run(&self.grid.bin);
+        batch.run(&self.build);
+    }
+
+    /// The dispatches, one for each range of atoms, of a kernel that works on bonds.
+    pub fn dispatches(&self, assembly: Assembly<'_>, entry: &str) -> gpu::Result<Vec<Dispatch>> {
+        let lanes = self.lanes.source(assembly.gpu());
+        let assembly = assembly.sources(&[wgsl!("neighbor/bonds"), lanes]).set("LANES", self.lanes.0);
+        let assembly = assembly
+            .set("IMAGES_X", self.images.x)
+            .set("IMAGES_Y", self.images.y)
+            .set("IMAGES_Z", self.images.z);
+        self.in_ranges(assembly, entry, self.lanes.0 as usize)
+    }
+
+    fn in_ranges(&self, assembly: Assembly<'_>, entry: &str, lanes: usize) -> gpu::Result<Vec<Dispatch>> {
+        let assembly = self.grid.include(assembly).source(wgsl!("neighbor/site"));
+        let assembly = assembly.bind("anchors", &self.anchors).bind("list_lengths", &self.lengths);
+        let dispatch = |range: &Range| {
+            let assembly = assembly
+                .clone()
+                .bind("range", &range.extent)
+                .bind("list", &range.list)
+                .bind("bonds", &range.bonds);
+            assembly.dispatch(entry, (range.atoms * lanes).div_ceil(GROUP_SIZE))
+        };
+        self.ranges.iter().map(dispatch).collect()
+    }
+
+    #[cfg(test)]
+    pub fn ranges(&self) -> usize {
+        self.ranges.len()
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn extent_matches_the_shader() {
+    let shader = gpu::Shader::new("site", wgsl!("neighbor/site"))
+        .with(wgsl!("neighbor/grid"))
+        .with(wgsl!("lib/dispatch"))
+        .with(wgsl!("state/control"));
+    gpu::assert_layout!(shader, "Range", Extent { grid, first, atoms, list_capacity, bond_capacity });
+}

@@ -1,0 +1,81 @@
+//! When to rebuild the lists.
+//!
+//! The host records steps far ahead, so it predicts how long a list will last from how far atoms went on
+//! earlier ones. A prediction that is too long costs a stall and never a pair: the GPU checks every move.
+
+/// The share of the leash from which the GPU reports a displacement.
+pub(crate) const REPORTED_SHARE: f64 = 0.6;
+
+/// The share of the leash that the fastest atom should have used by a rebuild, at the boldest and at the
+/// most careful.
+const AIM: [f64; 2] = [0.92, 0.66];
+/// The rebuilds from one sort of the atoms in storage to the next.
+const REBUILDS_PER_SORT: u64 = 16;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Schedule {
+    /// The moves that a list is expected to last.
+    interval: f64,
+    aim: f64,
+    /// The moves recorded since the last rebuild.
+    age: u32,
+    due: bool,
+    sort_in: u64,
+    /// A fixed interval and number of rebuilds per sort, in place of the prediction.
+    forced: Option<(u32, u64)>,
+}
+
+impl Schedule {
+    pub fn new(forced: Option<(u32, u64)>) -> Self {
+        Self { interval: 8.0, aim: crate::tune("AIM", 0.88), age: 0, due: true, sort_in: 0, forced }
+    }
+
+    pub fn age(&self) -> u32 {
+        self.age
+    }
+
+    /// Called before the lists are used. If they must be rebuilt, says whether to sort the atoms too.
+    pub fn take_rebuild(&mut self) -> Option<bool> {
+        if !std::mem::take(&mut self.due) {
+            return None;
+        }
+        self.age = 0;
+        let sort = self.sort_in == 0;
+        self.sort_in = if sort {
+            self.forced.map_or(crate::tune("SORT", REBUILDS_PER_SORT as f64) as u64, |(_, rebuilds)| rebuilds)
+        } else {
+            self.sort_in
+        } - 1;
+        Some(sort)
+    }
+
+    /// Called for each move of the atoms. Says whether a rebuild will follow it.
+    pub fn count_move(&mut self) -> bool {
+        self.age = self.age.saturating_add(1);
+        self.due = self.age >= self.forced.map_or(self.interval as u32, |(interval, _)| interval);
+        self.due
+    }
+
+    /// Takes in the largest share of the leash that was used by lists up to an age, 0 if none was reported.
+    pub fn learn(&mut self, share: f64, age: u32) {
+        let predicted = f64::from(age) * self.aim / share.max(REPORTED_SHARE);
+        // Atoms move no faster than in a straight line, so a short list's growth is a safe bound.
+        self.interval =
+            if share > 0.0 { predicted } else { self.interval.max(predicted).max(f64::from(age) + 1.0) };
+        self.aim = (self.aim + 5e-4).min(AIM[0]);
+    }
+
+    /// Takes in that an atom outran the skin in a list of this age.
+    pub fn stalled(&mut self, age: u32) {
+        self.aim = (self.aim - 0.04).max(AIM[1]);
+        self.interval = f64::from(age) * self.aim;
+    }
+
+    /// Forgets the rebuilds that were recorded after a halt, and asks for one at once.
+    pub fn restart(&mut self, sort_was_skipped: bool) {
+        self.due = true;
+        if sort_was_skipped {
+            self.sort_in = 0;
+        }
+    }
+}

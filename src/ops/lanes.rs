@@ -1,0 +1,28 @@
+//! How many threads share one item of work, and how they combine their sums.
+
+use crate::gpu::{Gpu, wgsl};
+
+/// The threads that share an atom: a power of two up to 32.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Lanes(pub u32);
+
+impl Lanes {
+    /// Small systems leave most of a GPU idle, so their atoms are spread over more threads.
+    pub fn for_atoms(gpu: &Gpu, atoms: usize) -> Self {
+        Self(match atoms {
+            _ if gpu.is_software() => 1,
+            0..=8_192 => 8,
+            8_193..=16_384 => 4,
+            _ => 1,
+        })
+    }
+
+    /// The WGSL that defines `across_lanes`. The shader must define `LANES` and `GROUP_SIZE`.
+    pub fn source(self, gpu: &Gpu) -> &'static str {
+        if gpu.subgroup_size().is_some_and(|size| size >= self.0) {
+            wgsl!("lib/lanes_subgroup")
+        } else {
+            wgsl!("lib/lanes_shared")
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The screen and the log file.
+
+use std::io;
+
+use crate::error::{Result, error};
+use crate::text::Output;
+
+/// How far a run has come.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Progress {
+    pub steps_done: u64,
+    pub steps: u64,
+    /// The simulated nanoseconds in one step, where the units have any.
+    pub nanoseconds_per_step: Option<f64>,
+}
+
+/// The screen: a terminal, a file or a page.
+pub(crate) trait Console: Send {
+    fn print(&mut self, line: &str) -> io::Result<()>;
+
+    /// Told of a run's progress, and of its end by `None`.
+    fn progress(&mut self, _progress: Option<Progress>) {}
+}
+
+/// Where the script's commands are repeated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Echo {
+    pub screen: bool,
+    pub log: bool,
+}
+
+impl Echo {
+    pub const NAMES: [(&str, Self); 4] = [
+        ("none", Self { screen: false, log: false }),
+        ("screen", Self { screen: true, log: false }),
+        ("log", Self { screen: false, log: true }),
+        ("both", Self { screen: true, log: true }),
+    ];
+}
+
+pub(crate) struct Log {
+    pub console: Box<dyn Console>,
+    pub echo: Echo,
+    file: Option<Output>,
+}
+
+impl Log {
+    pub fn new(console: Box<dyn Console>, file: Option<Output>) -> Self {
+        Self { console, echo: Echo { screen: false, log: true }, file }
+    }
+
+    /// Writes a line to the screen and the log file.
+    pub fn line(&mut self, text: &str) -> Result<()> {
+        self.write(text, Echo { screen: true, log: true })
+    }
+
+    pub fn warn(&mut self, text: &str) -> Result<()> {
+        self.line(&format!("WARNING: {text}"))
+    }
+
+    pub fn echo(&mut self, command: &str) -> Result<()> {
+        self.write(command, self.echo)
+    }
+
+    pub fn write(&mut self, text: &str, to: Echo) -> Result<()> {
+        if let (true, Some(file)) = (to.log, &mut self.file) {
+            file.write(|out| writeln!(out, "{text}"))?;
+        }
+        if to.screen {
+            self.console.print(text).map_err(|why| error!("cannot write to the screen: {why}"))?;
+        }
+        Ok(())
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.file.as_mut().map_or(Ok(()), Output::flush)
+    }
+
+    /// Closes the log file and opens another, or none.
+    pub fn switch(&mut self, open: impl FnOnce() -> Result<Option<Output>>) -> Result<()> {
+        self.flush()?;
+        self.file = open()?;
+        Ok(())
+    }
+}

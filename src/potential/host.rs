@@ -1,0 +1,83 @@
+//! Forces, energies and virials on the host, in `f64`: the oracle that the GPU is tested against.
+
+use glam::DVec3;
+use rayon::prelude::*;
+
+use super::Potential;
+use crate::neighbor::HostSearch;
+use crate::system::{System, Tensor, outer};
+
+/// A neighbour of a centre, within the potential's cutoff.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bond {
+    pub element: u32,
+    /// From the centre to the neighbour.
+    pub delta: DVec3,
+}
+
+/// One atom's share of the result.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Share {
+    pub force: DVec3,
+    pub energy: f64,
+    /// Its share of Σ r ⊗ f.
+    pub virial: Tensor,
+}
+
+impl std::ops::AddAssign for Share {
+    fn add_assign(&mut self, other: Self) {
+        self.force += other.force;
+        self.energy += other.energy;
+        self.virial = std::array::from_fn(|i| self.virial[i] + other.virial[i]);
+    }
+}
+
+/// Collects the terms of one centre.
+pub(crate) struct Terms<'a> {
+    bonds: &'a [Bond],
+    centre: Share,
+    ends: Vec<Share>,
+}
+
+impl Terms<'_> {
+    /// Adds a term, given its derivative by the vector of each bond that it involves. The centre and those
+    /// bonds' ends share its energy and virial equally.
+    pub fn add<const N: usize>(&mut self, energy: f64, gradients: [(usize, DVec3); N]) {
+        let part = 1.0 / (N + 1) as f64;
+        let mut share = Share { energy: energy * part, ..Share::default() };
+        for (bond, gradient) in gradients {
+            share += Share { virial: outer(self.bonds[bond].delta, -gradient * part), ..Share::default() };
+        }
+        self.centre += share;
+        for (bond, gradient) in gradients {
+            self.centre.force += gradient;
+            self.ends[bond] += Share { force: -gradient, ..share };
+        }
+    }
+}
+
+/// Each atom's force, energy and virial. The result does not depend on the number of threads.
+pub(crate) fn evaluate(potential: &dyn Potential, system: &System) -> Vec<Share> {
+    let search = HostSearch::new(system, potential.cutoff());
+    let element = |atom: usize| potential.elements()[system.atoms[atom].kind as usize];
+    let around = |centre: usize| {
+        let (mut atoms, mut bonds) = (Vec::new(), Vec::new());
+        search.around(centre, |other, delta| {
+            atoms.push(other);
+            bonds.push(Bond { element: element(other), delta });
+        });
+        let mut terms =
+            Terms { bonds: &bonds, centre: Share::default(), ends: vec![Share::default(); bonds.len()] };
+        potential.centre_terms(element(centre), &bonds, &mut terms);
+        atoms.into_iter().zip(terms.ends).chain([(centre, terms.centre)]).collect::<Vec<_>>()
+    };
+    const PIECE: usize = 1 << 14;
+    let mut shares = vec![Share::default(); system.atoms.len()];
+    for first in (0..shares.len()).step_by(PIECE) {
+        let centres = (first..shares.len().min(first + PIECE)).into_par_iter().with_min_len(64);
+        for (atom, share) in centres.map(around).collect::<Vec<_>>().into_iter().flatten() {
+            shares[atom] += share;
+        }
+    }
+    shares
+}

@@ -1,0 +1,113 @@
+//! The kernels that turn a potential's physics into forces, energies and virials.
+
+use super::Physics;
+use crate::gpu::{Assembly, Buffer, Dispatch, Recorder, Result, wgsl};
+use crate::neighbor::Lists;
+use crate::state::{Entry, State};
+
+/// See `wgsl/potential/scatter.wgsl`.
+const FORCE_SCALE: f64 = 1.0 / 512.0;
+
+/// What a measuring kernel gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Quantity {
+    /// Seven sums in the tick's slot: the energy and the virial.
+    Totals,
+    /// One plane of fixed-point numbers.
+    Energies,
+    /// Six planes of fixed-point numbers.
+    Virials,
+}
+
+pub(crate) struct ForceKernels {
+    physics: Physics,
+    tables: Buffer<[f32; 4]>,
+    /// The fast path's records, or the general path's three planes of fixed-point forces.
+    workspace: Buffer<Entry>,
+}
+
+impl ForceKernels {
+    pub fn new(state: &State, physics: Physics) -> Result<Self> {
+        let atoms = state.atoms();
+        let (label, entries) = match &physics.fast_path {
+            Some(path) => ("records", path.record_size * atoms),
+            None => ("force sums", (3 * atoms).div_ceil(2)),
+        };
+        let tables = Buffer::from_slice(&state.gpu, "parameters", &physics.tables)?;
+        Ok(Self { physics, tables, workspace: Buffer::zeroed(&state.gpu, label, entries)? })
+    }
+
+    fn with_physics<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
+        assembly
+            .sources(&[wgsl!("lib/math"), self.physics.common])
+            .set_all(&self.physics.overrides)
+            .bind("tables", &self.tables)
+    }
+
+    fn scatter<'a>(&'a self, state: &'a State, label: &str) -> Assembly<'a> {
+        let shared = [
+            wgsl!("neighbor/filter"),
+            wgsl!("potential/terms"),
+            wgsl!("potential/scatter"),
+            wgsl!("lib/accumulate"),
+            wgsl!("state/tally"),
+        ];
+        let assembly = state.assembly(&format!("{} {label}", self.physics.name));
+        self.with_physics(assembly)
+            .sources(&shared)
+            .source(self.physics.terms)
+            .set("FORCE_SCALE", FORCE_SCALE)
+    }
+
+    /// What must run before a step kernel can call `potential_force`.
+    pub fn prepare(&self, state: &State, lists: &Lists) -> Result<Vec<Dispatch>> {
+        let Some(path) = &self.physics.fast_path else {
+            return lists
+                .dispatches(self.scatter(state, "forces").bind("accumulators", &self.workspace), "scatter");
+        };
+        let assembly = self
+            .with_physics(state.assembly(self.physics.name))
+            .sources(&[wgsl!("neighbor/filter"), path.prepare]);
+        lists.dispatches(assembly.set_all(&path.overrides).bind("records", &self.workspace), path.entry)
+    }
+
+    /// Gives a step kernel `potential_force`.
+    pub fn include<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
+        match &self.physics.fast_path {
+            Some(path) => self.with_physics(assembly).source(path.gather).bind("records", &self.workspace),
+            None => assembly
+                .source(wgsl!("potential/collect"))
+                .source("var<storage, read> bonds: array<u32>;")
+                .set("FORCE_SCALE", FORCE_SCALE)
+                .bind("accumulators", &self.workspace),
+        }
+    }
+
+    /// Drops what a halted tick left half done.
+    pub fn clear(&self, recorder: &mut Recorder) {
+        if self.physics.fast_path.is_none() {
+            recorder.encoder().clear_buffer(self.workspace.raw(), 0, None);
+        }
+    }
+
+    /// The kernels that measure a quantity, adding any per-atom values into `planes`. They change no state.
+    pub fn measure(
+        &self,
+        state: &State,
+        lists: &Lists,
+        quantity: Quantity,
+        planes: &Buffer<i64>,
+    ) -> Result<Vec<Dispatch>> {
+        const OFF: u32 = 0;
+        const TOTAL: u32 = 1;
+        const PER_ATOM: u32 = 2;
+        let (label, energy, virial) = match quantity {
+            Quantity::Totals => ("totals", TOTAL, TOTAL),
+            Quantity::Energies => ("energies", PER_ATOM, OFF),
+            Quantity::Virials => ("virials", OFF, PER_ATOM),
+        };
+        let assembly =
+            self.scatter(state, label).set("FORCES", false).set("ENERGY", energy).set("VIRIAL", virial);
+        lists.dispatches(assembly.set("TALLIES", 7).bind("accumulators", planes), "scatter")
+    }
+}

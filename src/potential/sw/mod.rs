@@ -1,0 +1,110 @@
+//! The Stillinger-Weber potential (Phys. Rev. B 31, 5262, 1985), for any number of elements.
+//!
+//! ```text
+//! E  = Σ_i Σ_{j>i} φ₂(r_ij) + Σ_i Σ_{j≠i} Σ_{k>j} φ₃(r_ij, r_ik, θ_jik)
+//! φ₂ = Aε [B (σ/r)^p − (σ/r)^q] exp(σ / (r − aσ))
+//! φ₃ = λε (cos θ − cos θ₀)² g(r_ij) g(r_ik),    g = exp(γσ / (r − aσ))
+//! ```
+
+mod file;
+mod physics;
+
+pub(crate) use file::style;
+
+use super::host::{Bond, Terms};
+use super::{Physics, Potential};
+
+/// The parameters of a bond from a centre I to an end J: those of entry I J J.
+#[derive(Clone, Copy, Debug)]
+struct Pair {
+    cutoff: f64,
+    sigma: f64,
+    a_sigma: f64,
+    gamma: f64,
+    /// AεB.
+    repulsion: f64,
+    /// Aε.
+    attraction: f64,
+    p: f64,
+    q: f64,
+}
+
+/// The parameters of an angle at I between J and K: the mean of entries I J K and I K J.
+#[derive(Clone, Copy, Debug, Default)]
+struct Angle {
+    /// λε.
+    stiffness: f64,
+    cos0: f64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct StillingerWeber {
+    elements: Vec<u32>,
+    /// The number of different elements.
+    count: usize,
+    /// By I × count + J.
+    pairs: Vec<Pair>,
+    /// By (I × count + J) × count + K.
+    angles: Vec<Angle>,
+}
+
+impl Pair {
+    /// φ₂ and its derivative.
+    fn two_body(&self, r: f64) -> (f64, f64) {
+        let repulsion = self.repulsion * (self.sigma / r).powf(self.p);
+        let attraction = self.attraction * (self.sigma / r).powf(self.q);
+        let gap = r - self.a_sigma;
+        let decay = (self.sigma / gap).exp();
+        let value = (repulsion - attraction) * decay;
+        (value, (self.q * attraction - self.p * repulsion) / r * decay - value * self.sigma / (gap * gap))
+    }
+
+    /// g and its derivative.
+    fn weight(&self, r: f64) -> (f64, f64) {
+        let gap = r - self.a_sigma;
+        let g = (self.gamma * self.sigma / gap).exp();
+        (g, -g * self.gamma * self.sigma / (gap * gap))
+    }
+}
+
+impl Potential for StillingerWeber {
+    fn cutoff(&self) -> f64 {
+        self.pairs.iter().map(|pair| pair.cutoff).fold(0.0, f64::max)
+    }
+
+    fn elements(&self) -> &[u32] {
+        &self.elements
+    }
+
+    fn centre_terms(&self, centre: u32, bonds: &[Bond], terms: &mut Terms<'_>) {
+        let pair_index = |bond: usize| centre as usize * self.count + bonds[bond].element as usize;
+        let mut earlier: Vec<(usize, f64, glam::DVec3, f64, f64)> = Vec::with_capacity(bonds.len());
+        for (j, bond) in bonds.iter().enumerate() {
+            let (pair, r_j) = (&self.pairs[pair_index(j)], bond.delta.length());
+            if r_j >= pair.cutoff {
+                continue;
+            }
+            let u_j = bond.delta / r_j;
+            // The other half of the pair comes when its end is the centre.
+            let (phi, slope) = pair.two_body(r_j);
+            terms.add(0.5 * phi, [(j, 0.5 * slope * u_j)]);
+
+            let (g_j, slope_j) = pair.weight(r_j);
+            for &(k, r_k, u_k, g_k, slope_k) in &earlier {
+                let Angle { stiffness, cos0 } =
+                    self.angles[pair_index(j) * self.count + bonds[k].element as usize];
+                let cosine = u_j.dot(u_k);
+                let (angular, by_cosine) =
+                    (stiffness * (cosine - cos0).powi(2), 2.0 * stiffness * (cosine - cos0) * g_j * g_k);
+                let by_j = angular * slope_j * g_k * u_j + by_cosine / r_j * (u_k - cosine * u_j);
+                let by_k = angular * slope_k * g_j * u_k + by_cosine / r_k * (u_j - cosine * u_k);
+                terms.add(angular * g_j * g_k, [(j, by_j), (k, by_k)]);
+            }
+            earlier.push((j, r_j, u_j, g_j, slope_j));
+        }
+    }
+
+    fn physics(&self) -> Physics {
+        physics::of(self)
+    }
+}

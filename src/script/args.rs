@@ -1,0 +1,151 @@
+//! A command's words, taken one at a time as what they should be.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use glam::DVec3;
+
+use crate::error::{Result, error};
+use crate::system::ParkMiller;
+use crate::text;
+
+pub(super) struct Args<'a> {
+    command: &'a str,
+    words: &'a [&'a str],
+}
+
+impl<'a> Args<'a> {
+    pub fn new(command: &'a str, words: &'a [&'a str]) -> Self {
+        Self { command, words }
+    }
+
+    pub fn peek(&self) -> Option<&'a str> {
+        self.words.first().copied()
+    }
+
+    pub fn optional(&mut self) -> Option<&'a str> {
+        self.words.split_off_first().copied()
+    }
+
+    /// Takes the next word if it is this one.
+    pub fn take(&mut self, word: &str) -> bool {
+        self.peek() == Some(word) && self.optional().is_some()
+    }
+
+    pub fn word(&mut self, what: &str) -> Result<&'a str> {
+        self.optional().ok_or_else(|| error!("`{}` needs {what} here", self.command))
+    }
+
+    pub fn text(&mut self, what: &str) -> Result<String> {
+        self.word(what).map(str::to_owned)
+    }
+
+    /// The name of something that the script defines.
+    pub fn id(&mut self, what: &str) -> Result<String> {
+        let word = self.word(what)?;
+        if word.is_empty() || !word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+            return Err(
+                error!("{what} may have only letters, digits and underscores, unlike `{word}`").about(word)
+            );
+        }
+        Ok(word.to_owned())
+    }
+
+    /// A style's name, without the suffix of any LAMMPS accelerator.
+    pub fn style<T: Clone>(&mut self, what: &str, table: &[(&str, T)]) -> Result<T> {
+        const SUFFIXES: [&str; 7] = ["/gpu", "/kk/device", "/kk/host", "/kk", "/omp", "/opt", "/intel"];
+        let word = self.word(&format!("a {what}"))?;
+        text::choose(
+            SUFFIXES.iter().find_map(|suffix| word.strip_suffix(suffix)).unwrap_or(word),
+            what,
+            table,
+        )
+    }
+
+    pub fn choice<T: Clone>(&mut self, what: &str, table: &[(&str, T)]) -> Result<T> {
+        text::choose(self.word(&format!("a {what}"))?, what, table)
+    }
+
+    /// One of some words.
+    pub fn one_of(&mut self, what: &str, words: &[&'static str]) -> Result<&'static str> {
+        self.choice(what, &words.iter().map(|&word| (word, word)).collect::<Vec<_>>())
+    }
+
+    /// The next of the optional keywords, or `None` at the end.
+    pub fn keyword(&mut self, known: &[&'static str]) -> Result<Option<&'static str>> {
+        let what = format!("keyword of `{}`", self.command);
+        self.peek().map(|_| self.one_of(&what, known)).transpose()
+    }
+
+    pub fn flag(&mut self, what: &str) -> Result<bool> {
+        match self.word(&format!("yes or no for `{what}`"))? {
+            "yes" | "on" | "true" | "1" => Ok(true),
+            "no" | "off" | "false" | "0" => Ok(false),
+            word => Err(error!("expected yes or no for `{what}`, not `{word}`").about(word)),
+        }
+    }
+
+    pub fn number(&mut self, what: &str) -> Result<f64> {
+        text::number(self.word(what)?, what)
+    }
+
+    fn number_that(&mut self, what: &str, rule: &str, holds: fn(f64) -> bool) -> Result<f64> {
+        let word = self.peek().unwrap_or_default();
+        let value = self.number(what)?;
+        holds(value).then_some(value).ok_or_else(|| error!("{what} must be {rule}, not {word}").about(word))
+    }
+
+    pub fn positive(&mut self, what: &str) -> Result<f64> {
+        self.number_that(what, "positive", |value| value > 0.0)
+    }
+
+    pub fn non_negative(&mut self, what: &str) -> Result<f64> {
+        self.number_that(what, "zero or more", |value| value >= 0.0)
+    }
+
+    pub fn vector(&mut self, what: &str) -> Result<DVec3> {
+        Ok(DVec3::new(self.number(what)?, self.number(what)?, self.number(what)?))
+    }
+
+    pub fn integer<T: TryFrom<i128> + PartialOrd + Display>(
+        &mut self,
+        what: &str,
+        range: RangeInclusive<T>,
+    ) -> Result<T> {
+        text::integer(self.word(what)?, what, range)
+    }
+
+    pub fn seed(&mut self) -> Result<u32> {
+        self.integer("the seed", 1..=ParkMiller::MAX_SEED)
+    }
+
+    /// `N`, `*`, `*N`, `N*` or `M*N`, counted from 1. An open end is `usize::MAX`.
+    pub fn range(&mut self, what: &str) -> Result<RangeInclusive<usize>> {
+        range(self.word(what)?, what)
+    }
+
+    /// The value of a `units` keyword: whether lengths are in lattice spacings.
+    pub fn in_lattice_units(&mut self) -> Result<bool> {
+        self.choice("value of `units`", &[("lattice", true), ("box", false)])
+    }
+
+    pub fn rest(&mut self) -> &'a [&'a str] {
+        std::mem::take(&mut self.words)
+    }
+
+    /// Refuses any word that is left.
+    pub fn end(&self) -> Result<()> {
+        self.peek()
+            .map_or(Ok(()), |word| Err(error!("`{}` does not take `{word}` here", self.command).about(word)))
+    }
+}
+
+/// See [`Args::range`].
+pub(super) fn range(word: &str, what: &str) -> Result<RangeInclusive<usize>> {
+    let (first, last) = word.split_once('*').unwrap_or((word, word));
+    let bound = |text: &str, open| {
+        if text.is_empty() { Ok(open) } else { text::integer(text, what, 1..=i32::MAX as usize) }
+    };
+    let range = bound(first, 1)?..=bound(last, usize::MAX)?;
+    if range.is_empty() { Err(error!("the range `{word}` is empty").about(word)) } else { Ok(range) }
+}

@@ -1,0 +1,208 @@
+//! Making, reading and writing the box and its atoms.
+
+use glam::{DVec3, IVec3};
+
+use crate::error::{Result, ensure};
+use crate::io::data::{self, Settings};
+use crate::script::args::Args;
+use crate::script::{Action, Session, plain, with_atoms};
+use crate::system::{AXES, Cell, Fill, Lattice, LatticeStyle, MAX_ATOMS, MAX_TYPES, Shape, System};
+use crate::text::{Output, Reader, general};
+
+fn three(vector: DVec3) -> String {
+    vector.to_array().map(|value| general(value, 8)).join(" ")
+}
+
+fn describe(cell: &Cell) -> String {
+    let span = format!("box = ({}) to ({})", three(cell.lo), three(cell.hi));
+    if cell.triclinic {
+        format!("triclinic {span} with tilt ({})", three(cell.tilt))
+    } else {
+        format!("orthogonal {span}")
+    }
+}
+
+pub(super) fn lattice(args: &mut Args<'_>) -> Result<Action> {
+    use LatticeStyle::{Bcc, Custom, Diamond, Fcc, Hcp, Sc};
+    let styles = [
+        ("none", LatticeStyle::None),
+        ("sc", Sc),
+        ("bcc", Bcc),
+        ("fcc", Fcc),
+        ("hcp", Hcp),
+        ("diamond", Diamond),
+        ("custom", Custom),
+    ];
+    let style = args.choice("lattice style", &styles)?;
+    let size = args.positive("the lattice constant")?;
+    let (mut lattice, mut spacing) = (Lattice::new(style), None);
+    let keywords = ["origin", "orient", "spacing", "a1", "a2", "a3", "basis"];
+    let fraction = |args: &mut Args<'_>, what: &str| {
+        let vector = args.vector(what)?;
+        ensure!(
+            vector.min_element() >= 0.0 && vector.max_element() < 1.0,
+            "{what} must be at least 0 and under 1"
+        );
+        Ok(vector)
+    };
+    while let Some(keyword) = args.keyword(&keywords[..if style == Custom { 7 } else { 3 }])? {
+        match keyword {
+            "origin" => lattice.origin = fraction(args, "a coordinate of the origin")?,
+            "basis" => lattice.basis.push(fraction(args, "a coordinate of a basis atom")?),
+            "spacing" => {
+                spacing = Some(DVec3::new(
+                    args.positive(keyword)?,
+                    args.positive(keyword)?,
+                    args.positive(keyword)?,
+                ))
+            }
+            "orient" => {
+                let axis = args.choice("axis", &[("x", 0), ("y", 1), ("z", 2)])?;
+                let mut index = || args.integer("a lattice direction", -10_000..=10_000);
+                lattice.orient[axis] = IVec3::new(index()?, index()?, index()?).as_dvec3();
+            }
+            edge => *lattice.edges.col_mut(usize::from(edge.as_bytes()[1] - b'1')) = args.vector(edge)?,
+        }
+    }
+    ensure!(style != Custom || !lattice.basis.is_empty(), "a custom lattice needs at least one `basis` atom");
+    plain(move |session| {
+        session.model.lattice = lattice.scaled(session.model.settings.units, size, spacing)?;
+        session.log.line(&format!("Lattice spacing in x,y,z = {}", three(session.model.lattice.spacing())))
+    })
+}
+
+pub(super) fn create_box(args: &mut Args<'_>) -> Result<Action> {
+    let (types, id) = (args.integer("the number of atom types", 1..=MAX_TYPES)?, args.text("a region")?);
+    plain(move |session| {
+        let model = &mut session.model;
+        model.check_no_box()?;
+        let (region, Settings { units, style, boundary, .. }) = (model.region(&id)?, model.settings);
+        ensure!(!region.outside, "a box cannot be made from a region with `side out`");
+        let ([lo, hi], tilt) = match &region.shape {
+            Shape::Prism(prism) => ([prism.lo, prism.hi], Some(prism.tilt)),
+            _ => (region.bounds(), None),
+        };
+        let cell = Cell::new(lo, hi, tilt, boundary)?;
+        session.log.line(&format!("Created {}", describe(&Cell { lo, hi, ..cell.clone() })))?;
+        model.start(System::new(units, style, cell, types)?);
+        Ok(())
+    })
+}
+
+enum Placement {
+    Lattice { region: Option<String> },
+    Single(DVec3),
+}
+
+pub(super) fn create_atoms(args: &mut Args<'_>) -> Result<Action> {
+    let kind = args.integer("the atom type", 1..=MAX_TYPES)?;
+    let placement = match args.one_of("style of `create_atoms`", &["box", "region", "single"])? {
+        "box" => Placement::Lattice { region: None },
+        "region" => Placement::Lattice { region: Some(args.text("a region")?) },
+        _ => Placement::Single(args.vector("a coordinate")?),
+    };
+    let (mut basis, mut in_lattice_units, mut remap) = (Vec::new(), true, false);
+    while let Some(keyword) = args.keyword(&["basis", "units", "remap"])? {
+        match keyword {
+            "basis" => basis.push((
+                args.integer("the basis atom", 1..=MAX_ATOMS)?,
+                args.integer("the atom type", 1..=MAX_TYPES)?,
+            )),
+            "units" => in_lattice_units = args.in_lattice_units()?,
+            _ => remap = args.flag(keyword)?,
+        }
+    }
+    with_atoms(move |session| {
+        let model = &mut session.model;
+        let (kind, before) = (model.kind(kind)?, model.system()?.atoms.len());
+        match placement {
+            Placement::Lattice { region } => {
+                let (lattice, region) =
+                    (model.lattice.clone(), region.map(|id| model.region(&id).cloned()).transpose()?);
+                let mut kinds = vec![kind; lattice.basis.len()];
+                for (site, kind) in basis {
+                    ensure!(
+                        site <= kinds.len(),
+                        "there is no basis atom {site}: the lattice has {}",
+                        kinds.len()
+                    );
+                    kinds[site - 1] = model.kind(kind)?;
+                }
+                model.edit()?.fill(Fill { lattice: &lattice, kinds: &kinds, region: region.as_ref() })?;
+            }
+            Placement::Single(point) => {
+                let mut point = point * model.scale(in_lattice_units);
+                let system = model.edit()?;
+                if remap {
+                    system.cell.wrap(&mut point, &mut IVec3::default());
+                }
+                if system.accepts(point) {
+                    system.add(kind, point)?;
+                } else {
+                    session
+                        .log
+                        .warn(&format!("no atom was created: ({}) is outside the box", three(point)))?;
+                }
+            }
+        }
+        session.log.line(&format!("Created {} atoms", model.system()?.atoms.len() - before))
+    })
+}
+
+pub(super) fn read_data(args: &mut Args<'_>) -> Result<Action> {
+    let (path, mut extra_types) = (args.text("a file")?, 0);
+    while let Some(keyword) = args.keyword(&["nocoeff", "extra/atom/types"])? {
+        if keyword != "nocoeff" {
+            extra_types = args.integer("the number of extra types", 0..=MAX_TYPES)?;
+        }
+    }
+    plain(move |session| {
+        session.model.check_no_box()?;
+        session.log.line("Reading data file ...")?;
+        let system = data::read(
+            &mut Reader::open(&*session.files, &path)?,
+            Settings { extra_types, ..session.model.settings },
+        )?;
+        session.model.start(system);
+        report_size(session)
+    })
+}
+
+fn report_size(session: &mut Session) -> Result<()> {
+    let system = session.model.system()?;
+    session.log.line(&format!("  {}\n  {} atoms", describe(&system.cell), system.atoms.len()))
+}
+
+pub(super) fn write_data(args: &mut Args<'_>) -> Result<Action> {
+    let path = args.text("a file")?;
+    while args.keyword(&["nocoeff", "nofix", "nolabelmap", "noinit"])?.is_some() {}
+    with_atoms(move |session| {
+        let simulation = session.model.simulation()?;
+        let mut system = std::borrow::Cow::Borrowed(simulation.system());
+        if system.cell.follows_atoms() {
+            system.to_mut().settle();
+        }
+        let mut file =
+            Output::create(&*session.files, &path.replacen('*', &simulation.step.to_string(), 1), false)?;
+        file.write(|out| data::write(out, &system, simulation.step))?;
+        file.flush()
+    })
+}
+
+pub(super) fn replicate(args: &mut Args<'_>) -> Result<Action> {
+    let mut count = || args.integer("the number of copies", 1..=i32::MAX);
+    let copies = IVec3::new(count()?, count()?, count()?);
+    while args.keyword(&["bbox"])?.is_some() {}
+    with_atoms(move |session| {
+        let system = session.model.edit()?;
+        if let Some(axis) = (0..3).find(|&axis| copies[axis] > 1 && !system.cell.periodic().test(axis)) {
+            session.log.warn(&format!("replicating along {}, which is not periodic", AXES[axis]))?;
+        }
+        system.replicate(copies)?;
+        session.log.line(&format!(
+            "Replication is creating a {}x{}x{} larger system ...",
+            copies.x, copies.y, copies.z
+        ))?;
+        report_size(session)
+    })
+}

@@ -1,0 +1,176 @@
+//! The host's side of `wgsl/state/control.wgsl` and `tally.wgsl`: ticks going out, and status coming back.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Readback, Recorder, Result, wgsl};
+
+/// The most ticks in one submission.
+pub(crate) const MAX_TICKS: usize = 128;
+/// The words of `status.words`.
+pub(crate) const STATUS_WORDS: usize = 16_384;
+/// The words that one sum over atoms takes.
+pub(crate) const TALLY_WORDS: usize = 8;
+
+/// What a tick does, as bits.
+pub(crate) mod action {
+    pub const COMPUTE_FORCES: u32 = 1;
+    pub const FINISH_STEP: u32 = 2;
+    pub const START_STEP: u32 = 4;
+    pub const REBUILD_FOLLOWS: u32 = 8;
+}
+
+/// Why work has halted, as bits.
+pub(crate) mod reason {
+    pub const LIST_IS_STALE: u32 = 1;
+    pub const LIST_IS_FULL: u32 = 2;
+    pub const BONDS_ARE_FULL: u32 = 4;
+    pub const PAST_THE_FENCE: u32 = 8;
+    pub const OUT_OF_RANGE: u32 = 16;
+    pub const RUNAWAY: u32 = 32;
+}
+
+/// Padded to the alignment of a dynamic offset.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct Tick {
+    pub index: u32,
+    pub actions: u32,
+    pub slot: u32,
+    padding: [u32; 61],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub(crate) struct Header {
+    pub halt: u32,
+    pub reasons: u32,
+    pub culprit: u32,
+    pub list_needed: u32,
+    pub bonds_needed: u32,
+    pub strain_on_leash: f32,
+}
+
+const HEADER_WORDS: usize = size_of::<Header>() / 4;
+
+pub(crate) struct Control {
+    ticks: Buffer<Tick>,
+    status: Buffer<u32>,
+    next_index: u32,
+}
+
+/// One submission of ticks, being recorded.
+pub(crate) struct Batch {
+    pub recorder: Recorder,
+    ticks: Vec<Tick>,
+    first_index: u32,
+    words_used: usize,
+}
+
+/// A batch that the GPU has been given.
+pub(crate) struct Submitted {
+    first_index: u32,
+    status: Readback<u32>,
+}
+
+/// How a batch went.
+pub(crate) struct Report {
+    pub header: Header,
+    /// How many ticks, counted from its first, were allowed to run.
+    pub ticks_run: usize,
+    status: Vec<u32>,
+}
+
+impl Control {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        let ticks = Buffer::zeroed(gpu, "ticks", MAX_TICKS)?;
+        let mut control = Self {
+            ticks,
+            status: Buffer::zeroed(gpu, "status", HEADER_WORDS + STATUS_WORDS)?,
+            next_index: 0,
+        };
+        control.reset(gpu)?;
+        Ok(control)
+    }
+
+    /// Lifts a halt and numbers ticks from 0 again, for the batches submitted from now on.
+    pub fn reset(&mut self, gpu: &Gpu) -> Result<()> {
+        self.next_index = 0;
+        self.status.write(gpu, 0, bytemuck::cast_slice(&[Header { halt: u32::MAX, ..Header::zeroed() }]))
+    }
+
+    /// Whether the ticks' numbers are running out.
+    pub fn needs_reset(&self) -> bool {
+        self.next_index > u32::MAX / 2
+    }
+
+    pub fn include<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
+        assembly.source(wgsl!("state/control")).bind_dynamic("tick", &self.ticks).bind("status", &self.status)
+    }
+
+    pub fn begin(&self, gpu: &Gpu) -> Batch {
+        let mut recorder = gpu.recorder();
+        let per_batch = std::mem::offset_of!(Header, strain_on_leash) as u64;
+        recorder.encoder().clear_buffer(self.status.raw(), per_batch, None);
+        Batch { recorder, ticks: Vec::new(), first_index: self.next_index, words_used: 0 }
+    }
+
+    pub fn submit(&mut self, gpu: &Gpu, mut batch: Batch) -> Result<Submitted> {
+        self.ticks.write(gpu, 0, &batch.ticks)?;
+        self.next_index += batch.ticks.len() as u32;
+        let status = batch.recorder.read_start(self.status.raw(), HEADER_WORDS + batch.words_used)?;
+        batch.recorder.submit()?;
+        Ok(Submitted { first_index: batch.first_index, status })
+    }
+}
+
+impl Batch {
+    /// Starts a tick that may add to `words` zeroed words of the status, and returns their place.
+    pub fn tick(&mut self, actions: u32, words: usize) -> usize {
+        let slot = self.words_used;
+        self.words_used += words;
+        let index = self.first_index + self.ticks.len() as u32;
+        self.ticks.push(Tick { index, actions, slot: slot as u32, ..Tick::zeroed() });
+        slot
+    }
+
+    /// Records dispatches in the latest tick.
+    pub fn run(&mut self, dispatches: &[Dispatch]) {
+        let offset = (self.ticks.len() - 1) * size_of::<Tick>();
+        for dispatch in dispatches {
+            self.recorder.dispatch_at(dispatch, offset as u32);
+        }
+    }
+
+    pub fn ticks(&self) -> usize {
+        self.ticks.len()
+    }
+
+    pub fn has_room_for(&self, words: usize) -> bool {
+        self.ticks.len() < MAX_TICKS && self.words_used + words <= STATUS_WORDS
+    }
+}
+
+impl Submitted {
+    pub async fn report(self) -> Result<Report> {
+        let status = self.status.get().await?;
+        let header: Header = *bytemuck::from_bytes(bytemuck::cast_slice(&status[..HEADER_WORDS]));
+        Ok(Report { header, ticks_run: header.halt.saturating_sub(self.first_index) as usize, status })
+    }
+}
+
+impl Report {
+    /// The words from a tick's slot on.
+    pub fn words(&self, slot: usize) -> &[u32] {
+        &self.status[HEADER_WORDS + slot..]
+    }
+}
+
+/// The values of consecutive sums over atoms.
+pub(crate) fn tallies<const N: usize>(words: &[u32]) -> [f64; N] {
+    std::array::from_fn(|index| {
+        let limbs = words[index * TALLY_WORDS..][..TALLY_WORDS].chunks_exact(2);
+        let exact = limbs
+            .fold(0i128, |sum, limb| (sum << 22) + (i128::from(limb[1] as i32) << 32) + i128::from(limb[0]));
+        exact as f64 / 2f64.powi(44)
+    })
+}

@@ -1,0 +1,211 @@
+//! Atoms, and the system that they make with a cell.
+
+use glam::{DVec3, IVec3};
+
+use super::{AXES, Cell, Units};
+use crate::error::{Result, bail, ensure};
+
+/// The most atoms that a system may have.
+pub(crate) const MAX_ATOMS: usize = 1 << 27;
+/// The largest atom id.
+pub(crate) const MAX_ID: u32 = i32::MAX as u32;
+/// The most atom types.
+pub(crate) const MAX_TYPES: usize = 256;
+
+/// Which columns a data file has. Molecule ids and charges are kept but exert no force.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum AtomStyle {
+    #[default]
+    Atomic,
+    Charge,
+    Molecular,
+    Full,
+}
+
+impl AtomStyle {
+    pub const NAMES: [(&str, Self); 4] = [
+        ("atomic", Self::Atomic),
+        ("charge", Self::Charge),
+        ("molecular", Self::Molecular),
+        ("full", Self::Full),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize].0
+    }
+
+    pub fn has_molecule(self) -> bool {
+        matches!(self, Self::Molecular | Self::Full)
+    }
+
+    pub fn has_charge(self) -> bool {
+        matches!(self, Self::Charge | Self::Full)
+    }
+}
+
+/// A group of atoms, as its bit in [`Atom::groups`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Group(pub u32);
+
+impl Group {
+    pub const ALL: Self = Self(1);
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Atom {
+    pub id: u32,
+    /// The type, counted from 0.
+    pub kind: u32,
+    pub groups: u32,
+    pub molecule: u32,
+    pub image: IVec3,
+    pub position: DVec3,
+    pub velocity: DVec3,
+    /// The total force when it was last computed.
+    pub force: DVec3,
+    pub charge: f64,
+}
+
+impl Atom {
+    pub fn new(id: u32, kind: u32, position: DVec3) -> Self {
+        Self { id, kind, groups: Group::ALL.0, position, ..Self::default() }
+    }
+
+    pub fn is_in(&self, group: Group) -> bool {
+        self.groups & group.0 != 0
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct System {
+    pub units: Units,
+    pub style: AtomStyle,
+    pub cell: Cell,
+    /// One for each type, 0 until it is set.
+    pub masses: Vec<f64>,
+    /// In order of id.
+    pub atoms: Vec<Atom>,
+}
+
+impl System {
+    pub fn new(units: Units, style: AtomStyle, cell: Cell, types: usize) -> Result<Self> {
+        ensure!((1..=MAX_TYPES).contains(&types), "there must be 1 to {MAX_TYPES} atom types, not {types}");
+        Ok(Self { units, style, cell, masses: vec![0.0; types], atoms: Vec::new() })
+    }
+
+    pub fn types(&self) -> usize {
+        self.masses.len()
+    }
+
+    pub fn mass(&self, atom: &Atom) -> f64 {
+        self.masses[atom.kind as usize]
+    }
+
+    pub fn check_masses(&self) -> Result<()> {
+        match self.masses.iter().position(|&mass| mass <= 0.0) {
+            Some(kind) => bail!("atom type {} has no mass: set it with `mass`", kind + 1),
+            None => Ok(()),
+        }
+    }
+
+    pub fn members(&self, group: Group) -> impl Iterator<Item = &Atom> + Clone {
+        self.atoms.iter().filter(move |atom| atom.is_in(group))
+    }
+
+    pub fn members_mut(&mut self, group: Group) -> impl Iterator<Item = &mut Atom> {
+        self.atoms.iter_mut().filter(move |atom| atom.is_in(group))
+    }
+
+    pub fn unwrapped(&self, atom: &Atom) -> DVec3 {
+        self.cell.unwrapped(atom.position, atom.image)
+    }
+
+    /// The place of an id in [`Self::atoms`].
+    pub fn index_of(&self, id: u32) -> Option<usize> {
+        if self.largest_id() as usize == self.atoms.len() {
+            return (1..=self.largest_id()).contains(&id).then(|| id as usize - 1);
+        }
+        self.atoms.binary_search_by_key(&id, |atom| atom.id).ok()
+    }
+
+    pub fn largest_id(&self) -> u32 {
+        self.atoms.last().map_or(0, |atom| atom.id)
+    }
+
+    /// Makes room for about `more` atoms, or says why there is none.
+    pub fn reserve(&mut self, more: f64) -> Result<()> {
+        let total = self.atoms.len() as f64 + more;
+        ensure!(total <= MAX_ATOMS as f64, "that would make {total:.3e} atoms, and the limit is {MAX_ATOMS}");
+        ensure!(
+            self.atoms.try_reserve(more as usize).is_ok(),
+            "there is not enough memory for {total:.0} atoms"
+        );
+        Ok(())
+    }
+
+    /// Appends an atom with the next id.
+    pub fn add(&mut self, kind: u32, position: DVec3) -> Result<()> {
+        ensure!(self.largest_id() < MAX_ID, "there is no id left for a new atom: the largest is {MAX_ID}");
+        self.reserve(1.0)?;
+        self.atoms.push(Atom::new(self.largest_id() + 1, kind, position));
+        Ok(())
+    }
+
+    /// Wraps the atoms into the cell, and the cell around the atoms.
+    pub fn settle(&mut self) {
+        for atom in &mut self.atoms {
+            self.cell.wrap(&mut atom.position, &mut atom.image);
+        }
+        if let Some(extent) = self.cell.follows_atoms().then(|| self.extent()).flatten() {
+            self.cell.shrink_wrap(extent.map(|fractional| self.cell.levels(fractional)));
+        }
+    }
+
+    /// The lowest and highest fractional coordinates of any atom.
+    pub fn extent(&self) -> Option<[DVec3; 2]> {
+        let fractions = self.atoms.iter().map(|atom| [self.cell.fractional(atom.position); 2]);
+        fractions.reduce(|[lowest, highest], [low, high]| [lowest.min(low), highest.max(high)])
+    }
+
+    /// Repeats the system along its edges. Copy (i, j, k) adds `largest id × (i + nx·j + nx·ny·k)` to ids.
+    pub fn replicate(&mut self, copies: IVec3) -> Result<()> {
+        let count = copies.as_dvec3().element_product();
+        self.reserve((count - 1.0) * self.atoms.len() as f64)?;
+        let largest_molecule = self.atoms.iter().map(|atom| atom.molecule).max().unwrap_or(0);
+        let largest = self.largest_id().max(largest_molecule).max(1);
+        ensure!(
+            count * f64::from(largest) <= f64::from(MAX_ID),
+            "the copies' ids would pass the limit of {MAX_ID}"
+        );
+
+        let old = self.cell.clone();
+        let scale = copies.as_dvec3();
+        self.cell.hi = old.lo + old.lengths() * scale;
+        self.cell.tilt *= DVec3::new(scale.y, scale.z, scale.z);
+        self.cell.original = [self.cell.lo, self.cell.hi];
+        let (id_stride, originals) = (self.largest_id(), self.atoms.clone());
+        self.atoms.clear();
+        for copy in 0..if originals.is_empty() { 0 } else { count as i32 } {
+            let shift = IVec3::new(copy % copies.x, copy / copies.x % copies.y, copy / copies.x / copies.y);
+            for original in &originals {
+                let mut atom =
+                    Atom { id: original.id + id_stride * copy as u32, image: IVec3::ZERO, ..*original };
+                atom.molecule += if atom.molecule > 0 { largest_molecule * copy as u32 } else { 0 };
+                atom.position = old.unwrapped(old.unwrapped(original.position, original.image), shift);
+                self.cell.wrap(&mut atom.position, &mut atom.image);
+                self.atoms.push(atom);
+            }
+        }
+        Ok(())
+    }
+
+    /// The axis along which a point lies outside a fixed face, if there is one.
+    pub fn outside_along(&self, point: DVec3) -> Option<&'static str> {
+        let fractional = self.cell.fractional(point);
+        let outside = |&axis: &usize| {
+            let [lower, upper] = self.cell.boundary[axis].map(|face| face == super::Face::Fixed);
+            (lower && fractional[axis] < -1e-12) || (upper && fractional[axis] > 1.0 + 1e-12)
+        };
+        (0..3).find(outside).map(|axis| AXES[axis])
+    }
+}

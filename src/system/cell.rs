@@ -1,0 +1,179 @@
+//! The simulation cell: a parallelepiped in LAMMPS's restricted triclinic form, and its boundaries.
+
+use glam::{BVec3, DMat3, DVec3, IVec3};
+
+use super::AXES;
+use crate::error::{Result, ensure};
+
+/// The padding of a shrink-wrapped face, as a share of the cell's original length.
+const SHRINK_PADDING: f64 = 1e-4;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Face {
+    #[default]
+    Periodic,
+    Fixed,
+    /// Follows the outermost atom.
+    Shrink,
+    /// Follows the outermost atom, but never inside its original place.
+    ShrinkOutward,
+}
+
+impl Face {
+    pub const LETTERS: [(char, Self); 4] =
+        [('p', Self::Periodic), ('f', Self::Fixed), ('s', Self::Shrink), ('m', Self::ShrinkOutward)];
+
+    pub fn letter(self) -> char {
+        Self::LETTERS[self as usize].0
+    }
+
+    pub fn follows_atoms(self) -> bool {
+        matches!(self, Self::Shrink | Self::ShrinkOutward)
+    }
+}
+
+/// The lower and upper face of each axis.
+pub(crate) type Boundary = [[Face; 2]; 3];
+
+/// The cell's edges are a = (lx, 0, 0), b = (xy, ly, 0) and c = (xz, yz, lz), from the corner `lo`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Cell {
+    pub lo: DVec3,
+    pub hi: DVec3,
+    /// xy, xz, yz.
+    pub tilt: DVec3,
+    /// Whether the cell may have tilts, even if they are zero now.
+    pub triclinic: bool,
+    pub boundary: Boundary,
+    /// `lo` and `hi` as first given, which shrink-wrapping refers to.
+    pub original: [DVec3; 2],
+}
+
+impl Cell {
+    /// A cell with the given bounds. Faces that follow the atoms start just outside them.
+    pub fn new(lo: DVec3, hi: DVec3, tilt: Option<DVec3>, boundary: Boundary) -> Result<Self> {
+        let mut cell = Self {
+            lo,
+            hi,
+            tilt: tilt.unwrap_or_default(),
+            triclinic: tilt.is_some(),
+            boundary,
+            original: [lo, hi],
+        };
+        cell.check()?;
+        let padding = cell.lengths() * SHRINK_PADDING;
+        for (axis, [lower, upper]) in boundary.into_iter().enumerate() {
+            cell.lo[axis] -= if lower == Face::Shrink { padding[axis] } else { 0.0 };
+            cell.hi[axis] += if upper == Face::Shrink { padding[axis] } else { 0.0 };
+        }
+        Ok(cell)
+    }
+
+    pub fn check(&self) -> Result<()> {
+        for (axis, name) in AXES.iter().enumerate() {
+            let (lo, hi) = (self.lo[axis], self.hi[axis]);
+            ensure!(lo < hi, "the box has no length along {name}: it goes from {lo} to {hi}");
+            ensure!(hi - lo < 1e15, "the box is infinite along {name}");
+        }
+        Ok(())
+    }
+
+    pub fn lengths(&self) -> DVec3 {
+        self.hi - self.lo
+    }
+
+    pub fn volume(&self) -> f64 {
+        self.lengths().element_product()
+    }
+
+    /// The edges a, b and c as columns.
+    pub fn edges(&self) -> DMat3 {
+        let (length, tilt) = (self.lengths(), self.tilt);
+        DMat3::from_cols_array(&[length.x, 0.0, 0.0, tilt.x, length.y, 0.0, tilt.y, tilt.z, length.z])
+    }
+
+    /// The distances between opposite faces.
+    pub fn widths(&self) -> DVec3 {
+        let inverse = self.edges().inverse();
+        DVec3::from_array([0, 1, 2].map(|axis| inverse.row(axis).length_recip()))
+    }
+
+    pub fn periodic(&self) -> BVec3 {
+        BVec3::from_array(self.boundary.map(|[lower, _]| lower == Face::Periodic))
+    }
+
+    pub fn follows_atoms(&self) -> bool {
+        self.boundary.as_flattened().iter().any(|face| face.follows_atoms())
+    }
+
+    /// A point's coordinates along the edges: 0 at `lo`, 1 at the opposite faces.
+    pub fn fractional(&self, point: DVec3) -> DVec3 {
+        let (offset, length, tilt) = (point - self.lo, self.lengths(), self.tilt);
+        let z = offset.z / length.z;
+        let y = (offset.y - tilt.z * z) / length.y;
+        DVec3::new((offset.x - tilt.x * y - tilt.y * z) / length.x, y, z)
+    }
+
+    pub fn point(&self, fractional: DVec3) -> DVec3 {
+        self.edges() * fractional + self.lo
+    }
+
+    /// Moves a point into the cell along the periodic axes, counting the moves in `image`.
+    pub fn wrap(&self, point: &mut DVec3, image: &mut IVec3) {
+        let shift = DVec3::select(self.periodic(), self.fractional(*point).floor(), DVec3::ZERO);
+        if shift != DVec3::ZERO {
+            *point -= self.edges() * shift;
+            *image = image.saturating_add(shift.as_ivec3());
+        }
+    }
+
+    pub fn unwrapped(&self, point: DVec3, image: IVec3) -> DVec3 {
+        point + self.edges() * image.as_dvec3()
+    }
+
+    /// The lowest and highest corner of the bounding box.
+    pub fn bounds(&self) -> [DVec3; 2] {
+        let spread = |tilt: DVec3| DVec3::new(tilt.x + tilt.y, tilt.z, 0.0);
+        [self.lo + spread(self.tilt.min(DVec3::ZERO)), self.hi + spread(self.tilt.max(DVec3::ZERO))]
+    }
+
+    /// The values of `lo` or `hi` at which the faces would pass through these fractional coordinates.
+    pub fn levels(&self, fractional: DVec3) -> DVec3 {
+        self.lo + fractional * self.lengths()
+    }
+
+    /// Moves the faces that follow the atoms, given the atoms' lowest and highest [`Self::levels`].
+    pub fn shrink_wrap(&mut self, [lowest, highest]: [DVec3; 2]) {
+        let [first_lo, first_hi] = self.original;
+        let padding = (first_hi - first_lo) * SHRINK_PADDING;
+        let (lo, hi) = (lowest - padding, highest + padding);
+        for (axis, [lower, upper]) in self.boundary.into_iter().enumerate() {
+            match lower {
+                Face::Shrink => self.lo[axis] = lo[axis],
+                Face::ShrinkOutward => self.lo[axis] = lo[axis].min(first_lo[axis]),
+                Face::Periodic | Face::Fixed => {}
+            }
+            match upper {
+                Face::Shrink => self.hi[axis] = hi[axis],
+                Face::ShrinkOutward => self.hi[axis] = hi[axis].max(first_hi[axis]),
+                Face::Periodic | Face::Fixed => {}
+            }
+        }
+    }
+
+    /// Keeps only the part between two fractional coordinates along an edge, which may lie outside.
+    pub fn slice(&mut self, axis: usize, start: f64, end: f64) {
+        let edge = self.edges().col(axis);
+        self.lo += edge * start;
+        self.hi += edge * start;
+        self.hi[axis] = self.lo[axis] + edge[axis] * (end - start);
+        let tilted = BVec3::new(axis == 1, axis == 2, axis == 2);
+        self.tilt = DVec3::select(tilted, self.tilt * (end - start), self.tilt);
+    }
+
+    /// The angles α, β and γ between the edges, in degrees.
+    pub fn angles(&self) -> [f64; 3] {
+        let DMat3 { x_axis: a, y_axis: b, z_axis: c } = self.edges();
+        [(b, c), (a, c), (a, b)].map(|(u, v)| (u.dot(v) / (u.length() * v.length())).acos().to_degrees())
+    }
+}

@@ -1,0 +1,78 @@
+//! Putting atoms on lattice sites.
+
+use glam::DVec3;
+
+use super::{Lattice, MAX_ATOMS, Region, System};
+use crate::error::{Result, ensure};
+
+/// A site this close to a periodic face, as a share of the cell, belongs to the lower face only.
+const FACE_TOLERANCE: f64 = 1e-6;
+
+/// Which sites get which atoms.
+pub(crate) struct Fill<'a> {
+    pub lattice: &'a Lattice,
+    /// The type for each basis site.
+    pub kinds: &'a [u32],
+    pub region: Option<&'a Region>,
+}
+
+impl System {
+    /// Whether a new atom at this point is inside the cell.
+    pub fn accepts(&self, point: DVec3) -> bool {
+        let cell = &self.cell;
+        let tolerance = DVec3::select(cell.periodic(), DVec3::splat(FACE_TOLERANCE), DVec3::ZERO);
+        let (at, lo, hi) = if cell.triclinic {
+            (cell.fractional(point), DVec3::ZERO, DVec3::ONE)
+        } else {
+            (point, cell.lo, cell.hi)
+        };
+        let slack = tolerance * (hi - lo);
+        at.cmpge(lo - slack).all() && at.cmplt(hi - 2.0 * slack).all()
+    }
+
+    /// Adds an atom on each site in the cell and the region: basis sites fastest, then x, y and z.
+    pub fn fill(&mut self, Fill { lattice, kinds, region }: Fill<'_>) -> Result<()> {
+        ensure!(!lattice.basis.is_empty(), "there is no lattice to put atoms on: define one with `lattice`");
+        let [mut lo, mut hi] = self.cell.bounds();
+        if let Some([region_lo, region_hi]) = region.map(Region::bounds) {
+            (lo, hi) = (lo.max(region_lo), hi.min(region_hi));
+        }
+        if lo.cmpgt(hi + FACE_TOLERANCE * self.cell.lengths()).any() {
+            return Ok(());
+        }
+        let volume = self.cell.volume() * self.share_inside(region, [lo, hi]);
+        self.reserve(volume * lattice.sites_per_volume())?;
+        let [first, last] = lattice.cells_covering([lo, hi]);
+        let sites = (last - first + 1.0).element_product() * lattice.basis.len() as f64;
+        ensure!(
+            sites < 64.0 * MAX_ATOMS as f64,
+            "that would search {sites:.3e} lattice sites for places for atoms"
+        );
+
+        let to_box = lattice.to_box();
+        let (first, last) = (first.as_i64vec3(), last.as_i64vec3());
+        for z in first.z..=last.z {
+            for y in first.y..=last.y {
+                for x in first.x..=last.x {
+                    for (&site, &kind) in lattice.basis.iter().zip(kinds) {
+                        let point = to_box(DVec3::new(x as f64, y as f64, z as f64) + site);
+                        if self.accepts(point) && region.is_none_or(|region| region.contains(point)) {
+                            self.add(kind, point)?;
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// An estimate of the share of the cell that a region takes, sampled within `bounds`.
+    fn share_inside(&self, region: Option<&Region>, [lo, hi]: [DVec3; 2]) -> f64 {
+        const SAMPLES: usize = 4096;
+        let Some(region) = region else { return 1.0 };
+        let mut random = super::ParkMiller::new(1);
+        let points = (0..SAMPLES).map(|_| lo + (random.centred_cube() + 0.5) * (hi - lo));
+        let hits = points.filter(|&point| self.accepts(point) && region.contains(point)).count();
+        hits as f64 / SAMPLES as f64 * (hi - lo).element_product().abs() / self.cell.volume()
+    }
+}

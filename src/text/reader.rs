@@ -1,0 +1,131 @@
+//! Reading text a line at a time, and words as numbers, with errors that name the place.
+
+use std::io::{BufRead, BufReader, Read};
+
+use flate2::read::MultiGzDecoder;
+
+use super::Files;
+use crate::error::{Error, Place, Result, error};
+
+/// The longest line, in bytes.
+const MAX_LINE: u64 = 1 << 20;
+
+/// The lines of a file, whatever their ending. A byte that is not UTF-8 reads as U+FFFD.
+pub(crate) struct Reader {
+    name: String,
+    source: Box<dyn BufRead + Send>,
+    bytes: Vec<u8>,
+    line: String,
+    number: usize,
+}
+
+impl Reader {
+    pub fn new(name: &str, source: impl Read + Send + 'static) -> Self {
+        Self {
+            name: name.to_owned(),
+            source: Box::new(BufReader::new(source)),
+            bytes: Vec::new(),
+            line: String::new(),
+            number: 0,
+        }
+    }
+
+    /// Opens a file, compressed if its name ends in `.gz`.
+    pub fn open(files: &dyn Files, path: &str) -> Result<Self> {
+        let file = files.open(path).map_err(|why| error!("cannot read {path}: {why}").about(path))?;
+        Ok(if path.ends_with(".gz") {
+            Self::new(path, MultiGzDecoder::new(file))
+        } else {
+            Self::new(path, file)
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Moves to the next line. At the end of the file, stays on the last and returns false.
+    pub fn advance(&mut self) -> Result<bool> {
+        self.bytes.clear();
+        let read = self.source.by_ref().take(MAX_LINE).read_until(b'\n', &mut self.bytes);
+        let length = read.map_err(|why| error!("cannot read {}: {why}", self.name))?;
+        if length == 0 {
+            return Ok(false);
+        }
+        self.number += 1;
+        self.line.clear();
+        self.line.push_str(
+            String::from_utf8_lossy(&self.bytes)
+                .trim_start_matches('\u{feff}')
+                .trim_end_matches(['\n', '\r']),
+        );
+        if length as u64 == MAX_LINE {
+            return Err(self.locate(error!("the line is longer than {MAX_LINE} bytes")));
+        }
+        if self.line.contains(['\0', '\r']) {
+            let cause = error!("{} is not plain text with LF or CRLF line endings", self.name);
+            return Err(cause.help("save it as UTF-8; a compressed file's name must end in .gz"));
+        }
+        Ok(true)
+    }
+
+    /// Moves to the next line that has more than a comment.
+    pub fn advance_to_content(&mut self) -> Result<bool> {
+        while self.advance()? {
+            if !self.content().is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    pub fn line(&self) -> &str {
+        &self.line
+    }
+
+    /// The line before any `#`, trimmed.
+    pub fn content(&self) -> &str {
+        self.line.split('#').next().unwrap_or_default().trim()
+    }
+
+    /// The line after its first `#`, trimmed.
+    pub fn comment(&self) -> &str {
+        self.line.split_once('#').map_or("", |(_, comment)| comment.trim())
+    }
+
+    pub fn place(&self) -> Place {
+        Place { file: self.name.clone(), line: self.number.max(1), text: self.line.clone() }
+    }
+
+    /// Points an error at the current line.
+    pub fn locate(&self, error: Error) -> Error {
+        error.at(self.place())
+    }
+}
+
+/// A finite number.
+pub(crate) fn number(word: &str, what: &str) -> Result<f64> {
+    let parsed = word.parse().ok().filter(|value: &f64| value.is_finite());
+    parsed.ok_or_else(|| error!("expected a number for {what}, not `{word}`").about(word))
+}
+
+/// A whole number in a range.
+pub(crate) fn integer<T>(word: &str, what: &str, range: std::ops::RangeInclusive<T>) -> Result<T>
+where
+    T: TryFrom<i128> + PartialOrd + std::fmt::Display,
+{
+    let whole: i128 =
+        word.parse().map_err(|_| error!("expected a whole number for {what}, not `{word}`").about(word))?;
+    let value = T::try_from(whole).ok().filter(|value| range.contains(value));
+    value.ok_or_else(|| {
+        error!("{what} must be from {} to {}, not {word}", range.start(), range.end()).about(word)
+    })
+}
+
+/// The value that a table has for a word.
+pub(crate) fn choose<T: Clone>(word: &str, what: &str, table: &[(&str, T)]) -> Result<T> {
+    let found = table.iter().find(|(name, _)| *name == word).map(|(_, value)| value.clone());
+    found.ok_or_else(|| {
+        error!("`{word}` is not a supported {what}").suggest(word, table.iter().map(|(name, _)| *name))
+    })
+}

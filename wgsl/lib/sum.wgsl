@@ -1,0 +1,33 @@
+// A sum within one thread that does not depend on the order of its terms: four numbers at a time, each as
+// a whole part and a remainder in units of 2^-22. The words carry nothing into each other, so a sum takes
+// up to 1,023 terms under 2^21.
+
+struct Sum {
+    whole: vec4<i32>,
+    rest: vec4<i32>,
+}
+
+// The bits of the largest magnitude that this thread has summed.
+var<private> largest_term: u32;
+
+fn sum_add(sum: Sum, term: vec4<f32>) -> Sum {
+    let size = bitcast<vec4<u32>>(term) & vec4(0x7fffffffu);
+    largest_term = max(largest_term, max(max(size.x, size.y), max(size.z, size.w)));
+    let whole = nearest_integer(term);
+    return Sum(sum.whole + whole, sum.rest + nearest_integer((term - vec4<f32>(whole)) * 0x1p22f));
+}
+
+// Rounds a magnitude under 2^22. Adding 1.5 * 2^23 leaves the integer in the low bits of the mantissa,
+// which is several times faster than a conversion.
+fn nearest_integer(value: vec4<f32>) -> vec4<i32> {
+    return bitcast<vec4<i32>>(value + 0x1.8p23f) - 0x4b400000;
+}
+
+fn sum_value(sum: Sum) -> vec4<f32> {
+    return vec4<f32>(sum.whole) + vec4<f32>(sum.rest) * 0x1p-22f;
+}
+
+// Whether every term so far was finite and in range.
+fn sums_are_sound() -> bool {
+    return largest_term < bitcast<u32>(0x1p21f);
+}

@@ -1,0 +1,33 @@
+// The short list: the neighbours within the cutoff at this step, called bonds. Each lane has a column of
+// `bonds`, which starts with their number. The shader declares `bonds`, to read or to write.
+
+// How many periods beyond the nearest image can be in range, in a cell thinner than twice the cutoff.
+// A bond then takes a second word, for its shift.
+override IMAGES_X = 0;
+override IMAGES_Y = 0;
+override IMAGES_Z = 0;
+override THIN = IMAGES_X + IMAGES_Y + IMAGES_Z > 0;
+
+fn bond_word(site: Site, lane: u32, word: u32) -> u32 {
+    return (word * range.atoms + site.row) * LANES + lane;
+}
+
+fn first_word_of(slot: u32) -> u32 {
+    return 1u + select(slot, 2u * slot, THIN);
+}
+
+fn bond_count(site: Site, lane: u32) -> u32 {
+    return select(0u, bonds[bond_word(site, lane, 0u)], site.live);
+}
+
+fn bonded_atom(site: Site, lane: u32, slot: u32) -> u32 {
+    return bonds[bond_word(site, lane, first_word_of(slot))];
+}
+
+fn bond_vector(site: Site, lane: u32, slot: u32, here: vec3<u32>, there: vec3<u32>) -> vec3<f32> {
+    if THIN {
+        let packed = bonds[bond_word(site, lane, first_word_of(slot) + 1u)];
+        return image_separation(here, there, bitcast<vec3<i32>>(vec3(packed) << vec3(24u, 16u, 8u)) >> vec3(24u));
+    }
+    return separation(here, there);
+}

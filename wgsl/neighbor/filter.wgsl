@@ -1,0 +1,100 @@
+// Filters an atom's list by the cutoff into its bonds. The potential gives
+//     fn cutoff_squared(centre: u32, end: u32) -> f32    for two elements, and
+//     fn found_bond(delta: vec3<f32>)                    which is told of each bond.
+
+var<storage, read> positions: array<vec4<u32>>;
+var<storage, read> list: array<vec4<u32>>;
+var<storage, read> list_lengths: array<u32>;
+var<storage, read_write> bonds: array<u32>;
+
+var<private> bonds_found: u32;
+
+fn is_bond(here: vec4<u32>, there: vec4<u32>, delta: vec3<f32>) -> bool {
+    return dot(delta, delta) < cutoff_squared(element_of(here), element_of(there));
+}
+
+fn keep_bond(site: Site, other: u32, shift: vec3<i32>, delta: vec3<f32>) {
+    if bonds_found < range.bond_capacity {
+        let word = first_word_of(bonds_found);
+        bonds[bond_word(site, site.lane, word)] = other;
+        if THIN {
+            let bytes = (bitcast<vec3<u32>>(shift) & vec3(0xffu)) << vec3(0u, 8u, 16u);
+            bonds[bond_word(site, site.lane, word + 1u)] = bytes.x | bytes.y | bytes.z;
+        }
+    }
+    bonds_found++;
+    // Atoms in one place have no direction between them, and what a GPU makes of that is not defined.
+    if dot(delta, delta) < 1e-12 * system.cutoff * system.cutoff {
+        fail_now(OUT_OF_RANGE, site.atom);
+    }
+    found_bond(delta);
+}
+
+fn filter_images(site: Site, here: vec4<u32>, other: u32) {
+    let there = positions[other];
+    for (var z = -IMAGES_Z; z <= IMAGES_Z; z++) {
+        for (var y = -IMAGES_Y; y <= IMAGES_Y; y++) {
+            for (var x = -IMAGES_X; x <= IMAGES_X; x++) {
+                let shift = vec3(x, y, z);
+                let delta = image_separation(here.xyz, there.xyz, shift);
+                if is_bond(here, there, delta) && (other != site.atom || any(shift != vec3(0))) {
+                    keep_bond(site, other, shift, delta);
+                }
+            }
+        }
+    }
+}
+
+fn filter_thin(site: Site, here: vec4<u32>, chunks: u32) {
+    // Entry 0 stands for the atom itself, whose own images may be in range.
+    for (var entry = site.lane; entry <= 4u * chunks; entry += LANES) {
+        var other = site.atom;
+        if entry > 0u {
+            other = list[list_index(site, (entry - 1u) / 4u)][(entry - 1u) % 4u];
+        }
+        if entry == 0u || other != site.atom {
+            filter_images(site, here, other);
+        }
+    }
+}
+
+fn bond_bit(site: Site, here: vec4<u32>, other: u32, bit: u32) -> u32 {
+    let there = positions[other];
+    return select(0u, bit, is_bond(here, there, separation(here.xyz, there.xyz)) & (other != site.atom));
+}
+
+// Marks up to 32 entries in a mask before it visits any, so that threads do the costly part together.
+fn filter_nearest(site: Site, here: vec4<u32>, chunks: u32) {
+    for (var first = site.lane; first < chunks; first += 8u * LANES) {
+        var mask = 0u;
+        var bit = 1u;
+        for (var chunk = first; chunk < min(chunks, first + 8u * LANES); chunk += LANES) {
+            let others = list[list_index(site, chunk)];
+            mask |= bond_bit(site, here, others.x, bit) | bond_bit(site, here, others.y, bit << 1u)
+                | bond_bit(site, here, others.z, bit << 2u) | bond_bit(site, here, others.w, bit << 3u);
+            bit <<= 4u;
+        }
+        for (; mask != 0u; mask &= mask - 1u) {
+            let entry = firstTrailingBit(mask);
+            let other = list[list_index(site, first + (entry / 4u) * LANES)][entry % 4u];
+            keep_bond(site, other, vec3(0), separation(here.xyz, positions[other].xyz));
+        }
+    }
+}
+
+fn find_bonds(site: Site, here: vec4<u32>) {
+    let chunks = list_lengths[site.atom];
+    if !site.live {
+        return;
+    }
+    if THIN {
+        filter_thin(site, here, chunks);
+    } else {
+        filter_nearest(site, here, chunks);
+    }
+    bonds[bond_word(site, site.lane, 0u)] = min(bonds_found, range.bond_capacity);
+    if bonds_found > range.bond_capacity {
+        atomicMax(&status.bonds_needed, bonds_found);
+        halt_now(BONDS_ARE_FULL);
+    }
+}

@@ -1,0 +1,45 @@
+// Which atom a thread works on. Lists are too large for one binding, so kernels are dispatched in ranges
+// of atoms, each with its own lists. LANES consecutive threads share an atom.
+
+const GROUP_SIZE = 128u;
+
+override LANES = 1u;
+
+// The grid is part of it because lavapipe 22 crashes on a kernel with more than three uniforms.
+struct Range {
+    grid: Grid,
+    first: u32,
+    atoms: u32,
+    // Room for each atom's neighbours, in chunks of four.
+    list_capacity: u32,
+    // Room for each lane's bonds.
+    bond_capacity: u32,
+}
+
+struct Site {
+    atom: u32,
+    // The atom's place in the range.
+    row: u32,
+    lane: u32,
+    // The thread's place in its workgroup.
+    local: u32,
+    // False past the range's end and after a halt. Such a thread still has to reach the barriers.
+    live: bool,
+}
+
+var<uniform> range: Range;
+
+fn locate(invocation: Invocation) -> Site {
+    let thread = thread_index(invocation, GROUP_SIZE);
+    let row = min(thread / LANES, range.atoms - 1u);
+    return Site(range.first + row, row, thread % LANES, invocation.local, thread / LANES < range.atoms && is_running());
+}
+
+// Whether this is the one thread that writes the atom's results.
+fn leads(site: Site) -> bool {
+    return site.live && site.lane == 0u;
+}
+
+fn list_index(site: Site, chunk: u32) -> u32 {
+    return chunk * range.atoms + site.row;
+}

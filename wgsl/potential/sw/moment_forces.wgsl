@@ -1,0 +1,50 @@
+// The fast path for one element, second half: each bond's force, from the moments of its two ends.
+//
+// For a bond u of weight g, the sums over a centre's other bonds k, with Δ = u·u_k − cos θ₀, are
+//     Σ g_k Δ² = u·Mu − 2 u·T − g (1 − cos θ₀)²    and    Σ g_k Δ u_k = Mu − T, up to a part along u.
+// The far end sees the bond as −u, so both centres are served by the sum of their M and the difference of
+// their T. The two ends' forces are then equal and opposite to the last bit.
+
+var<storage, read> records: array<vec4<u32>>;
+var<storage, read> bonds: array<u32>;
+
+struct Record {
+    position: vec3<u32>,
+    diagonal: vec3<f32>,
+    shear: vec3<f32>,
+    t: vec3<f32>,
+}
+
+fn record_of(atom: u32) -> Record {
+    let a = records[3u * atom];
+    let b = bitcast<vec4<f32>>(records[3u * atom + 1u]);
+    let c = bitcast<vec4<f32>>(records[3u * atom + 2u]);
+    return Record(a.xyz, b.xyz, c.xyz, vec3(bitcast<f32>(a.w), b.w, c.w));
+}
+
+fn bond_force(own: Record, other: Record, delta: vec3<f32>) -> vec3<f32> {
+    let pair = sole_pair();
+    let span = span_of(pair, delta);
+    let u = span.direction;
+    let g = weight(pair, span);
+    let shear = own.shear + other.shear;
+    let t = own.t - other.t;
+    let bending = (own.diagonal + other.diagonal) * u + shear.xxy * u.yxx + shear.yzz * u.zzy - t;
+    let along = dot(u, bending);
+    let squares = along - dot(u, t) - 2.0 * g.value * (1.0 - SW_COS0) * (1.0 - SW_COS0);
+    let stretch = two_body(pair, span).slope + SW_STIFFNESS * g.slope * squares;
+    return stretch * u + (2.0 * SW_STIFFNESS * g.value * span.inverse_r) * (bending - along * u);
+}
+
+// Every thread must call it.
+fn potential_force(site: Site) -> vec3<f32> {
+    let own = record_of(site.atom);
+    let count = bond_count(site, site.lane);
+    var force = Sum();
+    for (var slot = 0u; slot < count; slot++) {
+        let other = record_of(bonded_atom(site, site.lane, slot));
+        let delta = bond_vector(site, site.lane, slot, own.position, other.position);
+        force = sum_add(force, vec4(bond_force(own, other, delta), 0.0));
+    }
+    return sum_value(Sum(across_lanes(site.local, force.whole), across_lanes(site.local, force.rest))).xyz;
+}

@@ -1,0 +1,91 @@
+// Stillinger-Weber: its parameters, and its functions of one distance.
+//
+//     φ₂ = Aε [B (σ/r)^p − (σ/r)^q] exp(σ / (r − aσ))
+//     φ₃ = λε (cos θ − cos θ₀)² g(r_ij) g(r_ik),    g = exp(γσ / (r − aσ))
+
+override P4_Q0 = false;
+override ELEMENTS = 1u;
+
+// With one element, the parameters are these constants and `tables` is not read.
+override ONE_TYPE = false;
+override SW_CUTOFF_SQUARED = 0.0;
+override SW_SIGMA = 0.0;
+override SW_A_SIGMA = 0.0;
+override SW_GAMMA = 0.0;
+override SW_REPULSION = 0.0;
+override SW_ATTRACTION = 0.0;
+override SW_P = 0.0;
+override SW_Q = 0.0;
+override SW_STIFFNESS = 0.0;
+override SW_COS0 = 0.0;
+
+struct Pair {
+    cutoff_squared: f32,
+    sigma: f32,
+    a_sigma: f32,
+    gamma: f32,
+    // AεB and Aε.
+    repulsion: f32,
+    attraction: f32,
+    p: f32,
+    q: f32,
+}
+
+struct Angle {
+    // λε.
+    stiffness: f32,
+    cos0: f32,
+}
+
+// A function of r, and its derivative.
+struct Radial {
+    value: f32,
+    slope: f32,
+}
+
+struct Span {
+    direction: vec3<f32>,
+    r: f32,
+    inverse_r: f32,
+    // 1 / (r − aσ).
+    inverse_gap: f32,
+}
+
+fn sole_pair() -> Pair {
+    return Pair(SW_CUTOFF_SQUARED, SW_SIGMA, SW_A_SIGMA, SW_GAMMA, SW_REPULSION, SW_ATTRACTION, SW_P, SW_Q);
+}
+
+fn span_of(pair: Pair, delta: vec3<f32>) -> Span {
+    let square = dot(delta, delta);
+    let rough = inverseSqrt(square);
+    // Forces are stiff in r, so it gets one step of Newton's method.
+    let guess = square * rough;
+    let r = fma(fma(-guess, guess, square), 0.5 * rough, guess);
+    // r can round to just past aσ after its square has passed the cutoff's test.
+    return Span(delta * rough, r, rough, 1.0 / min(r - pair.a_sigma, -1e-6 * pair.a_sigma));
+}
+
+fn two_body(pair: Pair, span: Span) -> Radial {
+    let ratio = pair.sigma * span.inverse_r;
+    var repulsion = pair.repulsion;
+    var attraction = pair.attraction;
+    var log_slope: f32;
+    if P4_Q0 {
+        repulsion *= (ratio * ratio) * (ratio * ratio);
+        log_slope = -4.0 * repulsion;
+    } else {
+        repulsion *= power(ratio, pair.p);
+        attraction *= power(ratio, pair.q);
+        log_slope = pair.q * attraction - pair.p * repulsion;
+    }
+    let exponent = pair.sigma * span.inverse_gap;
+    let decay = exponential(exponent);
+    let value = (repulsion - attraction) * decay;
+    return Radial(value, log_slope * span.inverse_r * decay - value * exponent * span.inverse_gap);
+}
+
+fn weight(pair: Pair, span: Span) -> Radial {
+    let exponent = pair.gamma * pair.sigma * span.inverse_gap;
+    let g = exponential(exponent);
+    return Radial(g, -g * exponent * span.inverse_gap);
+}

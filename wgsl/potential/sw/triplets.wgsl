@@ -1,0 +1,73 @@
+// Stillinger-Weber for any number of elements, by explicit triplets. See terms.wgsl for its place.
+
+// Two entries for each pair of elements, then one for each triplet.
+var<storage, read> tables: array<vec4<f32>>;
+
+fn pair_of(centre: u32, end: u32) -> Pair {
+    if ONE_TYPE {
+        return sole_pair();
+    }
+    let first = tables[2u * (centre * ELEMENTS + end)];
+    let second = tables[2u * (centre * ELEMENTS + end) + 1u];
+    return Pair(first.x, first.y, first.z, first.w, second.x, second.y, second.z, second.w);
+}
+
+fn angle_of(centre: u32, j: u32, k: u32) -> Angle {
+    if ONE_TYPE {
+        return Angle(SW_STIFFNESS, SW_COS0);
+    }
+    let entry = tables[2u * ELEMENTS * ELEMENTS + (centre * ELEMENTS + j) * ELEMENTS + k];
+    return Angle(entry.x, entry.y);
+}
+
+fn cutoff_squared(centre: u32, end: u32) -> f32 {
+    return pair_of(centre, end).cutoff_squared;
+}
+
+// The centre takes half of the pair term, and the end the other half when it is the centre in turn.
+// A triplet is met once from each of its ends, and shared in thirds.
+fn bond_terms(site: Site, centre: u32, slot: u32, bond: Bond) -> BondTerms {
+    let pair = pair_of(centre, bond.element);
+    let j = span_of(pair, bond.delta);
+    let g_j = weight(pair, j);
+
+    // Over the other bonds: Σ λε g_k Δ (u_k − u_j cos θ) and Σ λε g_k Δ², with Δ = cos θ − cos θ₀.
+    var angular = Sum();
+    // Σ r_k ⊗ f_k.
+    var far_diagonal = Sum();
+    var far_shear = Sum();
+    for (var lane = 0u; lane < LANES; lane++) {
+        let count = bond_count(site, lane);
+        for (var other_slot = 0u; other_slot < count; other_slot++) {
+            if lane == site.lane && other_slot == slot {
+                continue;
+            }
+            let other = bond_at(site, lane, other_slot);
+            let other_pair = pair_of(centre, other.element);
+            let k = span_of(other_pair, other.delta);
+            let g_k = weight(other_pair, k);
+            let angle = angle_of(centre, bond.element, other.element);
+            let cosine = dot(j.direction, k.direction);
+            let bend = cosine - angle.cos0;
+            let strength = angle.stiffness * bend;
+            angular = sum_add(angular, strength * g_k.value * vec4(k.direction - cosine * j.direction, bend));
+            if VIRIAL == PER_ATOM {
+                let turning = 2.0 * g_k.value * k.inverse_r * (j.direction - cosine * k.direction);
+                let far = outer(other.delta, -strength * g_j.value * (g_k.slope * bend * k.direction + turning));
+                far_diagonal = sum_add(far_diagonal, vec4(far.diagonal, 0.0));
+                far_shear = sum_add(far_shear, vec4(far.shear, 0.0));
+            }
+        }
+    }
+    let sums = sum_value(angular);
+    let three_body = g_j.slope * sums.w * j.direction + 2.0 * g_j.value * j.inverse_r * sums.xyz;
+    let triplet_energy = g_j.value * sums.w;
+    let near = outer(bond.delta, -three_body);
+    let phi = two_body(pair, j);
+    return BondTerms(
+        three_body + 0.5 * phi.slope * j.direction,
+        0.5 * (phi.value + triplet_energy),
+        triplet_energy / 3.0,
+        Tensor((near.diagonal + sum_value(far_diagonal).xyz) / 3.0, (near.shear + sum_value(far_shear).xyz) / 3.0),
+    );
+}

@@ -1,0 +1,98 @@
+// The walk over a centre's bonds that many-body potentials share. The potential gives
+//     fn bond_terms(site: Site, centre: u32, slot: u32, bond: Bond) -> BondTerms
+// and the source of the bonds gives `Site` (with `atom`, `lane`, `local` and `live`), `leads`, `bond_count`,
+// `bond_at`, and `deposit_force`, `deposit_energy` and `deposit_virial`, which add to any atom.
+
+const OFF = 0u;
+const TOTAL = 1u;
+const PER_ATOM = 2u;
+
+override FORCES = true;
+override ENERGY = OFF;
+override VIRIAL = OFF;
+
+struct Bond {
+    atom: u32,
+    element: u32,
+    // From the centre to this end.
+    delta: vec3<f32>,
+}
+
+// A symmetric tensor.
+struct Tensor {
+    diagonal: vec3<f32>,
+    // xy, xz, yz.
+    shear: vec3<f32>,
+}
+
+// What one bond adds to the energy of its centre's terms. The centre's energy and virial include the end's,
+// which are moved there only when they are wanted per atom.
+struct BondTerms {
+    // The derivative of that energy by `delta`.
+    gradient: vec3<f32>,
+    energy: f32,
+    end_energy: f32,
+    end_virial: Tensor,
+}
+
+struct CentreTerms {
+    energy: f32,
+    virial: Tensor,
+}
+
+// The upper triangle of a ⊗ b.
+fn outer(a: vec3<f32>, b: vec3<f32>) -> Tensor {
+    return Tensor(a * b, a.xxy * b.yzz);
+}
+
+fn sum_across_lanes(site: Site, sum: Sum) -> vec4<f32> {
+    return sum_value(Sum(across_lanes(site.local, sum.whole), across_lanes(site.local, sum.rest)));
+}
+
+// Deposits all that is wanted per atom, and returns what the leading lane is to add to the totals.
+// Every thread must call it.
+fn walk_bonds(site: Site, centre: u32) -> CentreTerms {
+    var force_and_energy = Sum();
+    var diagonal = Sum();
+    var shear = Sum();
+    let count = bond_count(site, site.lane);
+    for (var slot = 0u; slot < count; slot++) {
+        let bond = bond_at(site, site.lane, slot);
+        let terms = bond_terms(site, centre, slot, bond);
+        var energy = select(0.0, terms.energy, ENERGY != OFF);
+        if FORCES {
+            deposit_force(bond.atom, -terms.gradient);
+        }
+        if ENERGY == PER_ATOM {
+            deposit_energy(bond.atom, terms.end_energy);
+            energy -= terms.end_energy;
+        }
+        force_and_energy = sum_add(force_and_energy, vec4(terms.gradient, energy));
+        if VIRIAL != OFF {
+            var virial = outer(bond.delta, -terms.gradient);
+            if VIRIAL == PER_ATOM {
+                deposit_virial(bond.atom, terms.end_virial);
+                virial = Tensor(virial.diagonal - terms.end_virial.diagonal, virial.shear - terms.end_virial.shear);
+            }
+            diagonal = sum_add(diagonal, vec4(virial.diagonal, 0.0));
+            shear = sum_add(shear, vec4(virial.shear, 0.0));
+        }
+    }
+    let own = sum_across_lanes(site, force_and_energy);
+    var virial = Tensor();
+    if VIRIAL != OFF {
+        virial = Tensor(sum_across_lanes(site, diagonal).xyz, sum_across_lanes(site, shear).xyz);
+    }
+    if leads(site) {
+        if FORCES {
+            deposit_force(site.atom, own.xyz);
+        }
+        if ENERGY == PER_ATOM {
+            deposit_energy(site.atom, own.w);
+        }
+        if VIRIAL == PER_ATOM {
+            deposit_virial(site.atom, virial);
+        }
+    }
+    return CentreTerms(own.w, virial);
+}

@@ -1,0 +1,77 @@
+// How the host steers kernels that it has recorded far ahead, and how they tell it to stop.
+//
+// Work is recorded in numbered ticks. A kernel that cannot go on records the first tick that must not
+// run, and the kernels of that tick and all later ones do nothing. The host reads this late, mends the
+// cause and records again from there.
+
+// What a tick does.
+const COMPUTE_FORCES = 1u;
+const FINISH_STEP = 2u;
+const START_STEP = 4u;
+const REBUILD_FOLLOWS = 8u;
+
+// Why work has halted.
+const LIST_IS_STALE = 1u;
+const LIST_IS_FULL = 2u;
+const BONDS_ARE_FULL = 4u;
+const PAST_THE_FENCE = 8u;
+const OUT_OF_RANGE = 16u;
+const RUNAWAY = 32u;
+
+struct Tick {
+    index: u32,
+    actions: u32,
+    // Where a sample's numbers go in `status.words`.
+    slot: u32,
+}
+
+struct Status {
+    // The first tick that must not run. Every thread reads it, so it is kept out of the atomics' way.
+    // Only the first thread to give a reason writes it, and either value is safe for its own dispatch.
+    halt: u32,
+    reasons: atomic<u32>,
+    // The index of an atom that ended the run.
+    culprit: atomic<u32>,
+    list_needed: atomic<u32>,
+    bonds_needed: atomic<u32>,
+    // The bits of the largest squared displacement since a rebuild, as a share of the leash's square.
+    strain_on_leash: atomic<u32>,
+    words: array<atomic<u32>>,
+}
+
+var<uniform> tick: Tick;
+var<storage, read_write> status: Status;
+
+fn is_running() -> bool {
+    return tick.index < status.halt;
+}
+
+fn tick_does(action: u32) -> bool {
+    return (tick.actions & action) != 0u;
+}
+
+fn halt_from(index: u32, reason: u32) {
+    if atomicOr(&status.reasons, reason) == 0u {
+        status.halt = index;
+    }
+}
+
+// Gives this tick up. No atom's state may have been overwritten in it.
+fn halt_now(reason: u32) {
+    halt_from(tick.index, reason);
+}
+
+// Lets this tick end, and no other begin.
+fn halt_next(reason: u32) {
+    halt_from(tick.index + 1u, reason);
+}
+
+fn fail_now(reason: u32, atom: u32) {
+    atomicStore(&status.culprit, atom);
+    halt_now(reason);
+}
+
+fn fail_next(reason: u32, atom: u32) {
+    atomicStore(&status.culprit, atom);
+    halt_next(reason);
+}

@@ -1,0 +1,84 @@
+// What there is one of per system, and the geometry of positions.
+//
+// A position is three words, each a fraction of the period along one edge, so that subtraction wraps to
+// the nearest image. Its fourth word holds the atom's type and element.
+
+override TRICLINIC = false;
+
+struct Kind {
+    mass: f32,
+    // Force to the change of velocity in half a step.
+    half_kick: f32,
+    // Velocity squared to twice the kinetic energy.
+    inertia: f32,
+    unused: f32,
+}
+
+struct System {
+    // The upper triangular matrix from position words to lengths: its diagonal, and xy, xz, yz.
+    edge: vec3<f32>,
+    atoms: u32,
+    tilt: vec3<f32>,
+    timestep: f32,
+    // Its inverse.
+    inverse_edge: vec3<f32>,
+    // The potential's range.
+    cutoff: f32,
+    inverse_tilt: vec3<f32>,
+    // The position words that an atom may have are the `fence_span` above `fence_start`.
+    fence_start: vec3<u32>,
+    fence_span: vec3<u32>,
+    @align(16) kinds: array<Kind, 256>,
+}
+
+struct Motion {
+    velocity: vec3<f32>,
+    groups: u32,
+}
+
+struct Tag {
+    image: vec3<i32>,
+    id: u32,
+}
+
+var<uniform> system: System;
+
+fn kind_of(position: vec4<u32>) -> Kind {
+    return system.kinds[position.w & 0xffu];
+}
+
+fn element_of(position: vec4<u32>) -> u32 {
+    return position.w >> 8u;
+}
+
+fn upper_triangular(diagonal: vec3<f32>, tilt: vec3<f32>, v: vec3<f32>) -> vec3<f32> {
+    if TRICLINIC {
+        return diagonal * v + vec3(tilt.x * v.y + tilt.y * v.z, tilt.z * v.z, 0.0);
+    }
+    return diagonal * v;
+}
+
+fn to_length(words: vec3<f32>) -> vec3<f32> {
+    return upper_triangular(system.edge, system.tilt, words);
+}
+
+fn to_words(length: vec3<f32>) -> vec3<f32> {
+    return upper_triangular(system.inverse_edge, system.inverse_tilt, length);
+}
+
+// The words that a unit of distance from the faces spans, along each edge.
+fn words_per_width() -> vec3<f32> {
+    let edge = system.inverse_edge;
+    let tilt = system.inverse_tilt;
+    return vec3(length(vec3(edge.x, tilt.x, tilt.y)), length(vec2(edge.y, tilt.z)), edge.z);
+}
+
+// The vector from `here` to the nearest image of `there`.
+fn separation(here: vec3<u32>, there: vec3<u32>) -> vec3<f32> {
+    return to_length(vec3<f32>(bitcast<vec3<i32>>(there - here)));
+}
+
+// The vector from `here` to the image of `there` that lies `shift` periods beyond the nearest.
+fn image_separation(here: vec3<u32>, there: vec3<u32>, shift: vec3<i32>) -> vec3<f32> {
+    return to_length(vec3<f32>(bitcast<vec3<i32>>(there - here)) + vec3<f32>(shift) * 0x1p32f);
+}
