@@ -1,1 +1,92 @@
-fn main() {}
+//! Times whole LAMMPS scripts on Moissan, and on any LAMMPS binary, in millions of atom-steps a second.
+//!
+//! The figure is atoms × steps ÷ the loop time of a script's second run, which includes its list rebuilds and
+//! thermo output. That run is made to last at least a second, and the median of three is printed.
+
+use std::error::Error;
+use std::path::Path;
+use std::process::Command;
+
+use clap::Parser;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const CRYSTAL: &str = include_str!("scripts/si-crystal.in");
+const LIQUID: &str = include_str!("scripts/si-liquid.in");
+
+/// A name, the script, and its `n`: the lattice cells along each edge, of eight atoms each.
+const CASES: [(&str, &str, u32); 5] = [
+    ("si-crystal", CRYSTAL, 4),
+    ("si-crystal", CRYSTAL, 16),
+    ("si-crystal", CRYSTAL, 50),
+    ("si-crystal", CRYSTAL, 100),
+    ("si-liquid", LIQUID, 50),
+];
+
+#[derive(Parser)]
+struct Options {
+    /// Run only the cases whose names contain this
+    #[arg(default_value = "")]
+    filter: String,
+    /// A LAMMPS command to compare with, such as "lmp -k on g 1 -sf kk"
+    #[arg(long)]
+    lammps: Option<String>,
+    /// Shrink larger cases to this many lattice cells along each edge
+    #[arg(long, default_value_t = 100)]
+    max_cells: u32,
+    /// The Moissan command to time
+    #[arg(long, default_value = env!("CARGO_BIN_EXE_moissan"))]
+    moissan: String,
+    /// Passed by `cargo bench`
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("Si.sw"), include_str!("../examples/Si.sw"))?;
+    let mut cases = CASES.map(|(name, script, cells)| (name, script, cells.min(options.max_cells))).to_vec();
+    cases.retain(|(name, ..)| name.contains(&options.filter));
+    cases.dedup();
+
+    println!("{:<20} {:>10} {:>10} {:>10} {:>7}", "M atom-steps/s", "atoms", "Moissan", "LAMMPS", "ratio");
+    for (name, script, cells) in cases {
+        std::fs::write(folder.path().join("case.in"), script)?;
+        let ours = rate(&[&options.moissan], folder.path(), cells)?;
+        print!("{name:<20} {:>10} {ours:>10.2}", 8 * cells.pow(3));
+        if let Some(lammps) = &options.lammps {
+            let theirs = rate(&lammps.split_whitespace().collect::<Vec<_>>(), folder.path(), cells)?;
+            print!(" {theirs:>10.2} {:>7.1}", ours / theirs);
+        }
+        println!();
+    }
+    Ok(())
+}
+
+fn rate(engine: &[&str], folder: &Path, cells: u32) -> Result<f64> {
+    let (mut steps, mut times) = (200.0, Vec::new());
+    while times.len() < 3 {
+        let seconds = loop_time(engine, folder, cells, steps)?;
+        if seconds >= 1.0 {
+            times.push(seconds);
+        } else {
+            steps = (steps * 1.3 / seconds).ceil();
+            times.clear();
+        }
+    }
+    times.sort_by(f64::total_cmp);
+    Ok(f64::from(8 * cells.pow(3)) * steps / times[1] / 1e6)
+}
+
+fn loop_time(engine: &[&str], folder: &Path, cells: u32, steps: f64) -> Result<f64> {
+    let (program, flags) = engine.split_first().ok_or("the command is empty")?;
+    let mut command = Command::new(program);
+    command.args(flags).arg("-in").arg(folder.join("case.in")).env("LAMMPS_POTENTIALS", folder);
+    command.args(["-log", "none", "-var", "n", &cells.to_string(), "-var", "steps", &steps.to_string()]);
+    let output = command.output().map_err(|why| format!("cannot start {program}: {why}"))?;
+    let [out, err] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    let line = out.lines().filter_map(|line| line.strip_prefix("Loop time of ")).nth(1);
+    let seconds = line.and_then(|line| line.split(' ').next());
+    Ok(seconds.ok_or_else(|| format!("{program} did not finish two runs:\n{out}{err}"))?.parse()?)
+}

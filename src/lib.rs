@@ -25,8 +25,6 @@ mod state;
 mod system;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 mod text;
-
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(format!("TUNE_{name}")).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}

@@ -1,4 +1,125 @@
+//! What the crate's tests share: seeded property tests, and small systems to run.
+
+use std::sync::Arc;
+
+use glam::{DVec3, IVec3};
+
+use crate::dynamics::{Nve, Observer, Statistics};
+use crate::error::Result;
+use crate::gpu::Gpu;
+use crate::measure::{Needs, Sample};
+use crate::potential::sw::StillingerWeber;
+use crate::potential::{Context, Potential};
+use crate::simulation::Simulation;
+use crate::system::velocity::Creation;
+use crate::system::{
+    AtomStyle, Boundary, Cell, Fill, Group, Lattice, LatticeStyle, ParkMiller, System, Units,
+};
+use crate::text::Memory;
+
+pub(crate) const SILICON: &str = include_str!("../examples/Si.sw");
+pub(crate) const ALLOY: &str = include_str!("../tests/data/alloy.sw");
+
 pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(0x5eed);
-    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        max_shrink_iters: 16,
+        ..Default::default()
+    }
+}
+
+/// Reads a parameter file, for two atom types, and returns the warnings too.
+pub(crate) fn read_sw(text: &str, [first, second]: [&str; 2]) -> Result<(Arc<dyn Potential>, Vec<String>)> {
+    let files = Memory::default().with("test.sw", text);
+    let mut context = Context { files: &files, units: Units::Metal, types: 2, warnings: Vec::new() };
+    let potential = StillingerWeber::read(&["*", "*", "test.sw", first, second], true, &mut context)?;
+    Ok((Arc::new(potential), context.warnings))
+}
+
+pub(crate) fn silicon() -> Arc<dyn Potential> {
+    read_sw(SILICON, ["Si", "Si"]).unwrap().0
+}
+
+pub(crate) fn alloy() -> Arc<dyn Potential> {
+    read_sw(ALLOY, ["X", "Y"]).unwrap().0
+}
+
+/// A diamond crystal of two atom types, each atom moved at random by up to `rattle` along each axis.
+pub(crate) fn crystal(cells: [i32; 3], boundary: Boundary, rattle: f64, seed: u32) -> System {
+    const SPACING: f64 = 5.431;
+    let mut lattice = Lattice::new(LatticeStyle::Diamond);
+    lattice.origin = DVec3::splat(0.125);
+    let lattice = lattice.scaled(Units::Metal, SPACING, None).unwrap();
+    let cell = Cell::new(DVec3::ZERO, IVec3::from(cells).as_dvec3() * SPACING, None, boundary).unwrap();
+    let mut system = System::new(Units::Metal, AtomStyle::Atomic, cell, 2).unwrap();
+    system.masses = vec![28.0855, 29.9738];
+    system.fill(Fill { lattice: &lattice, kinds: &[0, 1, 0, 0, 1, 1, 0, 0], region: None }).unwrap();
+    let mut random = ParkMiller::new(seed);
+    system.atoms.iter_mut().for_each(|atom| atom.position += 2.0 * rattle * random.centred_cube());
+    system
+}
+
+/// Gives the cell tilts, carrying the atoms along.
+pub(crate) fn sheared(mut system: System, tilt: DVec3) -> System {
+    let old = system.cell.clone();
+    (system.cell.tilt, system.cell.triclinic) = (tilt, true);
+    system.atoms.iter_mut().for_each(|atom| atom.position = system.cell.point(old.fractional(atom.position)));
+    system
+}
+
+pub(crate) fn heated(mut system: System, temperature: f64) -> System {
+    system.create_velocities(Group::ALL, Creation::new(temperature, 4711)).unwrap();
+    system
+}
+
+/// A simulation at constant energy.
+pub(crate) fn nve(system: System, potential: Arc<dyn Potential>) -> Simulation {
+    let mut simulation = Simulation::new(system);
+    simulation.set_potential(Some(potential));
+    simulation.fixes.push(("move".into(), Box::new(Nve(Group::ALL))));
+    simulation
+}
+
+pub(crate) const EVERYTHING: Needs = Needs { totals: true, atoms: true, energies: true, virials: true };
+
+/// Samples some things at an interval, and keeps the samples.
+pub(crate) struct Watcher {
+    pub every: i64,
+    pub needs: Needs,
+    pub samples: Vec<Sample>,
+}
+
+impl Observer for Watcher {
+    fn needs(&self, step: i64) -> Needs {
+        if step % self.every == 0 { self.needs } else { Needs::NOTHING }
+    }
+
+    fn observe(&mut self, sample: Sample, _: &System) -> Result<()> {
+        self.samples.push(sample);
+        Ok(())
+    }
+}
+
+/// Takes some steps while sampling, and fetches the atoms.
+pub(crate) fn watch(
+    gpu: &Gpu,
+    simulation: &mut Simulation,
+    steps: i64,
+    every: i64,
+    needs: Needs,
+) -> Result<(Statistics, Vec<Sample>)> {
+    let mut watcher = Watcher { every, needs, samples: Vec::new() };
+    pollster::block_on(async {
+        let first = simulation.set_up(gpu, &mut watcher).await?;
+        let rest = simulation.run(gpu, steps, &mut watcher).await?;
+        simulation.sync().await?;
+        Ok((Statistics { overflows: first.overflows + rest.overflows, ..rest }, watcher.samples))
+    })
+}
+
+pub(crate) fn run(gpu: &Gpu, simulation: &mut Simulation, steps: i64) -> Statistics {
+    watch(gpu, simulation, steps, i64::MAX, Needs::NOTHING).unwrap().0
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
 use crate::output::Echo;
 
@@ -31,7 +31,7 @@ pub(super) struct Flags {
     #[arg(long = "in", value_name = "SCRIPT")]
     pub input: Option<String>,
     /// Define an index variable, overriding the script's
-    #[arg(long = "var", value_names = ["NAME", "VALUE"], num_args = 2.., allow_negative_numbers = true, action = ArgAction::Append)]
+    #[arg(long = "var", value_names = ["NAME", "VALUE"], num_args = 2..)]
     variable: Vec<String>,
     #[arg(skip)]
     variables: Vec<Vec<String>>,
@@ -71,16 +71,31 @@ fn echo(word: &str) -> Result<Echo, &'static str> {
         .ok_or("use none, screen, log or both")
 }
 
+/// Whether a word is a flag, which a negative number is not.
+fn is_flag(word: &OsString) -> bool {
+    word.to_string_lossy()
+        .strip_prefix('-')
+        .is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit() || c == '.'))
+}
+
 impl Flags {
     pub fn read(arguments: impl IntoIterator<Item = OsString>) -> Result<Self, clap::Error> {
         let respelt = arguments.into_iter().map(|argument| {
             let spelling = SPELLINGS.iter().find(|(long, short, _)| argument == *long || argument == *short);
             spelling.map_or(argument, |(.., ours)| ours.into())
         });
-        let matches = Self::command().try_get_matches_from(respelt)?;
-        let occurrences = matches.get_occurrences::<String>("variable").into_iter().flatten();
-        let variables = occurrences.map(|words| words.cloned().collect()).collect();
-        Ok(Self { variables, ..Self::from_arg_matches(&matches)? })
+        // clap would take some negative numbers for flags, so it sees only the variables that lack a value.
+        let (mut words, mut others, mut variables) = (respelt.peekable(), Vec::new(), Vec::new());
+        while let Some(word) = words.next() {
+            let values: Vec<_> =
+                std::iter::from_fn(|| words.next_if(|next| word == "--var" && !is_flag(next))).collect();
+            if values.len() >= 2 {
+                variables.push(values.iter().map(|value| value.to_string_lossy().into_owned()).collect());
+            } else {
+                others.extend([word].into_iter().chain(values));
+            }
+        }
+        Ok(Self { variables, ..Self::try_parse_from(others)? })
     }
 
     /// Each `-var`'s name and values.

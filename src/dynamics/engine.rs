@@ -24,7 +24,7 @@ pub(crate) struct Tuning {
 impl Tuning {
     /// Scripts set the skin for LAMMPS's costs. Here a rebuild is cheap, so a thick skin is cut down.
     fn skin(&self, cutoff: f64) -> f64 {
-        self.skin.unwrap_or(0.27 * cutoff).clamp(0.02 * cutoff, crate::tune("MAXSKIN", 0.3) * cutoff)
+        self.skin.unwrap_or(0.27 * cutoff).clamp(0.02 * cutoff, 0.3 * cutoff)
     }
 }
 
@@ -55,9 +55,7 @@ impl Engine {
     pub fn new(gpu: &Gpu, system: &System, frame: Frame, setup: Setup<'_>) -> Result<Self> {
         let state = State::new(gpu, system, frame, setup.elements, setup.timestep)?;
         let tuning = setup.tuning;
-        let lanes = tuning
-            .lanes
-            .unwrap_or(Lanes(crate::tune("LANES", Lanes::for_atoms(gpu, state.atoms()).0.into()) as u32));
+        let lanes = tuning.lanes.unwrap_or(Lanes::for_atoms(gpu, state.atoms()));
         let mut engine = Self {
             lists: Lists::new(&state, tuning.skin(state.frame.cutoff), lanes, tuning.capacity)?,
             schedule: Schedule::new(tuning.rebuilds),
@@ -105,8 +103,7 @@ impl Engine {
 
     /// The ticks in a submission: a few milliseconds of work, so that little is wasted after a halt.
     pub(super) fn batch_size(&self) -> usize {
-        let atom_steps =
-            if self.state.gpu.is_software() { 50_000 } else { crate::tune("BATCH", 12e6) as usize };
-        (atom_steps / self.state.atoms()).clamp(1, crate::tune("TICKS", (MAX_TICKS / 2) as f64) as usize)
+        let atom_steps = if self.state.gpu.is_software() { 50_000 } else { 12_000_000 };
+        (atom_steps / self.state.atoms()).clamp(1, MAX_TICKS)
     }
 }

@@ -28,11 +28,6 @@ impl<'a> Assembly<'a> {
         self.gpu
     }
 
-    #[cfg(test)]
-    pub fn shader(&self) -> &Shader {
-        &self.shader
-    }
-
     pub fn source(mut self, source: impl Into<Cow<'static, str>>) -> Self {
         self.shader = self.shader.with(source);
         self

@@ -27,7 +27,7 @@ impl Layout {
     fn new(widths: DVec3, atoms: usize, cutoff: f64, skin: f64) -> Self {
         let radius = cutoff + skin;
         // A little over the radius, so that a search spans three rows and not sometimes four.
-        let size = DVec3::new(radius / crate::tune("SPLIT", SPLIT_X), radius, radius) * 1.001;
+        let size = DVec3::new(radius / SPLIT_X, radius, radius) * 1.001;
         let budget = (2.0 * atoms as f64).max(4096.0);
         let mut fold = UVec3::ONE;
         let bins = loop {
@@ -83,8 +83,7 @@ impl Grid {
                 .concat())
         };
         let bin = sort(kernels.clone())?;
-        let mut sort_storage =
-            sort(kernels.clone().set("FOR_STORAGE", true).set("BUNDLE", crate::tune("BUNDLE", 2.0)))?;
+        let mut sort_storage = sort(kernels.clone().set("FOR_STORAGE", true).set("BUNDLE", BUNDLE))?;
         for array in state.arrays() {
             let kernels = kernels.clone().bind("per_atom", array).bind("scratch", scratch);
             sort_storage

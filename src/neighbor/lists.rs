@@ -13,6 +13,8 @@ use crate::state::{Batch, Entry, Header, State};
 const GROUP_SIZE: usize = 128;
 /// The most bonds that an atom may have: what `sum.wgsl` can add up.
 const MAX_BONDS: u32 = 1023;
+/// lavapipe silently ends a thread's loops after 65,535 turns, which the triplets of more bonds could take.
+const MAX_BONDS_IN_SOFTWARE: u32 = 200;
 /// The most periods beyond the nearest image that the cutoff may reach.
 const MAX_IMAGES: i32 = 15;
 
@@ -70,7 +72,7 @@ impl Lists {
         );
 
         let within =
-            |radius: f64| (state.atoms() as f64 / period.volume() * 4.19 * radius.powi(3)).min(256.0) as u32;
+            |radius: f64| (state.atoms() as f64 / period.volume() * 4.19 * radius.powi(3)).min(160.0) as u32;
         let guess = Capacity { list: within(cutoff + skin) / 3 + 2, bonds: within(cutoff) / lanes.0 + 4 };
         let anchors = Buffer::zeroed(&state.gpu, "anchors", state.atoms())?;
         let mut lists = Self {
@@ -91,10 +93,11 @@ impl Lists {
     /// Makes the room that a halted kernel has asked for. The lists must then be rebuilt, and kernels that
     /// use them bound again.
     pub fn grow(&mut self, state: &State, header: &Header) -> Result<()> {
-        let most = MAX_BONDS / self.lanes.0;
+        let limit = if state.gpu.is_software() { MAX_BONDS_IN_SOFTWARE } else { MAX_BONDS };
+        let most = limit / self.lanes.0;
         ensure!(
             header.bonds_needed <= most && header.list_needed <= 2 * MAX_BONDS,
-            "an atom has more than about {MAX_BONDS} neighbours within the cutoff: check the units and the density"
+            "an atom has more than about {limit} neighbours within the cutoff: check the units and the density"
         );
         let with_slack = |needed: u32| needed + needed.div_ceil(4);
         self.capacity.list = self.capacity.list.max(with_slack(header.list_needed));

@@ -27,7 +27,7 @@ pub(crate) struct Schedule {
 
 impl Schedule {
     pub fn new(forced: Option<(u32, u64)>) -> Self {
-        Self { interval: 8.0, aim: crate::tune("AIM", 0.88), age: 0, due: true, sort_in: 0, forced }
+        Self { interval: 8.0, aim: 0.88, age: 0, due: true, sort_in: 0, forced }
     }
 
     pub fn age(&self) -> u32 {
@@ -41,11 +41,9 @@ impl Schedule {
         }
         self.age = 0;
         let sort = self.sort_in == 0;
-        self.sort_in = if sort {
-            self.forced.map_or(crate::tune("SORT", REBUILDS_PER_SORT as f64) as u64, |(_, rebuilds)| rebuilds)
-        } else {
-            self.sort_in
-        } - 1;
+        self.sort_in =
+            if sort { self.forced.map_or(REBUILDS_PER_SORT, |(_, rebuilds)| rebuilds) } else { self.sort_in }
+                - 1;
         Some(sort)
     }
 

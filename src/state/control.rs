@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Readback, Recorder, Result, wgsl};
 
 /// The most ticks in one submission.
-pub(crate) const MAX_TICKS: usize = 128;
+pub(crate) const MAX_TICKS: usize = 64;
 /// The words of `status.words`.
 pub(crate) const STATUS_WORDS: usize = 16_384;
 /// The words that one sum over atoms takes.

@@ -184,6 +184,11 @@ impl Download {
             slots[index as usize] = slot;
         }
         let words = |entry: &Entry| UVec3::from_slice(entry);
+        let lowest = positions.iter().map(words).fold(UVec3::MAX, UVec3::min);
+        self.frame.shrink_wrap(
+            &mut system.cell,
+            [lowest, positions.iter().map(words).fold(UVec3::MIN, UVec3::max)],
+        );
         let floats = |entry: &Entry| Vec3::from(words(entry).to_array().map(f32::from_bits));
         system.atoms.par_iter_mut().zip(slots).with_min_len(4096).for_each(|(atom, slot)| {
             let (position, image) = (words(&positions[slot]), words(&tags[slot]).as_ivec3());
@@ -198,4 +203,45 @@ impl Download {
         });
         Ok(order)
     }
+}
+
+#[cfg(test)]
+#[test]
+fn structs_match_the_shaders() {
+    use crate::gpu::{Shader, assert_layout};
+    let shader = Shader::new("state", wgsl!("state/system")).with(wgsl!("state/control"));
+    assert_layout!(shader, "Kind", Kind { mass, half_kick, inertia, unused });
+    assert_layout!(
+        shader,
+        "System",
+        Globals {
+            edge,
+            atoms,
+            tilt,
+            timestep,
+            inverse_edge,
+            cutoff,
+            inverse_tilt,
+            fence_start,
+            fence_span,
+            kinds
+        }
+    );
+    assert_layout!(shader, "Tick", control::Tick { index, actions, slot });
+    #[repr(C)]
+    struct Status {
+        halt: u32,
+        reasons: u32,
+        culprit: u32,
+        list_needed: u32,
+        bonds_needed: u32,
+        strain_on_leash: u32,
+        words: u32,
+    }
+    assert_layout!(
+        shader,
+        "Status",
+        Status { halt, reasons, culprit, list_needed, bonds_needed, strain_on_leash, words }
+    );
+    assert_eq!(std::mem::offset_of!(Status, words), size_of::<Header>());
 }

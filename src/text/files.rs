@@ -55,10 +55,6 @@ impl Memory {
         self.0.lock().unwrap().insert(path.to_owned(), contents.into());
         self
     }
-
-    pub fn text(&self, path: &str) -> String {
-        String::from_utf8(self.0.lock().unwrap()[path].clone()).unwrap()
-    }
 }
 
 #[cfg(test)]

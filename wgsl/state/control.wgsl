@@ -22,7 +22,7 @@ struct Tick {
     index: u32,
     actions: u32,
     // Where a sample's numbers go in `status.words`.
-    slot: u32,
+    @size(248) slot: u32,
 }
 
 struct Status {

@@ -45,7 +45,7 @@ pub(super) fn of(potential: &StillingerWeber) -> Physics {
         }
         overrides = overrides.set("ONE_TYPE", true);
         let (largest_weight, _) = pair.weight(0.0);
-        fast_path = (crate::tune("GENERAL", 0.0) == 0.0).then(|| FastPath {
+        fast_path = Some(FastPath {
             prepare: wgsl!("potential/sw/moments"),
             entry: "moments",
             overrides: Overrides::new()

@@ -1,0 +1,172 @@
+//! Every variant of the force kernels against the `f64` potential.
+
+use std::sync::Arc;
+
+use glam::{DQuat, DVec3};
+use proptest::prelude::*;
+
+use crate::dynamics::Tuning;
+use crate::gpu::Gpu;
+use crate::measure::Sample;
+use crate::ops::Lanes;
+use crate::potential::Potential;
+use crate::potential::host::evaluate;
+use crate::simulation::Simulation;
+use crate::system::{Face, System};
+use crate::testing::{
+    EVERYTHING, SILICON, alloy, crystal, heated, nve, read_sw, run, seeded, sheared, silicon,
+};
+
+/// The promised error of forces in eV/Å, as the root mean square over components.
+const FORCE_ERROR: f64 = 1e-5;
+
+fn sample(gpu: &Gpu, simulation: &mut Simulation) -> Sample {
+    pollster::block_on(simulation.sample(gpu, EVERYTHING)).unwrap()
+}
+
+/// Checks all that the GPU gives, and returns the error of the forces.
+fn check(gpu: &Gpu, simulation: &mut Simulation, potential: &dyn Potential) -> f64 {
+    let sample = sample(gpu, simulation);
+    let system = sample.system.as_ref().unwrap();
+    let (shares, count) = (evaluate(potential, system), system.atoms.len() as f64);
+    let squares: f64 =
+        system.atoms.iter().zip(&shares).map(|(atom, share)| atom.force.distance_squared(share.force)).sum();
+    let error = (squares / (3.0 * count)).sqrt();
+    assert!(error < FORCE_ERROR, "the forces are off by {error:e}");
+
+    let near = |what: &str, ours: f64, exact: f64, tolerance: f64| {
+        assert!((ours - exact).abs() < tolerance, "{what}: {ours} for {exact}")
+    };
+    near(
+        "energy",
+        sample.totals.energy / count,
+        shares.iter().map(|share| share.energy).sum::<f64>() / count,
+        3e-6,
+    );
+    for (index, share) in shares.iter().enumerate() {
+        near("an atom's energy", sample.energies[index], share.energy, 1e-5);
+    }
+    for component in 0..6 {
+        let total: f64 = shares.iter().map(|share| share.virial[component]).sum();
+        near("virial", sample.totals.virial[component] / count, total / count, 2e-5);
+        for (index, share) in shares.iter().enumerate() {
+            near("an atom's virial", sample.virials[index][component], share.virial[component], 1e-4);
+        }
+    }
+    error
+}
+
+fn bulk() -> System {
+    crystal([3, 3, 2], Default::default(), 0.2, 7)
+}
+
+fn thin_and_tilted() -> System {
+    sheared(crystal([1, 3, 1], Default::default(), 0.15, 8), DVec3::new(0.9, -0.5, 0.7))
+}
+
+fn fractional_exponents() -> Arc<dyn Potential> {
+    read_sw(&SILICON.replace("4  0  0", "4.5  0.25  0"), ["Si", "Si"]).unwrap().0
+}
+
+fn check_variants(gpu: &Gpu, potential: &Arc<dyn Potential>, fast_path: bool, lanes: &[u32]) {
+    for system in [bulk(), thin_and_tilted()] {
+        for &lanes in lanes {
+            let mut simulation = nve(system.clone(), potential.clone());
+            simulation.set_tuning(Tuning { lanes: Some(Lanes(lanes)), ..Tuning::default() });
+            if !fast_path {
+                simulation.forgo_fast_path();
+            }
+            check(gpu, &mut simulation, &**potential);
+        }
+    }
+}
+
+#[test]
+fn one_type_by_moments() {
+    check_variants(&Gpu::for_tests(), &silicon(), true, &[1, 2, 32]);
+}
+
+#[test]
+fn one_type_by_triplets() {
+    check_variants(&Gpu::for_tests(), &silicon(), false, &[1]);
+}
+
+#[test]
+fn one_type_with_fractional_exponents() {
+    check_variants(&Gpu::for_tests(), &fractional_exponents(), true, &[1]);
+    check_variants(&Gpu::for_tests(), &fractional_exponents(), false, &[1]);
+}
+
+#[test]
+fn two_types() {
+    check_variants(&Gpu::for_tests(), &alloy(), false, &[1, 4]);
+}
+
+#[test]
+fn two_types_with_whole_exponents() {
+    let potential = read_sw(&crate::testing::ALLOY.replace("4.6 0.4", "4 0"), ["X", "Y"]).unwrap().0;
+    check_variants(&Gpu::for_tests(), &potential, false, &[1]);
+}
+
+#[test]
+fn lanes_combined_by_subgroups() {
+    let gpu = Gpu::for_tests_with(wgpu::Features::SUBGROUP, wgpu::Limits::default());
+    check_variants(&gpu, &silicon(), true, &[8]);
+    check_variants(&gpu, &alloy(), false, &[4]);
+}
+
+#[test]
+fn hot_crystal_and_liquid() {
+    let gpu = Gpu::for_tests();
+    for (name, temperature, steps) in [("hot crystal", 3000.0, 200), ("liquid", 9000.0, 1500)] {
+        let mut simulation = nve(heated(crystal([5; 3], Default::default(), 0.0, 1), temperature), silicon());
+        run(&gpu, &mut simulation, steps);
+        println!("{name}: force error {:.2e} eV/Å rms", check(&gpu, &mut simulation, &*silicon()));
+    }
+}
+
+/// Whichever step the lists were built on, and however the atoms have been sorted, no pair is missing.
+#[test]
+fn lists_stay_complete_in_an_evaporating_slab() {
+    let gpu = Gpu::for_tests();
+    let boundary = [[Face::Periodic; 2], [Face::Periodic; 2], [Face::Shrink; 2]];
+    let mut simulation = nve(heated(crystal([3, 3, 1], boundary, 0.0, 1), 30_000.0), silicon());
+    for steps in [1, 7, 30, 111, 250, 400] {
+        run(&gpu, &mut simulation, steps);
+        check(&gpu, &mut simulation, &*silicon());
+    }
+    assert!(simulation.system().cell.lengths().z > 60.0, "the slab has not outgrown its first frame");
+}
+
+proptest! {
+    #![proptest_config(seeded(10))]
+
+    #[test]
+    fn any_cell_and_boundary(seed in 1..1_000_000u32, cells in [2..5i32, 2..4, 2..4], free in any::<[bool; 3]>(), shear in prop::array::uniform3(-0.1..0.1f64), skin in 0.1..1.2f64) {
+        let boundary = free.map(|free| [if free { Face::Shrink } else { Face::Periodic }; 2]);
+        let system = sheared(crystal(cells, boundary, 0.15, seed), DVec3::from(shear) * 10.0);
+        let mut simulation = nve(system, silicon());
+        simulation.set_tuning(Tuning { skin: Some(skin), ..Tuning::default() });
+        check(&Gpu::for_tests(), &mut simulation, &*silicon());
+    }
+
+    #[test]
+    fn moving_turning_and_renumbering(seed in 1..1_000_000u32, turn in prop::array::uniform3(-3.0..3.0f64), shift in prop::array::uniform3(-5e3..5e3f64), two_types in any::<bool>()) {
+        let (gpu, potential) = (Gpu::for_tests(), if two_types { alloy() } else { silicon() });
+        let forces = |system: System| -> Vec<DVec3> {
+            sample(&gpu, &mut nve(system, potential.clone())).system.unwrap().atoms.iter().map(|atom| atom.force).collect()
+        };
+        let mut system = crystal([2; 3], [[Face::Shrink; 2]; 3], 0.2, seed);
+        let before = forces(system.clone());
+
+        system.atoms.reverse();
+        system.atoms.iter_mut().zip(1..).for_each(|(atom, id)| atom.id = id);
+        prop_assert!(forces(system.clone()).iter().rev().eq(&before), "the order of atoms changed some bits");
+
+        let rotation = DQuat::from_scaled_axis(turn.into());
+        system.atoms.iter_mut().for_each(|atom| atom.position = rotation * atom.position + DVec3::from(shift));
+        for (after, &before) in forces(system).iter().rev().zip(&before) {
+            prop_assert!(after.abs_diff_eq(rotation * before, 5e-5), "{after} from {before}");
+        }
+    }
+}

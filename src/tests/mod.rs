@@ -1,0 +1,7 @@
+//! Tests that span the crate's layers and need its internals. Those that drive the command are in `tests/`.
+
+mod faults;
+mod forces;
+mod oracle;
+mod readers;
+mod same_bits;

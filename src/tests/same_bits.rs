@@ -1,0 +1,121 @@
+//! Nothing but the physics may change a bit of a trajectory.
+
+use std::sync::Arc;
+
+use crate::dynamics::{Statistics, Tuning};
+use crate::gpu::Gpu;
+use crate::neighbor::Capacity;
+use crate::potential::Potential;
+use crate::simulation::Simulation;
+use crate::system::{Face, System};
+use crate::testing::{EVERYTHING, alloy, crystal, heated, nve, run, silicon, watch};
+
+const STEPS: i64 = 150;
+
+fn melt(potential: &Arc<dyn Potential>) -> Simulation {
+    nve(heated(crystal([3, 3, 4], Default::default(), 0.0, 1), 9000.0), potential.clone())
+}
+
+fn tuned(gpu: &Gpu, potential: &Arc<dyn Potential>, tuning: Tuning) -> (Simulation, Statistics) {
+    let mut simulation = melt(potential);
+    simulation.set_tuning(tuning);
+    let statistics = run(gpu, &mut simulation, STEPS);
+    (simulation, statistics)
+}
+
+/// Runs a check, which returns the system after [`STEPS`], on the fast and on the general path.
+fn keeps_the_bits(variant: impl Fn(&Gpu, &Arc<dyn Potential>) -> Simulation) {
+    let gpu = Gpu::for_tests();
+    for potential in [silicon(), alloy()] {
+        let (plain, _) = tuned(&gpu, &potential, Tuning::default());
+        assert_ne!(plain.system(), melt(&potential).system());
+        assert!(variant(&gpu, &potential).system() == plain.system());
+    }
+}
+
+#[test]
+fn stalls() {
+    keeps_the_bits(|gpu, potential| {
+        let (simulation, statistics) =
+            tuned(gpu, potential, Tuning { skin: Some(0.2), rebuilds: Some((1000, 3)), ..Tuning::default() });
+        assert!(statistics.stalls > 20, "{statistics:?}");
+        simulation
+    });
+}
+
+/// The first capacity is too small from the start. The second holds the crystal, but not the melt.
+#[test]
+fn overflowing_lists() {
+    for (list, bonds, overflows) in [(1, 1, 2), (12, 4, 1)] {
+        keeps_the_bits(|gpu, potential| {
+            let tuning = Tuning { capacity: Some(Capacity { list, bonds }), ..Tuning::default() };
+            let (simulation, statistics) = tuned(gpu, potential, tuning);
+            assert!(statistics.overflows >= overflows, "{statistics:?}");
+            simulation
+        });
+    }
+}
+
+#[test]
+fn sorting_on_every_step() {
+    keeps_the_bits(|gpu, potential| {
+        let (simulation, statistics) =
+            tuned(gpu, potential, Tuning { rebuilds: Some((1, 1)), ..Tuning::default() });
+        assert_eq!(statistics.rebuilds, STEPS as u64);
+        simulation
+    });
+}
+
+#[test]
+fn a_tiny_binding_limit() {
+    let limits = wgpu::Limits { max_storage_buffer_binding_size: 80_000, ..Default::default() };
+    let cramped = Gpu::for_tests_with(wgpu::Features::empty(), limits);
+    keeps_the_bits(|_, potential| {
+        let (simulation, _) = tuned(
+            &cramped,
+            potential,
+            Tuning { capacity: Some(Capacity { list: 70, bonds: 16 }), ..Tuning::default() },
+        );
+        assert!(simulation.engine().lists().ranges() > 3);
+        simulation
+    });
+}
+
+#[test]
+fn output() {
+    keeps_the_bits(|gpu, potential| {
+        let mut simulation = melt(potential);
+        let (_, samples) = watch(gpu, &mut simulation, STEPS, 3, EVERYTHING).unwrap();
+        assert!(samples.iter().map(|sample| sample.step).eq((0..=STEPS).step_by(3)));
+        simulation
+    });
+}
+
+#[test]
+fn a_run_in_pieces_with_round_trips_through_the_host() {
+    keeps_the_bits(|gpu, potential| {
+        let mut simulation = melt(potential);
+        for steps in [1, 0, 49, 100] {
+            run(gpu, &mut simulation, steps);
+            simulation.edit();
+        }
+        simulation
+    });
+}
+
+#[test]
+fn a_cluster_that_outgrows_its_frame() {
+    let gpu = Gpu::for_tests();
+    let exploded = |skin, pieces: &[i64]| -> System {
+        let mut simulation =
+            nve(heated(crystal([2; 3], [[Face::Shrink; 2]; 3], 0.0, 1), 60_000.0), silicon());
+        for &steps in pieces {
+            simulation.set_tuning(Tuning { skin: Some(skin), ..Tuning::default() });
+            run(&gpu, &mut simulation, steps);
+        }
+        simulation.system().clone()
+    };
+    let whole = exploded(1.0, &[900]);
+    assert!(whole.cell.lengths().min_element() > 80.0);
+    assert!(whole == exploded(0.3, &[250, 400, 250]));
+}
