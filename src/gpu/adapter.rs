@@ -3,6 +3,12 @@
 use super::{Error, Result};
 
 /// Which adapter to open.
+///
+/// ```
+/// # use moissan::gpu::DeviceChoice;
+/// assert_eq!(DeviceChoice::from("1"), DeviceChoice::Index(1));
+/// assert_eq!(DeviceChoice::from("nvidia"), DeviceChoice::Name("nvidia".into()));
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DeviceChoice {
@@ -23,6 +29,12 @@ impl From<&str> for DeviceChoice {
 }
 
 /// The machine's adapters, best first.
+///
+/// ```
+/// for adapter in pollster::block_on(moissan::gpu::adapters()) {
+///     println!("{}", adapter.get_info().name);
+/// }
+/// ```
 pub async fn adapters() -> Vec<wgpu::Adapter> {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.flags = wgpu::InstanceFlags::empty();

@@ -8,6 +8,16 @@ use super::{Error, Gpu, Result};
 
 /// An array of `T` in GPU memory, which kernels can bind and the host can write and read back.
 /// Clones refer to the same memory.
+///
+/// ```
+/// # use moissan::gpu::*;
+/// # pollster::block_on(async {
+/// # let gpu = Gpu::new(&DeviceChoice::Best).await?;
+/// let buffer = Buffer::<u32>::zeroed(&gpu, "counts", 4)?;
+/// buffer.write(&gpu, 1, &[7, 8])?;
+/// assert_eq!(buffer.read(&gpu).await?, [0, 7, 8, 0]);
+/// # Result::Ok(()) }).unwrap();
+/// ```
 #[derive(Clone, Debug)]
 pub struct Buffer<T> {
     raw: wgpu::Buffer,
@@ -15,19 +25,38 @@ pub struct Buffer<T> {
     element: PhantomData<T>,
 }
 
-/// The bytes of a buffer that a kernel sees.
+/// The bytes of a buffer that a kernel sees, whatever their type. [`Buffer::binding`] makes one.
 #[derive(Clone, Copy, Debug)]
 pub struct Binding<'a> {
     pub(super) buffer: &'a wgpu::Buffer,
     pub(super) offset: u64,
+    /// Zero for an empty buffer, whose spare room is bound in its place.
     pub(super) size: u64,
+}
+
+impl Binding<'_> {
+    /// The length in bytes, a multiple of four.
+    pub(crate) fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// The `size` bytes from `offset` on, which must lie within this binding.
+    pub(crate) fn part(self, offset: u64, size: u64) -> Self {
+        Self { buffer: self.buffer, offset: self.offset + offset, size }
+    }
+
+    pub(crate) fn overlaps(&self, other: &Binding<'_>) -> bool {
+        self.buffer == other.buffer
+            && self.offset < other.offset + other.size.max(1)
+            && other.offset < self.offset + self.size.max(1)
+    }
 }
 
 impl<T: Pod> Buffer<T> {
     /// A buffer of `len` zeroed elements. The label names it in errors.
     pub fn zeroed(gpu: &Gpu, label: &str, len: usize) -> Result<Self> {
         // wgpu copies whole words, and cannot bind an empty buffer.
-        let size = (len.max(1) as u64).saturating_mul(size_of::<T>() as u64);
+        let size = Self::bytes_for(len.max(1))?;
         let limit = gpu.limits().max_buffer_size;
         if size > limit {
             return Err(Error::Limit {
@@ -57,6 +86,42 @@ impl<T: Pod> Buffer<T> {
         Ok(buffer)
     }
 
+    /// The first `len` elements of a buffer that the caller owns. They must be a whole number of four-byte
+    /// words. The bytes after them are never touched.
+    ///
+    /// Kernels need the usage `STORAGE`, [`Self::write`] needs `COPY_DST` and [`Self::read`] `COPY_SRC`.
+    ///
+    /// ```
+    /// # use moissan::gpu::*;
+    /// # pollster::block_on(async {
+    /// # let gpu = Gpu::new(&DeviceChoice::Best).await?;
+    /// let mine = gpu.device().create_buffer(&wgpu::BufferDescriptor {
+    ///     label: None,
+    ///     size: 1024,
+    ///     usage: wgpu::BufferUsages::STORAGE,
+    ///     mapped_at_creation: false,
+    /// });
+    /// assert_eq!(Buffer::<[f32; 4]>::from_raw(mine.clone(), 50)?.len(), 50);
+    /// assert!(Buffer::<[f32; 4]>::from_raw(mine, 65).is_err());
+    /// # Result::Ok(()) }).unwrap();
+    /// ```
+    pub fn from_raw(raw: wgpu::Buffer, len: usize) -> Result<Self> {
+        let (size, room) = (Self::bytes_for(len)?, raw.size());
+        if size > room || !size.is_multiple_of(4) {
+            return Err(Error::Argument(format!(
+                "{len} elements take {size} bytes, which must be a multiple of 4 and at most the buffer's {room}"
+            )));
+        }
+        Ok(Self { raw, len, element: PhantomData })
+    }
+
+    fn bytes_for(len: usize) -> Result<u64> {
+        if size_of::<T>() == 0 {
+            return Err(Error::Argument("a buffer's elements cannot have a size of zero".into()));
+        }
+        Ok((len as u64).saturating_mul(size_of::<T>() as u64))
+    }
+
     /// Overwrites the elements from `first` on, ahead of the next submission. The bytes written must
     /// start at a multiple of four, and end at one or at the buffer's end.
     pub fn write(&self, gpu: &Gpu, first: usize, data: &[T]) -> Result<()> {
@@ -72,7 +137,14 @@ impl<T: Pod> Buffer<T> {
             let padded = bytes.len().next_multiple_of(4);
             bytes.to_mut().resize(padded, 0);
         }
-        gpu.guarded(|| gpu.queue().write_buffer(&self.raw, (first * size_of::<T>()) as u64, &bytes))
+        let offset = Self::bytes_for(first)?;
+        if !offset.is_multiple_of(4) || !bytes.len().is_multiple_of(4) {
+            return Err(Error::Argument(format!(
+                "elements {first}..{end} are not whole words of four bytes"
+            )));
+        }
+        require_usage(&self.raw, wgpu::BufferUsages::COPY_DST, "a buffer that the host writes")?;
+        gpu.guarded(|| gpu.queue().write_buffer(&self.raw, offset, &bytes))
     }
 
     /// Waits for all submitted work and returns the contents.
@@ -98,13 +170,27 @@ impl<T: Pod> Buffer<T> {
         &self.raw
     }
 
-    /// The whole buffer, for [`Kernel::bind`](super::Kernel::bind).
+    /// The bytes that the elements take.
+    pub(crate) fn bytes(&self) -> u64 {
+        self.len as u64 * size_of::<T>() as u64
+    }
+
+    /// All the elements, for [`Kernel::bind`](super::Kernel::bind).
     pub fn binding(&self) -> Binding<'_> {
-        Binding { buffer: &self.raw, offset: 0, size: self.raw.size() }
+        Binding { buffer: &self.raw, offset: 0, size: self.bytes().next_multiple_of(4) }
     }
 
     /// The first element, as the window that a dynamic offset moves.
     pub(crate) fn window(&self) -> Binding<'_> {
         Binding { buffer: &self.raw, offset: 0, size: size_of::<T>() as u64 }
     }
+}
+
+/// wgpu would say the same, but only at submission, or later still in a browser.
+pub(super) fn require_usage(buffer: &wgpu::Buffer, usage: wgpu::BufferUsages, what: &str) -> Result<()> {
+    if buffer.usage().contains(usage) {
+        return Ok(());
+    }
+    let names: Vec<_> = usage.iter_names().map(|(name, _)| name).collect();
+    Err(Error::Argument(format!("{what} needs the usage {}", names.join(" | "))))
 }

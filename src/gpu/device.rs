@@ -4,9 +4,15 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::kernel::Cache;
 use super::timing::Profile;
-use super::{DeviceChoice, Error, Result};
+use super::{DeviceChoice, Error, Overrides, Result};
 
 /// An open device and its pipeline cache. Clones share both.
+///
+/// ```
+/// let gpu = pollster::block_on(moissan::gpu::Gpu::new(&Default::default()))?;
+/// println!("running on {}", gpu.name());
+/// # moissan::gpu::Result::Ok(())
+/// ```
 #[derive(Clone)]
 pub struct Gpu {
     device: wgpu::Device,
@@ -18,12 +24,24 @@ struct Shared {
     limits: wgpu::Limits,
     cache: Mutex<Cache>,
     profile: Mutex<Option<Profile>>,
-    /// The first failure that wgpu reported outside any call of ours.
-    failure: Arc<OnceLock<Error>>,
+    /// What the accuracy probe has chosen for this device.
+    math: OnceLock<Overrides>,
+    failure: Arc<Failure>,
+}
+
+/// What wgpu has reported outside any call of ours.
+#[derive(Default)]
+struct Failure {
+    /// Returned once, by the next call.
+    refusal: Mutex<Option<Error>>,
+    /// Returned by every later call.
+    loss: OnceLock<Error>,
 }
 
 impl Gpu {
     /// Opens an adapter with its own limits, and with subgroups and timestamps where it has them.
+    ///
+    /// An error in a wgpu call of the caller's on this device does not panic: the next call of ours returns it.
     pub async fn new(choice: &DeviceChoice) -> Result<Self> {
         let adapter = choice.find().await?;
         let mut features = wgpu::Features::TIMESTAMP_QUERY;
@@ -47,22 +65,36 @@ impl Gpu {
         let gpu = Self::from_device(device, queue);
         let failure = gpu.shared.failure.clone();
         gpu.device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
-            failure.get_or_init(|| error.into());
+            failure.refusal.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error.into());
         }));
         let failure = gpu.shared.failure.clone();
         gpu.device.set_device_lost_callback(move |_, why| {
-            failure.get_or_init(|| Error::Device(format!("the device was lost: {why}")));
+            failure.loss.get_or_init(|| Error::Device(format!("the device was lost: {why}")));
         });
         Ok(gpu)
     }
 
     /// Works on a device that the caller owns. Its error and loss handlers are left as they are.
+    ///
+    /// WebGPU's default limits are enough, and no feature is needed. On native targets, errors in this
+    /// crate's calls are returned and never reach the device's handler.
+    ///
+    /// ```
+    /// # use moissan::gpu::*;
+    /// # pollster::block_on(async {
+    /// let adapter = &adapters().await[0];
+    /// let (device, queue) = adapter.request_device(&Default::default()).await.unwrap();
+    /// let gpu = Gpu::from_device(device.clone(), queue);
+    /// assert_eq!(gpu.device(), &device);
+    /// # Result::Ok(()) }).unwrap();
+    /// ```
     #[cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
     pub fn from_device(device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let shared = Shared {
             limits: device.limits(),
             cache: Mutex::default(),
             profile: Mutex::default(),
+            math: OnceLock::new(),
             failure: Arc::default(),
         };
         Self { device, queue, shared: Arc::new(shared) }
@@ -106,6 +138,10 @@ impl Gpu {
         self.device.adapter_info().device_type == wgpu::DeviceType::Cpu
     }
 
+    pub(crate) fn math(&self) -> &OnceLock<Overrides> {
+        &self.shared.math
+    }
+
     pub(super) fn cache(&self) -> MutexGuard<'_, Cache> {
         self.shared.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -115,7 +151,9 @@ impl Gpu {
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        self.shared.failure.get().cloned().map_or(Ok(()), Err)
+        let Failure { refusal, loss } = &*self.shared.failure;
+        let refusal = refusal.lock().unwrap_or_else(PoisonError::into_inner).take();
+        loss.get().cloned().or(refusal).map_or(Ok(()), Err)
     }
 
     /// Runs wgpu calls, and returns the error that wgpu would otherwise panic with.
@@ -135,6 +173,12 @@ impl Gpu {
     pub(super) fn guarded<T>(&self, calls: impl FnOnce() -> T) -> Result<T> {
         self.check()?;
         Ok(calls())
+    }
+}
+
+impl std::fmt::Debug for Gpu {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_tuple("Gpu").field(&self.name()).finish()
     }
 }
 

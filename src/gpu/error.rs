@@ -1,6 +1,15 @@
 //! What can go wrong on the way to the GPU.
 
 /// A failure of the GPU layer. Only [`Error::Device`] may leave the device unusable.
+///
+/// ```
+/// # use moissan::gpu::*;
+/// # pollster::block_on(async {
+/// # let gpu = Gpu::new(&DeviceChoice::Best).await?;
+/// let too_large = Buffer::<f32>::zeroed(&gpu, "everything", usize::MAX);
+/// assert!(matches!(too_large, Err(Error::Limit { .. })));
+/// # Result::Ok(()) }).unwrap();
+/// ```
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -3,9 +3,15 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::{Binding, Error, Gpu, Result, Shader};
+use super::{Error, Gpu, Result, Shader};
 
 /// Values for a shader's `override` constants.
+///
+/// ```
+/// # use moissan::gpu::Overrides;
+/// let overrides = Overrides::new().set("LANES", 4).set("CUTOFF", 3.77).set("PERIODIC", true);
+/// assert_ne!(overrides, Overrides::new());
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Overrides(BTreeMap<String, u64>);
 
@@ -28,26 +34,18 @@ impl Overrides {
     }
 }
 
-/// A compiled entry point. Clones share the pipeline.
+/// A compiled entry point, made by [`Gpu::kernel`]. Clones share the pipeline.
 #[derive(Clone, Debug)]
-pub struct Kernel(Arc<Pipeline>);
+pub struct Kernel(pub(super) Arc<Pipeline>);
 
 #[derive(Debug)]
-struct Pipeline {
-    name: Arc<str>,
-    pipeline: wgpu::ComputePipeline,
-    layout: wgpu::BindGroupLayout,
+pub(super) struct Pipeline {
+    pub name: Arc<str>,
+    pub pipeline: wgpu::ComputePipeline,
+    pub layout: wgpu::BindGroupLayout,
     /// The buffers that the entry point uses, by their names in the source.
-    slots: Vec<(String, wgpu::BindGroupLayoutEntry)>,
-    dynamic: bool,
-}
-
-/// A kernel with its buffers and its number of workgroups, ready to be recorded again and again.
-#[derive(Clone, Debug)]
-pub struct Dispatch {
-    kernel: Kernel,
-    bind_group: wgpu::BindGroup,
-    grid: [u32; 2],
+    pub slots: Vec<(String, wgpu::BindGroupLayoutEntry)>,
+    pub dynamic: bool,
 }
 
 struct Module {
@@ -64,6 +62,20 @@ pub(super) struct Cache {
 
 impl Gpu {
     /// Compiles an entry point, or finds it in the cache, which is keyed by source and overrides.
+    ///
+    /// A source that does not compile, a missing entry point, an override that the source does not declare
+    /// and one that has no value are each an [`Error::Shader`].
+    ///
+    /// ```
+    /// # use moissan::gpu::*;
+    /// # pollster::block_on(async {
+    /// # let gpu = Gpu::new(&DeviceChoice::Best).await?;
+    /// let shader = Shader::new("idle", "@compute @workgroup_size(1) fn idle() {}");
+    /// let kernel = gpu.kernel(&shader, "idle", &Overrides::new())?;
+    /// assert_eq!(kernel, gpu.kernel(&shader, "idle", &Overrides::new())?);
+    /// assert!(matches!(gpu.kernel(&shader, "busy", &Overrides::new()), Err(Error::Shader { .. })));
+    /// # Result::Ok(()) }).unwrap();
+    /// ```
     pub fn kernel(&self, shader: &Shader, entry: &str, overrides: &Overrides) -> Result<Kernel> {
         let key = (shader.clone(), entry.to_owned(), overrides.clone());
         let mut cache = self.cache();
@@ -102,6 +114,9 @@ impl Gpu {
         overrides: &Overrides,
     ) -> Result<Kernel> {
         let slots = module.slots(shader, entry)?;
+        if let Some((name, _)) = overrides.0.iter().find(|(_, bits)| !f64::from_bits(**bits).is_finite()) {
+            return Err(shader.error(format!("the override `{name}` is not finite")));
+        }
         let dynamic = slots.iter().any(|(name, _)| Some(name.as_str()) == shader.dynamic);
         let entries: Vec<_> = slots.iter().map(|(_, entry)| *entry).collect();
         let constants: Vec<_> =
@@ -133,6 +148,15 @@ impl Gpu {
         })
     }
 }
+
+impl PartialEq for Kernel {
+    /// Whether both are the same pipeline, as two equal requests to the cache are.
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Kernel {}
 
 impl Module {
     fn slots(&self, shader: &Shader, entry: &str) -> Result<Vec<(String, wgpu::BindGroupLayoutEntry)>> {
@@ -170,48 +194,5 @@ impl Module {
             slots.push((name.clone(), entry));
         }
         Ok(slots)
-    }
-}
-
-impl Kernel {
-    /// Binds buffers by their names in the shader. Names that the entry point does not use are passed over.
-    ///
-    /// More workgroups than one axis allows are laid out in rows, the last of which may run over. A
-    /// kernel's place is `workgroup_id.y * num_workgroups.x + workgroup_id.x`, which it must check.
-    pub fn bind(&self, gpu: &Gpu, buffers: &[(&str, Binding<'_>)], workgroups: u32) -> Result<Dispatch> {
-        let Pipeline { name, layout, slots, .. } = &*self.0;
-        let mut entries = Vec::new();
-        for (slot, entry) in slots {
-            let Some((_, binding)) = buffers.iter().find(|(given, _)| given == slot) else {
-                return Err(Error::Argument(format!("kernel `{name}` was given no buffer `{slot}`")));
-            };
-            if binding.size > gpu.binding_limit() {
-                let what = format!("the binding `{slot}`, in bytes,");
-                return Err(Error::Limit { what, needed: binding.size, limit: gpu.binding_limit() });
-            }
-            let Binding { buffer, offset, size } = *binding;
-            let range = wgpu::BufferBinding { buffer, offset, size: wgpu::BufferSize::new(size) };
-            entries.push(wgpu::BindGroupEntry {
-                binding: entry.binding,
-                resource: wgpu::BindingResource::Buffer(range),
-            });
-        }
-        let descriptor = wgpu::BindGroupDescriptor { label: Some(name), layout, entries: &entries };
-        let bind_group = gpu.guarded(|| gpu.device().create_bind_group(&descriptor))?;
-        let rows = workgroups.div_ceil(gpu.limits().max_compute_workgroups_per_dimension).max(1);
-        Ok(Dispatch { kernel: self.clone(), bind_group, grid: [workgroups.div_ceil(rows), rows] })
-    }
-}
-
-impl Dispatch {
-    pub(super) fn name(&self) -> &Arc<str> {
-        &self.kernel.0.name
-    }
-
-    pub(super) fn record(&self, pass: &mut wgpu::ComputePass<'_>, offset: u32) {
-        let offsets: &[u32] = if self.kernel.0.dynamic { &[offset] } else { &[] };
-        pass.set_pipeline(&self.kernel.0.pipeline);
-        pass.set_bind_group(0, &self.bind_group, offsets);
-        pass.dispatch_workgroups(self.grid[0], self.grid[1], 1);
     }
 }

@@ -2,11 +2,39 @@
 //!
 //! A [`Gpu`] compiles a [`Shader`] into a [`Kernel`]. Binding buffers to a kernel by name gives a
 //! [`Dispatch`], which is made once and recorded any number of times by a [`Recorder`].
+//!
+//! ```
+//! use moissan::gpu::{Buffer, DeviceChoice, Gpu, INVOCATION_WGSL, Overrides, Shader};
+//!
+//! # pollster::block_on(async {
+//! let gpu = Gpu::new(&DeviceChoice::Best).await?;
+//! let source = "
+//!     override FACTOR: f32;
+//!     var<storage, read_write> values: array<f32>;
+//!
+//!     @compute @workgroup_size(64)
+//!     fn scale(invocation: Invocation) {
+//!         let i = thread_index(invocation, 64u);
+//!         if i < arrayLength(&values) { values[i] *= FACTOR; }
+//!     }";
+//! let shader = Shader::new("example", source).with(INVOCATION_WGSL);
+//! let kernel = gpu.kernel(&shader, "scale", &Overrides::new().set("FACTOR", 3.0))?;
+//! let values = Buffer::from_slice(&gpu, "values", &[1.0f32, 2.0])?;
+//! let scale = kernel.bind(&gpu, &[("values", values.binding())], 1)?;
+//!
+//! let mut recorder = gpu.recorder();
+//! recorder.dispatch(&scale);
+//! recorder.dispatch(&scale);
+//! recorder.submit()?;
+//! assert_eq!(values.read(&gpu).await?, [9.0, 18.0]);
+//! # moissan::gpu::Result::Ok(()) }).unwrap();
+//! ```
 
 mod adapter;
 mod assembly;
 mod buffer;
 mod device;
+mod dispatch;
 mod error;
 mod kernel;
 mod recorder;
@@ -17,13 +45,16 @@ pub use adapter::{DeviceChoice, adapters};
 pub(crate) use assembly::Assembly;
 pub use buffer::{Binding, Buffer};
 pub use device::Gpu;
+pub use dispatch::Dispatch;
 pub use error::{Error, Result};
-pub use kernel::{Dispatch, Kernel, Overrides};
+pub use kernel::{Kernel, Overrides};
 pub use recorder::{Readback, Recorder};
 pub use shader::Shader;
 #[cfg(test)]
 pub(crate) use shader::assert_layout;
 pub use timing::KernelTime;
+/// The version of wgpu whose devices, buffers and passes this crate takes.
+pub use wgpu;
 
 /// The text of a file under `wgsl/`, named without its extension.
 macro_rules! wgsl {
@@ -32,3 +63,10 @@ macro_rules! wgsl {
     };
 }
 pub(crate) use wgsl;
+
+/// WGSL that finds a thread's place in a dispatch of any size, for [`Shader::with`].
+///
+/// An entry point takes an `Invocation`. `group_index(invocation)` is its workgroup's number, and
+/// `thread_index(invocation, group_size)` its own. Both may run past the end: see [`Kernel::bind`].
+/// The [module's example](self) uses it.
+pub const INVOCATION_WGSL: &str = wgsl!("lib/dispatch");

@@ -1,31 +1,54 @@
 //! Recording work into one submission, and reading results back while the GPU goes on.
 
 use std::marker::PhantomData;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
 
 use bytemuck::Pod;
 use futures_channel::oneshot;
 
+use super::buffer::require_usage;
 use super::timing::Stopwatch;
 use super::{Buffer, Dispatch, Error, Gpu, Result};
 
+/// Set once a recorder is submitted. A browser gives no index.
+type Submission = Arc<OnceLock<Option<wgpu::SubmissionIndex>>>;
+
 /// Collects dispatches and copies for one submission. They take effect in the order recorded.
+/// Dropping it discards them.
+///
+/// ```
+/// # use moissan::gpu::*;
+/// # pollster::block_on(async {
+/// # let gpu = Gpu::new(&DeviceChoice::Best).await?;
+/// let buffer = Buffer::from_slice(&gpu, "numbers", &[1u32, 2])?;
+/// let mut recorder = gpu.recorder();
+/// let before = recorder.read(&buffer)?;
+/// recorder.encoder().clear_buffer(buffer.raw(), 0, None);
+/// let after = recorder.read(&buffer)?;
+/// recorder.submit()?;
+/// assert_eq!((before.get().await?, after.get().await?), (vec![1, 2], vec![0, 0]));
+/// # Result::Ok(()) }).unwrap();
+/// ```
+#[must_use = "nothing runs until it is submitted"]
 pub struct Recorder {
     gpu: Gpu,
     /// Consecutive dispatches share a pass. Declared first, so that it ends before its encoder is dropped.
     pass: Option<wgpu::ComputePass<'static>>,
     encoder: wgpu::CommandEncoder,
     stopwatch: Option<Stopwatch>,
-    submission: Arc<OnceLock<wgpu::SubmissionIndex>>,
+    submission: Submission,
 }
 
-/// A buffer's contents at one point of a submission, on their way to the host.
+/// A buffer's contents at one point of a submission, on their way to the host. See [`Recorder`] for an
+/// example.
+#[derive(Debug)]
 pub struct Readback<T> {
     device: wgpu::Device,
     staging: wgpu::Buffer,
     len: usize,
     mapped: oneshot::Receiver<std::result::Result<(), wgpu::BufferAsyncError>>,
-    submission: Arc<OnceLock<wgpu::SubmissionIndex>>,
+    submission: Submission,
     element: PhantomData<T>,
 }
 
@@ -50,13 +73,15 @@ impl Recorder {
 
     /// Records a dispatch, with its dynamic uniform, if it has one, moved by `offset` bytes.
     pub(crate) fn dispatch_at(&mut self, dispatch: &Dispatch, offset: u32) {
-        if let Some(stopwatch) = &mut self.stopwatch {
-            let timestamp_writes = Some(stopwatch.lap(&self.gpu, dispatch.name()));
-            let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
-            dispatch.record(&mut self.encoder.begin_compute_pass(&descriptor), offset);
-        } else {
-            let begin = || self.encoder.begin_compute_pass(&Default::default()).forget_lifetime();
-            dispatch.record(self.pass.get_or_insert_with(begin), offset);
+        for launch in &dispatch.0 {
+            if let Some(stopwatch) = &mut self.stopwatch {
+                let timestamp_writes = Some(stopwatch.lap(&self.gpu, launch.name()));
+                let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
+                launch.record(&mut self.encoder.begin_compute_pass(&descriptor), offset);
+            } else {
+                let begin = || self.encoder.begin_compute_pass(&Default::default()).forget_lifetime();
+                launch.record(self.pass.get_or_insert_with(begin), offset);
+            }
         }
     }
 
@@ -73,6 +98,7 @@ impl Recorder {
 
     /// As [`Self::read`], for the first `len` elements.
     pub(crate) fn read_start<T: Pod>(&mut self, buffer: &wgpu::Buffer, len: usize) -> Result<Readback<T>> {
+        require_usage(buffer, wgpu::BufferUsages::COPY_SRC, "a buffer that is read back")?;
         let size = ((len * size_of::<T>()) as u64).next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT);
         let descriptor = wgpu::BufferDescriptor {
             label: Some("read-back"),
@@ -99,7 +125,8 @@ impl Recorder {
         })
     }
 
-    /// Hands the work to the GPU and returns without waiting for it.
+    /// Hands the work to the GPU and returns without waiting for it. If wgpu refuses any recorded command,
+    /// none of them runs.
     pub fn submit(mut self) -> Result<()> {
         if let Some(stopwatch) = self.stopwatch.take() {
             stopwatch.stop(&self.gpu.clone(), &mut self)?;
@@ -110,10 +137,17 @@ impl Recorder {
             encoder.finish()
         })?;
         let index = gpu.guarded(|| gpu.queue().submit([commands]))?;
-        if let Some(index) = index {
-            submission.get_or_init(|| index);
+        if index.is_none() && cfg!(not(target_family = "wasm")) {
+            return Err(Error::Device("the device was lost before a submission".into()));
         }
+        submission.get_or_init(|| index);
         Ok(())
+    }
+}
+
+impl std::fmt::Debug for Recorder {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Recorder").field("gpu", &self.gpu).finish_non_exhaustive()
     }
 }
 
@@ -126,8 +160,10 @@ impl<T: Pod> Readback<T> {
                 "a read-back was awaited, but its recorder was not submitted".into(),
             ));
         };
-        let wait = wgpu::PollType::Wait { submission_index: Some(index.clone()), timeout: None };
-        self.device.poll(wait).map_err(failed)?;
+        let wait = wgpu::PollType::Wait { submission_index: index.clone(), timeout: None };
+        // wgpu panics if the device is lost during the wait, and has no call that would say so instead.
+        let waited = std::panic::catch_unwind(AssertUnwindSafe(|| self.device.poll(wait)));
+        waited.map_err(|_| failed("the device was lost"))?.map_err(failed)?;
         (&mut self.mapped).await.map_err(failed)?.map_err(failed)?;
         self.contents()
     }

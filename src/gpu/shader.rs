@@ -12,6 +12,17 @@ const FIRST_AUTOMATIC_BINDING: u32 = 100;
 ///
 /// A line that starts with `var<storage` or `var<uniform` needs no `@group` or `@binding`: buffers are
 /// bound by name. Declarations that have them must be in group 0.
+///
+/// ```
+/// # use moissan::gpu::*;
+/// # pollster::block_on(async {
+/// # let gpu = Gpu::new(&DeviceChoice::Best).await?;
+/// let shader = Shader::new("halve", "@compute @workgroup_size(1) fn halve() { value = half(value); }")
+///     .with("fn half(x: f32) -> f32 { return 0.5 * x; }")
+///     .with("var<storage, read_write> value: f32;");
+/// gpu.kernel(&shader, "halve", &Overrides::new())?;
+/// # Result::Ok(()) }).unwrap();
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Shader {
     pub(super) label: String,

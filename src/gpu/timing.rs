@@ -8,7 +8,7 @@ use super::{Error, Gpu, Readback, Recorder, Result};
 
 const LAPS_PER_SET: usize = 256;
 
-/// The GPU time that one kernel has taken.
+/// The GPU time that one kernel has taken. See [`Gpu::start_profiling`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct KernelTime {
@@ -75,12 +75,13 @@ impl Stopwatch {
     pub(super) fn stop(self, gpu: &Gpu, recorder: &mut Recorder) -> Result<()> {
         for (query_set, laps) in self.0 {
             let stamps = 2 * laps.len();
-            let resolved = gpu.device().create_buffer(&wgpu::BufferDescriptor {
+            let descriptor = wgpu::BufferDescriptor {
                 label: Some("timestamps"),
                 size: (stamps * size_of::<u64>()) as u64,
                 usage: wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC,
                 mapped_at_creation: false,
-            });
+            };
+            let resolved = gpu.guarded(|| gpu.device().create_buffer(&descriptor))?;
             recorder.encoder().resolve_query_set(&query_set, 0..stamps as u32, &resolved, 0);
             let readback = recorder.read_start(&resolved, stamps)?;
             if let Some(profile) = gpu.profile().as_mut() {
@@ -94,6 +95,23 @@ impl Stopwatch {
 
 impl Gpu {
     /// Times every dispatch from now on. Each then gets a pass of its own, which slows short kernels down.
+    ///
+    /// Only work that goes through a [`Recorder`] is timed. A device without timestamp queries is an
+    /// [`Error::Argument`].
+    ///
+    /// ```
+    /// # use moissan::gpu::*;
+    /// # pollster::block_on(async {
+    /// # let gpu = Gpu::new(&DeviceChoice::Best).await?;
+    /// let buffer = Buffer::<u32>::zeroed(&gpu, "numbers", 1000)?;
+    /// if gpu.start_profiling().is_ok() {
+    ///     let mut recorder = gpu.recorder();
+    ///     recorder.dispatch(&moissan::ops::clear(&gpu, &[buffer.binding()])?);
+    ///     recorder.submit()?;
+    ///     assert_eq!(gpu.finish_profiling().await?[0].calls, 1);
+    /// }
+    /// # Result::Ok(()) }).unwrap();
+    /// ```
     pub fn start_profiling(&self) -> Result<()> {
         if !self.device().features().contains(wgpu::Features::TIMESTAMP_QUERY) {
             return Err(Error::Argument(format!("{} has no timestamp queries to profile with", self.name())));

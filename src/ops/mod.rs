@@ -1,12 +1,24 @@
 //! Kernels on plain buffers. No physics.
+//!
+//! [`clear`], [`reduce`], [`reduce_forces`] and [`fill`] check their arguments and return a
+//! [`Dispatch`](crate::gpu::Dispatch). Nothing runs until it is recorded, which can be done many times.
+//! [`ACCUMULATE_WGSL`] lets any kernel add to exact fixed-point sums, and [`probe_accuracy`] measures the
+//! device's arithmetic.
 
+mod clear;
+mod fill;
+mod fixed;
 mod lanes;
+mod probe;
+mod reduce;
 mod scan;
+mod tile;
 
+pub use clear::clear;
+pub use fill::{Channel, Rect, fill};
+pub use fixed::{ACCUMULATE_BOUND, ACCUMULATE_WGSL, from_fixed};
 pub(crate) use lanes::Lanes;
+pub(crate) use probe::math_overrides;
+pub use probe::{Accuracy, probe_accuracy};
+pub use reduce::{reduce, reduce_forces};
 pub(crate) use scan::exclusive_scan;
-
-/// The value of a fixed-point number with 32 fractional bits.
-pub(crate) fn from_fixed(value: i64) -> f64 {
-    value as f64 / 2f64.powi(32)
-}

@@ -30,5 +30,6 @@ fn fixed_carry(low: u32, term: vec2<u32>) -> u32 {
 
 fn fixed_to_float(value: vec2<u32>) -> f32 {
     // Reading the low word as signed keeps small negative numbers from cancelling against a high word of -1.
-    return f32(bitcast<i32>(value.y + (value.x >> 31u))) + f32(bitcast<i32>(value.x)) * 0x1p-32f;
+    let whole = value.y + select(value.x >> 31u, 0u, value.y == 0x7fffffffu);
+    return f32(bitcast<i32>(whole)) + f32(bitcast<i32>(value.x)) * 0x1p-32f;
 }

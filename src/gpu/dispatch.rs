@@ -1,0 +1,138 @@
+//! Kernels bound to their buffers.
+
+use std::sync::Arc;
+
+use super::buffer::require_usage;
+use super::{Binding, Error, Gpu, Kernel, Result};
+
+/// Work that is ready to be recorded again and again: kernels, each with its buffers and its number of
+/// workgroups, in order. It keeps its buffers alive. The default does nothing.
+///
+/// [`Recorder::dispatch`](super::Recorder::dispatch) records it, and so does [`Self::record`] in a pass of
+/// the caller's. Collecting several gives one that runs them in turn.
+///
+/// ```
+/// # use moissan::gpu::*;
+/// # pollster::block_on(async {
+/// # let gpu = Gpu::new(&DeviceChoice::Best).await?;
+/// let buffer = Buffer::from_slice(&gpu, "numbers", &[1u32, 2, 3])?;
+/// let clear = moissan::ops::clear(&gpu, &[buffer.binding()])?;
+///
+/// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+/// clear.record(&mut encoder.begin_compute_pass(&Default::default()));
+/// gpu.queue().submit([encoder.finish()]);
+/// assert_eq!(buffer.read(&gpu).await?, [0, 0, 0]);
+///
+/// let twice: Dispatch = [clear.clone(), clear].into_iter().collect();
+/// assert_eq!(twice.launches(), 2);
+/// # Result::Ok(()) }).unwrap();
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use = "it does nothing until it is recorded"]
+pub struct Dispatch(pub(super) Vec<Launch>);
+
+/// One call of `dispatch_workgroups`.
+#[derive(Clone, Debug)]
+pub(super) struct Launch {
+    kernel: Kernel,
+    bind_group: wgpu::BindGroup,
+    grid: [u32; 2],
+}
+
+impl Kernel {
+    /// Binds buffers by their names in the shader. Names that the entry point does not use are passed over.
+    ///
+    /// More workgroups than one axis allows are laid out in rows, the last of which may run over. A
+    /// kernel's place is `workgroup_id.y * num_workgroups.x + workgroup_id.x`, which it must check.
+    /// [`INVOCATION_WGSL`](super::INVOCATION_WGSL) works it out, as in the [module's example](super).
+    ///
+    /// A buffer that is missing, too short for its declaration, without the usage that it needs, or both
+    /// written and bound a second time is an [`Error::Argument`]. One too long for a binding is an
+    /// [`Error::Limit`].
+    pub fn bind(&self, gpu: &Gpu, buffers: &[(&str, Binding<'_>)], workgroups: u32) -> Result<Dispatch> {
+        let name = &self.0.name;
+        let mut entries = Vec::new();
+        let mut bound: Vec<(&str, Binding<'_>, bool)> = Vec::new();
+        for (slot, entry) in &self.0.slots {
+            let Some(&(_, binding)) = buffers.iter().find(|(given, _)| given == slot) else {
+                return Err(Error::Argument(format!("kernel `{name}` was given no buffer `{slot}`")));
+            };
+            let written = check(gpu, slot, entry, &binding)?;
+            let clash = bound.iter().find(|(_, other, also)| (written || *also) && binding.overlaps(other));
+            if let Some((other, ..)) = clash {
+                return Err(Error::Argument(format!(
+                    "kernel `{name}` was given one buffer as both `{other}` and `{slot}`, and writes to it"
+                )));
+            }
+            bound.push((slot, binding, written));
+            let Binding { buffer, offset, size } = binding;
+            let range = wgpu::BufferBinding { buffer, offset, size: wgpu::BufferSize::new(size) };
+            entries.push(wgpu::BindGroupEntry {
+                binding: entry.binding,
+                resource: wgpu::BindingResource::Buffer(range),
+            });
+        }
+        let descriptor =
+            wgpu::BindGroupDescriptor { label: Some(name), layout: &self.0.layout, entries: &entries };
+        let bind_group = gpu.guarded(|| gpu.device().create_bind_group(&descriptor))?;
+        Ok(Dispatch(vec![Launch { kernel: self.clone(), bind_group, grid: grid(gpu, name, workgroups)? }]))
+    }
+}
+
+/// Checks that a binding suits its slot, and returns whether the kernel may write to it.
+fn check(gpu: &Gpu, slot: &str, entry: &wgpu::BindGroupLayoutEntry, binding: &Binding<'_>) -> Result<bool> {
+    let (usage, limit, written) = match entry.ty {
+        wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only }, .. } => {
+            (wgpu::BufferUsages::STORAGE, gpu.binding_limit(), !read_only)
+        }
+        _ => (wgpu::BufferUsages::UNIFORM, gpu.limits().max_uniform_buffer_binding_size, false),
+    };
+    if binding.size > limit {
+        let what = format!("the binding `{slot}`, in bytes,");
+        return Err(Error::Limit { what, needed: binding.size, limit });
+    }
+    require_usage(binding.buffer, usage, &format!("the buffer `{slot}`"))?;
+    Ok(written)
+}
+
+fn grid(gpu: &Gpu, name: &str, workgroups: u32) -> Result<[u32; 2]> {
+    let side = gpu.limits().max_compute_workgroups_per_dimension;
+    let limit = u64::from(side).pow(2);
+    if u64::from(workgroups) > limit {
+        let what = format!("kernel `{name}`, in workgroups,");
+        return Err(Error::Limit { what, needed: workgroups.into(), limit });
+    }
+    let rows = workgroups.div_ceil(side.max(1)).max(1);
+    Ok([workgroups.div_ceil(rows), rows])
+}
+
+impl Dispatch {
+    /// Records the work in a pass of the caller's, whose pipeline and bind group 0 it replaces.
+    pub fn record(&self, pass: &mut wgpu::ComputePass<'_>) {
+        self.0.iter().for_each(|launch| launch.record(pass, 0));
+    }
+
+    /// How many calls of `dispatch_workgroups` it records.
+    pub fn launches(&self) -> usize {
+        self.0.len()
+    }
+}
+
+impl FromIterator<Self> for Dispatch {
+    fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
+        Self(parts.into_iter().flat_map(|part| part.0).collect())
+    }
+}
+
+impl Launch {
+    pub fn name(&self) -> &Arc<str> {
+        &self.kernel.0.name
+    }
+
+    pub fn record(&self, pass: &mut wgpu::ComputePass<'_>, offset: u32) {
+        let offsets: &[u32] = if self.kernel.0.dynamic { &[offset] } else { &[] };
+        pass.set_pipeline(&self.kernel.0.pipeline);
+        pass.set_bind_group(0, &self.bind_group, offsets);
+        pass.dispatch_workgroups(self.grid[0], self.grid[1], 1);
+    }
+}
