@@ -203,7 +203,7 @@ impl<'a> ForcesBuilder<'a> {
 }
 
 /// The engine's physics and its walk over bonds, on a caller's list.
-pub(super) fn assembly<'a>(gpu: &'a Gpu, physics: &Physics, lanes: Lanes) -> Assembly<'a> {
+fn assembly<'a>(gpu: &'a Gpu, physics: &Physics, lanes: Lanes) -> Assembly<'a> {
     Assembly::new(gpu, &format!("{} on a list", physics.name))
         .sources(&[wgsl!("lib/fixed"), wgsl!("lib/accumulate"), wgsl!("lib/sum"), wgsl!("lib/math")])
         .sources(&[lanes.source(gpu), wgsl!("state/tally"), wgsl!("potential/terms")])

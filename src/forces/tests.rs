@@ -2,11 +2,10 @@
 
 use pollster::block_on;
 
-use super::builder::{Shape, assembly};
+use super::builder::Shape;
 use super::*;
-use crate::gpu::{Buffer, Gpu, Overrides, assert_layout};
-use crate::ops::{Lanes, from_fixed};
-use crate::potential::Potential;
+use crate::gpu::{Buffer, Gpu, INVOCATION_WGSL, Overrides, Shader, assert_layout, wgsl};
+use crate::ops::from_fixed;
 
 fn potential() -> StillingerWeber {
     StillingerWeber::parse("X X X 2 2 1.8 21 1.2 -0.3 7 0.6 4.5 0.5", &["X"]).unwrap()
@@ -14,9 +13,8 @@ fn potential() -> StillingerWeber {
 
 #[test]
 fn the_shape_has_its_shaders_layout() {
-    let gpu = Gpu::for_tests();
     assert_layout!(
-        assembly(&gpu, &potential().potential.physics(), Lanes(1)).shader(),
+        Shader::new("list", wgsl!("forces/list")).with(INVOCATION_WGSL),
         "Shape",
         Shape { atoms, types, rows, entries, row_step, entry_step, room, overlap_squared, elements }
     );
