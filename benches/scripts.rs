@@ -13,14 +13,23 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const CRYSTAL: &str = include_str!("scripts/si-crystal.in");
 const LIQUID: &str = include_str!("scripts/si-liquid.in");
+const ENSEMBLES: &str = include_str!("scripts/si-ensembles.in");
 
-/// A name, the script, and its `n`: the lattice cells along each edge, of eight atoms each.
-const CASES: [(&str, &str, u32); 5] = [
+/// A name, which the script gets as `case`; the script; and its `n`, the lattice cells of eight atoms along each edge.
+const CASES: [(&str, &str, u32); 13] = [
     ("si-crystal", CRYSTAL, 4),
     ("si-crystal", CRYSTAL, 16),
     ("si-crystal", CRYSTAL, 50),
     ("si-crystal", CRYSTAL, 100),
     ("si-liquid", LIQUID, 50),
+    ("ensemble-nve", ENSEMBLES, 8),
+    ("ensemble-nvt", ENSEMBLES, 8),
+    ("ensemble-langevin", ENSEMBLES, 8),
+    ("ensemble-npt", ENSEMBLES, 8),
+    ("ensemble-nve", ENSEMBLES, 50),
+    ("ensemble-nvt", ENSEMBLES, 50),
+    ("ensemble-langevin", ENSEMBLES, 50),
+    ("ensemble-npt", ENSEMBLES, 50),
 ];
 
 #[derive(Parser)]
@@ -52,7 +61,7 @@ fn main() -> Result<()> {
 
     println!("{:<20} {:>10} {:>10} {:>10} {:>7}", "M atom-steps/s", "atoms", "Moissan", "LAMMPS", "ratio");
     for (name, script, cells) in cases {
-        std::fs::write(folder.path().join("case.in"), script)?;
+        std::fs::write(folder.path().join("case.in"), format!("variable case index {name}\n{script}"))?;
         let ours = rate(&[&options.moissan], folder.path(), cells)?;
         print!("{name:<20} {:>10} {ours:>10.2}", 8 * cells.pow(3));
         if let Some(lammps) = &options.lammps {

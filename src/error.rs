@@ -58,6 +58,17 @@ impl Error {
         self
     }
 
+    /// The word at fault.
+    pub fn word(&self) -> Option<&str> {
+        self.0.word.as_deref()
+    }
+
+    /// The message and the innermost place, in one line.
+    pub fn summary(&self) -> String {
+        let place = self.0.places.first().map(|place| format!("{}:{}: ", place.file, place.line));
+        place.unwrap_or_default() + &shortened(&self.0.message)
+    }
+
     pub fn prefixed(mut self, prefix: &str) -> Self {
         self.0.message.insert_str(0, prefix);
         self

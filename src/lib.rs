@@ -13,8 +13,10 @@ pub mod ops;
 
 mod dynamics;
 mod error;
+mod expr;
 mod io;
 mod measure;
+mod minimize;
 mod neighbor;
 
 mod output;

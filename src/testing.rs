@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use glam::{DVec3, IVec3};
 
-use crate::dynamics::{Nve, Observer, Statistics};
+use crate::dynamics::fixes::Nve;
+use crate::dynamics::{FixEntry, Observer, Statistics};
 use crate::error::Result;
 use crate::gpu::Gpu;
-use crate::measure::{Needs, Sample};
+use crate::measure::{Names, Needs, Sample, Scope};
 use crate::potential::sw::StillingerWeber;
 use crate::potential::{Context, Potential};
 use crate::simulation::Simulation;
@@ -79,11 +80,12 @@ pub(crate) fn heated(mut system: System, temperature: f64) -> System {
 pub(crate) fn nve(system: System, potential: Arc<dyn Potential>) -> Simulation {
     let mut simulation = Simulation::new(system);
     simulation.set_potential(Some(potential));
-    simulation.fixes.push(("move".into(), Box::new(Nve(Group::ALL))));
+    simulation.add_fix(FixEntry::new("move", "nve", Box::new(Nve(Group::ALL)))).unwrap();
     simulation
 }
 
-pub(crate) const EVERYTHING: Needs = Needs { totals: true, atoms: true, energies: true, virials: true };
+pub(crate) const EVERYTHING: Needs =
+    Needs { totals: true, groups: 1, atoms: true, energies: true, virials: true };
 
 /// Samples some things at an interval, and keeps the samples.
 pub(crate) struct Watcher {
@@ -97,8 +99,8 @@ impl Observer for Watcher {
         if step % self.every == 0 { self.needs } else { Needs::NOTHING }
     }
 
-    fn observe(&mut self, sample: Sample, _: &System) -> Result<()> {
-        self.samples.push(sample);
+    fn observe(&mut self, sample: &Sample, _: &System) -> Result<()> {
+        self.samples.push(sample.clone());
         Ok(())
     }
 }
@@ -112,14 +114,18 @@ pub(crate) fn watch(
     needs: Needs,
 ) -> Result<(Statistics, Vec<Sample>)> {
     let mut watcher = Watcher { every, needs, samples: Vec::new() };
-    pollster::block_on(async {
-        let first = simulation.set_up(gpu, &mut watcher).await?;
-        let rest = simulation.run(gpu, steps, &mut watcher).await?;
-        simulation.sync().await?;
-        Ok((Statistics { overflows: first.overflows + rest.overflows, ..rest }, watcher.samples))
-    })
+    let (names, files, last) = (Names::default(), Memory::default(), simulation.step() + steps);
+    let clock = simulation.clock_for(last, [simulation.step(), last]);
+    let statistics =
+        pollster::block_on(simulation.run(gpu, Scope::new(&names, &files), clock, &mut watcher))?;
+    pollster::block_on(simulation.sync())?;
+    Ok((statistics, watcher.samples))
 }
 
 pub(crate) fn run(gpu: &Gpu, simulation: &mut Simulation, steps: i64) -> Statistics {
     watch(gpu, simulation, steps, i64::MAX, Needs::NOTHING).unwrap().0
+}
+
+pub(crate) fn evaluate(potential: &dyn Potential, system: &System) -> Vec<crate::potential::host::Share> {
+    crate::potential::host::evaluate(potential, system).unwrap()
 }

@@ -61,6 +61,11 @@ pub(super) struct Flags {
 pub(super) enum Command {
     /// List the devices that Moissan can run on
     Devices,
+    /// List every line of a script that is misspelt or not supported, without running it. Takes -var too
+    Check {
+        /// The script to check
+        script: String,
+    },
 }
 
 fn echo(word: &str) -> Result<Echo, &'static str> {

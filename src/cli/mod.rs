@@ -7,8 +7,10 @@ mod screen;
 
 use std::ffi::OsString;
 use std::io::{IsTerminal, Write};
+use std::num::NonZeroUsize;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use web_time::Instant;
 
@@ -17,7 +19,7 @@ use self::flags::{Command, Flags};
 use crate::error::{Result, error};
 use crate::gpu::{DeviceChoice, Gpu};
 use crate::output::{Echo, Log};
-use crate::script::{Script, Session};
+use crate::script::{Script, Session, check};
 use crate::text::{Output, Reader};
 
 /// Runs the `moissan` command with these arguments, the first being the program's name.
@@ -29,20 +31,44 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
             return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
         }
     };
-    let outcome = match flags.command {
-        Some(Command::Devices) => pollster::block_on(devices::list()),
-        None => pollster::block_on(run(flags)),
+    let signal = Arc::default();
+    let outcome = match &flags.command {
+        Some(Command::Devices) => pollster::block_on(devices::list()).map(|()| 0),
+        Some(Command::Check { script }) => check_script(script, &flags),
+        None => pollster::block_on(run(&flags, &signal)),
     };
-    outcome.map_or_else(
-        |error| {
-            let _ = writeln!(anstream::stderr(), "{}", error.render(true));
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        let _ = writeln!(anstream::stderr(), "{}", error.render(true));
+        // Shells report an end by a signal as 128 more than its number.
+        NonZeroUsize::new(signal.load(Ordering::Relaxed)).map_or(1, |signal| 128 + signal.get() as u8)
+    }))
 }
 
-async fn run(flags: Flags) -> Result<()> {
+fn check_script(path: &str, flags: &Flags) -> Result<u8> {
+    let problems = check(&Script::read(Reader::open(&Disk, path)?)?, &Disk, flags.variables());
+    let mut report: String = problems.iter().map(|problem| problem.render(true) + "\n\n").collect();
+    report += &match problems.len() {
+        0 => format!("{path}: every command is supported"),
+        1 => format!("{path}: 1 line would be refused"),
+        count => format!("{path}: {count} lines would be refused"),
+    };
+    writeln!(anstream::stdout(), "{report}").map_err(|why| error!("cannot write to the screen: {why}"))?;
+    Ok(u8::from(!problems.is_empty()))
+}
+
+/// Has Ctrl-C and SIGTERM ask for a stop. A second Ctrl-C ends the program at once.
+fn catch_signals(signal: &Arc<AtomicUsize>) -> std::io::Result<()> {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    use signal_hook::flag;
+    let interrupted = Arc::new(AtomicBool::new(false));
+    flag::register_conditional_shutdown(SIGINT, 128 + SIGINT, interrupted.clone())?;
+    flag::register(SIGINT, interrupted)?;
+    [SIGINT, SIGTERM]
+        .into_iter()
+        .try_for_each(|number| flag::register_usize(number, signal.clone(), number as usize).map(drop))
+}
+
+async fn run(flags: &Flags, signal: &Arc<AtomicUsize>) -> Result<u8> {
     let started = Instant::now();
     let files = Arc::new(Disk);
     let script = Script::read(match &flags.input {
@@ -62,16 +88,18 @@ async fn run(flags: Flags) -> Result<()> {
     let mut log = Log::new(screen::open(&*files, flags.screen.as_deref())?, file);
     log.echo = flags.echo;
     log.line(&format!("Moissan {} on {}", env!("CARGO_PKG_VERSION"), gpu.name()))?;
+    for problem in check(&script, &*files, flags.variables()) {
+        log.warn(&format!("the script will stop if it reaches {}", problem.summary()))?;
+    }
 
     let mut session = Session::new(gpu.clone(), files, log);
-    for (name, values) in flags.variables() {
-        session.set_variable(name, values.to_vec())?;
-    }
-    if let Err(error) = session.run(&script).await {
+    session.signal = signal.clone();
+    catch_signals(signal).map_err(|why| error!("cannot catch signals: {why}"))?;
+    flags.variables().try_for_each(|(name, values)| session.set_variable(name, values))?;
+    let status = session.run(script).await.inspect_err(|error| {
         // The error matters more than a failure to log it.
         let _ = session.log.write(&error.render(false), Echo { screen: flags.screen.is_some(), log: true });
-        return Err(error);
-    }
+    })?;
     if flags.profile {
         print_profile(&gpu, &mut session.log).await?;
     }
@@ -82,7 +110,7 @@ async fn run(flags: Flags) -> Result<()> {
         seconds / 60 % 60,
         seconds % 60
     ))?;
-    session.log.flush()
+    session.log.flush().map(|()| status)
 }
 
 async fn print_profile(gpu: &Gpu, log: &mut Log) -> Result<()> {

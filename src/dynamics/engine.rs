@@ -1,13 +1,14 @@
 //! Everything that a system needs on the GPU to be advanced and sampled.
 
-use super::fix::{self, Fix};
+use super::FixEntry;
+use super::plan::Plan;
 use crate::error::Result;
-use crate::gpu::{Dispatch, Gpu};
-use crate::measure::Sampler;
-use crate::neighbor::{Capacity, Lists, REPORTED_SHARE, Schedule};
-use crate::ops::Lanes;
+use crate::gpu::{Dispatch, Gpu, wgsl};
+use crate::measure::{Clock, Sampler, Scope};
+use crate::neighbor::{Capacity, Lists, Schedule};
+use crate::ops::{Lanes, math_overrides};
 use crate::potential::{ForceKernels, Physics};
-use crate::state::{Frame, MAX_TICKS, State};
+use crate::state::{Continuation, FixWords, Frame, MAX_TICKS, State};
 use crate::system::System;
 
 /// Choices that are normally automatic.
@@ -28,15 +29,29 @@ impl Tuning {
     }
 }
 
-/// What a run depends on besides the system.
-#[derive(Clone, Copy)]
-pub(crate) struct Setup<'a> {
+/// A run, and all that it reads and updates on the host.
+pub(crate) struct Job<'a> {
+    /// Its cell is kept up to date with the samples. Its atoms are not.
+    pub system: &'a mut System,
+    pub fixes: &'a mut [FixEntry],
+    /// Its `steps_taken` are those before the run.
+    pub continuation: &'a mut Continuation,
     pub physics: &'a Physics,
     /// The potential's element for each atom type.
     pub elements: &'a [u32],
-    pub fixes: &'a [&'a dyn Fix],
-    pub timestep: f64,
     pub tuning: Tuning,
+    pub scope: Scope<'a>,
+    pub clock: Clock,
+}
+
+/// The dispatches of a step.
+#[derive(Default)]
+pub(super) struct Kernels {
+    /// What must run before the first stage can compute forces.
+    pub prepare: Vec<Dispatch>,
+    pub clear_reports: Vec<Dispatch>,
+    /// The stages and what is between them, in order, each with the ticks that it has work in.
+    pub stages: Vec<(u32, Vec<Dispatch>)>,
 }
 
 pub(crate) struct Engine {
@@ -45,53 +60,85 @@ pub(crate) struct Engine {
     pub(super) schedule: Schedule,
     pub(super) forces: ForceKernels,
     pub(super) sampler: Sampler,
-    /// What must run before `advance` can compute forces.
-    pub(super) prepare: Vec<Dispatch>,
-    pub(super) advance: Vec<Dispatch>,
+    pub(super) plan: Plan,
+    /// The fixes' words, as of the latest snapshot.
+    pub(super) words: FixWords,
+    pub(super) kernels: Kernels,
 }
 
 impl Engine {
-    /// Uploads a system.
-    pub fn new(gpu: &Gpu, system: &System, frame: Frame, setup: Setup<'_>) -> Result<Self> {
-        let state = State::new(gpu, system, frame, setup.elements, setup.timestep)?;
-        let tuning = setup.tuning;
+    /// Uploads a system. [`Self::configure`] must follow.
+    pub async fn new(gpu: &Gpu, job: &Job<'_>, frame: Frame) -> Result<Self> {
+        let (state, tuning) = (State::new(gpu, job.system, frame, job.elements)?, job.tuning);
         let lanes = tuning.lanes.unwrap_or(Lanes::for_atoms(gpu, state.atoms()));
-        let mut engine = Self {
+        let mut physics = job.physics.clone();
+        physics.overrides = physics.overrides.and(&math_overrides(gpu).await?);
+        Ok(Self {
             lists: Lists::new(&state, tuning.skin(state.frame.cutoff), lanes, tuning.capacity)?,
             schedule: Schedule::new(tuning.rebuilds),
-            forces: ForceKernels::new(&state, setup.physics.clone())?,
-            sampler: Sampler::new(&state)?,
+            forces: ForceKernels::new(&state, physics)?,
+            sampler: Sampler::new(&state, &FixWords::default())?,
+            plan: Plan::default(),
+            words: FixWords::default(),
+            kernels: Kernels::default(),
             state,
-            prepare: Vec::new(),
-            advance: Vec::new(),
-        };
-        engine.bind(setup.fixes)?;
-        Ok(engine)
+        })
     }
 
-    /// Makes the step's dispatches, for the present fixes and lists.
-    pub(super) fn bind(&mut self, fixes: &[&dyn Fix]) -> Result<()> {
-        self.prepare = self.forces.prepare(&self.state, &self.lists)?;
-        let assembly = fix::compose(self.forces.include(self.state.assembly("step")), fixes);
-        self.advance = self.lists.dispatches(assembly.set("REPORTED_SHARE", REPORTED_SHARE), "advance")?;
+    /// Takes in a job's fixes and timestep. `starting` says that the run is at its first step.
+    pub(super) fn configure(&mut self, job: &mut Job<'_>, starting: bool) -> Result<()> {
+        // The lists know nothing of how the cell has changed since they were built, once this has uploaded it.
+        if self.plan.cell_changes {
+            self.schedule.restart(false);
+        }
+        self.plan = Plan::new(job, &self.state.frame, starting)?;
+        self.upload_fixes(job)?;
+        self.bind()
+    }
+
+    pub(super) fn upload_fixes(&mut self, job: &Job<'_>) -> Result<()> {
+        self.words = self.plan.load(job);
+        self.state.upload_globals(
+            job.system,
+            job.clock.timestep,
+            self.plan.flip_limit.unwrap_or(f32::MAX),
+            &self.words,
+        )
+    }
+
+    /// Makes the dispatches, for the present plan and lists.
+    pub(super) fn bind(&mut self) -> Result<()> {
+        let Self { state, lists, forces, plan, .. } = &*self;
+        let mut kernels =
+            Kernels { prepare: forces.prepare(state, lists, plan.virial[0])?, ..Kernels::default() };
+        if plan.tallies[1] > 0 {
+            kernels
+                .clear_reports
+                .push(plan.global(state.bare_assembly("step"), None).dispatch("clear_reports", 1)?);
+        }
+        for (index, stage) in plan.on_atoms.iter().enumerate() {
+            let label = if index == 0 { "step".to_owned() } else { format!("stage {}", index + 1) };
+            let assembly = plan.stage(state.bare_assembly(&label), index);
+            let dispatches = match index {
+                0 => lists.dispatches(forces.include(assembly), "advance")?,
+                _ => lists.per_atom(assembly.source(wgsl!("dynamics/later_stage")), "advance")?,
+            };
+            kernels.stages.push((stage.actions, dispatches));
+            if let Some(after) = plan.between.get(index) {
+                kernels.stages.push((
+                    after.actions,
+                    vec![plan.global(state.bare_assembly(&label), Some(index)).dispatch("global", 1)?],
+                ));
+            }
+        }
+        (self.kernels, self.sampler) = (kernels, Sampler::new(&self.state, &self.words)?);
         Ok(())
-    }
-
-    /// Takes in new fixes or a new timestep.
-    pub fn configure(&mut self, system: &System, setup: Setup<'_>) -> Result<()> {
-        self.state.upload_globals(system, setup.timestep)?;
-        self.bind(setup.fixes)
     }
 
     pub fn frame(&self) -> &Frame {
         &self.state.frame
     }
 
-    pub fn skin(&self) -> f64 {
-        self.lists.skin
-    }
-
-    #[cfg(test)]
     pub fn lists(&self) -> &Lists {
         &self.lists
     }

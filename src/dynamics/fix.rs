@@ -1,36 +1,101 @@
-//! How fixes join the step: each gives WGSL functions for some phases, and all are called from one kernel.
+//! What a fix is: settings that join the step with WGSL hooks. What changes as it runs is in its [`FixState`].
 
-use std::fmt::Write;
+use std::any::Any;
 
-use crate::gpu::{Assembly, wgsl};
+use glam::DVec3;
 
-/// The phases of a step that fixes can join.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Phase {
-    InitialIntegrate,
-    FinalIntegrate,
-}
+use super::joining::Joining;
+use crate::error::Result;
+use crate::measure::{FixReport, Scope};
+use crate::state::{FixState, SavedFix};
+use crate::system::{Cell, Group, System, Thermometer};
 
-pub(crate) trait Fix: Send {
-    /// The WGSL that defines its functions.
-    fn source(&self) -> &'static str;
+pub(crate) trait Fix: Any + Send + Sync {
+    /// Adds its hooks, parameters and memory to the step.
+    fn join(&self, step: &mut Joining<'_, '_>) -> Result<()>;
 
-    /// Its call in a phase, if it has one.
-    fn call(&self, phase: Phase) -> Option<String>;
-}
-
-/// Adds the step kernel, with the fixes' calls in script order.
-pub(super) fn compose<'a>(assembly: Assembly<'a>, fixes: &[&dyn Fix]) -> Assembly<'a> {
-    let mut glue = String::new();
-    for (phase, name) in
-        [(Phase::InitialIntegrate, "initial_integrate"), (Phase::FinalIntegrate, "final_integrate")]
-    {
-        let calls: String =
-            fixes.iter().filter_map(|fix| fix.call(phase)).map(|call| format!("    {call};\n")).collect();
-        let _ = writeln!(glue, "fn {name}() {{\n{calls}}}");
+    /// What it shows, given the cell at the step that the state is from. Its `potential` counts only after
+    /// `fix_modify energy yes`.
+    fn report(&self, _state: &FixState, _system: &System, _cell: &Cell) -> FixReport {
+        FixReport::default()
     }
-    fixes
-        .iter()
-        .fold(assembly.source(wgsl!("dynamics/step")), |assembly, fix| assembly.source(fix.source()))
-        .source(glue)
+
+    /// The groups that it acts on or looks at, as bits.
+    fn groups(&self) -> u32;
+
+    /// The atoms that it moves through time.
+    fn integrates(&self) -> Option<Group> {
+        None
+    }
+
+    /// Which of the cell's six parameters it changes during a run.
+    fn changes_cell(&self) -> [bool; 6] {
+        [false; 6]
+    }
+
+    /// Whether it changes velocities at the end of a step.
+    fn rescales(&self) -> bool {
+        false
+    }
+
+    /// The thermometer that `fix_modify temp` replaces.
+    fn thermometer(&mut self) -> Option<&mut Thermometer> {
+        None
+    }
+
+    /// Told that the last forces are about to be replaced, rather than used for the next step.
+    fn forget_forces(&self, _state: &mut FixState) {}
+
+    /// Told of a [`Cell::flip`] that has given this cell.
+    fn flipped(&self, _state: &mut FixState, _flips: [f64; 3], _cell: &Cell) {}
+
+    /// Acts on the forces of the scope's atoms in `f64`, for the minimiser, if it has a part there.
+    fn adjust_forces(&self, _scope: &Scope<'_>, _forces: &mut [DVec3]) -> Result<Option<FixReport>> {
+        Ok(None)
+    }
+}
+
+/// A fix as a simulation holds it.
+pub(crate) struct FixEntry {
+    pub id: String,
+    pub style: String,
+    pub fix: Box<dyn Fix>,
+    pub state: FixState,
+    /// `fix_modify energy`.
+    pub counts_energy: bool,
+}
+
+impl FixEntry {
+    pub fn new(id: &str, style: &str, fix: Box<dyn Fix>) -> Self {
+        Self {
+            id: id.to_owned(),
+            style: style.to_owned(),
+            fix,
+            state: FixState::default(),
+            counts_energy: false,
+        }
+    }
+
+    pub fn report(&self, system: &System, cell: &Cell) -> FixReport {
+        self.labelled(self.fix.report(&self.state, system, cell))
+    }
+
+    /// Completes a report that the fix has made.
+    pub fn labelled(&self, report: FixReport) -> FixReport {
+        FixReport {
+            id: self.id.clone(),
+            potential: if self.counts_energy { report.potential } else { 0.0 },
+            ..report
+        }
+    }
+
+    pub fn downcast<T: Fix>(&self) -> Option<&T> {
+        (&*self.fix as &dyn Any).downcast_ref()
+    }
+}
+
+impl From<&FixEntry> for SavedFix {
+    fn from(entry: &FixEntry) -> Self {
+        Self { id: entry.id.clone(), style: entry.style.clone(), state: entry.state.clone() }
+    }
 }

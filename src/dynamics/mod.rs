@@ -1,12 +1,16 @@
-//! Molecular dynamics: the step loop, and the fixes that move atoms.
+//! Molecular dynamics: the step loop, and the fixes that act on atoms in it.
 
 mod engine;
 mod fault;
 mod fix;
-mod nve;
+pub(crate) mod fixes;
+mod formula;
+mod joining;
+mod plan;
 mod run;
+mod shared;
 
-pub(crate) use engine::{Engine, Setup, Tuning};
-pub(crate) use fix::Fix;
-pub(crate) use nve::Nve;
+pub(crate) use engine::{Engine, Job, Tuning};
+pub(crate) use fix::{Fix, FixEntry};
 pub(crate) use run::{Observer, Statistics};
+pub(crate) use shared::PressureTarget;

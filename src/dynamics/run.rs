@@ -3,11 +3,12 @@
 
 use std::collections::VecDeque;
 
-use super::{Engine, Setup};
+use super::plan::Moment;
+use super::{Engine, Job};
 use crate::error::Result;
-use crate::measure::{Needs, PendingSample, Sample, Sampler};
-use crate::state::action::{COMPUTE_FORCES, FINISH_STEP, REBUILD_FOLLOWS, START_STEP};
-use crate::state::{Batch, Report, Submitted, reason};
+use crate::measure::{Needs, PendingSample, Sample};
+use crate::state::action::{COMPUTE_FORCES, FINISH_STEP, REBUILD_FOLLOWS, REBUILT, SET_UP, START_STEP};
+use crate::state::{Batch, Continuation, Report, SavedFix, Submitted, reason};
 use crate::system::System;
 
 /// While the host reads one batch's results and records another, the GPU has the rest to work on.
@@ -18,10 +19,26 @@ pub(crate) trait Observer {
     /// What to sample at a step. It may be asked about a step early, and more than once.
     fn needs(&self, step: i64) -> Needs;
 
-    fn observe(&mut self, sample: Sample, system: &System) -> Result<()>;
+    fn observe(&mut self, sample: &Sample, system: &System) -> Result<()>;
+
+    /// Told that the run has been set up, and its first step is about to be taken.
+    fn started(&mut self) {}
 
     /// Told now and then of a step that is done.
     fn reached(&mut self, _step: i64) {}
+
+    /// Whether the run should end as soon as it can.
+    fn wants_to_stop(&self) -> bool {
+        false
+    }
+
+    /// Told that the run's last step is another than planned.
+    fn ends_at(&mut self, _step: i64) {}
+
+    /// Told of something that the user should know.
+    fn notice(&mut self, _text: &str) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// What it took to keep the lists right.
@@ -34,179 +51,305 @@ pub(crate) struct Statistics {
     pub overflows: u64,
 }
 
-/// The next tick to record.
+/// What the next tick does at its step.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Cursor {
-    /// Compute the forces at a run's first step.
-    SetUp(i64),
-    /// Sample the finished step.
-    Sample(i64),
-    /// Move on from the finished step.
-    Start(i64),
-    /// With the atoms at this step's positions, finish it, and start the next unless it is sampled.
-    Advance(i64),
-    Done(i64),
+enum Task {
+    /// Samples a run's first step, after computing its forces unless the last run's still hold.
+    SetUp {
+        afresh: bool,
+    },
+    /// Moves on from the finished step.
+    Start,
+    /// Shows the host the atoms at the step's positions, for the fixes' formulas. It ends the set-up's wait.
+    Peek {
+        then_advance: bool,
+    },
+    /// Finishes the step, and starts the next unless this one is sampled.
+    Advance,
+    Done,
 }
 
-impl Cursor {
-    fn step(self) -> i64 {
-        let (Self::SetUp(step)
-        | Self::Sample(step)
-        | Self::Start(step)
-        | Self::Advance(step)
-        | Self::Done(step)) = self;
-        step
-    }
-}
+type Cursor = (i64, Task);
 
 /// What the host remembers of a tick until its batch reports.
 struct Recorded {
+    task: Task,
     /// Where the run stands once the tick is done.
     then: Cursor,
     /// Whether it rebuilt the lists, and if so whether it sorted the atoms.
     rebuild: Option<bool>,
     /// The lists' age once it is done.
     age: u32,
+    /// The hash of the values that its forces depend on.
+    values_hash: u32,
     sample: Option<PendingSample>,
 }
 
-struct Run<'a> {
-    system: &'a mut System,
-    setup: Setup<'a>,
+struct Run<'r, 'a> {
+    job: &'r mut Job<'a>,
+    observer: &'r mut dyn Observer,
     last: i64,
-    observer: &'a mut dyn Observer,
+    /// Whether `last` has been brought forward.
+    stopping: bool,
     statistics: Statistics,
     /// Where the ticks that are known to have run have left the run.
     confirmed: Cursor,
+    /// What the fixes' formulas are evaluated on.
+    known: Sample,
+    /// The latest sample that the observer was given.
+    latest: Option<Sample>,
+}
+
+impl<'r, 'a> Run<'r, 'a> {
+    fn new(job: &'r mut Job<'a>, observer: &'r mut dyn Observer, last: i64) -> Self {
+        let first = job.clock.span[0];
+        let (known, confirmed) = (Sample::empty(job.system, first), (first, Task::Done));
+        Self {
+            job,
+            observer,
+            last,
+            stopping: false,
+            statistics: Statistics::default(),
+            confirmed,
+            known,
+            latest: None,
+        }
+    }
+
+    fn steps_taken(&self, step: i64) -> u64 {
+        self.job.continuation.steps_taken.wrapping_add(step.abs_diff(self.job.clock.span[0]))
+    }
+
+    fn moment(&mut self, step: i64, next_step: i64) -> Moment<'_> {
+        self.known.step = step;
+        let Job { scope, system, clock, .. } = &*self.job;
+        Moment {
+            step,
+            next_step,
+            steps_taken: self.steps_taken(step),
+            clock: *clock,
+            scope: scope.at(system, &self.known, *clock),
+        }
+    }
 }
 
 impl Engine {
-    /// Computes the forces at `step` and samples it.
-    pub async fn set_up(
-        &mut self,
-        system: &mut System,
-        setup: Setup<'_>,
-        step: i64,
-        observer: &mut dyn Observer,
-    ) -> Result<Statistics> {
-        let statistics = Statistics::default();
-        self.drive(Run { system, setup, last: step, observer, statistics, confirmed: Cursor::SetUp(step) })
-            .await
-    }
-
-    /// Advances from `first`, which has been set up, to `last`, which is always sampled.
+    /// Runs a job from its first step to its last, which are always sampled. Returns the last sample.
     pub async fn run(
         &mut self,
-        system: &mut System,
-        setup: Setup<'_>,
-        [first, last]: [i64; 2],
+        job: &mut Job<'_>,
         observer: &mut dyn Observer,
-    ) -> Result<Statistics> {
-        let confirmed = if first < last { Cursor::Start(first) } else { Cursor::Done(last) };
-        self.drive(Run { system, setup, last, observer, statistics: Statistics::default(), confirmed }).await
+    ) -> Result<(Statistics, Option<Sample>)> {
+        self.configure(job, true)?;
+        let [first, last] = job.clock.span;
+        let mut run = Run::new(job, observer, first);
+        if self.plan.lockstep.is_some() {
+            run.observer.notice(
+                "a fix's variable depends on the state, so each step waits for the host, which is slow",
+            )?;
+            self.drive(&mut run, Task::Peek { then_advance: false }).await?;
+        }
+        let (_, values_hash) = self.plan.tabulate(&run.moment(first, first))?;
+        let afresh =
+            self.plan.fresh || run.job.continuation.signature != Some(self.signature(run.job, values_hash));
+        if afresh {
+            run.job.fixes.iter_mut().for_each(|entry| entry.fix.forget_forces(&mut entry.state));
+            self.upload_fixes(run.job)?;
+        }
+        self.drive(&mut run, Task::SetUp { afresh }).await?;
+
+        run.observer.started();
+        (run.last, run.statistics.rebuilds) = (last, 0);
+        self.drive(&mut run, if first < last { Task::Start } else { Task::Done }).await?;
+        run.job.continuation.steps_taken = run.steps_taken(run.last);
+        run.job.continuation.frame = Some(self.state.frame.clone());
+        Ok((run.statistics, run.latest))
     }
 
-    async fn drive(&mut self, mut run: Run<'_>) -> Result<Statistics> {
+    fn signature(&self, job: &Job<'_>, values_hash: u32) -> u32 {
+        let parts = [
+            self.plan.signature(),
+            self.forces.signature(),
+            (job.clock.timestep as f32).to_bits(),
+            values_hash,
+        ];
+        crc32fast::hash(bytemuck::cast_slice(&[&parts, job.elements].concat()))
+    }
+
+    /// Goes on from the confirmed step, starting with a task, until there is none left.
+    async fn drive(&mut self, run: &mut Run<'_, '_>, task: Task) -> Result<()> {
+        run.confirmed.1 = task;
         let mut cursor = run.confirmed;
         let mut in_flight = VecDeque::new();
         loop {
             if in_flight.is_empty() && self.state.control.needs_reset() {
                 self.state.control.reset(&self.state.gpu)?;
             }
-            while in_flight.len() < BATCHES_IN_FLIGHT
-                && !matches!(cursor, Cursor::Done(_))
-                && !self.state.control.needs_reset()
-            {
-                in_flight.push_back(self.record_batch(&run, &mut cursor)?);
+            if cursor.0 < run.last - 1 && !run.stopping && run.observer.wants_to_stop() {
+                (run.last, run.stopping) = (cursor.0 + 1, true);
+                run.observer.ends_at(run.last);
             }
-            let Some((submitted, ticks)) = in_flight.pop_front() else { return Ok(run.statistics) };
+            while in_flight.is_empty() || (in_flight.len() < BATCHES_IN_FLIGHT && !self.must_wait(cursor)) {
+                if cursor.1 == Task::Done {
+                    break;
+                }
+                in_flight.push_back(self.record_batch(run, &mut cursor)?);
+            }
+            let Some((submitted, ticks)) = in_flight.pop_front() else { return Ok(()) };
             let report = submitted.report().await?;
-            let skipped =
+            let mut skipped =
                 ticks.iter().skip(report.ticks_run).chain(in_flight.iter().flat_map(|(_, ticks)| ticks));
-            let sort_was_skipped = skipped.clone().any(|tick| tick.rebuild == Some(true));
-            self.take_in(&mut run, &report, ticks).await?;
+            let sort_was_skipped = skipped.any(|tick| tick.rebuild == Some(true));
+            self.take_in(run, &report, ticks).await?;
             if report.header.reasons != 0 {
                 in_flight.clear();
                 cursor = run.confirmed;
                 self.schedule.restart(sort_was_skipped);
                 run.statistics.overflows +=
                     u64::from(report.header.reasons & (reason::LIST_IS_FULL | reason::BONDS_ARE_FULL) != 0);
-                self.recover(run.system, run.setup, &report.header, cursor.step()).await?;
+                self.recover(run.job, &report.header, cursor.0).await?;
+            } else if self.lists.follow_cell(&self.state)? {
+                self.schedule.restart(false);
+                self.bind()?;
             }
         }
     }
 
-    fn record_batch(&mut self, run: &Run<'_>, cursor: &mut Cursor) -> Result<(Submitted, Vec<Recorded>)> {
+    /// Whether the next tick cannot be recorded before all earlier ones have reported.
+    fn must_wait(&self, (_, task): Cursor) -> bool {
+        self.state.control.needs_reset() || (self.plan.lockstep.is_some() && task == Task::Advance)
+    }
+
+    /// What a tick samples, if anything.
+    fn needs(&self, run: &Run<'_, '_>, (step, task): Cursor) -> Option<Needs> {
+        match task {
+            Task::SetUp { .. } => Some(run.observer.needs(step)),
+            Task::Advance => {
+                Some(run.observer.needs(step)).filter(|&needs| needs != Needs::NOTHING || step == run.last)
+            }
+            Task::Peek { .. } => self.plan.lockstep,
+            Task::Start | Task::Done => None,
+        }
+    }
+
+    fn record_batch(
+        &mut self,
+        run: &mut Run<'_, '_>,
+        cursor: &mut Cursor,
+    ) -> Result<(Submitted, Vec<Recorded>)> {
         let mut batch = self.state.control.begin(&self.state.gpu);
         let mut ticks = Vec::new();
-        let size = self.batch_size();
-        while batch.ticks() < size && batch.has_room_for(Sampler::WORDS) && !matches!(cursor, Cursor::Done(_))
-        {
-            let tick = self.record_tick(&mut batch, run, *cursor)?;
-            // One copy of the atoms a batch bounds the memory that waits for a slow disk.
-            let ends_batch =
-                matches!(*cursor, Cursor::Sample(step) if run.observer.needs(step).is_per_atom());
+        while batch.ticks() < self.batch_size() && cursor.1 != Task::Done {
+            let needs = self.needs(run, *cursor);
+            if !batch.has_room_for(needs.map_or(0, |needs| self.sampler.words(needs))) {
+                break;
+            }
+            let tick = self.record_tick(&mut batch, run, *cursor, needs)?;
             *cursor = tick.then;
             ticks.push(tick);
-            if ends_batch {
+            // One copy of the atoms a batch bounds the memory that waits for a slow disk.
+            if needs.is_some_and(Needs::is_per_atom) || self.must_wait(*cursor) {
                 break;
             }
         }
         Ok((self.state.control.submit(&self.state.gpu, batch)?, ticks))
     }
 
-    fn record_tick(&mut self, batch: &mut Batch, run: &Run<'_>, cursor: Cursor) -> Result<Recorded> {
-        let (mut actions, then) = match cursor {
-            Cursor::SetUp(step) => (COMPUTE_FORCES, Cursor::Sample(step)),
-            Cursor::Sample(step) | Cursor::Done(step) if step == run.last => (0, Cursor::Done(step)),
-            Cursor::Sample(step) | Cursor::Done(step) => (0, Cursor::Start(step)),
-            Cursor::Start(step) => (START_STEP, Cursor::Advance(step + 1)),
-            Cursor::Advance(step) if step == run.last || run.observer.needs(step) != Needs::NOTHING => {
-                (COMPUTE_FORCES | FINISH_STEP, Cursor::Sample(step))
+    fn record_tick(
+        &mut self,
+        batch: &mut Batch,
+        run: &mut Run<'_, '_>,
+        (step, task): Cursor,
+        needs: Option<Needs>,
+    ) -> Result<Recorded> {
+        let lockstep = self.plan.lockstep.is_some();
+        let (mut actions, then) = match task {
+            Task::SetUp { afresh: true } => (COMPUTE_FORCES | SET_UP, (step, Task::Done)),
+            Task::SetUp { afresh: false } | Task::Peek { then_advance: false } | Task::Done => {
+                (0, (step, Task::Done))
             }
-            Cursor::Advance(step) => (COMPUTE_FORCES | FINISH_STEP | START_STEP, Cursor::Advance(step + 1)),
+            Task::Peek { then_advance: true } => (0, (step, Task::Advance)),
+            Task::Start => (
+                START_STEP,
+                (step + 1, if lockstep { Task::Peek { then_advance: true } } else { Task::Advance }),
+            ),
+            Task::Advance if step == run.last => (COMPUTE_FORCES | FINISH_STEP, (step, Task::Done)),
+            Task::Advance if needs.is_some() || lockstep => {
+                (COMPUTE_FORCES | FINISH_STEP, (step, Task::Start))
+            }
+            Task::Advance => (COMPUTE_FORCES | FINISH_STEP | START_STEP, (step + 1, Task::Advance)),
         };
+        let peeks = matches!(task, Task::Peek { .. });
+        let (values, values_hash) =
+            if peeks { Default::default() } else { self.plan.tabulate(&run.moment(step, then.0))? };
         let rebuild = self.schedule.take_rebuild();
-        if actions & START_STEP != 0 && self.schedule.count_move() {
-            actions |= REBUILD_FOLLOWS;
-        }
-        let slot = batch.tick(actions, if actions == 0 { Sampler::WORDS } else { 0 });
+        actions |= if rebuild.is_some() { REBUILT } else { 0 };
+        actions |= if actions & START_STEP != 0 && self.schedule.count_move() { REBUILD_FOLLOWS } else { 0 };
+        let slot = batch.tick(
+            actions,
+            needs.map_or(0, |needs| self.sampler.words(needs)),
+            run.steps_taken(step),
+            &values,
+        );
+
         if let Some(sort) = rebuild {
             self.lists.rebuild(batch, sort);
         }
-        let mut sample = None;
-        if let Cursor::Sample(step) = cursor {
-            let parts = (&self.state, &self.lists, &self.forces);
-            sample = Some(self.sampler.record(batch, parts, (step, run.observer.needs(step), slot))?);
-        } else {
-            if actions & COMPUTE_FORCES != 0 {
-                batch.run(&self.prepare);
+        let parts = (&self.state, &self.lists, &self.forces);
+        let mut sample =
+            needs.map(|needs| self.sampler.begin(batch, parts, (step, needs, slot))).transpose()?;
+        if actions & COMPUTE_FORCES != 0 {
+            batch.run(&self.kernels.prepare);
+            if actions & START_STEP == 0 {
+                batch.run(&self.kernels.clear_reports);
             }
-            batch.run(&self.advance);
         }
-        Ok(Recorded { then, rebuild, age: self.schedule.age(), sample })
+        self.kernels
+            .stages
+            .iter()
+            .filter(|(works_in, _)| works_in & actions != 0)
+            .for_each(|(_, dispatches)| batch.run(dispatches));
+        if let Some(sample) = &mut sample {
+            self.sampler.finish(batch, &self.state, sample)?;
+        }
+        Ok(Recorded { task, then, rebuild, age: self.schedule.age(), values_hash, sample })
     }
 
     /// Hands over the samples of the ticks that ran, and learns from how far atoms moved.
-    async fn take_in(&mut self, run: &mut Run<'_>, report: &Report, ticks: Vec<Recorded>) -> Result<()> {
+    async fn take_in(&mut self, run: &mut Run<'_, '_>, report: &Report, ticks: Vec<Recorded>) -> Result<()> {
         let (mut oldest, mut latest) = (0, 0);
         for tick in ticks.into_iter().take(report.ticks_run) {
             run.confirmed = tick.then;
             run.statistics.rebuilds += u64::from(tick.rebuild.is_some());
             (oldest, latest) = (oldest.max(tick.age), tick.age);
-            if let Some(pending) = tick.sample {
-                let sample = pending.decode(report, &self.state, run.system).await?;
-                run.system.cell = sample.cell.clone();
-                run.observer.observe(sample, run.system)?;
+            let Some(pending) = tick.sample else { continue };
+            self.state.take_in(report.words(pending.slot), &mut self.words);
+            self.plan.store(&self.words, run.job);
+            let mut sample = pending.decode(report, &self.state, run.job.system).await?;
+            run.job.system.cell = sample.cell.clone();
+            sample.fixes =
+                run.job.fixes.iter().map(|entry| entry.report(run.job.system, &sample.cell)).collect();
+            if matches!(tick.task, Task::Peek { .. }) {
+                run.known = sample;
+                continue;
             }
+            run.job.continuation.signature = Some(self.signature(run.job, tick.values_hash));
+            if sample.system.is_some() {
+                let (steps_taken, frame) = (run.steps_taken(sample.step), Some(self.state.frame.clone()));
+                let fixes = run.job.fixes.iter().map(SavedFix::from).collect();
+                sample.continuation =
+                    Continuation { steps_taken, frame, fixes, ..run.job.continuation.clone() };
+            }
+            run.observer.observe(&sample, run.job.system)?;
+            run.latest = Some(sample);
         }
         if report.header.reasons & reason::LIST_IS_STALE != 0 {
             run.statistics.stalls += 1;
             self.schedule.stalled(latest);
         } else if oldest > 0 {
-            self.schedule.learn(f64::from(report.header.strain_on_leash).sqrt(), oldest);
+            self.schedule.learn(report.header.strain_on_leash.into(), oldest);
         }
-        run.observer.reached(run.confirmed.step());
+        run.observer.reached(run.confirmed.0);
         Ok(())
     }
 }

@@ -1,4 +1,5 @@
 //! File formats.
 
+pub(crate) mod checkpoint;
 pub(crate) mod data;
 pub(crate) mod dump;

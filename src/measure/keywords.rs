@@ -1,20 +1,33 @@
-//! The thermo keywords: the table of named values that output reads.
+//! The thermo keywords: the table of named values that output and formulas read.
 
-use super::Sample;
-use crate::system::{System, Tensor};
+use super::{Needs, Sample};
+use crate::expr::hidden;
+use crate::system::{System, Thermometer};
 
 /// Where a run stands in simulated and in real time.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Clock {
     /// The run's first and last step.
     pub span: [i64; 2],
+    /// The steps that ramps go between.
+    pub ramp: [i64; 2],
     pub timestep: f64,
-    /// The simulated time at the run's first step.
-    pub start_time: f64,
+    /// A step, and the simulated time at it.
+    pub epoch: (i64, f64),
     /// Real seconds since the run's first step.
     pub seconds: f64,
     /// The step and the seconds at the previous thermo row.
     pub previous_row: (i64, f64),
+}
+
+impl Clock {
+    pub fn time(&self, step: i64) -> f64 {
+        self.epoch.1 + (step - self.epoch.0) as f64 * self.timestep
+    }
+
+    pub fn ramp_share(&self, step: i64) -> f64 {
+        (step - self.ramp[0]) as f64 / (self.ramp[1] - self.ramp[0]).max(1) as f64
+    }
 }
 
 /// A sample, with all that it takes to interpret it.
@@ -24,10 +37,12 @@ pub(crate) struct View<'a> {
     pub system: &'a System,
     pub sample: &'a Sample,
     pub clock: Clock,
+    /// What `temp`, `ke` and `press` go by.
+    pub thermometer: Thermometer,
 }
 
 impl View<'_> {
-    fn atoms(&self) -> f64 {
+    pub fn atoms(&self) -> f64 {
         self.system.atoms.len() as f64
     }
 
@@ -35,33 +50,42 @@ impl View<'_> {
         (self.sample.step - self.clock.span[0]) as f64
     }
 
-    pub fn time(&self) -> f64 {
-        self.clock.start_time + self.elapsed() * self.clock.timestep
+    fn time(&self) -> f64 {
+        self.clock.time(self.sample.step)
     }
 
-    /// A lone atom has no degree of freedom, but LAMMPS reports no kinetic energy for it either.
     fn kinetic_energy(&self) -> f64 {
-        if self.atoms() > 1.0 { 0.5 * trace(self.sample.totals.kinetic) } else { 0.0 }
+        self.thermometer.energy(&self.sample.motion(self.thermometer.group))
     }
 
     fn temperature(&self) -> f64 {
-        2.0 * self.kinetic_energy() / ((3.0 * self.atoms() - 3.0).max(1.0) * self.system.units.boltzmann())
+        self.thermometer.temperature(&self.sample.motion(self.thermometer.group), self.system.units)
+    }
+
+    pub fn potential_energy(&self) -> f64 {
+        self.sample.fixes.iter().fold(self.sample.totals.energy, |sum, fix| sum + fix.potential)
     }
 
     fn total_energy(&self) -> f64 {
-        self.sample.totals.energy + self.kinetic_energy()
+        self.potential_energy() + self.kinetic_energy()
+    }
+
+    fn coupling(&self) -> f64 {
+        self.sample.fixes.iter().fold(0.0, |sum, fix| sum + fix.coupling)
     }
 
     fn per_volume(&self, energy: f64) -> f64 {
         energy / self.sample.cell.volume() * self.system.units.to_pressure()
     }
 
-    fn pressure(&self) -> f64 {
-        self.per_volume(2.0 * self.kinetic_energy() + trace(self.sample.totals.virial)) / 3.0
+    pub fn pressure(&self) -> f64 {
+        self.per_volume(2.0 * self.kinetic_energy() + self.sample.totals.virial[..3].iter().sum::<f64>())
+            / 3.0
     }
 
-    fn stress(&self, component: usize) -> f64 {
-        self.per_volume(self.sample.totals.kinetic[component] + self.sample.totals.virial[component])
+    pub fn stress(&self, component: usize) -> f64 {
+        let kinetic = self.thermometer.kinetic(&self.sample.motion(self.thermometer.group));
+        self.per_volume(kinetic[component] + self.sample.totals.virial[component])
     }
 
     fn density(&self) -> f64 {
@@ -83,10 +107,6 @@ impl View<'_> {
     }
 }
 
-fn trace(tensor: Tensor) -> f64 {
-    tensor[0] + tensor[1] + tensor[2]
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Nature {
     Whole,
@@ -95,18 +115,31 @@ enum Nature {
     Extensive,
 }
 
+/// What a keyword's value changes with during a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Dependence {
+    Nothing,
+    Step,
+    WallClock,
+    Cell,
+    Velocities,
+    /// And perhaps velocities too.
+    Forces,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Keyword {
     pub name: &'static str,
     /// The column's heading.
     pub title: &'static str,
     nature: Nature,
+    pub(super) dependence: Dependence,
     value: fn(&View<'_>) -> f64,
 }
 
 impl Keyword {
-    pub fn all() -> &'static [Self] {
-        KEYWORDS
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        KEYWORDS.iter().filter(|keyword| !keyword.title.is_empty()).map(|keyword| keyword.name)
     }
 
     pub fn named(name: &str) -> Option<Self> {
@@ -115,6 +148,14 @@ impl Keyword {
 
     pub fn is_whole(&self) -> bool {
         self.nature == Nature::Whole
+    }
+
+    pub fn needs(&self, thermometer: Thermometer) -> Needs {
+        match self.dependence {
+            Velocities => Needs::motion(thermometer.group),
+            Forces => Needs::motion(thermometer.group) | Needs::TOTALS,
+            Nothing | Step | WallClock | Cell => Needs::NOTHING,
+        }
     }
 
     pub fn value(&self, view: &View<'_>, per_atom: bool) -> f64 {
@@ -126,60 +167,69 @@ const fn keyword(
     name: &'static str,
     title: &'static str,
     nature: Nature,
+    dependence: Dependence,
     value: fn(&View<'_>) -> f64,
 ) -> Keyword {
-    Keyword { name, title, nature, value }
+    Keyword { name, title, nature, dependence, value }
 }
 
+use Dependence::{Cell, Forces, Nothing, Step, Velocities, WallClock};
 use Nature::{Extensive, Intensive, Whole};
 
 const KEYWORDS: &[Keyword] = &[
-    keyword("step", "Step", Whole, |v| v.sample.step as f64),
-    keyword("elapsed", "Elapsed", Whole, |v| v.elapsed()),
-    keyword("dt", "Dt", Intensive, |v| v.clock.timestep),
-    keyword("time", "Time", Intensive, |v| v.time()),
-    keyword("cpu", "CPU", Intensive, |v| v.clock.seconds),
-    keyword("tpcpu", "T/CPU", Intensive, |v| v.steps_per_second() * v.clock.timestep),
-    keyword("spcpu", "S/CPU", Intensive, |v| v.steps_per_second()),
-    keyword("cpuremain", "CPULeft", Intensive, |v| v.seconds_left()),
-    keyword("atoms", "Atoms", Whole, |v| v.atoms()),
-    keyword("temp", "Temp", Intensive, |v| v.temperature()),
-    keyword("press", "Press", Intensive, |v| v.pressure()),
-    keyword("pe", "PotEng", Extensive, |v| v.sample.totals.energy),
-    keyword("ke", "KinEng", Extensive, |v| v.kinetic_energy()),
-    keyword("etotal", "TotEng", Extensive, |v| v.total_energy()),
-    keyword("evdwl", "E_vdwl", Extensive, |v| v.sample.totals.energy),
-    keyword("epair", "E_pair", Extensive, |v| v.sample.totals.energy),
-    keyword("emol", "E_mol", Extensive, |_| 0.0),
-    keyword("enthalpy", "Enthalpy", Extensive, |v| v.total_energy() + v.pressure() / v.per_volume(1.0)),
-    keyword("ecouple", "Ecouple", Extensive, |_| 0.0),
-    keyword("econserve", "Econserve", Extensive, |v| v.total_energy()),
-    keyword("vol", "Volume", Intensive, |v| v.sample.cell.volume()),
-    keyword("density", "Density", Intensive, |v| v.density()),
-    keyword("fmax", "Fmax", Intensive, |v| v.sample.totals.force_max),
-    keyword("fnorm", "Fnorm", Intensive, |v| v.sample.totals.force_norm),
-    keyword("lx", "Lx", Intensive, |v| v.sample.cell.lengths().x),
-    keyword("ly", "Ly", Intensive, |v| v.sample.cell.lengths().y),
-    keyword("lz", "Lz", Intensive, |v| v.sample.cell.lengths().z),
-    keyword("xlo", "Xlo", Intensive, |v| v.sample.cell.lo.x),
-    keyword("xhi", "Xhi", Intensive, |v| v.sample.cell.hi.x),
-    keyword("ylo", "Ylo", Intensive, |v| v.sample.cell.lo.y),
-    keyword("yhi", "Yhi", Intensive, |v| v.sample.cell.hi.y),
-    keyword("zlo", "Zlo", Intensive, |v| v.sample.cell.lo.z),
-    keyword("zhi", "Zhi", Intensive, |v| v.sample.cell.hi.z),
-    keyword("xy", "Xy", Intensive, |v| v.sample.cell.tilt.x),
-    keyword("xz", "Xz", Intensive, |v| v.sample.cell.tilt.y),
-    keyword("yz", "Yz", Intensive, |v| v.sample.cell.tilt.z),
-    keyword("cella", "Cella", Intensive, |v| v.sample.cell.edges().x_axis.length()),
-    keyword("cellb", "Cellb", Intensive, |v| v.sample.cell.edges().y_axis.length()),
-    keyword("cellc", "Cellc", Intensive, |v| v.sample.cell.edges().z_axis.length()),
-    keyword("cellalpha", "CellAlpha", Intensive, |v| v.sample.cell.angles()[0]),
-    keyword("cellbeta", "CellBeta", Intensive, |v| v.sample.cell.angles()[1]),
-    keyword("cellgamma", "CellGamma", Intensive, |v| v.sample.cell.angles()[2]),
-    keyword("pxx", "Pxx", Intensive, |v| v.stress(0)),
-    keyword("pyy", "Pyy", Intensive, |v| v.stress(1)),
-    keyword("pzz", "Pzz", Intensive, |v| v.stress(2)),
-    keyword("pxy", "Pxy", Intensive, |v| v.stress(3)),
-    keyword("pxz", "Pxz", Intensive, |v| v.stress(4)),
-    keyword("pyz", "Pyz", Intensive, |v| v.stress(5)),
+    keyword("step", "Step", Whole, Step, |v| v.sample.step as f64),
+    keyword("elapsed", "Elapsed", Whole, Step, |v| v.elapsed()),
+    keyword("elaplong", "Elaplong", Whole, Step, |v| (v.sample.step - v.clock.ramp[0]) as f64),
+    keyword(hidden::RAMP, "", Intensive, Step, |v| v.clock.ramp_share(v.sample.step)),
+    keyword(hidden::RUN_TIME, "", Intensive, Step, |v| {
+        (v.sample.step - v.clock.ramp[0]) as f64 * v.clock.timestep
+    }),
+    keyword("dt", "Dt", Intensive, Nothing, |v| v.clock.timestep),
+    keyword("time", "Time", Intensive, Step, |v| v.time()),
+    keyword("cpu", "CPU", Intensive, WallClock, |v| v.clock.seconds),
+    keyword("tpcpu", "T/CPU", Intensive, WallClock, |v| v.steps_per_second() * v.clock.timestep),
+    keyword("spcpu", "S/CPU", Intensive, WallClock, |v| v.steps_per_second()),
+    keyword("cpuremain", "CPULeft", Intensive, WallClock, |v| v.seconds_left()),
+    keyword("atoms", "Atoms", Whole, Nothing, |v| v.atoms()),
+    keyword("temp", "Temp", Intensive, Velocities, |v| v.temperature()),
+    keyword("press", "Press", Intensive, Forces, |v| v.pressure()),
+    keyword("pe", "PotEng", Extensive, Forces, |v| v.potential_energy()),
+    keyword("ke", "KinEng", Extensive, Velocities, |v| v.kinetic_energy()),
+    keyword("etotal", "TotEng", Extensive, Forces, |v| v.total_energy()),
+    keyword("evdwl", "E_vdwl", Extensive, Forces, |v| v.sample.totals.energy),
+    keyword("epair", "E_pair", Extensive, Forces, |v| v.sample.totals.energy),
+    keyword("emol", "E_mol", Extensive, Nothing, |_| 0.0),
+    keyword("enthalpy", "Enthalpy", Extensive, Forces, |v| {
+        v.total_energy() + v.pressure() / v.per_volume(1.0)
+    }),
+    keyword("ecouple", "Ecouple", Extensive, Forces, |v| v.coupling()),
+    keyword("econserve", "Econserve", Extensive, Forces, |v| v.total_energy() + v.coupling()),
+    keyword("vol", "Volume", Intensive, Cell, |v| v.sample.cell.volume()),
+    keyword("density", "Density", Intensive, Cell, |v| v.density()),
+    keyword("fmax", "Fmax", Intensive, Forces, |v| v.sample.totals.force_max),
+    keyword("fnorm", "Fnorm", Intensive, Forces, |v| v.sample.totals.force_norm),
+    keyword("lx", "Lx", Intensive, Cell, |v| v.sample.cell.lengths().x),
+    keyword("ly", "Ly", Intensive, Cell, |v| v.sample.cell.lengths().y),
+    keyword("lz", "Lz", Intensive, Cell, |v| v.sample.cell.lengths().z),
+    keyword("xlo", "Xlo", Intensive, Cell, |v| v.sample.cell.lo.x),
+    keyword("xhi", "Xhi", Intensive, Cell, |v| v.sample.cell.hi.x),
+    keyword("ylo", "Ylo", Intensive, Cell, |v| v.sample.cell.lo.y),
+    keyword("yhi", "Yhi", Intensive, Cell, |v| v.sample.cell.hi.y),
+    keyword("zlo", "Zlo", Intensive, Cell, |v| v.sample.cell.lo.z),
+    keyword("zhi", "Zhi", Intensive, Cell, |v| v.sample.cell.hi.z),
+    keyword("xy", "Xy", Intensive, Cell, |v| v.sample.cell.tilt.x),
+    keyword("xz", "Xz", Intensive, Cell, |v| v.sample.cell.tilt.y),
+    keyword("yz", "Yz", Intensive, Cell, |v| v.sample.cell.tilt.z),
+    keyword("cella", "Cella", Intensive, Cell, |v| v.sample.cell.edges().x_axis.length()),
+    keyword("cellb", "Cellb", Intensive, Cell, |v| v.sample.cell.edges().y_axis.length()),
+    keyword("cellc", "Cellc", Intensive, Cell, |v| v.sample.cell.edges().z_axis.length()),
+    keyword("cellalpha", "CellAlpha", Intensive, Cell, |v| v.sample.cell.angles()[0]),
+    keyword("cellbeta", "CellBeta", Intensive, Cell, |v| v.sample.cell.angles()[1]),
+    keyword("cellgamma", "CellGamma", Intensive, Cell, |v| v.sample.cell.angles()[2]),
+    keyword("pxx", "Pxx", Intensive, Forces, |v| v.stress(0)),
+    keyword("pyy", "Pyy", Intensive, Forces, |v| v.stress(1)),
+    keyword("pzz", "Pzz", Intensive, Forces, |v| v.stress(2)),
+    keyword("pxy", "Pxy", Intensive, Forces, |v| v.stress(3)),
+    keyword("pxz", "Pxz", Intensive, Forces, |v| v.stress(4)),
+    keyword("pyz", "Pyz", Intensive, Forces, |v| v.stress(5)),
 ];

@@ -9,6 +9,8 @@ use crate::state::{Entry, State};
 
 /// Bins are this much shorter along x, where a search's range can be trimmed at no cost.
 const SPLIT_X: f64 = 3.0;
+/// Bins are this much wider than the lists' radius, so that a search spans three rows in a cell that shrinks.
+pub(super) const ROOM_TO_SHRINK: f64 = 1.01;
 /// The rows along y and along z that are interleaved in storage.
 const BUNDLE: u32 = 4;
 /// Keeps the builder's products of bins and 65,536ths within a word.
@@ -26,8 +28,7 @@ pub(super) struct Layout {
 impl Layout {
     fn new(widths: DVec3, atoms: usize, cutoff: f64, skin: f64) -> Self {
         let radius = cutoff + skin;
-        // A little over the radius, so that a search spans three rows and not sometimes four.
-        let size = DVec3::new(radius / SPLIT_X, radius, radius) * 1.001;
+        let size = DVec3::new(radius / SPLIT_X, radius, radius) * ROOM_TO_SHRINK;
         let budget = (2.0 * atoms as f64).max(4096.0);
         let mut fold = UVec3::ONE;
         let bins = loop {

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, IVec3};
 
+use super::check_thickness;
 use super::grid::{Grid, Layout};
 use crate::error::{Result, ensure};
 use crate::gpu::{self, Assembly, Buffer, Dispatch, wgsl};
@@ -15,8 +16,6 @@ const GROUP_SIZE: usize = 128;
 const MAX_BONDS: u32 = 1023;
 /// lavapipe silently ends a thread's loops after 65,535 turns, which the triplets of more bonds could take.
 const MAX_BONDS_IN_SOFTWARE: u32 = 200;
-/// The most periods beyond the nearest image that the cutoff may reach.
-const MAX_IMAGES: i32 = 15;
 
 /// Room in the lists. It changes no result.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,8 +48,9 @@ pub(crate) struct Lists {
     pub skin: f64,
     pub capacity: Capacity,
     lanes: Lanes,
-    /// How many periods beyond the nearest image can be in range. It depends on the cutoff, not the skin.
     images: IVec3,
+    /// The period's widths that the grid was laid out for.
+    widths: DVec3,
     grid: Grid,
     /// The positions at the last rebuild.
     anchors: Buffer<Entry>,
@@ -63,14 +63,7 @@ impl Lists {
     /// Empty lists, to be filled by [`Self::rebuild`]. The capacity defaults to a guess from the density.
     pub fn new(state: &State, skin: f64, lanes: Lanes, capacity: Option<Capacity>) -> Result<Self> {
         let (period, cutoff) = (&state.frame.period, state.frame.cutoff);
-        let images =
-            DVec3::select(period.periodic(), cutoff / period.widths() + 0.5001, DVec3::ZERO).as_ivec3();
-        let width = period.widths().min_element();
-        ensure!(
-            images.max_element() <= MAX_IMAGES,
-            "the box is {width:.4} thick, under 1/{MAX_IMAGES} of the cutoff of {cutoff:.4}"
-        );
-
+        check_thickness(period, cutoff)?;
         let within =
             |radius: f64| (state.atoms() as f64 / period.volume() * 4.19 * radius.powi(3)).min(160.0) as u32;
         let guess = Capacity { list: within(cutoff + skin) / 3 + 2, bonds: within(cutoff) / lanes.0 + 4 };
@@ -79,7 +72,8 @@ impl Lists {
             skin,
             capacity: capacity.unwrap_or(guess),
             lanes,
-            images,
+            images: state.frame.images,
+            widths: period.widths(),
             grid: Grid::new(state, skin, &anchors)?,
             anchors,
             lengths: Buffer::zeroed(&state.gpu, "list lengths", state.atoms())?,
@@ -131,8 +125,19 @@ impl Lists {
                 bonds: Buffer::zeroed(gpu, "bonds", atoms * bond_words)?,
             });
         }
-        self.build = self.in_ranges(state.assembly("lists").source(wgsl!("neighbor/build")), "build", 1)?;
+        self.build = self.per_atom(state.assembly("lists").source(wgsl!("neighbor/build")), "build")?;
         Ok(())
+    }
+
+    /// Lays the grid out anew if the cell has changed enough to slow rebuilds down, and says whether it did.
+    /// The lists must then be rebuilt, and kernels that use them bound again.
+    pub fn follow_cell(&mut self, state: &State) -> Result<bool> {
+        let change = state.frame.period.widths() / self.widths;
+        let stale = change.min_element() < 1.0 / super::grid::ROOM_TO_SHRINK || change.max_element() > 1.1;
+        if stale {
+            *self = Self::new(state, self.skin, self.lanes, Some(self.capacity))?;
+        }
+        Ok(stale)
     }
 
     /// Records a rebuild, after sorting the atoms in storage if asked.
@@ -153,6 +158,11 @@ impl Lists {
             .set("IMAGES_Y", self.images.y)
             .set("IMAGES_Z", self.images.z);
         self.in_ranges(assembly, entry, self.lanes.0 as usize)
+    }
+
+    /// The same with one thread for each atom, and without its bonds.
+    pub fn per_atom(&self, assembly: Assembly<'_>, entry: &str) -> gpu::Result<Vec<Dispatch>> {
+        self.in_ranges(assembly, entry, 1)
     }
 
     fn in_ranges(&self, assembly: Assembly<'_>, entry: &str, lanes: usize) -> gpu::Result<Vec<Dispatch>> {

@@ -5,6 +5,6 @@ mod host;
 mod lists;
 mod schedule;
 
-pub(crate) use host::HostSearch;
+pub(crate) use host::{HostSearch, check_thickness, overlapping};
 pub(crate) use lists::{Capacity, Lists};
 pub(crate) use schedule::{REPORTED_SHARE, Schedule};

@@ -18,12 +18,12 @@ impl Lanes {
         })
     }
 
-    /// The WGSL that defines `across_lanes`. The shader must define `LANES` and `GROUP_SIZE`.
+    /// The WGSL that defines `across_lanes` and `lane_total`. The shader must define `LANES` and `GROUP_SIZE`.
     pub fn source(self, gpu: &Gpu) -> &'static str {
         if gpu.subgroup_size().is_some_and(|size| size >= self.0) {
-            wgsl!("lib/lanes_subgroup")
+            concat!(wgsl!("lib/lanes_subgroup"), wgsl!("lib/lane_total"))
         } else {
-            wgsl!("lib/lanes_shared")
+            concat!(wgsl!("lib/lanes_shared"), wgsl!("lib/lane_total"))
         }
     }
 }

@@ -1,13 +1,17 @@
-//! What is sampled and when, and where it is written: the log, thermo rows and dumps.
+//! What is sampled and when, and where it is written: the log, thermo rows, dumps and checkpoints.
 
+mod column;
 mod dump;
 mod formats;
 mod log;
 mod report;
+mod restarts;
 mod thermo;
 
-pub(crate) use dump::{Column, Dump, Order};
+pub(crate) use column::Column;
+pub(crate) use dump::{Dump, Order};
 pub(crate) use formats::{FormatChange, Formats};
 pub(crate) use log::{Console, Echo, Log, Progress};
 pub(crate) use report::{Outputs, Reporter};
+pub(crate) use restarts::{Restarts, with_step};
 pub(crate) use thermo::Thermo;

@@ -1,13 +1,17 @@
 //! A run's output from start to end, with the lines that parsers of LAMMPS logs look for.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use web_time::Instant;
 
-use super::{Dump, Log, Progress, Thermo};
+use super::{Column, Dump, Log, Progress, Restarts, Thermo};
 use crate::dynamics::{Observer, Statistics};
 use crate::error::Result;
-use crate::measure::{Clock, Keyword, Needs, Sample, View};
-use crate::system::{System, Units};
-use crate::text::{Files, general};
+use crate::io::checkpoint::Checkpoint;
+use crate::measure::{Clock, Needs, Sample, Scope};
+use crate::minimize::Outcome;
+use crate::system::{Atom, System, Units};
+use crate::text::general;
 
 /// The output that a script has asked for.
 #[derive(Default)]
@@ -17,16 +21,24 @@ pub(crate) struct Outputs {
     pub thermo_every: i64,
     /// By id.
     pub dumps: Vec<(String, Dump)>,
+    pub restarts: Restarts,
 }
 
-/// Writes the output of one run.
+/// Writes the output of one run or minimisation.
 pub(crate) struct Reporter<'a> {
     outputs: &'a mut Outputs,
     log: &'a mut Log,
-    files: &'a dyn Files,
-    columns: Vec<Keyword>,
+    scope: Scope<'a>,
+    /// Not zero once a signal has asked for a stop.
+    signal: &'a AtomicUsize,
+    columns: Vec<Column>,
+    /// Those of a thermo row, and of each dump.
+    needs: (Needs, Vec<Needs>),
     units: Units,
+    atoms: usize,
     clock: Clock,
+    /// The last step, which a stop or a minimum may bring forward.
+    last: i64,
     /// When the first step began.
     started: Option<Instant>,
 }
@@ -34,18 +46,28 @@ pub(crate) struct Reporter<'a> {
 impl<'a> Reporter<'a> {
     pub fn new(
         outputs: &'a mut Outputs,
-        log: &'a mut Log,
-        files: &'a dyn Files,
+        (log, scope, signal): (&'a mut Log, Scope<'a>, &'a AtomicUsize),
         system: &System,
         clock: Clock,
+        volume_changes: bool,
     ) -> Result<Self> {
-        outputs.dumps.iter_mut().try_for_each(|(_, dump)| dump.open(files))?;
-        let columns = outputs.thermo.columns(system.cell.follows_atoms());
-        Ok(Self { outputs, log, files, columns, units: system.units, clock, started: None })
-    }
-
-    pub fn start_clock(&mut self) {
-        self.started = Some(Instant::now());
+        outputs.dumps.iter_mut().try_for_each(|(_, dump)| dump.open(scope.files))?;
+        let columns = outputs.thermo.columns(volume_changes || system.cell.follows_atoms());
+        let dumps = outputs.dumps.iter().map(|(_, dump)| dump.needs(scope.names)).collect::<Result<_>>()?;
+        let needs = (Column::needs(&columns, scope.names)? | Needs::TOTALS, dumps);
+        Ok(Self {
+            outputs,
+            log,
+            scope,
+            signal,
+            columns,
+            needs,
+            units: system.units,
+            atoms: system.atoms.len(),
+            clock,
+            last: clock.span[1],
+            started: None,
+        })
     }
 
     fn seconds(&self) -> f64 {
@@ -53,17 +75,30 @@ impl<'a> Reporter<'a> {
     }
 
     fn thermo_is_due(&self, step: i64) -> bool {
-        self.clock.span.contains(&step) || step.checked_rem(self.outputs.thermo_every) == Some(0)
+        step == self.clock.span[0]
+            || step == self.last
+            || step.checked_rem(self.outputs.thermo_every) == Some(0)
     }
 
-    /// Ends the table, and with `statistics` sums the run up.
-    pub fn finish(self, atoms: usize, statistics: Option<(Statistics, f64)>) -> Result<()> {
-        let (seconds, steps) = (self.seconds(), self.clock.span[1] - self.clock.span[0]);
+    fn checkpoint_is_due(&self, step: i64) -> bool {
+        step > self.clock.span[0] && self.outputs.restarts.is_due(step)
+    }
+
+    /// Ends the table, and returns the steps and the seconds that they took.
+    fn end_table(&mut self) -> Result<(i64, f64)> {
+        let (steps, seconds, atoms) = (self.last - self.clock.span[0], self.seconds(), self.atoms);
+        self.log.console.progress(None);
         self.log.line(&format!(
             "Loop time of {} on 1 procs for {steps} steps with {atoms} atoms\n",
             general(seconds, 6)
         ))?;
-        if let (Some((Statistics { rebuilds, stalls, overflows }, skin)), true) = (statistics, steps > 0) {
+        Ok((steps, seconds))
+    }
+
+    /// Ends a run, and sums it up if given its statistics and its skin.
+    pub fn finish_run(mut self, summary: Option<(Statistics, f64)>) -> Result<()> {
+        let (steps, seconds) = self.end_table()?;
+        if let Some((Statistics { rebuilds, stalls, overflows }, skin)) = summary.filter(|_| steps > 0) {
             let rate = steps as f64 / seconds;
             let per_day = rate * self.clock.timestep * 86_400.0;
             let pace = match self.units.nanoseconds() {
@@ -74,7 +109,7 @@ impl<'a> Reporter<'a> {
             };
             self.log.line(&format!(
                 "Performance: {pace}, {rate:.3} timesteps/s, {:.3} Matom-step/s",
-                rate * atoms as f64 / 1e6
+                rate * self.atoms as f64 / 1e6
             ))?;
             self.log.line(&format!("Neighbor list builds = {rebuilds}"))?;
             self.log.line(&format!(
@@ -83,6 +118,27 @@ impl<'a> Reporter<'a> {
             ))?;
             self.log.line("Dangerous builds = 0")?;
         }
+        self.log.flush()
+    }
+
+    pub fn finish_minimization(mut self, outcome: &Outcome) -> Result<()> {
+        self.end_table()?;
+        let Outcome { reason, energies, forces: [first, last], iterations, evaluations: [on_gpu, precise] } =
+            outcome;
+        let pair = |index: usize| format!("{} {}", general(first[index], 8), general(last[index], 8));
+        let lines = [
+            "Minimization stats:".to_owned(),
+            format!("  Stopping criterion = {reason}"),
+            format!(
+                "  Energy initial, next-to-last, final = \n     {}",
+                energies.map(|energy| general(energy, 15)).join("  ")
+            ),
+            format!("  Force two-norm initial, final = {}", pair(0)),
+            format!("  Force max component initial, final = {}", pair(1)),
+            format!("  Iterations, force evaluations = {iterations} {}", on_gpu + precise),
+            format!("  Evaluations on the GPU, in double precision = {on_gpu} {precise}\n"),
+        ];
+        self.log.line(&lines.join("\n"))?;
         self.log.flush()
     }
 }
@@ -95,37 +151,55 @@ impl Drop for Reporter<'_> {
 
 impl Observer for Reporter<'_> {
     fn needs(&self, step: i64) -> Needs {
-        let thermo = if self.thermo_is_due(step) { Needs::TOTALS } else { Needs::NOTHING };
-        self.outputs
+        let dumps = self
+            .outputs
             .dumps
             .iter()
-            .filter(|(_, dump)| dump.is_due(step))
-            .fold(thermo, |needs, (_, dump)| needs | dump.needs())
+            .zip(&self.needs.1)
+            .map(|((_, dump), &needs)| (dump.is_due(step), needs));
+        let all = dumps
+            .chain([(self.thermo_is_due(step), self.needs.0), (self.checkpoint_is_due(step), Needs::ATOMS)]);
+        all.filter(|&(due, _)| due).fold(Needs::NOTHING, |sum, (_, needs)| sum | needs)
     }
 
-    fn observe(&mut self, sample: Sample, system: &System) -> Result<()> {
+    fn observe(&mut self, sample: &Sample, system: &System) -> Result<()> {
         let step = sample.step;
-        if self.started.is_none() {
-            let megabytes =
-                (system.atoms.capacity() * size_of::<crate::system::Atom>()) as f64 / f64::from(1 << 20);
-            let memory = general(megabytes, 4);
-            self.log.line(&format!(
-                "Per MPI rank memory allocation (min/avg/max) = {memory} | {memory} | {memory} Mbytes"
-            ))?;
-            self.log.line(&Thermo::heading(&self.columns))?;
-        }
+        self.clock.seconds = self.seconds();
+        let scope = self.scope.at(system, sample, self.clock);
+        let at_step = |error: crate::error::Error| error.prefixed(&format!("at step {step}, "));
         if self.thermo_is_due(step) {
-            self.clock.seconds = self.seconds();
-            self.log.line(
-                &self.outputs.thermo.row(&self.columns, &View { system, sample: &sample, clock: self.clock }),
-            )?;
+            let row = self.outputs.thermo.row(&self.columns, &scope).map_err(at_step)?;
+            if self.started.is_none() {
+                let memory = general((system.atoms.len() * size_of::<Atom>()) as f64 / f64::from(1 << 20), 4);
+                self.log.line(&format!(
+                    "Per MPI rank memory allocation (min/avg/max) = {memory} | {memory} | {memory} Mbytes"
+                ))?;
+                self.log.line(&Thermo::heading(&self.columns))?;
+            }
+            self.log.line(&row)?;
             self.clock.previous_row = (step, self.clock.seconds);
             if self.outputs.thermo.flush {
                 self.log.flush()?;
             }
         }
         let mut due = self.outputs.dumps.iter_mut().filter(|(_, dump)| dump.is_due(step));
-        due.try_for_each(|(_, dump)| dump.write(self.files, &sample))
+        due.try_for_each(|(_, dump)| dump.write(&scope)).map_err(at_step)?;
+        if self.checkpoint_is_due(step) {
+            let (system, continuation, Clock { timestep, epoch, .. }) =
+                (scope.system()?.clone(), sample.continuation.clone(), self.clock);
+            let checkpoint = Checkpoint { system, step, timestep, epoch, precise: false, continuation };
+            self.log.flush()?;
+            self.outputs
+                .restarts
+                .take_paths(step)
+                .iter()
+                .try_for_each(|path| checkpoint.save(scope.files, path))?;
+        }
+        Ok(())
+    }
+
+    fn started(&mut self) {
+        self.started = Some(Instant::now());
     }
 
     fn reached(&mut self, step: i64) {
@@ -136,5 +210,17 @@ impl Observer for Reporter<'_> {
             steps: last.abs_diff(first),
             nanoseconds_per_step,
         }));
+    }
+
+    fn wants_to_stop(&self) -> bool {
+        self.signal.load(Ordering::Relaxed) != 0
+    }
+
+    fn ends_at(&mut self, step: i64) {
+        self.last = step;
+    }
+
+    fn notice(&mut self, text: &str) -> Result<()> {
+        self.log.warn(text)
     }
 }

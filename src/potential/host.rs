@@ -4,6 +4,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::Potential;
+use crate::error::{Error, Result, error};
 use crate::neighbor::HostSearch;
 use crate::system::{System, Tensor, outer};
 
@@ -40,6 +41,12 @@ pub(crate) struct Terms<'a> {
 }
 
 impl Terms<'_> {
+    /// Adds half of a pair term, all of it the centre's share. The end adds the other half in its turn.
+    pub fn add_half_pair(&mut self, energy: f64, bond: usize, gradient: DVec3) {
+        self.centre += Share { force: gradient, energy, virial: outer(self.bonds[bond].delta, -gradient) };
+        self.ends[bond].force -= gradient;
+    }
+
     /// Adds a term, given its derivative by the vector of each bond that it involves. The centre and those
     /// bonds' ends share its energy and virial equally.
     pub fn add<const N: usize>(&mut self, energy: f64, gradients: [(usize, DVec3); N]) {
@@ -57,8 +64,8 @@ impl Terms<'_> {
 }
 
 /// Each atom's force, energy and virial. The result does not depend on the number of threads.
-pub(crate) fn evaluate(potential: &dyn Potential, system: &System) -> Vec<Share> {
-    let search = HostSearch::new(system, potential.cutoff());
+pub(crate) fn evaluate(potential: &dyn Potential, system: &System) -> Result<Vec<Share>> {
+    let search = HostSearch::new(system, potential.cutoff())?;
     let element = |atom: usize| potential.elements()[system.atoms[atom].kind as usize];
     let around = |centre: usize| {
         let (mut atoms, mut bonds) = (Vec::new(), Vec::new());
@@ -79,5 +86,34 @@ pub(crate) fn evaluate(potential: &dyn Potential, system: &System) -> Vec<Share>
             shares[atom] += share;
         }
     }
-    shares
+    match shares.iter().position(|share| !share.force.is_finite()) {
+        Some(index) => Err(too_close(system, &search, index, potential.cutoff())),
+        None => Ok(shares),
+    }
 }
+
+/// The error for an atom whose force is out of range, which names its nearest neighbour.
+pub(crate) fn too_close(system: &System, search: &HostSearch, index: usize, cutoff: f64) -> Error {
+    let (atom, mut nearest) = (&system.atoms[index], (f64::INFINITY, 0));
+    search.around(index, |other, delta| {
+        if delta.length() < nearest.0 {
+            nearest = (delta.length(), system.atoms[other].id);
+        }
+    });
+    let (id, (distance, other)) = (atom.id, nearest);
+    if distance < 1e-5 * cutoff {
+        let cause = error!(
+            "atoms {} and {} are in the same place, at {:.6}",
+            id.min(other),
+            id.max(other),
+            atom.position
+        );
+        return cause.help("an atom on a periodic face may have been given twice, once for each side");
+    }
+    let neighbour =
+        if distance.is_finite() { format!("; atom {other} is {distance:.4} away") } else { String::new() };
+    error!("the force or energy of atom {id} is out of range{neighbour}").help(LIKELY_CAUSES)
+}
+
+pub(crate) const LIKELY_CAUSES: &str =
+    "look for overlapping atoms in the starting structure, and for a timestep that is too long";

@@ -1,17 +1,22 @@
 //! The kernels that turn a potential's physics into forces, energies and virials.
 
 use super::Physics;
-use crate::gpu::{Assembly, Buffer, Dispatch, Recorder, Result, wgsl};
+use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Result, wgsl};
 use crate::neighbor::Lists;
+use crate::ops::clear;
 use crate::state::{Entry, State};
 
 /// See `wgsl/potential/scatter.wgsl`.
 const FORCE_SCALE: f64 = 1.0 / 512.0;
 
+const OFF: u32 = 0;
+const TOTAL: u32 = 1;
+const PER_ATOM: u32 = 2;
+
 /// What a measuring kernel gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Quantity {
-    /// Seven sums in the tick's slot: the energy and the virial.
+    /// Seven sums at an offset in the tick's slot: the energy and the virial.
     Totals,
     /// One plane of fixed-point numbers.
     Energies,
@@ -52,18 +57,23 @@ impl ForceKernels {
             wgsl!("lib/accumulate"),
             wgsl!("state/tally"),
         ];
-        let assembly = state.assembly(&format!("{} {label}", self.physics.name));
+        let assembly = state.assembly(&format!("{} {label}", self.physics.name)).set("TALLIES", 7);
         self.with_physics(assembly)
             .sources(&shared)
             .source(self.physics.terms)
             .set("FORCE_SCALE", FORCE_SCALE)
     }
 
-    /// What must run before a step kernel can call `potential_force`.
-    pub fn prepare(&self, state: &State, lists: &Lists) -> Result<Vec<Dispatch>> {
+    /// What must run before a step kernel can call `potential_force`. Together they can add the virial to the
+    /// step's sums 1 to 6.
+    pub fn prepare(&self, state: &State, lists: &Lists, virial: bool) -> Result<Vec<Dispatch>> {
         let Some(path) = &self.physics.fast_path else {
-            return lists
-                .dispatches(self.scatter(state, "forces").bind("accumulators", &self.workspace), "scatter");
+            return lists.dispatches(
+                self.scatter(state, "forces")
+                    .set("VIRIAL", if virial { TOTAL } else { OFF })
+                    .bind("accumulators", &self.workspace),
+                "scatter",
+            );
         };
         let assembly = self
             .with_physics(state.assembly(self.physics.name))
@@ -77,17 +87,21 @@ impl ForceKernels {
             Some(path) => self.with_physics(assembly).source(path.gather).bind("records", &self.workspace),
             None => assembly
                 .source(wgsl!("potential/collect"))
-                .source("var<storage, read> bonds: array<u32>;")
                 .set("FORCE_SCALE", FORCE_SCALE)
                 .bind("accumulators", &self.workspace),
         }
     }
 
     /// Drops what a halted tick left half done.
-    pub fn clear(&self, recorder: &mut Recorder) {
-        if self.physics.fast_path.is_none() {
-            recorder.encoder().clear_buffer(self.workspace.raw(), 0, None);
-        }
+    pub fn clear(&self, gpu: &Gpu) -> Result<()> {
+        let mut recorder = gpu.recorder();
+        recorder.dispatch(&clear(gpu, &[self.workspace.binding()])?);
+        recorder.submit()
+    }
+
+    /// A hash of the parameters.
+    pub fn signature(&self) -> u32 {
+        crc32fast::hash(bytemuck::cast_slice(&self.physics.tables))
     }
 
     /// The kernels that measure a quantity, adding any per-atom values into `planes`. They change no state.
@@ -96,11 +110,9 @@ impl ForceKernels {
         state: &State,
         lists: &Lists,
         quantity: Quantity,
+        offset: usize,
         planes: &Buffer<i64>,
     ) -> Result<Vec<Dispatch>> {
-        const OFF: u32 = 0;
-        const TOTAL: u32 = 1;
-        const PER_ATOM: u32 = 2;
         let (label, energy, virial) = match quantity {
             Quantity::Totals => ("totals", TOTAL, TOTAL),
             Quantity::Energies => ("energies", PER_ATOM, OFF),
@@ -108,6 +120,6 @@ impl ForceKernels {
         };
         let assembly =
             self.scatter(state, label).set("FORCES", false).set("ENERGY", energy).set("VIRIAL", virial);
-        lists.dispatches(assembly.set("TALLIES", 7).bind("accumulators", planes), "scatter")
+        lists.dispatches(assembly.set("SUMS_OFFSET", offset as u32).bind("accumulators", planes), "scatter")
     }
 }

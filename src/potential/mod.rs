@@ -2,7 +2,6 @@
 //! the accumulation of forces are shared.
 
 mod entries;
-#[cfg_attr(not(test), allow(dead_code))]
 pub(crate) mod host;
 mod kernels;
 pub(crate) mod sw;
@@ -16,7 +15,6 @@ use crate::gpu::Overrides;
 use crate::system::Units;
 use crate::text::Files;
 
-#[cfg_attr(not(test), allow(dead_code))]
 pub(crate) trait Potential: Send + Sync {
     /// The distance beyond which no two atoms interact.
     fn cutoff(&self) -> f64;

@@ -3,9 +3,10 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use glam::DVec3;
+use glam::{BVec3, DVec3};
 
 use crate::error::{Result, error};
+use crate::expr::Expr;
 use crate::system::ParkMiller;
 use crate::text;
 
@@ -53,13 +54,16 @@ impl<'a> Args<'a> {
 
     /// A style's name, without the suffix of any LAMMPS accelerator.
     pub fn style<T: Clone>(&mut self, what: &str, table: &[(&str, T)]) -> Result<T> {
+        let name = self.peek_style();
+        self.word(&format!("a {what}"))?;
+        text::choose(name, what, table)
+    }
+
+    /// The next word, without the suffix of any LAMMPS accelerator.
+    pub fn peek_style(&self) -> &'a str {
         const SUFFIXES: [&str; 7] = ["/gpu", "/kk/device", "/kk/host", "/kk", "/omp", "/opt", "/intel"];
-        let word = self.word(&format!("a {what}"))?;
-        text::choose(
-            SUFFIXES.iter().find_map(|suffix| word.strip_suffix(suffix)).unwrap_or(word),
-            what,
-            table,
-        )
+        let word = self.peek().unwrap_or_default();
+        SUFFIXES.iter().find_map(|suffix| word.strip_suffix(suffix)).unwrap_or(word)
     }
 
     pub fn choice<T: Clone>(&mut self, what: &str, table: &[(&str, T)]) -> Result<T> {
@@ -103,6 +107,10 @@ impl<'a> Args<'a> {
         self.number_that(what, "zero or more", |value| value >= 0.0)
     }
 
+    pub fn fraction(&mut self, what: &str) -> Result<f64> {
+        self.number_that(what, "from 0 to 1", |value| (0.0..=1.0).contains(&value))
+    }
+
     pub fn vector(&mut self, what: &str) -> Result<DVec3> {
         Ok(DVec3::new(self.number(what)?, self.number(what)?, self.number(what)?))
     }
@@ -113,6 +121,30 @@ impl<'a> Args<'a> {
         range: RangeInclusive<T>,
     ) -> Result<T> {
         text::integer(self.word(what)?, what, range)
+    }
+
+    /// A number, or `v_name`.
+    pub fn value(&mut self, what: &str) -> Result<Expr> {
+        let word = self.word(what)?;
+        word.strip_prefix("v_")
+            .map_or_else(|| text::number(word, what).map(Expr::Number), |name| Ok(Expr::variable(name)))
+    }
+
+    /// Three of [`Self::value`], any of which may be `NULL` if `nullable`.
+    pub fn components(&mut self, what: &str, nullable: bool) -> Result<[Option<Expr>; 3]> {
+        let mut component =
+            || if nullable && self.take("NULL") { Ok(None) } else { self.value(what).map(Some) };
+        Ok([component()?, component()?, component()?])
+    }
+
+    /// Three of 0 or 1.
+    pub fn axes(&mut self, what: &str) -> Result<BVec3> {
+        Ok(BVec3::new(self.flag(what)?, self.flag(what)?, self.flag(what)?))
+    }
+
+    /// The words that are left, of which there must be some.
+    pub fn texts(&mut self, what: &str) -> Result<Vec<String>> {
+        Ok([self.text(what)?].into_iter().chain(self.rest().iter().map(|&word| word.to_owned())).collect())
     }
 
     pub fn seed(&mut self) -> Result<u32> {

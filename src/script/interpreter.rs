@@ -1,21 +1,89 @@
-//! Running a script, a command at a time.
+//! Running a script, a command at a time, through its loops, branches and included files.
 
-use super::words::{self, Reference};
-use super::{Script, Session, commands};
-use crate::error::{Result, error};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-impl Session {
-    pub async fn run(&mut self, script: &Script) -> Result<()> {
-        for line in &script.lines {
-            self.log.echo(&line.text)?;
-            self.command(&line.text).await.map_err(|error| error.at(line.place.clone()))?;
-        }
+use super::source::Line;
+use super::{Script, Session, commands, words};
+use crate::error::{Place, Result, ensure, error};
+use crate::text::Reader;
+
+/// The deepest nesting of included files and of `if`.
+const MAX_NESTING: usize = 64;
+
+struct Frame {
+    script: Arc<Script>,
+    next: usize,
+    /// Whether it holds the commands of an `if`, rather than a file.
+    is_branch: bool,
+}
+
+/// Where a session is in its scripts.
+#[derive(Default)]
+pub(super) struct Flow {
+    /// The innermost last.
+    frames: Vec<Frame>,
+    /// Set when `next` has run out of values.
+    pub skip_jump: bool,
+    pub exit_status: u8,
+}
+
+impl Flow {
+    fn enter(&mut self, script: Script, is_branch: bool) -> Result<()> {
+        ensure!(
+            self.frames.len() < MAX_NESTING,
+            "`include` and `if` are nested more than {MAX_NESTING} deep"
+        );
+        self.frames.push(Frame { script: Arc::new(script), next: 0, is_branch });
         Ok(())
     }
 
+    /// The command being run.
+    fn place(&self) -> Option<&Place> {
+        self.frames
+            .last()
+            .and_then(|frame| frame.script.lines.get(frame.next.checked_sub(1)?))
+            .map(|line| &line.place)
+    }
+
+    /// Runs some commands next, as part of the current one.
+    pub fn branch(&mut self, commands: Vec<String>) -> Result<()> {
+        let Some(place) = self.place() else { return Ok(()) };
+        self.enter(
+            Script { lines: commands.into_iter().map(|text| Line { place: place.clone(), text }).collect() },
+            true,
+        )
+    }
+
+    pub fn quit(&mut self, status: u8) {
+        (self.frames, self.exit_status) = (Vec::new(), status);
+    }
+}
+
+impl Session {
+    /// Runs a script to its end, and returns the exit status that it asks for.
+    pub async fn run(&mut self, script: Script) -> Result<u8> {
+        self.flow = Flow::default();
+        self.flow.enter(script, false)?;
+        while let Some(frame) = self.flow.frames.last_mut() {
+            let script = frame.script.clone();
+            let Some(line) = script.lines.get(frame.next) else {
+                self.flow.frames.pop();
+                continue;
+            };
+            frame.next += 1;
+            self.command(&line.text).await.map_err(|error| error.at(line.place.clone()))?;
+        }
+        Ok(self.flow.exit_status)
+    }
+
     async fn command(&mut self, text: &str) -> Result<()> {
+        if self.signal.load(Ordering::Relaxed) != 0 {
+            return Err(self.stop("before this command", String::new()).await);
+        }
+        self.log.echo(text)?;
         let text = words::without_comment(text);
-        let substituted = self.substitute(text)?;
+        let substituted = self.substitute(text).await?;
         if substituted != text {
             self.log.echo(&substituted)?;
         }
@@ -25,10 +93,47 @@ impl Session {
         }
     }
 
-    pub(super) fn substitute(&self, text: &str) -> Result<String> {
-        words::substitute(text, |reference| match reference {
-            Reference::Variable(name) => self.variables.text(name),
-            Reference::Immediate(_) => Err(error!("`$(...)` is not supported").about("$(")),
-        })
+    /// Saves the simulation after a signal, and returns the error that says how to go on.
+    pub(super) async fn stop(&mut self, when: &str, resume: String) -> crate::error::Error {
+        let Some(simulation) = &mut self.model.simulation else {
+            return error!("stopped by a signal, {when}");
+        };
+        let (step, path) = (simulation.step(), format!("stopped.{}.restart", simulation.step()));
+        if let Err(error) =
+            simulation.checkpoint().await.and_then(|checkpoint| checkpoint.save(&*self.files, &path))
+        {
+            return error.prefixed("stopped by a signal, but ");
+        }
+        error!("stopped by a signal, {when}; step {step} is saved in {path}").help(format!(
+            "to go on, start a script with `read_restart {path}`, give the potential, the fixes (with the same ids) \
+             and the output again, and go on from this command{resume}"
+        ))
+    }
+
+    fn read_script(&self, path: &str) -> Result<Script> {
+        Script::read(Reader::open(&*self.files, path)?)
+    }
+
+    pub(super) fn include(&mut self, path: &str) -> Result<()> {
+        self.flow.enter(self.read_script(path)?, false)
+    }
+
+    /// Leaves the current file for the top of another, or of itself if that is `SELF`, or for a label in it.
+    pub(super) fn jump(&mut self, path: &str, label: Option<&str>) -> Result<()> {
+        if std::mem::take(&mut self.flow.skip_jump) {
+            return Ok(());
+        }
+        let other = (path != "SELF").then(|| self.read_script(path)).transpose()?;
+        let Some(frame) = self.flow.frames.iter_mut().rfind(|frame| !frame.is_branch) else { return Ok(()) };
+        let script = other.map_or_else(|| frame.script.clone(), Arc::new);
+        let find = |label| {
+            let place = script.labels().find(|&(_, known)| known == label).map(|(place, _)| place);
+            place.ok_or_else(|| {
+                error!("there is no label `{label}` in {path}")
+                    .suggest(label, script.labels().map(|(_, known)| known))
+            })
+        };
+        (frame.next, frame.script) = (label.map_or(Ok(0), find)?, script.clone());
+        Ok(())
     }
 }

@@ -3,13 +3,15 @@
 //! A parser looks only at its words and returns an [`Action`], which is then applied to the [`Session`].
 
 mod args;
+mod check;
 mod commands;
+mod condition;
 mod interpreter;
 mod session;
 mod source;
-mod variables;
 mod words;
 
+pub(crate) use check::check;
 pub(crate) use session::Session;
 pub(crate) use source::Script;
 

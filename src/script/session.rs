@@ -1,38 +1,43 @@
 //! All that a script's commands act on.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use glam::DVec3;
 
-use super::variables::{Variable, Variables};
+use super::interpreter::Flow;
+use super::words::{self, Reference};
 use crate::dynamics::Tuning;
-use crate::error::{Result, ensure, error};
+use crate::error::{Error, Result, ensure, error};
+use crate::expr::{Expr, Variable};
 use crate::gpu::Gpu;
 use crate::io::data::Settings;
-use crate::measure::Compute;
+use crate::measure::{Names, Needs, Scope, check_names, lookup};
+use crate::minimize;
 use crate::output::{Log, Outputs};
 use crate::potential::PairStyle;
 use crate::simulation::Simulation;
-use crate::system::{Group, Lattice, Region, System};
-use crate::text::Files;
+use crate::system::{Group, Lattice, Region, System, Thermometer};
+use crate::text::{Files, Format};
 
 pub(crate) struct Session {
     pub(super) gpu: Gpu,
     pub(super) files: Arc<dyn Files>,
     pub log: Log,
-    pub(super) variables: Variables,
+    /// Setting it to anything but zero stops the script, and any run at a step.
+    pub signal: Arc<AtomicUsize>,
+    pub(super) names: Names,
     pub(super) model: Model,
+    pub(super) flow: Flow,
 }
 
-/// The part of a session that `clear` starts afresh.
+/// The part of a session that `clear` starts afresh, with the names other than variables.
 #[derive(Default)]
 pub(super) struct Model {
     pub settings: Settings,
     pub lattice: Lattice,
-    pub regions: HashMap<String, Region>,
     pub pair_style: Option<Box<dyn PairStyle>>,
-    pub computes: HashMap<String, Arc<dyn Compute>>,
+    pub minimizer: minimize::Settings,
     pub outputs: Outputs,
     /// What was set before there was a box, and is handed to the simulation with it.
     pub timestep: Option<f64>,
@@ -41,15 +46,36 @@ pub(super) struct Model {
     pub simulation: Option<Simulation>,
 }
 
+/// Parses a formula, and checks its bare names.
+pub(super) fn formula(text: &str) -> Result<Expr> {
+    Expr::parse(text).and_then(|expr| check_names(&expr).map(|()| expr))
+}
+
+/// What stands in `$(formula)` or `$(formula:format)`.
+pub(super) fn immediate(text: &str) -> Result<(Expr, Format)> {
+    match text.rsplit_once(':').filter(|(_, format)| format.starts_with('%')) {
+        Some((text, format)) => Ok((formula(text)?, Format::parse(format)?)),
+        None => Ok((formula(text)?, Format::general(0, 20))),
+    }
+}
+
 impl Session {
     pub fn new(gpu: Gpu, files: Arc<dyn Files>, log: Log) -> Self {
-        Self { gpu, files, log, variables: Variables::default(), model: Model::default() }
+        Self {
+            gpu,
+            files,
+            log,
+            signal: Arc::default(),
+            names: Names::default(),
+            model: Model::default(),
+            flow: Flow::default(),
+        }
     }
 
     /// Defines an index variable, as `-var` does.
-    pub fn set_variable(&mut self, name: &str, values: Vec<String>) -> Result<()> {
+    pub fn set_variable(&mut self, name: &str, values: &[String]) -> Result<()> {
         ensure!(!values.is_empty(), "variable {name} needs a value");
-        self.variables.define(name, Variable::Index(values))
+        self.names.variables.define(name, Variable::Index(values.iter().cloned().collect()))
     }
 
     pub(super) async fn sync(&mut self) -> Result<()> {
@@ -58,17 +84,50 @@ impl Session {
             None => Ok(()),
         }
     }
+
+    /// A scope in which what is needed of the current step is known.
+    pub(super) async fn measured(&mut self, needs: Needs) -> Result<Scope<'_>> {
+        let scope = Scope::new(&self.names, &*self.files);
+        let Some(simulation) = &mut self.model.simulation else { return Ok(scope) };
+        simulation.measure(&self.gpu, scope, needs).await?;
+        Ok(simulation.scope(scope))
+    }
+
+    /// A scope in which a formula can be evaluated.
+    pub(super) async fn scope_for(&mut self, expr: &Expr) -> Result<Scope<'_>> {
+        self.measured(self.names.survey(expr)?.needs).await
+    }
+
+    /// A formula's value for each of some atoms.
+    pub(super) async fn for_atoms(&mut self, expr: &Expr, atoms: &[usize]) -> Result<Vec<f64>> {
+        self.scope_for(expr).await?.for_atoms(expr, atoms)
+    }
+
+    /// Replaces each `$` outside quotes.
+    pub(super) async fn substitute(&mut self, text: &str) -> Result<String> {
+        let value = async |reference: Reference<'_>| match reference {
+            Reference::Variable(name) => self.scope_for(&Expr::variable(name)).await?.text(name),
+            Reference::Immediate(text) => {
+                let (expr, format) = immediate(text)?;
+                Ok(format.apply(self.scope_for(&expr).await?.number(&expr)?))
+            }
+        };
+        words::substitute(text, value).await
+    }
+
+    pub(super) fn region(&self, id: &str) -> Result<&Region> {
+        lookup(&self.names.regions, "region", id)
+    }
+
+    /// The compute with an id, which must be a temperature.
+    pub(super) fn thermometer(&self, id: &str) -> Result<Thermometer> {
+        let compute = lookup(&self.names.computes, "compute", id)?;
+        compute.thermometer().ok_or_else(|| error!("compute {id} is not a temperature").about(id))
+    }
 }
 
-fn no_box() -> crate::error::Error {
-    error!("this command needs a box: make one with `create_box` or `read_data` first")
-}
-
-/// Looks up something that the script has named.
-pub(super) fn lookup<'a, T>(table: &'a HashMap<String, T>, what: &str, id: &str) -> Result<&'a T> {
-    table
-        .get(id)
-        .ok_or_else(|| error!("there is no {what} `{id}`").suggest(id, table.keys().map(String::as_str)))
+pub(super) fn no_box() -> Error {
+    error!("this command needs a box: make one with `create_box`, `read_data` or `read_restart` first")
 }
 
 impl Model {
@@ -91,20 +150,15 @@ impl Model {
 
     pub fn start(&mut self, system: System) {
         let simulation = self.simulation.insert(Simulation::new(system));
-        simulation.reset_step(self.first_step, None);
         simulation.set_tuning(self.tuning);
         if let Some(timestep) = self.timestep {
             simulation.set_timestep(timestep);
         }
+        simulation.reset_step(self.first_step, None);
     }
 
     pub fn group(&self, name: &str) -> Result<Group> {
-        self.system()?;
-        (name == "all").then_some(Group::ALL).ok_or_else(|| error!("there is no group `{name}`").about(name))
-    }
-
-    pub fn region(&self, id: &str) -> Result<&Region> {
-        lookup(&self.regions, "region", id)
+        self.system()?.groups.find(name)
     }
 
     /// The length of a unit of distance along each axis.

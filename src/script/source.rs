@@ -1,5 +1,6 @@
 //! A script as a list of commands, each joined from its continued lines.
 
+use super::words;
 use crate::error::{Place, Result, error};
 use crate::text::Reader;
 
@@ -18,6 +19,16 @@ pub(crate) struct Script {
 }
 
 impl Script {
+    /// Each label's place and name.
+    pub(super) fn labels(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.lines.iter().enumerate().filter_map(|(place, line)| {
+            match words::split(words::without_comment(&line.text)).ok()?[..] {
+                ["label", name] => Some((place, name)),
+                _ => None,
+            }
+        })
+    }
+
     pub fn read(mut reader: Reader) -> Result<Self> {
         let (mut lines, mut size) = (Vec::new(), 0);
         while reader.advance()? {

@@ -64,15 +64,15 @@ pub(super) fn next_reference(text: &str) -> Result<Option<(&str, Reference<'_>, 
 }
 
 /// Replaces each `$` outside quotes. As in LAMMPS, a value that has a `$` is substituted in turn.
-pub(super) fn substitute(
+pub(super) async fn substitute(
     text: &str,
-    mut value: impl FnMut(Reference<'_>) -> Result<String>,
+    mut value: impl AsyncFnMut(Reference<'_>) -> Result<String>,
 ) -> Result<String> {
     let (mut done, mut rest) = (String::new(), text.to_owned());
     for _ in 0..10_000 {
         let Some((before, reference, after)) = next_reference(&rest)? else { return Ok(done + &rest) };
         done.push_str(before);
-        rest = value(reference)? + after;
+        rest = value(reference).await? + after;
         ensure!(
             done.len() + rest.len() <= MAX_LENGTH,
             "substitution makes the line longer than {MAX_LENGTH} bytes"

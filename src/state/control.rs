@@ -7,9 +7,17 @@ use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Readback, Recorder, Result, wg
 /// The most ticks in one submission.
 pub(crate) const MAX_TICKS: usize = 64;
 /// The words of `status.words`.
-pub(crate) const STATUS_WORDS: usize = 16_384;
+const STATUS_WORDS: usize = 16_384;
 /// The words that one sum over atoms takes.
 pub(crate) const TALLY_WORDS: usize = 8;
+
+/// The most sums that the fixes may have. Theirs are the first words, which outlast a batch.
+pub(crate) const MAX_TALLIES: usize = 127;
+/// Where the step keeps the highest position words and the complements of the lowest.
+pub(crate) const EXTENT_WORD: usize = MAX_TALLIES * TALLY_WORDS;
+const LASTING_WORDS: usize = EXTENT_WORD + 8;
+/// The most words that the host can tabulate for one tick.
+pub(crate) const MAX_TICK_VALUES: usize = 120;
 
 /// What a tick does, as bits.
 pub(crate) mod action {
@@ -17,26 +25,31 @@ pub(crate) mod action {
     pub const FINISH_STEP: u32 = 2;
     pub const START_STEP: u32 = 4;
     pub const REBUILD_FOLLOWS: u32 = 8;
+    pub const SET_UP: u32 = 16;
+    pub const REBUILT: u32 = 32;
 }
 
-/// Why work has halted, as bits.
+/// Why work has halted, as bits. Those that are not named here ask for a new frame.
 pub(crate) mod reason {
     pub const LIST_IS_STALE: u32 = 1;
     pub const LIST_IS_FULL: u32 = 2;
     pub const BONDS_ARE_FULL: u32 = 4;
-    pub const PAST_THE_FENCE: u32 = 8;
     pub const OUT_OF_RANGE: u32 = 16;
     pub const RUNAWAY: u32 = 32;
+    pub const TOO_SKEWED: u32 = 128;
+    pub const TOO_COLD: u32 = 256;
+    pub const CELL_RUNAWAY: u32 = 512;
 }
 
-/// Padded to the alignment of a dynamic offset.
+/// Its size is a multiple of the alignment of a dynamic offset.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct Tick {
-    pub index: u32,
-    pub actions: u32,
-    pub slot: u32,
-    padding: [u32; 61],
+struct Tick {
+    index: u32,
+    actions: u32,
+    slot: [u32; 2],
+    steps_taken: [u32; 4],
+    values: [u32; MAX_TICK_VALUES],
 }
 
 #[repr(C)]
@@ -107,11 +120,21 @@ impl Control {
         assembly.source(wgsl!("state/control")).bind_dynamic("tick", &self.ticks).bind("status", &self.status)
     }
 
+    /// Sets the fixes' sums, and zeroes the other words that outlast a batch.
+    pub fn write_tallies(&self, gpu: &Gpu, tallies: &[u32]) -> Result<()> {
+        self.status.write(gpu, HEADER_WORDS, &[tallies, &[0; LASTING_WORDS][tallies.len()..]].concat())
+    }
+
+    pub async fn read_tallies(&self, gpu: &Gpu) -> Result<Vec<u32>> {
+        Ok(self.status.read(gpu).await?.split_off(HEADER_WORDS))
+    }
+
     pub fn begin(&self, gpu: &Gpu) -> Batch {
         let mut recorder = gpu.recorder();
         let per_batch = std::mem::offset_of!(Header, strain_on_leash) as u64;
-        recorder.encoder().clear_buffer(self.status.raw(), per_batch, None);
-        Batch { recorder, ticks: Vec::new(), first_index: self.next_index, words_used: 0 }
+        recorder.encoder().clear_buffer(self.status.raw(), per_batch, Some(4));
+        recorder.encoder().clear_buffer(self.status.raw(), 4 * (HEADER_WORDS + LASTING_WORDS) as u64, None);
+        Batch { recorder, ticks: Vec::new(), first_index: self.next_index, words_used: LASTING_WORDS }
     }
 
     pub fn submit(&mut self, gpu: &Gpu, mut batch: Batch) -> Result<Submitted> {
@@ -125,11 +148,14 @@ impl Control {
 
 impl Batch {
     /// Starts a tick that may add to `words` zeroed words of the status, and returns their place.
-    pub fn tick(&mut self, actions: u32, words: usize) -> usize {
+    pub fn tick(&mut self, actions: u32, words: usize, steps_taken: u64, values: &[u32]) -> usize {
         let slot = self.words_used;
         self.words_used += words;
         let index = self.first_index + self.ticks.len() as u32;
-        self.ticks.push(Tick { index, actions, slot: slot as u32, ..Tick::zeroed() });
+        let steps_taken = [steps_taken as u32, (steps_taken >> 32) as u32, 0, 0];
+        let mut tick = Tick { index, actions, slot: [slot as u32, 0], steps_taken, ..Tick::zeroed() };
+        tick.values[..values.len()].copy_from_slice(values);
+        self.ticks.push(tick);
         slot
     }
 
@@ -165,12 +191,54 @@ impl Report {
     }
 }
 
+/// A sum over atoms in units of 2⁻⁴⁴, from its words.
+pub(crate) fn exact_tally(words: &[u32]) -> i128 {
+    let limbs = words[..TALLY_WORDS].chunks_exact(2);
+    limbs.fold(0, |sum, limb| (sum << 22) + (i128::from(limb[1] as i32) << 32) + i128::from(limb[0]))
+}
+
+/// The inverse of [`exact_tally`].
+pub(crate) fn tally_words(exact: i128) -> [u32; TALLY_WORDS] {
+    let digit = |shift: u32| (exact >> shift) as u32 & ((1 << 22) - 1);
+    [(exact >> 66) as u32, (exact >> 98) as u32, digit(44), 0, digit(22), 0, digit(0), 0]
+}
+
+pub(crate) fn tally_value(exact: i128) -> f64 {
+    exact as f64 / 2f64.powi(44)
+}
+
 /// The values of consecutive sums over atoms.
 pub(crate) fn tallies<const N: usize>(words: &[u32]) -> [f64; N] {
-    std::array::from_fn(|index| {
-        let limbs = words[index * TALLY_WORDS..][..TALLY_WORDS].chunks_exact(2);
-        let exact = limbs
-            .fold(0i128, |sum, limb| (sum << 22) + (i128::from(limb[1] as i32) << 32) + i128::from(limb[0]));
-        exact as f64 / 2f64.powi(44)
-    })
+    std::array::from_fn(|index| tally_value(exact_tally(&words[index * TALLY_WORDS..])))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::{Shader, assert_layout};
+
+    #[test]
+    fn structs_match_the_shader() {
+        let shader = Shader::new("control", wgsl!("state/control"));
+        assert_layout!(shader, "Tick", Tick { index, actions, slot, steps_taken, values });
+        let (module, _) = shader.reflect().unwrap();
+        let (_, status) = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some("Status")).unwrap();
+        let naga::TypeInner::Struct { members, .. } = &status.inner else { panic!() };
+        let names = ["halt", "reasons", "culprit", "list_needed", "bonds_needed", "strain_on_leash", "words"];
+        assert!(
+            members
+                .iter()
+                .map(|member| (member.name.as_deref().unwrap(), member.offset))
+                .eq(names.into_iter().zip((0..).step_by(4)))
+        );
+        assert_eq!(names.len(), HEADER_WORDS + 1);
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded(256))]
+        #[test]
+        fn a_sum_survives_its_words(exact in -(1i128 << 110)..1 << 110) {
+            assert_eq!(exact_tally(&tally_words(exact)), exact);
+        }
+    }
 }

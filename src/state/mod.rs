@@ -3,21 +3,26 @@
 //! They are stored in an order that keeps neighbours close, and each carries its id. Copying them to the
 //! host and back changes no bit, as long as the [`Frame`] stays.
 
+mod continuation;
 mod control;
 mod frame;
+mod globals;
 
-use bytemuck::{Pod, Zeroable};
-use glam::{IVec3, UVec3, Vec3};
+use glam::{DVec3, UVec3, Vec3};
 use rayon::prelude::*;
 
+pub(crate) use continuation::{Continuation, FixState, SavedFix};
 pub(crate) use control::{
-    Batch, Control, Header, MAX_TICKS, Report, Submitted, TALLY_WORDS, action, reason, tallies,
+    Batch, Control, EXTENT_WORD, Header, MAX_TALLIES, MAX_TICK_VALUES, MAX_TICKS, Report, Submitted,
+    TALLY_WORDS, action, exact_tally, reason, tallies, tally_value, tally_words,
 };
-pub(crate) use frame::Frame;
+pub(crate) use frame::{Frame, flip_back};
+pub(crate) use globals::{MAX_FIX_WORDS, Wide, wide_value};
 
+use self::globals::{Geometry, Globals};
 use crate::error::{Result, error};
-use crate::gpu::{Assembly, Buffer, Gpu, Readback, Recorder, wgsl};
-use crate::system::{Atom, MAX_TYPES, System};
+use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Readback, Recorder, wgsl};
+use crate::system::{Atom, System};
 
 /// An entry of a per-atom array.
 pub(crate) type Entry = [u32; 4];
@@ -25,48 +30,34 @@ pub(crate) type Entry = [u32; 4];
 /// The register of per-atom arrays, by their names in WGSL. Sorting and saving walk it.
 const ARRAYS: [&str; 4] = ["positions", "motions", "tags", "forces"];
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Kind {
-    mass: f32,
-    half_kick: f32,
-    inertia: f32,
-    unused: f32,
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Globals {
-    edge: [f32; 3],
-    atoms: u32,
-    tilt: [f32; 3],
-    timestep: f32,
-    inverse_edge: [f32; 3],
-    cutoff: f32,
-    inverse_tilt: [f32; 4],
-    fence_start: [u32; 4],
-    fence_span: [u32; 4],
-    kinds: [Kind; MAX_TYPES],
-}
+/// Where the fixes' part of the globals starts.
+const FIX_WORD: usize = size_of::<Globals>() / 4;
 
 pub(crate) struct State {
     pub gpu: Gpu,
+    /// As of the latest snapshot that has been taken in.
     pub frame: Frame,
     pub control: Control,
     /// The potential's element for each atom type.
     elements: Vec<u32>,
     arrays: Vec<Buffer<Entry>>,
-    globals: Buffer<Globals>,
+    globals: Buffer<u32>,
+}
+
+/// The words that fixes keep on the GPU.
+#[derive(Clone, Default)]
+pub(crate) struct FixWords {
+    /// Their part of the globals.
+    pub structs: Vec<u32>,
+    pub tallies: Vec<u32>,
 }
 
 /// The per-atom arrays on their way to the host.
-pub(crate) struct Download {
-    frame: Frame,
-    arrays: Vec<Readback<Entry>>,
-}
+pub(crate) struct Download(Vec<Readback<Entry>>);
 
 impl State {
-    pub fn new(gpu: &Gpu, system: &System, frame: Frame, elements: &[u32], timestep: f64) -> Result<Self> {
+    /// Uploads the atoms. [`Self::upload_globals`] must follow.
+    pub fn new(gpu: &Gpu, system: &System, frame: Frame, elements: &[u32]) -> Result<Self> {
         let arrays = ARRAYS.iter().map(|name| Buffer::zeroed(gpu, name, system.atoms.len()));
         let state = Self {
             gpu: gpu.clone(),
@@ -74,9 +65,8 @@ impl State {
             control: Control::new(gpu)?,
             elements: elements.to_vec(),
             arrays: arrays.collect::<crate::gpu::Result<_>>()?,
-            globals: Buffer::zeroed(gpu, "system", 1)?,
+            globals: Buffer::zeroed(gpu, "system", FIX_WORD + MAX_FIX_WORDS)?,
         };
-        state.upload_globals(system, timestep)?;
         state.upload_atoms(system)?;
         Ok(state)
     }
@@ -89,39 +79,24 @@ impl State {
         &self.arrays
     }
 
-    pub fn upload_globals(&self, system: &System, timestep: f64) -> Result<()> {
-        let [edge, tilt, inverse_edge, inverse_tilt] = self.frame.matrices().map(|row| row.as_vec3());
-        let [low, high] = self.frame.fence;
-        let mut kinds = [Kind::zeroed(); MAX_TYPES];
-        for (kind, &mass) in kinds.iter_mut().zip(&system.masses) {
-            let inertia = mass * system.units.mvv_to_energy();
-            *kind = Kind {
-                mass: mass as f32,
-                half_kick: (0.5 * timestep / inertia) as f32,
-                inertia: inertia as f32,
-                unused: 0.0,
-            };
-        }
-        let globals = Globals {
-            edge: edge.into(),
-            atoms: self.atoms() as u32,
-            tilt: tilt.into(),
-            timestep: timestep as f32,
-            inverse_edge: inverse_edge.into(),
-            cutoff: self.frame.cutoff as f32,
-            inverse_tilt: inverse_tilt.extend(0.0).into(),
-            fence_start: low.extend(0).into(),
-            fence_span: (high - low).extend(0).into(),
-            kinds,
-        };
-        Ok(self.globals.write(&self.gpu, 0, &[globals])?)
+    pub fn upload_globals(
+        &self,
+        system: &System,
+        timestep: f64,
+        flip_limit: f32,
+        fixes: &FixWords,
+    ) -> Result<()> {
+        let globals = Globals::new(system, &self.frame, timestep, flip_limit);
+        self.globals.write(&self.gpu, 0, &[bytemuck::cast_slice(&[globals]), &fixes.structs[..]].concat())?;
+        Ok(self.control.write_tallies(&self.gpu, &fixes.tallies)?)
     }
 
-    fn upload_atoms(&self, system: &System) -> Result<()> {
-        let bits = |vector: glam::DVec3| UVec3::from(vector.as_vec3().to_array().map(f32::to_bits));
+    pub fn upload_atoms(&self, system: &System) -> Result<()> {
+        let bits = |vector: DVec3| UVec3::from(vector.as_vec3().to_array().map(f32::to_bits));
+        let (frame, elements) = (&self.frame, &self.elements);
         let entries = |atom: &Atom| {
-            let (words, wraps) = self.frame.encode(atom.position);
-            let position = words.extend(atom.kind | self.elements[atom.kind as usize] << 8);
+            let (words, wraps) = frame.encode(atom.position);
+            let position = words.extend(atom.kind | elements[atom.kind as usize] << 8);
             let tag = atom.image.wrapping_add(wraps).as_uvec3().extend(atom.id);
             [position, bits(atom.velocity).extend(atom.groups), tag, bits(atom.force).extend(0)]
                 .map(Entry::from)
@@ -142,6 +117,11 @@ impl State {
 
     /// A kernel that sees the system, the ticks and the per-atom arrays.
     pub fn assembly(&self, label: &str) -> Assembly<'_> {
+        self.bare_assembly(label).sources(&[wgsl!("state/fixed_system"), wgsl!("state/no_fixes")])
+    }
+
+    /// The same, for a kernel that declares `system` and `struct Fixes` itself.
+    pub fn bare_assembly(&self, label: &str) -> Assembly<'_> {
         let assembly = Assembly::new(&self.gpu, label)
             .sources(&[wgsl!("state/system"), wgsl!("lib/fixed"), wgsl!("lib/sum")])
             .set("TRICLINIC", self.frame.period.triclinic)
@@ -152,10 +132,51 @@ impl State {
             .fold(self.control.include(assembly), |assembly, (name, array)| assembly.bind(name, array))
     }
 
+    /// The words of a snapshot: the geometry, then the fixes' words.
+    pub fn snapshot_words(fixes: &FixWords) -> usize {
+        Geometry::WORDS + fixes.structs.len() + fixes.tallies.len()
+    }
+
+    /// The kernel that copies a snapshot to the start of its tick's slot.
+    pub fn snapshot(&self, fixes: &FixWords) -> Result<Dispatch> {
+        let assembly = self
+            .control
+            .include(Assembly::new(&self.gpu, "snapshot"))
+            .source(wgsl!("state/snapshot"))
+            .bind("globals", &self.globals);
+        let sizes = [
+            ("GEOMETRY_WORDS", Geometry::WORDS),
+            ("FIX_WORD", FIX_WORD),
+            ("FIX_WORDS", fixes.structs.len()),
+            ("TALLY_WORDS", fixes.tallies.len()),
+        ];
+        Ok(sizes
+            .into_iter()
+            .fold(assembly, |assembly, (name, size)| assembly.set(name, size as u32))
+            .dispatch("snapshot", 1)?)
+    }
+
+    /// Updates the frame and the fixes' words from a snapshot.
+    pub fn take_in(&mut self, snapshot: &[u32], fixes: &mut FixWords) {
+        let (geometry, rest) = snapshot.split_at(Geometry::WORDS);
+        bytemuck::from_bytes::<Geometry>(bytemuck::cast_slice(geometry)).update(&mut self.frame);
+        let (structs, rest) = rest.split_at(fixes.structs.len());
+        *fixes = FixWords { structs: structs.to_vec(), tallies: rest[..fixes.tallies.len()].to_vec() };
+    }
+
+    /// Does the same from the GPU as it is now, even if it has halted.
+    pub async fn take_in_now(&mut self, fixes: &mut FixWords) -> Result<()> {
+        let (globals, tallies) =
+            (self.globals.read(&self.gpu).await?, self.control.read_tallies(&self.gpu).await?);
+        self.take_in(
+            &[&globals[..Geometry::WORDS], &globals[FIX_WORD..][..fixes.structs.len()], &tallies].concat(),
+            fixes,
+        );
+        Ok(())
+    }
+
     pub fn download(&self, recorder: &mut Recorder) -> Result<Download> {
-        let arrays =
-            self.arrays.iter().map(|array| recorder.read(array)).collect::<crate::gpu::Result<_>>()?;
-        Ok(Download { frame: self.frame.clone(), arrays })
+        Ok(Download(self.arrays.iter().map(|array| recorder.read(array)).collect::<crate::gpu::Result<_>>()?))
     }
 
     /// Copies the atoms to the host. See [`Download::apply`].
@@ -163,16 +184,16 @@ impl State {
         let mut recorder = self.gpu.recorder();
         let download = self.download(&mut recorder)?;
         recorder.submit()?;
-        download.apply(system).await
+        download.apply(&self.frame, system).await
     }
 }
 
 impl Download {
     /// Updates the system that was uploaded, and returns each stored atom's index in it. A position or
     /// velocity that has not changed keeps all the digits that the host had.
-    pub async fn apply(self, system: &mut System) -> Result<Vec<u32>> {
+    pub async fn apply(self, frame: &Frame, system: &mut System) -> Result<Vec<u32>> {
         let mut arrays = Vec::new();
-        for readback in self.arrays {
+        for readback in self.0 {
             arrays.push(readback.get().await?);
         }
         let [positions, motions, tags, forces] = [0, 1, 2, 3].map(|column| &arrays[column]);
@@ -185,16 +206,13 @@ impl Download {
         }
         let words = |entry: &Entry| UVec3::from_slice(entry);
         let lowest = positions.iter().map(words).fold(UVec3::MAX, UVec3::min);
-        self.frame.shrink_wrap(
-            &mut system.cell,
-            [lowest, positions.iter().map(words).fold(UVec3::MIN, UVec3::max)],
-        );
+        frame.update(&mut system.cell, [lowest, positions.iter().map(words).fold(UVec3::MIN, UVec3::max)]);
         let floats = |entry: &Entry| Vec3::from(words(entry).to_array().map(f32::from_bits));
         system.atoms.par_iter_mut().zip(slots).with_min_len(4096).for_each(|(atom, slot)| {
             let (position, image) = (words(&positions[slot]), words(&tags[slot]).as_ivec3());
-            let (held, wraps): (UVec3, IVec3) = self.frame.encode(atom.position);
-            if (held, atom.image.wrapping_add(wraps)) != (position, image) {
-                (atom.position, atom.image) = (self.frame.decode(position), image);
+            let (held, wraps) = frame.encode(atom.position);
+            if frame.deformed || (held, atom.image.wrapping_add(wraps)) != (position, image) {
+                (atom.position, atom.image) = (frame.decode(position), image);
             }
             if atom.velocity.as_vec3() != floats(&motions[slot]) {
                 atom.velocity = floats(&motions[slot]).as_dvec3();
@@ -203,45 +221,4 @@ impl Download {
         });
         Ok(order)
     }
-}
-
-#[cfg(test)]
-#[test]
-fn structs_match_the_shaders() {
-    use crate::gpu::{Shader, assert_layout};
-    let shader = Shader::new("state", wgsl!("state/system")).with(wgsl!("state/control"));
-    assert_layout!(shader, "Kind", Kind { mass, half_kick, inertia, unused });
-    assert_layout!(
-        shader,
-        "System",
-        Globals {
-            edge,
-            atoms,
-            tilt,
-            timestep,
-            inverse_edge,
-            cutoff,
-            inverse_tilt,
-            fence_start,
-            fence_span,
-            kinds
-        }
-    );
-    assert_layout!(shader, "Tick", control::Tick { index, actions, slot });
-    #[repr(C)]
-    struct Status {
-        halt: u32,
-        reasons: u32,
-        culprit: u32,
-        list_needed: u32,
-        bonds_needed: u32,
-        strain_on_leash: u32,
-        words: u32,
-    }
-    assert_layout!(
-        shader,
-        "Status",
-        Status { halt, reasons, culprit, list_needed, bonds_needed, strain_on_leash, words }
-    );
-    assert_eq!(std::mem::offset_of!(Status, words), size_of::<Header>());
 }

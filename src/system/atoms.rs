@@ -1,8 +1,9 @@
 //! Atoms, and the system that they make with a cell.
 
 use glam::{DVec3, IVec3};
+use serde::{Deserialize, Serialize};
 
-use super::{AXES, Cell, Units};
+use super::{AXES, Cell, Group, GroupNames, Units};
 use crate::error::{Result, bail, ensure};
 
 /// The most atoms that a system may have.
@@ -13,7 +14,7 @@ pub(crate) const MAX_ID: u32 = i32::MAX as u32;
 pub(crate) const MAX_TYPES: usize = 256;
 
 /// Which columns a data file has. Molecule ids and charges are kept but exert no force.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum AtomStyle {
     #[default]
     Atomic,
@@ -43,15 +44,7 @@ impl AtomStyle {
     }
 }
 
-/// A group of atoms, as its bit in [`Atom::groups`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Group(pub u32);
-
-impl Group {
-    pub const ALL: Self = Self(1);
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Atom {
     pub id: u32,
     /// The type, counted from 0.
@@ -76,13 +69,14 @@ impl Atom {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct System {
     pub units: Units,
     pub style: AtomStyle,
     pub cell: Cell,
     /// One for each type, 0 until it is set.
     pub masses: Vec<f64>,
+    pub groups: GroupNames,
     /// In order of id.
     pub atoms: Vec<Atom>,
 }
@@ -90,7 +84,14 @@ pub(crate) struct System {
 impl System {
     pub fn new(units: Units, style: AtomStyle, cell: Cell, types: usize) -> Result<Self> {
         ensure!((1..=MAX_TYPES).contains(&types), "there must be 1 to {MAX_TYPES} atom types, not {types}");
-        Ok(Self { units, style, cell, masses: vec![0.0; types], atoms: Vec::new() })
+        Ok(Self {
+            units,
+            style,
+            cell,
+            masses: vec![0.0; types],
+            groups: GroupNames::default(),
+            atoms: Vec::new(),
+        })
     }
 
     pub fn types(&self) -> usize {
@@ -149,6 +150,20 @@ impl System {
         self.reserve(1.0)?;
         self.atoms.push(Atom::new(self.largest_id() + 1, kind, position));
         Ok(())
+    }
+
+    /// Removes the atoms at some places, and renumbers the rest from 1 if asked.
+    pub fn delete(&mut self, doomed: &[usize], renumber: bool) {
+        doomed.iter().for_each(|&index| self.atoms[index].groups = 0);
+        self.atoms.retain(|atom| atom.is_in(Group::ALL));
+        if renumber {
+            self.atoms.iter_mut().zip(1..).for_each(|(atom, id)| atom.id = id);
+        }
+    }
+
+    /// The places of a group's atoms in [`Self::atoms`].
+    pub fn indices(&self, group: Group) -> Vec<usize> {
+        (0..self.atoms.len()).filter(|&index| self.atoms[index].is_in(group)).collect()
     }
 
     /// Wraps the atoms into the cell, and the cell around the atoms.

@@ -1,6 +1,7 @@
 //! The simulation cell: a parallelepiped in LAMMPS's restricted triclinic form, and its boundaries.
 
 use glam::{BVec3, DMat3, DVec3, IVec3};
+use serde::{Deserialize, Serialize};
 
 use super::AXES;
 use crate::error::{Result, ensure};
@@ -8,7 +9,7 @@ use crate::error::{Result, ensure};
 /// The padding of a shrink-wrapped face, as a share of the cell's original length.
 const SHRINK_PADDING: f64 = 1e-4;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Face {
     #[default]
     Periodic,
@@ -36,7 +37,7 @@ impl Face {
 pub(crate) type Boundary = [[Face; 2]; 3];
 
 /// The cell's edges are a = (lx, 0, 0), b = (xy, ly, 0) and c = (xz, yz, lz), from the corner `lo`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Cell {
     pub lo: DVec3,
     pub hi: DVec3,
@@ -61,7 +62,7 @@ impl Cell {
             original: [lo, hi],
         };
         cell.check()?;
-        let padding = cell.lengths() * SHRINK_PADDING;
+        let padding = cell.padding();
         for (axis, [lower, upper]) in boundary.into_iter().enumerate() {
             cell.lo[axis] -= if lower == Face::Shrink { padding[axis] } else { 0.0 };
             cell.hi[axis] += if upper == Face::Shrink { padding[axis] } else { 0.0 };
@@ -142,10 +143,15 @@ impl Cell {
         self.lo + fractional * self.lengths()
     }
 
+    /// How far outside the atoms the faces that follow them lie.
+    pub fn padding(&self) -> DVec3 {
+        (self.original[1] - self.original[0]) * SHRINK_PADDING
+    }
+
     /// Moves the faces that follow the atoms, given the atoms' lowest and highest [`Self::levels`].
     pub fn shrink_wrap(&mut self, [lowest, highest]: [DVec3; 2]) {
         let [first_lo, first_hi] = self.original;
-        let padding = (first_hi - first_lo) * SHRINK_PADDING;
+        let padding = self.padding();
         let (lo, hi) = (lowest - padding, highest + padding);
         for (axis, [lower, upper]) in self.boundary.into_iter().enumerate() {
             match lower {
@@ -161,14 +167,12 @@ impl Cell {
         }
     }
 
-    /// Keeps only the part between two fractional coordinates along an edge, which may lie outside.
-    pub fn slice(&mut self, axis: usize, start: f64, end: f64) {
-        let edge = self.edges().col(axis);
-        self.lo += edge * start;
-        self.hi += edge * start;
-        self.hi[axis] = self.lo[axis] + edge[axis] * (end - start);
-        let tilted = BVec3::new(axis == 1, axis == 2, axis == 2);
-        self.tilt = DVec3::select(tilted, self.tilt * (end - start), self.tilt);
+    /// The part between two fractional coordinates along each edge, which may lie outside.
+    pub fn sliced(&self, [start, end]: [DVec3; 2]) -> Self {
+        let (shift, scale) = (self.edges() * start, end - start);
+        let lo = self.lo + shift;
+        let hi = DVec3::select(scale.cmpeq(DVec3::ONE), self.hi + shift, lo + self.lengths() * scale);
+        Self { lo, hi, tilt: self.tilt * DVec3::new(scale.y, scale.z, scale.z), ..self.clone() }
     }
 
     /// The angles α, β and γ between the edges, in degrees.

@@ -33,10 +33,7 @@ impl System {
     /// Adds an atom on each site in the cell and the region: basis sites fastest, then x, y and z.
     pub fn fill(&mut self, Fill { lattice, kinds, region }: Fill<'_>) -> Result<()> {
         ensure!(!lattice.basis.is_empty(), "there is no lattice to put atoms on: define one with `lattice`");
-        let [mut lo, mut hi] = self.cell.bounds();
-        if let Some([region_lo, region_hi]) = region.map(Region::bounds) {
-            (lo, hi) = (lo.max(region_lo), hi.min(region_hi));
-        }
+        let [lo, hi] = self.bounds_within(region);
         if lo.cmpgt(hi + FACE_TOLERANCE * self.cell.lengths()).any() {
             return Ok(());
         }
@@ -64,6 +61,14 @@ impl System {
             }
         }
         Ok(())
+    }
+
+    /// The corners of a box that holds all that the cell and a region have in common.
+    pub fn bounds_within(&self, region: Option<&Region>) -> [DVec3; 2] {
+        let [lo, hi] = self.cell.bounds();
+        region
+            .map(Region::bounds)
+            .map_or([lo, hi], |[region_lo, region_hi]| [lo.max(region_lo), hi.min(region_hi)])
     }
 
     /// An estimate of the share of the cell that a region takes, sampled within `bounds`.

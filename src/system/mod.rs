@@ -3,18 +3,24 @@
 mod atoms;
 mod cell;
 mod create;
+mod groups;
 mod lattice;
 mod random;
 mod region;
+mod reshape;
+mod thermometer;
 mod units;
 pub(crate) mod velocity;
 
-pub(crate) use atoms::{Atom, AtomStyle, Group, MAX_ATOMS, MAX_ID, MAX_TYPES, System};
+pub(crate) use atoms::{Atom, AtomStyle, MAX_ATOMS, MAX_ID, MAX_TYPES, System};
 pub(crate) use cell::{Boundary, Cell, Face};
 pub(crate) use create::Fill;
+pub(crate) use groups::{Group, GroupNames};
 pub(crate) use lattice::{Lattice, LatticeStyle};
-pub(crate) use random::ParkMiller;
+pub(crate) use random::{ParkMiller, SplitMix};
 pub(crate) use region::{Region, Shape};
+pub(crate) use reshape::{PARAMETERS, TILTS};
+pub(crate) use thermometer::{Motion, Thermometer};
 pub(crate) use units::Units;
 
 /// A symmetric tensor in LAMMPS's order: xx, yy, zz, xy, xz, yz.
@@ -23,6 +29,21 @@ pub(crate) type Tensor = [f64; 6];
 /// The upper triangle of a ⊗ b.
 pub(crate) fn outer(a: glam::DVec3, b: glam::DVec3) -> Tensor {
     [a.x * b.x, a.y * b.y, a.z * b.z, a.x * b.y, a.x * b.z, a.y * b.z]
+}
+
+/// A symmetric tensor as a matrix.
+pub(crate) fn symmetric([xx, yy, zz, xy, xz, yz]: Tensor) -> glam::DMat3 {
+    glam::DMat3::from_cols_array(&[xx, xy, xz, xy, yy, yz, xz, yz, zz])
+}
+
+/// The upper triangular matrix with this diagonal and these xy, xz and yz.
+pub(crate) fn upper([xx, yy, zz, xy, xz, yz]: Tensor) -> glam::DMat3 {
+    glam::DMat3::from_cols_array(&[xx, 0.0, 0.0, xy, yy, 0.0, xz, yz, zz])
+}
+
+/// The sum of the products of two matrices' entries.
+pub(crate) fn contract(a: glam::DMat3, b: glam::DMat3) -> f64 {
+    (0..3).map(|column| a.col(column).dot(b.col(column))).sum()
 }
 
 /// The names of the axes.

@@ -1,10 +1,10 @@
-//! The host's random numbers, which follow LAMMPS's draw for draw.
+//! The host's random numbers.
 
 use glam::DVec3;
 
 const MODULUS: u64 = (1 << 31) - 1;
 
-/// Park and Miller's minimal standard generator.
+/// Park and Miller's minimal standard generator, which follows LAMMPS's velocities draw for draw.
 #[derive(Clone, Debug)]
 pub(crate) struct ParkMiller {
     state: u64,
@@ -64,9 +64,70 @@ impl ParkMiller {
     }
 }
 
+/// The SplitMix64 generator, for every choice that need not match LAMMPS's.
+#[derive(Clone, Debug)]
+pub(crate) struct SplitMix(u64);
+
+impl SplitMix {
+    /// One of the many independent streams that a seed has, such as that of an atom's id or of a step.
+    pub fn new(seed: u64, stream: u64) -> Self {
+        Self(Self(Self(seed).bits() ^ stream).bits())
+    }
+
+    pub fn bits(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ (mixed >> 31)
+    }
+
+    /// Uniform in (0, 1).
+    pub fn uniform(&mut self) -> f64 {
+        ((self.bits() >> 12) as f64 + 0.5) / 2f64.powi(52)
+    }
+
+    /// Uniform in the cube from 0 to 1.
+    pub fn cube(&mut self) -> DVec3 {
+        DVec3::new(self.uniform(), self.uniform(), self.uniform())
+    }
+
+    pub fn gaussian(&mut self) -> f64 {
+        (-2.0 * self.uniform().ln()).sqrt() * (std::f64::consts::TAU * self.uniform()).cos()
+    }
+
+    /// The sum of the squares of `count` normal deviates, by Marsaglia and Tsang's method for gamma variates.
+    pub fn chi_squared(&mut self, count: f64) -> f64 {
+        if count < 2.0 {
+            return count * self.gaussian().powi(2);
+        }
+        let d = 0.5 * count - 1.0 / 3.0;
+        loop {
+            let x = self.gaussian();
+            let v = (1.0 + x / (9.0 * d).sqrt()).powi(3);
+            if v > 0.0 && self.uniform().ln() < 0.5 * x * x + d * (1.0 - v + v.ln()) {
+                return 2.0 * d * v;
+            }
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn chi_squared_has_its_mean_and_variance() {
+        const DRAWS: u64 = 40_000;
+        for count in [1.0, 2.0, 7.0, 3e6] {
+            let draws: Vec<_> =
+                (0..DRAWS).map(|stream| SplitMix::new(5, stream).chi_squared(count) - count).collect();
+            let mean = |power| draws.iter().map(|draw| draw.powi(power)).sum::<f64>() / DRAWS as f64;
+            assert!(
+                mean(1).abs() < 0.02 * (2.0 * count).sqrt() && (mean(2) / (2.0 * count) - 1.0).abs() < 0.07,
+                "{count}"
+            );
+        }
+    }
 
     /// The check value of Park and Miller, Commun. ACM 31, 1192 (1988).
     #[test]

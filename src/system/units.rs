@@ -1,6 +1,6 @@
 //! LAMMPS's systems of units, with its values of the constants.
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Units {
     /// Reduced units.
     #[default]

@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DVec3};
 
-use super::{Atom, Group, ParkMiller, System};
+use super::{Atom, Group, Motion, ParkMiller, System, Thermometer};
 use crate::error::{Result, ensure};
 
 /// How random numbers are dealt to atoms.
@@ -25,6 +25,8 @@ pub(crate) struct Creation {
     pub deal: Deal,
     pub zero_momentum: bool,
     pub zero_rotation: bool,
+    /// What is to show the temperature, if not the group's own.
+    pub thermometer: Option<Thermometer>,
 }
 
 impl Creation {
@@ -36,6 +38,7 @@ impl Creation {
             deal: Deal::All,
             zero_momentum: true,
             zero_rotation: false,
+            thermometer: None,
         }
     }
 }
@@ -43,6 +46,7 @@ impl Creation {
 /// A set of atoms taken as one body. Positions are unwrapped, and moments are about the centre of mass.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Body {
+    pub mass: f64,
     pub centre: DVec3,
     pub velocity: DVec3,
     pub angular_momentum: DVec3,
@@ -57,7 +61,7 @@ impl Body {
                 / if mass > 0.0 { mass } else { 1.0 }
         };
         let (centre, velocity) = (mean(&|atom| system.unwrapped(atom)), mean(&|atom| atom.velocity));
-        let mut body = Self { centre, velocity, angular_momentum: DVec3::ZERO, inertia: DMat3::ZERO };
+        let mut body = Self { mass, centre, velocity, angular_momentum: DVec3::ZERO, inertia: DMat3::ZERO };
         for atom in atoms {
             let (mass, arm) = (system.mass(atom), system.unwrapped(atom) - centre);
             body.angular_momentum += mass * arm.cross(atom.velocity);
@@ -116,7 +120,11 @@ impl System {
         if creation.zero_rotation {
             self.zero_rotation(group);
         }
-        self.scale_velocities(group, creation.temperature)
+        self.scale_velocities(
+            group,
+            creation.temperature,
+            creation.thermometer.unwrap_or(Thermometer::of(group)),
+        )
     }
 
     pub fn zero_momentum(&mut self, group: Group) {
@@ -132,15 +140,10 @@ impl System {
         }
     }
 
-    /// Scales a group's velocities to a temperature, with three degrees of freedom taken off for its drift.
-    pub fn scale_velocities(&mut self, group: Group, target: f64) -> Result<()> {
-        let freedom = 3.0 * self.members(group).count() as f64 - 3.0;
-        let mvv: f64 = self.members(group).map(|atom| self.mass(atom) * atom.velocity.length_squared()).sum();
-        let now = if freedom > 0.0 {
-            mvv * self.units.mvv_to_energy() / (freedom * self.units.boltzmann())
-        } else {
-            0.0
-        };
+    /// Scales a group's velocities by the factor that would take a thermometer to a temperature.
+    pub fn scale_velocities(&mut self, group: Group, target: f64, thermometer: Thermometer) -> Result<()> {
+        self.check_masses()?;
+        let now = thermometer.temperature(&Motion::of(self, thermometer.group), self.units);
         ensure!(
             now > 0.0 || target == 0.0,
             "velocities cannot be scaled to {target} from a temperature of zero"

@@ -14,21 +14,21 @@ use crate::potential::host::evaluate;
 use crate::simulation::Simulation;
 use crate::system::{Face, System};
 use crate::testing::{
-    EVERYTHING, SILICON, alloy, crystal, heated, nve, read_sw, run, seeded, sheared, silicon,
+    EVERYTHING, SILICON, alloy, crystal, heated, nve, read_sw, run, seeded, sheared, silicon, watch,
 };
 
 /// The promised error of forces in eV/Å, as the root mean square over components.
 const FORCE_ERROR: f64 = 1e-5;
 
 fn sample(gpu: &Gpu, simulation: &mut Simulation) -> Sample {
-    pollster::block_on(simulation.sample(gpu, EVERYTHING)).unwrap()
+    watch(gpu, simulation, 0, 1, EVERYTHING).unwrap().1.remove(0)
 }
 
 /// Checks all that the GPU gives, and returns the error of the forces.
 fn check(gpu: &Gpu, simulation: &mut Simulation, potential: &dyn Potential) -> f64 {
     let sample = sample(gpu, simulation);
     let system = sample.system.as_ref().unwrap();
-    let (shares, count) = (evaluate(potential, system), system.atoms.len() as f64);
+    let (shares, count) = (evaluate(potential, system).unwrap(), system.atoms.len() as f64);
     let squares: f64 =
         system.atoms.iter().zip(&shares).map(|(atom, share)| atom.force.distance_squared(share.force)).sum();
     let error = (squares / (3.0 * count)).sqrt();

@@ -5,9 +5,9 @@ use proptest::prelude::*;
 
 use crate::io::data::{self, Settings};
 use crate::potential::Potential;
-use crate::potential::host::{Share, evaluate};
+use crate::potential::host::Share;
 use crate::system::{Face, System, Units};
-use crate::testing::{alloy, crystal, seeded, sheared, silicon};
+use crate::testing::{alloy, crystal, evaluate, seeded, sheared, silicon};
 use crate::text::Reader;
 
 fn energy(potential: &dyn Potential, system: &System) -> f64 {

@@ -4,9 +4,8 @@ use proptest::prelude::*;
 
 use crate::error::Result;
 use crate::io::data::{self, Settings};
-use crate::potential::host::evaluate;
 use crate::system::{AtomStyle, System, Units};
-use crate::testing::{ALLOY, crystal, heated, read_sw, seeded, sheared};
+use crate::testing::{ALLOY, crystal, evaluate, heated, read_sw, seeded, sheared};
 use crate::text::Reader;
 
 const DATA: &str = include_str!("../../tests/data/alloy.data");

@@ -76,7 +76,7 @@ fn a_tiny_binding_limit() {
             potential,
             Tuning { capacity: Some(Capacity { list: 70, bonds: 16 }), ..Tuning::default() },
         );
-        assert!(simulation.engine().lists().ranges() > 3);
+        assert!(simulation.engine().unwrap().lists().ranges() > 3);
         simulation
     });
 }

@@ -12,6 +12,30 @@ pub(crate) trait Files: Send + Sync {
     /// Opens a file for writing, at its end if `append`, and emptied otherwise.
     fn create(&self, path: &str, append: bool) -> io::Result<Box<dyn Write + Send>>;
 
+    /// Replaces a file so that, whatever happens meanwhile, it has either all its old contents or all the new.
+    fn replace(&self, path: &str, contents: &[u8]) -> io::Result<()> {
+        self.create(path, false)?.write_all(contents)
+    }
+
+    fn is_file(&self, path: &str) -> bool {
+        self.open(path).is_ok()
+    }
+
+    /// The names in a folder.
+    fn list(&self, _folder: &str) -> io::Result<Vec<String>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Makes a folder and any missing above it.
+    fn make_folder(&self, _path: &str) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Makes a folder the one that relative paths start from.
+    fn enter_folder(&self, _path: &str) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
     /// The value of an environment variable.
     fn environment(&self, name: &str) -> Option<String>;
 }

@@ -1,8 +1,13 @@
 //! Tests that drive the `moissan` command as a user does.
 
+mod checkpoints;
+mod dynamics;
 mod examples;
 mod flags;
+mod language;
 mod scripts;
+mod statics;
+mod structure;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -126,4 +131,14 @@ fn assert_near(ours: &[f64], expected: &[f64], absolute: f64, relative: f64) {
 #[track_caller]
 fn assert_has(text: &str, parts: &[&str]) {
     assert!(parts.iter().all(|part| text.contains(part)), "{parts:?} are not all in\n{text}");
+}
+
+/// The numbers after a label, on the first line of the output that starts with it.
+#[track_caller]
+fn printed(out: &str, label: &str) -> Vec<f64> {
+    let line = out.lines().find_map(|line| line.strip_prefix(label)?.strip_prefix(' '));
+    line.unwrap_or_else(|| panic!("no `{label}` in\n{out}"))
+        .split_whitespace()
+        .map_while(|word| word.parse().ok())
+        .collect()
 }

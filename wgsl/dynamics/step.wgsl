@@ -1,10 +1,27 @@
-// The kernel that advances atoms: the force, the end of one step and the start of the next. Which of these
-// a tick does is decided at run time, so stopping for output changes no bit.
+// One stage of the step, for each atom. A step is one stage unless a fix needs a sum over all atoms; then
+// global.wgsl runs between stages. What a tick does is decided at run time, so stopping for output changes no
+// bit.
 //
-// The potential gives `potential_force`. The fixes' hooks, which work on `atom`, are joined into
-// `final_integrate` and `initial_integrate`.
+// The potential gives `potential_force` to the first stage. The fixes' hooks, which work on `atom`, are
+// joined into `stage_hooks`.
+
+override FIRST_STAGE: bool;
+override LAST_STAGE: bool;
+// Whether any hook of this stage changes the force, gives the atom travel, or adds to a sum.
+override PUSHES: bool;
+override MOVES: bool;
+override GATHERS: bool;
+// Whether a barostat needs the virial, and the extent of the atoms.
+override STEP_VIRIAL: bool;
+override STEP_SHEAR: bool;
+override STEP_EXTENT: bool;
+override EXTENT_WORD: u32;
+override CELL_CHANGES: bool;
+// The share of the leash from which a displacement is reported.
+override REPORTED_SHARE: f32;
 
 struct Atom {
+    index: u32,
     position: vec4<u32>,
     velocity: vec3<f32>,
     force: vec3<f32>,
@@ -20,42 +37,67 @@ var<storage, read_write> tags: array<Tag>;
 var<storage, read_write> forces: array<vec4<f32>>;
 var<storage, read> anchors: array<vec4<u32>>;
 
-// The share of the leash from which a displacement is reported.
-override REPORTED_SHARE: f32;
-
 var<private> atom: Atom;
 
 fn is_in(group: u32) -> bool {
     return (atom.groups & group) != 0u;
 }
 
-fn move_atom(index: u32) {
-    let words = round(to_words(atom.travel));
+fn cartesian() -> vec3<f32> {
+    return system.geometry.origin + to_length(vec3<f32>(atom.position.xyz));
+}
+
+fn unwrapped() -> vec3<f32> {
+    return cartesian() + to_length(vec3<f32>(tags[atom.index].image) * 0x1p32f);
+}
+
+// Adds to the velocity a change that may be under its last bit, as a thermostat's often is. Rounding to the
+// nearest would lose every such change, so this rounds up or down at random, by the position's low bits.
+fn nudge(change: vec3<f32>) {
+    let chance = vec3<f32>(bitcast<vec3<i32>>(atom.position.yzx * 0x9e3779b1u) >> vec3(8u)) * 0x1p-24f;
+    let last_bit = bitcast<vec3<f32>>(bitcast<vec3<u32>>(atom.velocity) & vec3(0x7f800000u)) * 0x1p-23f;
+    let blurred = select(fma(chance, last_bit, change), vec3(0.0), change == vec3(0.0));
+    atom.velocity += blurred;
+}
+
+fn tally_virial(site: Site, diagonal: vec3<f32>, shear: vec3<f32>) {
+    if leads(site) {
+        tally3(1u, diagonal);
+        if STEP_SHEAR {
+            tally3(4u, shear);
+        }
+    }
+}
+
+fn displace(travel: vec3<f32>) {
+    let words = round(to_words(travel));
     let longest = max(max(abs(words.x), abs(words.y)), abs(words.z));
-    if !is_within(dot(atom.travel, atom.travel), system.cutoff * system.cutoff) || longest >= 0x1p30f {
-        fail_next(RUNAWAY, index);
+    if !is_within(dot(travel, travel), system.cutoff * system.cutoff) || longest >= 0x1p30f {
+        fail_next(RUNAWAY, atom.index);
         return;
     }
     let stride = vec3<i32>(words);
     let before = atom.position.xyz;
-    let after = before + bitcast<vec3<u32>>(stride);
-    positions[index] = vec4(after, atom.position.w);
-    let crossed = (after < before) != (stride < vec3(0));
+    atom.position = vec4(before + bitcast<vec3<u32>>(stride), atom.position.w);
+    positions[atom.index] = atom.position;
+    let crossed = (atom.position.xyz < before) != (stride < vec3(0));
     if any(crossed) {
-        tags[index].image += select(vec3(0), sign(stride), crossed);
+        tags[atom.index].image += select(vec3(0), sign(stride), crossed);
     }
-    if any(after - system.fence_start > system.fence_span) {
-        fail_next(PAST_THE_FENCE, index);
-    }
-    check_leash(separation(anchors[index].xyz, after));
 }
 
-fn check_leash(displacement: vec3<f32>) {
-    let strain = dot(displacement, displacement) / (range.grid.leash * range.grid.leash);
+fn check_place() {
+    if any(atom.position.xyz - system.fence_start > system.fence_span) {
+        fail_next(PAST_THE_FENCE, atom.index);
+    }
+    var used = length(separation(anchors[atom.index].xyz, atom.position.xyz));
+    if CELL_CHANGES {
+        used += 0.5 * system.squeeze * range.grid.radius;
+    }
     // Only the few atoms that come near the limit report, which is all that the host's schedule needs.
-    if strain > REPORTED_SHARE * REPORTED_SHARE {
-        atomicMax(&status.strain_on_leash, bitcast<u32>(strain));
-        if strain > 1.0 && !tick_does(REBUILD_FOLLOWS) {
+    if used > REPORTED_SHARE * range.grid.leash {
+        atomicMax(&status.strain_on_leash, bitcast<u32>(used / range.grid.leash));
+        if used > range.grid.leash && !tick_does(REBUILD_FOLLOWS) {
             halt_next(LIST_IS_STALE);
         }
     }
@@ -65,27 +107,40 @@ fn check_leash(displacement: vec3<f32>) {
 fn advance(invocation: Invocation) {
     let site = locate(invocation);
     let index = site.atom;
+    let computes = FIRST_STAGE && tick_does(COMPUTE_FORCES);
     var force = vec3(0.0);
-    if tick_does(COMPUTE_FORCES) {
+    if computes {
         force = potential_force(site);
     }
     if leads(site) {
         let position = positions[index];
         let motion = motions[index];
-        if !tick_does(COMPUTE_FORCES) {
+        if !computes {
             force = forces[index].xyz;
         }
-        atom = Atom(position, motion.velocity, force, vec3(0.0), motion.groups, kind_of(position));
-        if tick_does(FINISH_STEP) {
-            final_integrate();
+        atom = Atom(index, position, motion.velocity, force, vec3(0.0), motion.groups, kind_of(position));
+        if STEP_EXTENT && computes {
+            extend_to(position.xyz);
         }
+        stage_hooks();
         if tick_does(START_STEP) {
-            initial_integrate();
-            move_atom(index);
-        } else {
+            if MOVES {
+                displace(atom.travel);
+            }
+            if LAST_STAGE {
+                check_place();
+            }
+        }
+        if (FIRST_STAGE || PUSHES) && tick_does(COMPUTE_FORCES) && !(LAST_STAGE && tick_does(START_STEP)) {
             forces[index] = vec4(atom.force, 0.0);
         }
         motions[index] = Motion(atom.velocity, atom.groups);
+    }
+    if GATHERS {
+        flush_tallies(site.local, 0u);
+    }
+    if STEP_EXTENT && FIRST_STAGE {
+        flush_extent(site.local, EXTENT_WORD);
     }
     if site.live && !sums_are_sound() {
         fail_next(OUT_OF_RANGE, index);

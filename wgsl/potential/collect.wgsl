@@ -4,6 +4,8 @@ override FORCE_SCALE: f32;
 
 var<storage, read_write> accumulators: array<vec2<u32>>;
 
+var<storage, read> bonds: array<u32>;
+
 fn take_component(index: u32) -> f32 {
     let sum = accumulators[index];
     accumulators[index] = vec2(0u);

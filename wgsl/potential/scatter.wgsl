@@ -5,6 +5,9 @@
 // Forces are scaled down so that most additions change only the low word. That leaves 2^-23 of resolution.
 override FORCE_SCALE: f32;
 
+// Where a measurement's sums go in its slot. The virial that goes with the forces is the step's own sum.
+override SUMS_OFFSET = 0u;
+
 fn found_bond(delta: vec3<f32>) {}
 
 fn bond_at(site: Site, lane: u32, slot: u32) -> Bond {
@@ -57,7 +60,7 @@ fn scatter(invocation: Invocation) {
         }
     }
     if ENERGY == TOTAL || VIRIAL == TOTAL {
-        flush_tallies(site.local, tick.slot);
+        flush_tallies(site.local, select(tick.slot + SUMS_OFFSET, 0u, FORCES));
     }
     if site.live && !sums_are_sound() {
         fail_now(OUT_OF_RANGE, site.atom);

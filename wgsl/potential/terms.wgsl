@@ -45,10 +45,6 @@ fn outer(a: vec3<f32>, b: vec3<f32>) -> Tensor {
     return Tensor(a * b, a.xxy * b.yzz);
 }
 
-fn sum_across_lanes(site: Site, sum: Sum) -> vec4<f32> {
-    return sum_value(Sum(across_lanes(site.local, sum.whole), across_lanes(site.local, sum.rest)));
-}
-
 // Deposits all that is wanted per atom, and returns what the leading lane is to add to the totals.
 // Every thread must call it.
 fn walk_bonds(site: Site, centre: u32) -> CentreTerms {
@@ -78,10 +74,10 @@ fn walk_bonds(site: Site, centre: u32) -> CentreTerms {
             shear = sum_add(shear, vec4(virial.shear, 0.0));
         }
     }
-    let own = sum_across_lanes(site, force_and_energy);
+    let own = lane_total(site.local, force_and_energy);
     var virial = Tensor();
     if VIRIAL != OFF {
-        virial = Tensor(sum_across_lanes(site, diagonal).xyz, sum_across_lanes(site, shear).xyz);
+        virial = Tensor(lane_total(site.local, diagonal).xyz, lane_total(site.local, shear).xyz);
     }
     if leads(site) {
         if FORCES {

@@ -9,6 +9,9 @@ const COMPUTE_FORCES = 1u;
 const FINISH_STEP = 2u;
 const START_STEP = 4u;
 const REBUILD_FOLLOWS = 8u;
+// With COMPUTE_FORCES, at the first step of a run that does not simply go on from the last.
+const SET_UP = 16u;
+const REBUILT = 32u;
 
 // Why work has halted.
 const LIST_IS_STALE = 1u;
@@ -17,12 +20,20 @@ const BONDS_ARE_FULL = 4u;
 const PAST_THE_FENCE = 8u;
 const OUT_OF_RANGE = 16u;
 const RUNAWAY = 32u;
+const TOO_THIN = 64u;
+const TOO_SKEWED = 128u;
+const TOO_COLD = 256u;
+const CELL_RUNAWAY = 512u;
 
 struct Tick {
     index: u32,
     actions: u32,
     // Where a sample's numbers go in `status.words`.
-    @size(248) slot: u32,
+    slot: u32,
+    // A 64-bit count that is never reset, for random numbers.
+    @align(16) steps_taken: vec2<u32>,
+    // What the host has worked out for this step, for the fixes.
+    @align(16) values: array<vec4<u32>, 30>,
 }
 
 struct Status {
@@ -34,7 +45,7 @@ struct Status {
     culprit: atomic<u32>,
     list_needed: atomic<u32>,
     bonds_needed: atomic<u32>,
-    // The bits of the largest squared displacement since a rebuild, as a share of the leash's square.
+    // The bits of the largest share of its leash that an atom has used.
     strain_on_leash: atomic<u32>,
     words: array<atomic<u32>>,
 }
@@ -48,6 +59,14 @@ fn is_running() -> bool {
 
 fn tick_does(action: u32) -> bool {
     return (tick.actions & action) != 0u;
+}
+
+fn tick_word(index: u32) -> u32 {
+    return tick.values[index / 4u][index % 4u];
+}
+
+fn tick_value(index: u32) -> f32 {
+    return bitcast<f32>(tick_word(index));
 }
 
 fn halt_from(index: u32, reason: u32) {

@@ -85,9 +85,8 @@ impl Potential for StillingerWeber {
                 continue;
             }
             let u_j = bond.delta / r_j;
-            // The other half of the pair comes when its end is the centre.
             let (phi, slope) = pair.two_body(r_j);
-            terms.add(0.5 * phi, [(j, 0.5 * slope * u_j)]);
+            terms.add_half_pair(0.5 * phi, j, 0.5 * slope * u_j);
 
             let (g_j, slope_j) = pair.weight(r_j);
             for &(k, r_k, u_k, g_k, slope_k) in &earlier {

@@ -1,17 +1,18 @@
 //! `dump`, `dump_modify`, `undump` and `write_dump`.
 
+use super::columns::Word;
 use super::thermo::format_change;
 use crate::error::{Result, ensure, error};
-use crate::measure::{Needs, Sample};
+use crate::measure::Attribute;
 use crate::output::{Column, Dump, Order};
-use crate::script::args::{Args, range};
-use crate::script::session::{Model, lookup};
-use crate::script::{Action, awaiting, plain};
+use crate::script::args::Args;
+use crate::script::session::Model;
+use crate::script::{Action, Session, awaiting, plain};
 
 /// The style and what goes with it, up to a `modify` if there is one.
 struct Contents {
     path: String,
-    columns: Vec<String>,
+    columns: Vec<Word>,
 }
 
 impl Contents {
@@ -24,51 +25,25 @@ impl Contents {
         let special =
             path.contains('%') || [".bin", ".lammpsbin", ".zst"].iter().any(|ending| path.ends_with(ending));
         ensure!(!special, "binary and zstd dumps, and `%` in a dump's name, are not supported");
-        let mut columns =
-            if custom { Vec::new() } else { ["id", "type", "xs", "ys", "zs"].map(String::from).to_vec() };
-        while let Some(word) = args.peek().filter(|&word| custom && word != "modify") {
-            if !word.starts_with("c_") {
-                Column::attribute(word)?;
-            }
-            columns.push(args.text("a column")?);
+        let mut words = if custom { Vec::new() } else { vec!["id", "type", "xs", "ys", "zs"] };
+        while args.peek().is_some_and(|word| custom && word != "modify") {
+            words.extend(args.optional());
         }
-        ensure!(!columns.is_empty(), "a custom dump needs at least one column");
+        ensure!(!words.is_empty(), "a custom dump needs at least one column");
+        let unknown =
+            |word| error!("`{word}` is not a supported dump column").suggest(word, Attribute::names());
+        let columns = words
+            .into_iter()
+            .map(|word| Word::parse(word, Column::attribute)?.ok_or_else(|| unknown(word)))
+            .collect::<Result<_>>()?;
         Ok((Self { path, columns }, every))
     }
 
-    fn make(&self, model: &Model, group: &str, every: i64) -> Result<Dump> {
-        let mut columns = Vec::new();
-        for word in &self.columns {
-            match word.strip_prefix("c_") {
-                Some(reference) => {
-                    columns.extend(compute_columns(model, reference).map_err(|error| error.about(word))?)
-                }
-                None => columns.push(Column::attribute(word)?),
-            }
-        }
-        Ok(Dump::new(model.group(group)?, every, &self.path, columns))
+    fn make(&self, session: &Session, group: &str, every: i64) -> Result<Dump> {
+        let dump =
+            Dump::new(session.model.group(group)?, every, &self.path, Word::columns(&self.columns, session)?);
+        dump.needs(&session.names).map(|_| dump)
     }
-}
-
-/// The columns of `ID`, `ID[N]` or `ID[*]`.
-fn compute_columns(model: &Model, reference: &str) -> Result<Vec<Column>> {
-    let (id, index) =
-        reference.strip_suffix(']').and_then(|text| text.split_once('[')).unwrap_or((reference, ""));
-    let compute = lookup(&model.computes, "compute", id)?;
-    let count = compute.columns();
-    if index.is_empty() {
-        ensure!(count == 0, "compute {id} has {count} columns: name one as c_{id}[1], or all as c_{id}[*]");
-        return Ok(vec![Column::compute(format!("c_{id}"), compute.clone(), 0)]);
-    }
-    let wanted = range(index, "the column")?;
-    let last = if *wanted.end() == usize::MAX { count } else { *wanted.end() };
-    ensure!(
-        *wanted.start() <= count && last <= count,
-        "compute {id} has {count} columns, so there is no c_{reference}"
-    );
-    Ok((*wanted.start()..=last)
-        .map(|number| Column::compute(format!("c_{id}[{number}]"), compute.clone(), number - 1))
-        .collect())
 }
 
 type Change = Box<dyn FnOnce(&mut Dump) -> Result<()>>;
@@ -122,10 +97,9 @@ pub(super) fn dump(args: &mut Args<'_>) -> Result<Action> {
     let (id, group) = (args.text("an id")?, args.text("a group")?);
     let (contents, every) = Contents::parse(args, |args| args.integer("the interval", 1..=i64::MAX))?;
     plain(move |session| {
-        let model = &mut session.model;
-        ensure!(place_of(model, &id).is_err(), "there is a dump `{id}` already");
-        let dump = contents.make(model, &group, every)?;
-        model.outputs.dumps.push((id, dump));
+        ensure!(place_of(&session.model, &id).is_err(), "there is a dump `{id}` already");
+        let dump = contents.make(session, &group, every)?;
+        session.model.outputs.dumps.push((id, dump));
         Ok(())
     })
 }
@@ -152,15 +126,9 @@ pub(super) fn write_dump(args: &mut Args<'_>) -> Result<Action> {
     let (contents, every) = Contents::parse(args, |_| Ok(1))?;
     let changes = if args.take("modify") { changes(args)? } else { Vec::new() };
     awaiting(async move |session| {
-        let mut dump = contents.make(&session.model, &group, every)?;
+        let mut dump = contents.make(session, &group, every)?;
         changes.into_iter().try_for_each(|change| change(&mut dump))?;
-        let simulation = session.model.simulation()?;
-        let sample = if dump.needs() == Needs::ATOMS {
-            simulation.sync().await?;
-            Sample::of(simulation.system(), simulation.step, Needs::ATOMS)
-        } else {
-            simulation.sample(&session.gpu, dump.needs()).await?
-        };
-        dump.write(&*session.files, &sample)
+        let needs = dump.needs(&session.names)?;
+        dump.write(&session.measured(needs).await?)
     })
 }

@@ -1,23 +1,158 @@
-//! `fix`.
+//! `fix`, `unfix` and `fix_modify`, with the table of fixes.
 
-use crate::dynamics::Nve;
-use crate::error::Result;
+use glam::BVec3;
+
+use super::barostat::{berendsen, box_relax, deform, nose_hoover};
+use crate::dynamics::fixes::{Force, Langevin, Momentum, Nve, Rescale, Rule};
+use crate::dynamics::{Fix, FixEntry};
+use crate::error::{Result, ensure, error};
+use crate::expr::Expr;
 use crate::script::args::Args;
-use crate::script::{Action, plain};
+use crate::script::{Action, Session, plain};
+use crate::system::{Group, Thermometer};
+
+pub(super) type MakeFix = Box<dyn FnOnce(&Session, Group) -> Box<dyn Fix>>;
+type FixParser = fn(&mut Args<'_>) -> Result<MakeFix>;
+
+const STYLES: &[(&str, FixParser)] = &[
+    ("addforce", |args| force(args, true)),
+    ("box/relax", box_relax),
+    ("deform", deform),
+    ("langevin", langevin),
+    ("momentum", momentum),
+    ("nph", |args| nose_hoover(args, false, true)),
+    ("npt", |args| nose_hoover(args, true, true)),
+    ("nve", |_| made(Nve)),
+    ("nvt", |args| nose_hoover(args, true, false)),
+    ("press/berendsen", berendsen),
+    ("setforce", |args| force(args, false)),
+    ("temp/berendsen", |args| {
+        rescale(temperature(args)?, Rule::Berendsen { damping: args.positive("the damping time")? })
+    }),
+    ("temp/csvr", |args| {
+        rescale(
+            temperature(args)?,
+            Rule::Stochastic { damping: args.positive("the damping time")?, seed: args.seed()? },
+        )
+    }),
+    ("temp/rescale", window),
+];
+
+pub(super) fn made<F: Fix>(make: impl FnOnce(Group) -> F + 'static) -> Result<MakeFix> {
+    Ok(Box::new(|_, group| Box::new(make(group))))
+}
+
+/// A ramp's two ends, or a variable and a number that is not used.
+fn temperature(args: &mut Args<'_>) -> Result<Expr> {
+    let variable = args
+        .peek()
+        .is_some_and(|word| word.starts_with("v_"))
+        .then(|| args.value("the temperature"))
+        .transpose()?;
+    let start = if variable.is_some() { 0.0 } else { args.non_negative("the temperature")? };
+    let stop = args.non_negative("the final temperature")?;
+    Ok(variable.unwrap_or(Expr::ramp(start, stop)))
+}
+
+fn rescale(temperature: Expr, rule: Rule) -> Result<MakeFix> {
+    made(move |group| Rescale { group, thermometer: Thermometer::of(group), temperature, rule })
+}
+
+fn window(args: &mut Args<'_>) -> Result<MakeFix> {
+    let (every, temperature) = (args.integer("the interval", 1..=i64::MAX)?, temperature(args)?);
+    rescale(
+        temperature,
+        Rule::Window {
+            every,
+            window: args.non_negative("the window")?,
+            fraction: args.fraction("the fraction")?,
+        },
+    )
+}
+
+fn langevin(args: &mut Args<'_>) -> Result<MakeFix> {
+    let (temperature, damping, seed) = (temperature(args)?, args.positive("the damping time")?, args.seed()?);
+    let (mut tally, mut zero) = (false, false);
+    while let Some(keyword) = args.keyword(&["tally", "zero"])? {
+        *(if keyword == "tally" { &mut tally } else { &mut zero }) = args.flag(keyword)?;
+    }
+    made(move |group| Langevin {
+        group,
+        thermometer: Thermometer::of(group),
+        temperature,
+        damping,
+        seed,
+        tally,
+        zero,
+    })
+}
+
+fn momentum(args: &mut Args<'_>) -> Result<MakeFix> {
+    let every = args.integer("the interval", 1..=i64::MAX)?;
+    let (mut linear, mut angular, mut rescale) = (None, false, false);
+    while let Some(keyword) = args.keyword(&["linear", "angular", "rescale"])? {
+        match keyword {
+            "linear" => linear = Some(args.axes("whether a component is zeroed")?),
+            "angular" => angular = true,
+            _ => rescale = true,
+        }
+    }
+    ensure!(linear.is_some() || angular, "`momentum` needs `linear` or `angular`");
+    made(move |group| Momentum { group, every, linear: linear.unwrap_or(BVec3::FALSE), angular, rescale })
+}
+
+fn force(args: &mut Args<'_>, adds: bool) -> Result<MakeFix> {
+    let components = args.components("a force", !adds)?;
+    let (mut region, mut every, mut energy) = (None, 1, None);
+    while let Some(keyword) = args.keyword(&["region", "every", "energy"][..if adds { 3 } else { 1 }])? {
+        match keyword {
+            "region" => region = Some(args.text("a region")?),
+            "every" => every = args.integer("the interval", 1..=i64::MAX)?,
+            _ => energy = Some(args.value("the energy")?),
+        }
+    }
+    made(move |group| Force { group, region, adds, components, every, energy })
+}
 
 pub(super) fn fix(args: &mut Args<'_>) -> Result<Action> {
-    let (id, group) = (args.id("a fix's id")?, args.text("a group")?);
-    args.style("fix style", &[("nve", ())])?;
+    let (id, group, style) = (args.id("a fix's id")?, args.text("a group")?, args.peek_style().to_owned());
+    let make = args.style("fix style", STYLES)?(args)?;
     plain(move |session| {
-        let fix = Box::new(Nve(session.model.group(&group)?));
-        let fixes = &mut session.model.simulation()?.fixes;
-        match fixes.iter_mut().find(|(known, _)| *known == id) {
-            Some((_, old)) => *old = fix,
-            None => fixes.push((id, fix)),
+        let fix = make(session, session.model.group(&group)?);
+        if session.model.simulation()?.add_fix(FixEntry::new(&id, &style, fix))? {
+            session.log.line(&format!("Fix {id} ({style}) goes on from its state in the checkpoint"))?;
         }
-        if fixes.len() > 1 {
-            session.log.warn("atoms are time integrated more than once")?;
+        Ok(())
+    })
+}
+
+pub(super) fn unfix(args: &mut Args<'_>) -> Result<Action> {
+    let id = args.text("a fix's id")?;
+    plain(move |session| session.model.simulation()?.remove_fix(&id))
+}
+
+pub(super) fn fix_modify(args: &mut Args<'_>) -> Result<Action> {
+    let (id, mut compute, mut energy) = (args.text("a fix's id")?, None, None);
+    while let Some(keyword) = args.keyword(&["temp", "energy"])? {
+        match keyword {
+            "temp" => compute = Some(args.text("a compute's id")?),
+            _ => energy = Some(args.flag(keyword)?),
         }
+    }
+    plain(move |session| {
+        let thermometer = compute.map(|id| session.thermometer(&id)).transpose()?;
+        let entry = session.model.simulation()?.fix_mut(&id)?;
+        if let Some(thermometer) = thermometer {
+            *entry.fix.thermometer().ok_or_else(|| error!("fix {id} has no temperature to change"))? =
+                thermometer;
+        }
+        if energy == Some(true) && !["addforce", "box/relax"].contains(&entry.style.as_str()) {
+            let cause = error!("fix {id} has no potential energy").about("energy");
+            return Err(cause.help(
+                "the energy of thermostats and barostats is in the thermo keywords ecouple and econserve",
+            ));
+        }
+        entry.counts_energy = energy.unwrap_or(entry.counts_energy);
         Ok(())
     })
 }

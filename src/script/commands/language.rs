@@ -1,24 +1,68 @@
 //! Commands of the language itself: variables, printing and the log.
 
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, error};
+use crate::expr::Variable;
 use crate::output::Echo;
 use crate::script::args::Args;
-use crate::script::variables::Variable;
-use crate::script::{Action, plain};
-use crate::text::Output;
+use crate::script::session::formula;
+use crate::script::{Action, awaiting, plain};
+use crate::text::{Format, Output};
 
 pub(super) fn variable(args: &mut Args<'_>) -> Result<Action> {
     let name = args.id("a variable's name")?;
-    if args.one_of("variable style", &["index", "string"])? == "string" {
-        let text = args.text("a string")?;
-        return plain(move |session| {
-            let text = session.substitute(&text)?;
-            session.variables.define(&name, Variable::String(text))
-        });
-    }
-    let values: Vec<_> = args.rest().iter().map(|&value| value.to_owned()).collect();
-    ensure!(!values.is_empty(), "an index variable needs at least one value");
-    plain(move |session| session.variables.define(&name, Variable::Index(values)))
+    let variable = match args.one_of(
+        "variable style",
+        &["equal", "atom", "index", "loop", "string", "format", "getenv", "delete"],
+    )? {
+        "equal" => Variable::Equal(formula(args.word("a formula")?)?),
+        "atom" => Variable::Atom(formula(args.word("a formula")?)?),
+        "index" => Variable::Index(args.texts("a value")?.into()),
+        "format" => Variable::Format(args.id("a variable's name")?, Format::parse(args.word("a format")?)?),
+        "loop" => {
+            let (mut current, mut last) = (1, args.integer("the loop's end", 0..=u64::MAX - 1)?);
+            if args.peek().is_some_and(|word| word != "pad") {
+                (current, last) = (last, args.integer("the loop's end", last..=u64::MAX - 1)?);
+            }
+            ensure!(current <= last, "a loop needs at least one value");
+            Variable::Loop { current, last, width: if args.take("pad") { last.to_string().len() } else { 0 } }
+        }
+        "delete" => {
+            return plain(move |session| {
+                session.names.variables.delete(&name);
+                Ok(())
+            });
+        }
+        style => {
+            let text = args.text("a text")?;
+            return awaiting(async move |session| {
+                let text = match style {
+                    "getenv" => session.files.environment(&text).unwrap_or_default(),
+                    _ => session.substitute(&text).await?,
+                };
+                session.names.variables.define(&name, Variable::String(text))
+            });
+        }
+    };
+    args.end().map_err(|error| error.help("a formula with spaces in it needs quotes"))?;
+    plain(move |session| session.names.variables.define(&name, variable))
+}
+
+pub(super) fn shell(args: &mut Args<'_>) -> Result<Action> {
+    let command = args
+        .one_of("`shell` command", &["mkdir", "cd"])
+        .map_err(|error| error.help("`shell` starts no program; it can only mkdir and cd"))?;
+    let mut folders = if command == "cd" { vec![args.text("a folder")?] } else { args.texts("a folder")? };
+    folders.retain(|folder| folder != "-p");
+    plain(move |session| {
+        folders.iter().try_for_each(|folder| {
+            let done = if command == "cd" {
+                session.files.enter_folder(folder)
+            } else {
+                session.files.make_folder(folder)
+            };
+            done.map_err(|why| error!("cannot {command} {folder}: {why}").about(folder))
+        })
+    })
 }
 
 pub(super) fn print(args: &mut Args<'_>) -> Result<Action> {
@@ -31,8 +75,8 @@ pub(super) fn print(args: &mut Args<'_>) -> Result<Action> {
             _ => file = Some((args.text("a file")?, keyword == "append")),
         }
     }
-    plain(move |session| {
-        let text = session.substitute(&text)?;
+    awaiting(async move |session| {
+        let text = session.substitute(&text).await?;
         if let Some((path, append)) = file {
             let mut file = Output::create(&*session.files, &path, append)?;
             file.write(|out| writeln!(out, "{text}"))?;
@@ -62,6 +106,7 @@ pub(super) fn echo(args: &mut Args<'_>) -> Result<Action> {
 pub(super) fn clear(_: &mut Args<'_>) -> Result<Action> {
     plain(|session| {
         session.model = Default::default();
+        session.names.clear();
         Ok(())
     })
 }

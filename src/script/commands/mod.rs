@@ -1,15 +1,26 @@
 //! The table of commands.
 
+mod barostat;
+mod change_box;
+mod columns;
 mod compute;
+mod create;
 mod dump;
+mod edit;
 mod fix;
+mod flow;
+mod group;
 mod language;
+mod minimize;
 mod region;
+mod restart;
 mod run;
 mod setup;
 mod structure;
 mod thermo;
 mod velocity;
+
+pub(super) use flow::branches;
 
 use super::args::Args;
 use super::{Action, plain};
@@ -23,53 +34,74 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("balance", no_effect),
     ("boundary", setup::boundary),
     ("box", no_effect),
+    ("change_box", change_box::change_box),
     ("clear", language::clear),
     ("comm_modify", no_effect),
     ("comm_style", no_effect),
     ("compute", compute::compute),
-    ("create_atoms", structure::create_atoms),
+    ("create_atoms", create::create_atoms),
     ("create_box", structure::create_box),
+    ("delete_atoms", edit::delete_atoms),
     ("dimension", setup::dimension),
+    ("displace_atoms", edit::displace_atoms),
     ("dump", dump::dump),
     ("dump_modify", dump::dump_modify),
     ("echo", language::echo),
     ("fix", fix::fix),
+    ("fix_modify", fix::fix_modify),
+    ("group", group::group),
+    ("if", flow::branch),
+    ("include", flow::include),
+    ("jump", flow::jump),
+    ("label", flow::label),
     ("lattice", structure::lattice),
     ("log", language::log),
     ("mass", setup::mass),
+    ("min_modify", minimize::min_modify),
+    ("min_style", minimize::min_style),
+    ("minimize", minimize::minimize),
     ("neigh_modify", setup::neigh_modify),
     ("neighbor", setup::neighbor),
     ("newton", no_effect),
+    ("next", flow::next),
     ("package", no_effect),
     ("pair_coeff", setup::pair_coeff),
     ("pair_style", setup::pair_style),
     ("print", language::print),
     ("processors", no_effect),
+    ("quit", flow::quit),
     ("read_data", structure::read_data),
+    ("read_restart", restart::read_restart),
     ("region", region::region),
     ("replicate", structure::replicate),
     ("reset_timestep", run::reset_timestep),
+    ("restart", restart::restart),
     ("run", run::run),
+    ("set", edit::set),
+    ("shell", language::shell),
     ("suffix", no_effect),
     ("thermo", thermo::thermo),
     ("thermo_modify", thermo::thermo_modify),
     ("thermo_style", thermo::thermo_style),
     ("timestep", run::timestep),
+    ("uncompute", compute::uncompute),
     ("undump", dump::undump),
+    ("unfix", fix::unfix),
     ("units", setup::units),
     ("variable", language::variable),
     ("velocity", velocity::velocity),
     ("write_data", structure::write_data),
     ("write_dump", dump::write_dump),
+    ("write_restart", restart::write_restart),
 ];
 
 /// LAMMPS's other commands, so that they are not taken for misspellings.
-const UNSUPPORTED: &str = "angle_coeff angle_style angle_write bond_coeff bond_style bond_write change_box \
-    compute_modify create_bonds delete_atoms delete_bonds dielectric dihedral_coeff dihedral_style dihedral_write \
-    displace_atoms dynamical_matrix fix_modify geturl group group2ndx hyper if improper_coeff improper_style include \
-    info jump kim kspace_modify kspace_style label labelmap mdi min_modify min_style minimize molecule ndx2group neb \
-    next pair_modify pair_write partition plugin prd python quit read_dump read_restart rerun reset_atoms restart \
-    run_style set shell special_bonds tad temper third_order timer uncompute unfix write_coeff write_restart";
+const UNSUPPORTED: &str = "\
+    angle_coeff angle_style angle_write bond_coeff bond_style bond_write compute_modify create_bonds \
+    delete_bonds dielectric dihedral_coeff dihedral_style dihedral_write dynamical_matrix geturl group2ndx \
+    hyper improper_coeff improper_style info kim kspace_modify kspace_style labelmap mdi molecule \
+    ndx2group neb pair_modify pair_write partition plugin prd python read_dump rerun reset_atoms run_style \
+    special_bonds tad temper third_order timer write_coeff";
 
 /// Parses a command's words, if it has any.
 pub(super) fn parse(words: &[&str]) -> Result<Option<Action>> {

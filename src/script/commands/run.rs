@@ -1,10 +1,13 @@
 //! `run`, and the commands that set its clock.
 
-use crate::error::{Result, error};
-use crate::measure::Clock;
+use crate::error::{Result, ensure, error};
+use crate::measure::Scope;
 use crate::output::Reporter;
 use crate::script::args::Args;
-use crate::script::{Action, awaiting, plain};
+use crate::script::session::no_box;
+use crate::script::{Action, Session, awaiting, plain};
+use crate::simulation::Simulation;
+use crate::system::Atom;
 
 pub(super) fn timestep(args: &mut Args<'_>) -> Result<Action> {
     let timestep = args.positive("the timestep")?;
@@ -33,28 +36,67 @@ pub(super) fn reset_timestep(args: &mut Args<'_>) -> Result<Action> {
 
 pub(super) fn run(args: &mut Args<'_>) -> Result<Action> {
     let steps = args.integer("the number of steps", 0..=i64::MAX)?;
-    awaiting(async move |session| {
-        let model = &mut session.model;
-        model.simulation()?;
-        let (Some(simulation), outputs) = (&mut model.simulation, &mut model.outputs) else { return Ok(()) };
-        let first = simulation.step;
-        let last =
-            first.checked_add(steps).ok_or_else(|| error!("the step number would pass {}", i64::MAX))?;
-        let clock = Clock {
-            span: [first, last],
-            timestep: simulation.timestep(),
-            start_time: simulation.time(),
-            seconds: 0.0,
-            previous_row: (first, 0.0),
-        };
-        if simulation.fixes.is_empty() && steps > 0 {
-            session.log.warn("no fix integrates the atoms, so they will not move")?;
+    let (mut upto, mut start, mut stop, mut summary) = (false, None, None, true);
+    while let Some(keyword) = args.keyword(&["upto", "start", "stop", "pre", "post"])? {
+        match keyword {
+            "upto" => upto = true,
+            "start" => start = Some(args.integer("the ramp's first step", 0..=i64::MAX)?),
+            "stop" => stop = Some(args.integer("the ramp's last step", 0..=i64::MAX)?),
+            "post" => summary = args.flag(keyword)?,
+            // A run sets up only what has changed.
+            _ => drop(args.flag(keyword)?),
         }
-        let mut reporter =
-            Reporter::new(outputs, &mut session.log, &*session.files, simulation.system(), clock)?;
-        simulation.set_up(&session.gpu, &mut reporter).await?;
-        reporter.start_clock();
-        let statistics = simulation.run(&session.gpu, steps, &mut reporter).await?;
-        reporter.finish(simulation.system().atoms.len(), simulation.skin().map(|skin| (statistics, skin)))
+    }
+    awaiting(async move |session| {
+        let Session { model, log, names, files, signal, gpu, .. } = &mut *session;
+        let simulation = model.simulation.as_mut().ok_or_else(no_box)?;
+        let first = simulation.step();
+        let last = if upto {
+            steps
+        } else {
+            first.checked_add(steps).ok_or_else(|| error!("the step number would pass {}", i64::MAX))?
+        };
+        let ramp = [start.unwrap_or(first), stop.unwrap_or(last)];
+        ensure!(first <= last, "the run cannot go up to step {last}: it is at step {first} already");
+        ensure!(
+            ramp[0] <= first && last <= ramp[1],
+            "`start` and `stop` must enclose the run's steps, {first} to {last}"
+        );
+        if let Some(warning) = integration_warning(simulation).filter(|_| first < last) {
+            log.warn(warning)?;
+        }
+        let (scope, clock) = (Scope::new(names, &**files), simulation.clock_for(last, ramp));
+        let volume_changes = simulation.fixes().iter().any(|entry| entry.fix.changes_cell().contains(&true));
+        let mut reporter = Reporter::new(
+            &mut model.outputs,
+            (log, scope, signal),
+            simulation.system(),
+            clock,
+            volume_changes,
+        )?;
+        let statistics = simulation.run(gpu, scope, clock, &mut reporter).await?;
+        reporter.finish_run(
+            simulation.engine().filter(|_| summary).map(|engine| (statistics, engine.lists().skin)),
+        )?;
+        if simulation.step() < last {
+            let resume = format!(", as `run {last} upto start {} stop {}`", ramp[0], ramp[1]);
+            return Err(session.stop("during this run", resume).await);
+        }
+        Ok(())
     })
+}
+
+fn integration_warning(simulation: &Simulation) -> Option<&'static str> {
+    let groups: Vec<_> = simulation.fixes().iter().filter_map(|entry| entry.fix.integrates()).collect();
+    let is_in_several = |atom: &Atom| groups.iter().filter(|&&group| atom.is_in(group)).count() > 1;
+    match groups.len() {
+        0 => Some("no fix integrates the atoms, so they will not move"),
+        1 => None,
+        _ => simulation
+            .system()
+            .atoms
+            .iter()
+            .any(is_in_several)
+            .then_some("some atoms are time integrated more than once"),
+    }
 }

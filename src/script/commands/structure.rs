@@ -4,12 +4,13 @@ use glam::{DVec3, IVec3};
 
 use crate::error::{Result, ensure};
 use crate::io::data::{self, Settings};
+use crate::output::with_step;
 use crate::script::args::Args;
 use crate::script::{Action, Session, plain, with_atoms};
-use crate::system::{AXES, Cell, Fill, Lattice, LatticeStyle, MAX_ATOMS, MAX_TYPES, Shape, System};
+use crate::system::{AXES, Cell, Lattice, LatticeStyle, MAX_TYPES, Shape, System};
 use crate::text::{Output, Reader, general};
 
-fn three(vector: DVec3) -> String {
+pub(super) fn three(vector: DVec3) -> String {
     vector.to_array().map(|value| general(value, 8)).join(" ")
 }
 
@@ -74,9 +75,9 @@ pub(super) fn lattice(args: &mut Args<'_>) -> Result<Action> {
 pub(super) fn create_box(args: &mut Args<'_>) -> Result<Action> {
     let (types, id) = (args.integer("the number of atom types", 1..=MAX_TYPES)?, args.text("a region")?);
     plain(move |session| {
-        let model = &mut session.model;
-        model.check_no_box()?;
-        let (region, Settings { units, style, boundary, .. }) = (model.region(&id)?, model.settings);
+        session.model.check_no_box()?;
+        let (region, Settings { units, style, boundary, .. }) =
+            (session.region(&id)?, session.model.settings);
         ensure!(!region.outside, "a box cannot be made from a region with `side out`");
         let ([lo, hi], tilt) = match &region.shape {
             Shape::Prism(prism) => ([prism.lo, prism.hi], Some(prism.tilt)),
@@ -84,68 +85,8 @@ pub(super) fn create_box(args: &mut Args<'_>) -> Result<Action> {
         };
         let cell = Cell::new(lo, hi, tilt, boundary)?;
         session.log.line(&format!("Created {}", describe(&Cell { lo, hi, ..cell.clone() })))?;
-        model.start(System::new(units, style, cell, types)?);
+        session.model.start(System::new(units, style, cell, types)?);
         Ok(())
-    })
-}
-
-enum Placement {
-    Lattice { region: Option<String> },
-    Single(DVec3),
-}
-
-pub(super) fn create_atoms(args: &mut Args<'_>) -> Result<Action> {
-    let kind = args.integer("the atom type", 1..=MAX_TYPES)?;
-    let placement = match args.one_of("style of `create_atoms`", &["box", "region", "single"])? {
-        "box" => Placement::Lattice { region: None },
-        "region" => Placement::Lattice { region: Some(args.text("a region")?) },
-        _ => Placement::Single(args.vector("a coordinate")?),
-    };
-    let (mut basis, mut in_lattice_units, mut remap) = (Vec::new(), true, false);
-    while let Some(keyword) = args.keyword(&["basis", "units", "remap"])? {
-        match keyword {
-            "basis" => basis.push((
-                args.integer("the basis atom", 1..=MAX_ATOMS)?,
-                args.integer("the atom type", 1..=MAX_TYPES)?,
-            )),
-            "units" => in_lattice_units = args.in_lattice_units()?,
-            _ => remap = args.flag(keyword)?,
-        }
-    }
-    with_atoms(move |session| {
-        let model = &mut session.model;
-        let (kind, before) = (model.kind(kind)?, model.system()?.atoms.len());
-        match placement {
-            Placement::Lattice { region } => {
-                let (lattice, region) =
-                    (model.lattice.clone(), region.map(|id| model.region(&id).cloned()).transpose()?);
-                let mut kinds = vec![kind; lattice.basis.len()];
-                for (site, kind) in basis {
-                    ensure!(
-                        site <= kinds.len(),
-                        "there is no basis atom {site}: the lattice has {}",
-                        kinds.len()
-                    );
-                    kinds[site - 1] = model.kind(kind)?;
-                }
-                model.edit()?.fill(Fill { lattice: &lattice, kinds: &kinds, region: region.as_ref() })?;
-            }
-            Placement::Single(point) => {
-                let mut point = point * model.scale(in_lattice_units);
-                let system = model.edit()?;
-                if remap {
-                    system.cell.wrap(&mut point, &mut IVec3::default());
-                }
-                if system.accepts(point) {
-                    system.add(kind, point)?;
-                } else {
-                    session
-                        .log
-                        .warn(&format!("no atom was created: ({}) is outside the box", three(point)))?;
-                }
-            }
-        }
-        session.log.line(&format!("Created {} atoms", model.system()?.atoms.len() - before))
     })
 }
 
@@ -168,7 +109,7 @@ pub(super) fn read_data(args: &mut Args<'_>) -> Result<Action> {
     })
 }
 
-fn report_size(session: &mut Session) -> Result<()> {
+pub(super) fn report_size(session: &mut Session) -> Result<()> {
     let system = session.model.system()?;
     session.log.line(&format!("  {}\n  {} atoms", describe(&system.cell), system.atoms.len()))
 }
@@ -182,9 +123,8 @@ pub(super) fn write_data(args: &mut Args<'_>) -> Result<Action> {
         if system.cell.follows_atoms() {
             system.to_mut().settle();
         }
-        let mut file =
-            Output::create(&*session.files, &path.replacen('*', &simulation.step.to_string(), 1), false)?;
-        file.write(|out| data::write(out, &system, simulation.step))?;
+        let mut file = Output::create(&*session.files, &with_step(&path, simulation.step()), false)?;
+        file.write(|out| data::write(out, &system, simulation.step()))?;
         file.flush()
     })
 }

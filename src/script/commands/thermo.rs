@@ -1,8 +1,9 @@
 //! `thermo`, `thermo_style` and `thermo_modify`.
 
-use crate::error::{Result, ensure, error};
+use super::columns::Word;
+use crate::error::{Result, error};
 use crate::measure::Keyword;
-use crate::output::{FormatChange, Thermo};
+use crate::output::{Column, FormatChange, Thermo};
 use crate::script::args::Args;
 use crate::script::{Action, plain};
 use crate::text::Format;
@@ -16,36 +17,46 @@ pub(super) fn thermo(args: &mut Args<'_>) -> Result<Action> {
 }
 
 pub(super) fn thermo_style(args: &mut Args<'_>) -> Result<Action> {
-    let mut custom = None;
+    let mut words = None;
     if args.one_of("thermo style", &["one", "custom"])? == "custom" {
-        let unknown = |word| {
-            error!("`{word}` is not a supported thermo keyword")
-                .suggest(word, Keyword::all().iter().map(|known| known.name))
-        };
-        let columns = args.rest().iter().map(|&word| Keyword::named(word).ok_or_else(|| unknown(word)));
-        let columns = custom.insert(columns.collect::<Result<Vec<_>>>()?);
-        ensure!(!columns.is_empty(), "`thermo_style custom` needs at least one keyword");
+        let unknown =
+            |word| error!("`{word}` is not a supported thermo keyword").suggest(word, Keyword::names());
+        words = Some(
+            args.texts("a keyword")?
+                .iter()
+                .map(|word| Word::parse(word, Column::keyword)?.ok_or_else(|| unknown(word)))
+                .collect::<Result<Vec<_>>>()?,
+        );
     }
-    plain(|session| {
+    plain(move |session| {
+        let custom = words.map(|words| Word::columns(&words, session)).transpose()?;
         session.model.outputs.thermo = Thermo { custom, ..Thermo::default() };
+        (session.names.thermometer, session.names.per_atom) = Default::default();
         Ok(())
     })
 }
 
 pub(super) fn thermo_modify(args: &mut Args<'_>) -> Result<Action> {
-    let (mut formats, mut per_atom, mut flush) = (Vec::new(), None, None);
-    while let Some(keyword) = args.keyword(&["format", "norm", "flush", "lost", "line"])? {
+    let (mut formats, mut per_atom, mut flush, mut temperature) = (Vec::new(), None, None, None);
+    while let Some(keyword) = args.keyword(&["format", "norm", "flush", "temp", "lost", "line"])? {
         match keyword {
             "format" => formats.push(format_change(args)?),
             "norm" => per_atom = Some(args.flag(keyword)?),
             "flush" => flush = Some(args.flag(keyword)?),
-            "lost" => drop(args.one_of("way to handle lost atoms", &["error"])?),
+            "temp" => temperature = Some(args.text("a compute's id")?),
+            "lost" => {
+                let help = "an atom that leaves through a fixed face always stops the run; a boundary of s or m keeps it";
+                args.one_of("way to handle lost atoms", &["error"]).map_err(|error| error.help(help))?;
+            }
             _ => drop(args.one_of("line style", &["one"])?),
         }
     }
     plain(move |session| {
+        if let Some(id) = temperature {
+            session.names.thermometer = session.thermometer(&id)?;
+        }
+        session.names.per_atom = per_atom.or(session.names.per_atom);
         let thermo = &mut session.model.outputs.thermo;
-        thermo.per_atom = per_atom.or(thermo.per_atom);
         thermo.flush = flush.unwrap_or(thermo.flush);
         let columns = thermo.columns(false).len();
         formats.into_iter().try_for_each(|change| thermo.formats.change(change, columns))

@@ -1,30 +1,88 @@
 //! `velocity`.
 
+use glam::DVec3;
+
+use super::edit::vectors;
 use crate::error::Result;
+use crate::expr::Expr;
 use crate::script::args::Args;
-use crate::script::{Action, with_atoms};
+use crate::script::{Action, awaiting};
+use crate::system::Thermometer;
 use crate::system::velocity::{Creation, Deal};
 
+enum Style {
+    Create,
+    Set([Option<Expr>; 3]),
+    Scale,
+    Zero { angular: bool },
+}
+
 pub(super) fn velocity(args: &mut Args<'_>) -> Result<Action> {
-    let group = args.text("a group")?;
-    args.one_of("style of `velocity`", &["create"])?;
-    let mut creation = Creation::new(args.non_negative("the temperature")?, args.seed()?);
-    while let Some(keyword) = args.keyword(&["dist", "mom", "rot", "loop", "units"])? {
+    let (group, mut creation) = (args.text("a group")?, Creation::new(0.0, 1));
+    let style = match args.one_of("style of `velocity`", &["create", "set", "scale", "zero"])? {
+        "create" => {
+            creation = Creation::new(args.non_negative("the temperature")?, args.seed()?);
+            Style::Create
+        }
+        "set" => Style::Set(args.components("a velocity", true)?),
+        "scale" => {
+            creation.temperature = args.non_negative("the temperature")?;
+            Style::Scale
+        }
+        _ => Style::Zero { angular: args.choice("momentum", &[("linear", false), ("angular", true)])? },
+    };
+    let (mut sum, mut in_lattice_units, mut compute) = (false, true, None);
+    while let Some(keyword) = args.keyword(&["dist", "sum", "mom", "rot", "temp", "loop", "units"])? {
         match keyword {
             "dist" => {
                 creation.gaussian = args.choice("distribution", &[("uniform", false), ("gaussian", true)])?
             }
+            "sum" => sum = args.flag(keyword)?,
             "mom" => creation.zero_momentum = args.flag(keyword)?,
             "rot" => creation.zero_rotation = args.flag(keyword)?,
+            "temp" => compute = Some(args.text("a compute's id")?),
             "loop" => {
                 creation.deal =
                     args.choice("loop", &[("all", Deal::All), ("local", Deal::Local), ("geom", Deal::Geom)])?
             }
-            _ => drop(args.in_lattice_units()?),
+            _ => in_lattice_units = args.in_lattice_units()?,
         }
     }
-    with_atoms(move |session| {
-        let group = session.model.group(&group)?;
-        session.model.edit()?.create_velocities(group, creation)
+    awaiting(async move |session| {
+        session.sync().await?;
+        creation.thermometer = compute.map(|id| session.thermometer(&id)).transpose()?;
+        let (group, system) = (session.model.group(&group)?, session.model.system()?);
+        let atoms = system.indices(group);
+        let before: Vec<_> = atoms.iter().map(|&index| system.atoms[index].velocity).collect();
+        // NaN leaves a component as it was.
+        let given = match &style {
+            Style::Set(formulas) => {
+                vectors(session, formulas, &atoms, session.model.scale(in_lattice_units)).await?
+            }
+            Style::Create => {
+                let system = session.model.edit()?;
+                system.create_velocities(group, creation)?;
+                atoms.iter().map(|&index| system.atoms[index].velocity).collect()
+            }
+            Style::Scale => {
+                return session.model.edit()?.scale_velocities(
+                    group,
+                    creation.temperature,
+                    creation.thermometer.unwrap_or(Thermometer::of(group)),
+                );
+            }
+            Style::Zero { angular } => {
+                let system = session.model.edit()?;
+                return system.check_masses().map(|()| {
+                    if *angular { system.zero_rotation(group) } else { system.zero_momentum(group) }
+                });
+            }
+        };
+        let system = session.model.edit()?;
+        for ((index, old), new) in atoms.into_iter().zip(before).zip(given) {
+            system.atoms[index].velocity =
+                DVec3::select(new.is_nan_mask(), old, if sum { old + new } else { new });
+        }
+        Ok(())
     })
 }

@@ -41,10 +41,20 @@ fn potential_force(site: Site) -> vec3<f32> {
     let own = record_of(site.atom);
     let count = bond_count(site, site.lane);
     var force = Sum();
+    var diagonal = Sum();
+    var shear = Sum();
     for (var slot = 0u; slot < count; slot++) {
         let other = record_of(bonded_atom(site, site.lane, slot));
         let delta = bond_vector(site, site.lane, slot, own.position, other.position);
-        force = sum_add(force, vec4(bond_force(own, other, delta), 0.0));
+        let pull = bond_force(own, other, delta);
+        force = sum_add(force, vec4(pull, 0.0));
+        if STEP_VIRIAL {
+            diagonal = sum_add(diagonal, vec4(-0.5 * delta * pull, 0.0));
+            shear = sum_add(shear, vec4(-0.5 * delta.xxy * pull.yzz, 0.0));
+        }
     }
-    return sum_value(Sum(across_lanes(site.local, force.whole), across_lanes(site.local, force.rest))).xyz;
+    if STEP_VIRIAL {
+        tally_virial(site, lane_total(site.local, diagonal).xyz, lane_total(site.local, shear).xyz);
+    }
+    return lane_total(site.local, force).xyz;
 }

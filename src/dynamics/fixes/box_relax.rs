@@ -1,0 +1,33 @@
+//! `fix box/relax`: lets the minimiser change the cell. It has no part in dynamics.
+
+use crate::dynamics::joining::Joining;
+use crate::dynamics::{Fix, PressureTarget};
+use crate::error::Result;
+use crate::measure::FixReport;
+use crate::state::FixState;
+use crate::system::{Cell, Group, System};
+
+#[derive(Clone, Debug)]
+pub(crate) struct BoxRelax {
+    pub target: PressureTarget,
+    /// The largest strain in one iteration.
+    pub max_strain: f64,
+    /// The iterations after which the cell becomes the reference again, or 0 for never.
+    pub reset_every: u64,
+}
+
+impl Fix for BoxRelax {
+    fn join(&self, _: &mut Joining<'_, '_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// The minimiser notes the work done against the target pressure.
+    fn report(&self, state: &FixState, _: &System, _: &Cell) -> FixReport {
+        let energy = state.notes.first().copied().unwrap_or(0.0);
+        FixReport { scalar: Some(energy), potential: energy, ..FixReport::default() }
+    }
+
+    fn groups(&self) -> u32 {
+        Group::ALL.0
+    }
+}

@@ -1,0 +1,99 @@
+//! `fix setforce` and `fix addforce`.
+
+use glam::DVec3;
+
+use crate::dynamics::Fix;
+use crate::dynamics::joining::{Joining, Phase};
+use crate::error::{Result, ensure};
+use crate::expr::Expr;
+use crate::gpu::wgsl;
+use crate::measure::{FixReport, Scope, lookup};
+use crate::state::FixState;
+use crate::system::{Cell, Group, System};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Force {
+    pub group: Group,
+    pub region: Option<String>,
+    /// Whether the force is added to the atom's, rather than put in its place.
+    pub adds: bool,
+    /// `None` leaves a component alone.
+    pub components: [Option<Expr>; 3],
+    pub every: i64,
+    /// Each atom's energy in the added force. By default it is −f·x.
+    pub energy: Option<Expr>,
+}
+
+impl Force {
+    fn report_of(&self, force_before: DVec3, energy: f64) -> FixReport {
+        let vector = force_before.to_array().to_vec();
+        FixReport {
+            scalar: self.adds.then_some(energy),
+            vector,
+            vector_is_extensive: true,
+            potential: energy,
+            ..FixReport::default()
+        }
+    }
+}
+
+impl Fix for Force {
+    fn join(&self, step: &mut Joining<'_, '_>) -> Result<()> {
+        step.sources(["", wgsl!("dynamics/fixes/force_atoms"), ""]);
+        let components = self
+            .components
+            .iter()
+            .map(|component| component.as_ref().map_or(Ok("0.0".into()), |expr| step.formula(expr)));
+        let force = format!("let force = vec3<f32>({});", components.collect::<Result<Vec<_>>>()?.join(", "));
+        let reports = step.reports(3 + usize::from(self.adds));
+        let call = if self.adds {
+            let energy = self
+                .energy
+                .as_ref()
+                .map_or(Ok("-dot(force, unwrapped())".into()), |expr| step.formula(expr))?;
+            format!("add_force(force, {energy}, {reports});")
+        } else {
+            let [x, y, z] = self.components.each_ref().map(Option::is_some);
+            format!("set_force(vec3({x}, {y}, {z}), force, {reports});")
+        };
+        let (due, chosen) = (step.due(self.every, true), step.selection(self.group.0, self.region.as_ref())?);
+        step.on_atoms(Phase::PostForce, format!("if {due} && {chosen} {{ {force} {call} }}"))
+            .with_sums()
+            .with_cell();
+        Ok(())
+    }
+
+    fn report(&self, state: &FixState, _: &System, _: &Cell) -> FixReport {
+        self.report_of(DVec3::from([0, 1, 2].map(|axis| state.report(axis))), state.report(3))
+    }
+
+    fn groups(&self) -> u32 {
+        self.group.0
+    }
+
+    fn adjust_forces(&self, scope: &Scope<'_>, forces: &mut [DVec3]) -> Result<Option<FixReport>> {
+        let system = scope.system()?;
+        let region = self.region.as_ref().map(|id| lookup(&scope.names.regions, "region", id)).transpose()?;
+        let mut atoms = system.indices(self.group);
+        atoms.retain(|&index| region.is_none_or(|region| region.contains(system.atoms[index].position)));
+        let (before, mut energy) = (atoms.iter().map(|&index| forces[index]).sum(), 0.0);
+        for (axis, expr) in
+            self.components.iter().enumerate().filter_map(|(axis, expr)| Some((axis, expr.as_ref()?)))
+        {
+            let uniform = !scope.names.survey(expr)?.per_atom;
+            ensure!(
+                uniform || !self.adds || self.energy.is_some(),
+                "to minimise under an atom-style force, `addforce` needs its `energy`"
+            );
+            for (&index, value) in atoms.iter().zip(scope.for_atoms(expr, &atoms)?) {
+                forces[index][axis] = value + if self.adds { forces[index][axis] } else { 0.0 };
+                energy -= if self.adds { value * system.unwrapped(&system.atoms[index])[axis] } else { 0.0 };
+            }
+        }
+        if let Some(expr) = &self.energy {
+            scope.names.survey(expr)?;
+            energy = scope.for_atoms(expr, &atoms)?.iter().sum();
+        }
+        Ok(Some(self.report_of(before, energy)))
+    }
+}

@@ -1,0 +1,21 @@
+//! The fixes, one to a file.
+
+mod berendsen_pressure;
+mod box_relax;
+mod deform;
+mod force;
+mod langevin;
+mod momentum;
+mod nose_hoover;
+mod nve;
+mod rescale;
+
+pub(crate) use berendsen_pressure::BerendsenPressure;
+pub(crate) use box_relax::BoxRelax;
+pub(crate) use deform::{Change, Deform};
+pub(crate) use force::Force;
+pub(crate) use langevin::Langevin;
+pub(crate) use momentum::Momentum;
+pub(crate) use nose_hoover::{Chain, NoseHoover};
+pub(crate) use nve::Nve;
+pub(crate) use rescale::{Rescale, Rule};

@@ -1,0 +1,92 @@
+//! The formulas of variables: their tree, their parser, their functions, and the table of variables.
+
+mod function;
+mod parse;
+mod variables;
+
+pub(crate) use function::Function;
+pub(crate) use variables::{Variable, Variables};
+
+/// The names of the hidden values that functions of time are made of.
+pub(crate) mod hidden {
+    /// The share of the way from a ramp's first step to its last.
+    pub const RAMP: &str = "the ramp";
+    /// The simulated time since a ramp's first step.
+    pub const RUN_TIME: &str = "the run's time";
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Expr {
+    Number(f64),
+    /// A thermo keyword or an attribute of atoms.
+    Name(String),
+    Reference(Reference),
+    /// An operator, or a function of numbers alone.
+    Apply(&'static Function, Vec<Expr>),
+    /// `random` or `normal`, with its two parameters and its seed.
+    Random {
+        normal: bool,
+        arguments: Vec<Expr>,
+    },
+    /// A function whose arguments are names, such as `xcm(all,x)`, `gmask(wall)` or `is_file(a.data)`.
+    Query(String, Vec<String>),
+    /// A function of a compute's or a fix's vector, such as `sum`.
+    Reduce(String, Reference),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Source {
+    Variable,
+    Compute,
+    Fix,
+}
+
+/// `v_name`, `c_ID` or `f_ID`, perhaps with an index.
+#[derive(Clone, Debug)]
+pub(crate) struct Reference {
+    pub source: Source,
+    pub id: String,
+    /// Counted from 1.
+    pub index: Option<Box<Expr>>,
+}
+
+impl Reference {
+    /// Reads a word that has the prefix of a reference and no index.
+    pub fn named(word: &str) -> Option<Self> {
+        let sources = [("v_", Source::Variable), ("c_", Source::Compute), ("f_", Source::Fix)];
+        let (id, source) =
+            sources.into_iter().find_map(|(prefix, source)| Some((word.strip_prefix(prefix)?, source)))?;
+        Some(Self { source, id: id.to_owned(), index: None })
+    }
+
+    pub fn indexed(self, index: usize) -> Self {
+        Self { index: Some(Box::new(Expr::Number(index as f64))), ..self }
+    }
+}
+
+impl Expr {
+    /// `v_name`.
+    pub fn variable(name: &str) -> Self {
+        Self::Reference(Reference { source: Source::Variable, id: name.to_owned(), index: None })
+    }
+
+    /// The value that goes linearly from `start` to `stop` over a run.
+    pub fn ramp(start: f64, stop: f64) -> Self {
+        if start == stop {
+            return Self::Number(start);
+        }
+        Self::Apply(
+            &function::RAMP,
+            vec![Self::Number(start), Self::Number(stop), Self::Name(hidden::RAMP.into())],
+        )
+    }
+
+    /// The expressions directly inside this one.
+    pub fn children(&self) -> &[Self] {
+        match self {
+            Self::Apply(_, arguments) | Self::Random { arguments, .. } => arguments,
+            Self::Reference(Reference { index: Some(index), .. }) => std::slice::from_ref(index),
+            _ => &[],
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! The parser of formulas, with LAMMPS's precedence: `-2^2` is 4 and `2^3^2` is 64.
+
+use super::function::{self, NEGATE, NOT, OPERATORS};
+use super::{Expr, Reference};
+use crate::error::{Error, Result, ensure, error};
+
+/// The deepest nesting of brackets and unary operators, and the most operands, in one formula.
+const MAX_NESTING: usize = 100;
+const MAX_OPERANDS: usize = 1000;
+
+/// The functions whose arguments are names, with how many they take. A group function's last is a region.
+const QUERIES: &[(&str, usize, usize)] = &[
+    ("count", 1, 2),
+    ("mass", 1, 2),
+    ("charge", 1, 2),
+    ("gyration", 1, 2),
+    ("ke", 1, 2),
+    ("xcm", 2, 3),
+    ("vcm", 2, 3),
+    ("fcm", 2, 3),
+    ("bound", 2, 3),
+    ("angmom", 2, 3),
+    ("torque", 2, 3),
+    ("inertia", 2, 3),
+    ("omega", 2, 3),
+    ("gmask", 1, 1),
+    ("rmask", 1, 1),
+    ("grmask", 2, 2),
+    ("is_file", 1, 1),
+    ("is_defined", 2, 2),
+];
+const REDUCTIONS: [&str; 6] = ["sum", "min", "max", "ave", "trap", "slope"];
+
+struct Parser<'a> {
+    rest: &'a str,
+    nesting: usize,
+    operands: usize,
+}
+
+impl Expr {
+    pub fn parse(text: &str) -> Result<Self> {
+        let mut parser = Parser { rest: text, nesting: 0, operands: 0 };
+        let expr = parser.operations(0)?;
+        if parser.rest.trim().is_empty() { Ok(expr) } else { Err(parser.expected("an operator")) }
+    }
+}
+
+impl<'a> Parser<'a> {
+    fn take(&mut self, token: &str) -> bool {
+        self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn take_while(&mut self, belongs: impl Fn(char) -> bool) -> &'a str {
+        let (taken, rest) = self.rest.split_at(self.rest.find(|c| !belongs(c)).unwrap_or(self.rest.len()));
+        self.rest = rest;
+        taken
+    }
+
+    fn expected(&self, what: &str) -> Error {
+        match self.rest.trim() {
+            "" => error!("the formula ends where {what} should be"),
+            rest => error!("expected {what} in the formula, at `{rest}`").about(rest),
+        }
+    }
+
+    fn expect(&mut self, token: &str) -> Result<()> {
+        if self.take(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
+    }
+
+    /// Operands joined by operators that bind more tightly than `looser`.
+    fn operations(&mut self, looser: u8) -> Result<Expr> {
+        let mut left = self.operand()?;
+        loop {
+            let next =
+                OPERATORS.iter().find(|(_, operator)| self.rest.trim_start().starts_with(operator.name));
+            let Some((precedence, operator)) = next.filter(|(precedence, _)| *precedence > looser) else {
+                return Ok(left);
+            };
+            self.take(operator.name);
+            left = Expr::Apply(operator, vec![left, self.operations(*precedence)?]);
+        }
+    }
+
+    fn operand(&mut self) -> Result<Expr> {
+        (self.nesting, self.operands) = (self.nesting + 1, self.operands + 1);
+        ensure!(self.nesting <= MAX_NESTING, "the formula is nested more than {MAX_NESTING} deep");
+        ensure!(self.operands <= MAX_OPERANDS, "the formula has more than {MAX_OPERANDS} operands");
+        self.rest = self.rest.trim_start();
+        let operand =
+            if let Some(operator) = [&NEGATE, &NOT].into_iter().find(|operator| self.take(operator.name)) {
+                Expr::Apply(operator, vec![self.operand()?])
+            } else if self.take("(") {
+                let inner = self.operations(0)?;
+                self.expect(")")?;
+                inner
+            } else if self.rest.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
+                self.number()?
+            } else {
+                self.word()?
+            };
+        self.nesting -= 1;
+        Ok(operand)
+    }
+
+    fn number(&mut self) -> Result<Expr> {
+        let start = self.rest;
+        self.take_while(|c| c.is_ascii_digit() || c == '.');
+        if let Some(exponent) = self.rest.strip_prefix(['e', 'E']) {
+            self.rest = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);
+            self.take_while(|c| c.is_ascii_digit());
+        }
+        crate::text::number(&start[..start.len() - self.rest.len()], "an operand").map(Expr::Number)
+    }
+
+    fn word(&mut self) -> Result<Expr> {
+        let word = self.take_while(|c| c.is_ascii_alphanumeric() || c == '_');
+        if let Some(mut reference) = Reference::named(word) {
+            if self.take("[") {
+                reference.index = Some(Box::new(self.operations(0)?));
+                self.expect("]")?;
+            }
+            return Ok(Expr::Reference(reference));
+        }
+        Ok(match word {
+            "" => return Err(self.expected("a number, a name or a bracket")),
+            _ if self.take("(") => self.call(word)?,
+            "PI" => Expr::Number(std::f64::consts::PI),
+            "yes" | "on" | "true" => Expr::Number(1.0),
+            "no" | "off" | "false" => Expr::Number(0.0),
+            _ => Expr::Name(word.to_owned()),
+        })
+    }
+
+    /// A call, from after its opening bracket.
+    fn call(&mut self, name: &str) -> Result<Expr> {
+        let count = |given: usize, least: usize, most: usize| {
+            let wanted = if least == most { least.to_string() } else { format!("{least} or {most}") };
+            (least..=most)
+                .contains(&given)
+                .then_some(())
+                .ok_or_else(|| error!("`{name}` takes {wanted} arguments, not {given}").about(name))
+        };
+        if let Some(&(_, least, most)) = QUERIES.iter().find(|(known, ..)| *known == name) {
+            let names: Vec<_> =
+                self.take_while(|c| c != ')').split(',').map(|name| name.trim().to_owned()).collect();
+            self.expect(")")?;
+            return count(names.len(), least, most).map(|()| Expr::Query(name.to_owned(), names));
+        }
+        let function = function::all().find(|function| function.name == name);
+        if function.is_none() && !["random", "normal"].contains(&name) && !REDUCTIONS.contains(&name) {
+            let known = function::all()
+                .map(|function| function.name)
+                .chain(QUERIES.iter().map(|query| query.0))
+                .chain(REDUCTIONS);
+            return Err(error!("`{name}` is not a supported function").suggest(name, known));
+        }
+        let mut arguments = vec![self.operations(0)?];
+        while self.take(",") {
+            arguments.push(self.operations(0)?);
+        }
+        self.expect(")")?;
+        if let Some(function) = function {
+            count(arguments.len(), function.arity, function.arity)?;
+            arguments.extend(function.hidden.map(|name| Expr::Name(name.to_owned())));
+            return Ok(Expr::Apply(function, arguments));
+        }
+        match arguments.as_slice() {
+            _ if !REDUCTIONS.contains(&name) => {
+                count(arguments.len(), 3, 3).map(|()| Expr::Random { normal: name == "normal", arguments })
+            }
+            [Expr::Reference(vector @ Reference { index: None, .. })] => {
+                Ok(Expr::Reduce(name.to_owned(), vector.clone()))
+            }
+            _ => Err(error!("`{name}` takes one vector, such as c_ID or f_ID").about(name)),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Checkpoints: all that it takes to go on with a simulation bit for bit. `docs/checkpoints.md` has the format.
+
+use std::io::Read;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Result, bail, ensure, error};
+use crate::state::Continuation;
+use crate::system::{Group, MAX_ID, MAX_TYPES, System};
+use crate::text::Files;
+
+const MAGIC: &[u8; 16] = b"Moissan restart\n";
+const LAMMPS_MAGIC: &[u8; 16] = b"LammpS RestartT\0";
+/// The body is [`Checkpoint`] in postcard's encoding. Any change to a type in it, or to a fix's memory or
+/// notes, needs a new version here and a migration from the old.
+const VERSION: u32 = 1;
+/// The magic, the version, the body's length and its CRC-32.
+const HEADER: usize = 32;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Checkpoint {
+    pub system: System,
+    pub step: i64,
+    pub timestep: f64,
+    /// A step, and the simulated time at it.
+    pub epoch: (i64, f64),
+    /// Whether the atoms are a minimiser's, to be measured in `f64`.
+    pub precise: bool,
+    pub continuation: Continuation,
+}
+
+impl Checkpoint {
+    pub fn encode(&self) -> Result<Vec<u8>> {
+        let mut bytes = postcard::to_extend(self, vec![0; HEADER])
+            .map_err(|why| error!("cannot encode a checkpoint: {why}"))?;
+        let (header, body) = bytes.split_at_mut(HEADER);
+        header.copy_from_slice(
+            &[
+                &MAGIC[..],
+                &VERSION.to_le_bytes(),
+                &(body.len() as u64).to_le_bytes(),
+                &crc32fast::hash(body).to_le_bytes(),
+            ]
+            .concat(),
+        );
+        Ok(bytes)
+    }
+
+    /// Replaces a file, which is never left half written.
+    pub fn save(&self, files: &dyn Files, path: &str) -> Result<()> {
+        files.replace(path, &self.encode()?).map_err(|why| error!("cannot write {path}: {why}").about(path))
+    }
+
+    pub fn load(files: &dyn Files, path: &str) -> Result<Self> {
+        let file = files.open(path).map_err(|why| error!("cannot read {path}: {why}").about(path))?;
+        Self::decode(file).map_err(|error| error.prefixed(&format!("{path} ")).about(path))
+    }
+
+    /// Errors read as the rest of a sentence that starts with the file's name.
+    pub fn decode(mut file: impl Read) -> Result<Self> {
+        let mut read = |length: u64| {
+            let mut bytes = Vec::new();
+            file.by_ref()
+                .take(length)
+                .read_to_end(&mut bytes)
+                .map(|_| bytes)
+                .map_err(|why| error!("cannot be read: {why}"))
+        };
+        let header = read(HEADER as u64)?;
+        if header.starts_with(LAMMPS_MAGIC) {
+            let cause = error!("is a restart file of LAMMPS, which Moissan cannot read");
+            return Err(cause.help("convert it with `lmp -restart2data FILE DATA`, and use `read_data`"));
+        }
+        ensure!(header.iter().zip(MAGIC).all(|(byte, magic)| byte == magic), "is not a Moissan checkpoint");
+        ensure!(header.len() == HEADER, "is truncated: it ends within its header");
+        let field = |range: std::ops::Range<usize>| {
+            header[range].iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
+        };
+        let (version, length, checksum) = (field(16..20), field(20..28), field(28..32));
+        ensure!(
+            version <= VERSION.into(),
+            "has format version {version}, from a newer Moissan: this one reads up to {VERSION}"
+        );
+        let body = read(length.saturating_add(1))?;
+        ensure!(body.len() as u64 >= length, "is truncated: it has {} of its {length} bytes", body.len());
+        ensure!(
+            version > 0 && body.len() as u64 == length && checksum == crc32fast::hash(&body).into(),
+            "is damaged: its checksum is wrong"
+        );
+        match postcard::from_bytes::<Self>(&body) {
+            Ok(checkpoint) if checkpoint.is_sound() => Ok(checkpoint),
+            _ => bail!("is damaged: its contents are not a simulation"),
+        }
+    }
+
+    /// Whether it has what the rest of the crate takes for granted.
+    fn is_sound(&self) -> bool {
+        let System { atoms, masses, cell, .. } = &self.system;
+        let is_atom = |atom: &crate::system::Atom| {
+            (1..=MAX_ID).contains(&atom.id)
+                && (atom.kind as usize) < masses.len()
+                && atom.is_in(Group::ALL)
+                && (atom.position + atom.velocity).is_finite()
+        };
+        (1..=MAX_TYPES).contains(&masses.len())
+            && cell.check().is_ok()
+            && atoms.iter().all(is_atom)
+            && atoms.is_sorted_by(|a, b| a.id < b.id)
+            && self.step >= 0
+            && self.epoch.0 >= 0
+            && self.timestep > 0.0
+    }
+}

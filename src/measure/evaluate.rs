@@ -1,0 +1,238 @@
+//! Evaluating formulas on the host, for the system or for each of some atoms.
+
+use std::sync::atomic::Ordering;
+
+use super::{Attribute, Clock, FixReport, Keyword, Names, Sample, View, lookup};
+use crate::error::{Result, bail, ensure, error};
+use crate::expr::{Expr, Reference, Source, Variable};
+use crate::system::{SplitMix, System, Units};
+use crate::text::{self, Files};
+
+/// All that a formula can refer to. A formula must have passed [`Names::survey`], and the sample must hold
+/// what that asked for.
+#[derive(Clone, Copy)]
+pub(crate) struct Scope<'a> {
+    pub names: &'a Names,
+    pub files: &'a dyn Files,
+    /// `None` before there is a box.
+    view: Option<View<'a>>,
+}
+
+/// One value, or one for each of the atoms in question.
+pub(super) enum Values {
+    One(f64),
+    Each(Vec<f64>),
+}
+
+impl Values {
+    fn at(&self, row: usize) -> f64 {
+        match self {
+            Self::One(value) => *value,
+            Self::Each(values) => values[row],
+        }
+    }
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(names: &'a Names, files: &'a dyn Files) -> Self {
+        Self { names, files, view: None }
+    }
+
+    pub fn at(self, system: &'a System, sample: &'a Sample, clock: Clock) -> Self {
+        Self { view: Some(View { system, sample, clock, thermometer: self.names.thermometer }), ..self }
+    }
+
+    pub fn view(&self) -> Result<&View<'a>> {
+        self.view
+            .as_ref()
+            .ok_or_else(|| error!("the formula needs a box: make one with `create_box` or `read_data` first"))
+    }
+
+    /// The system with the sample's atoms.
+    pub fn system(&self) -> Result<&'a System> {
+        self.view()?.sample.system.as_ref().ok_or_else(|| error!("the atoms have not been sampled"))
+    }
+
+    /// Whether extensive thermo values are divided by the number of atoms.
+    pub fn is_per_atom(&self) -> bool {
+        self.names.per_atom.unwrap_or(self.view.is_some_and(|view| view.system.units == Units::Lj))
+    }
+
+    pub fn number(&self, expr: &Expr) -> Result<f64> {
+        self.values(expr, None).map(|values| values.at(0))
+    }
+
+    /// The value for each of the atoms at these places in the system.
+    pub fn for_atoms(&self, expr: &Expr, atoms: &[usize]) -> Result<Vec<f64>> {
+        Ok(match self.values(expr, Some(atoms))? {
+            Values::One(value) => vec![value; atoms.len()],
+            Values::Each(values) => values,
+        })
+    }
+
+    /// What `${name}` stands for.
+    pub fn text(&self, name: &str) -> Result<String> {
+        match self.names.variables.get(name)? {
+            Variable::Format(other, format) => Ok(format.apply(self.number(&Expr::variable(other))?)),
+            other => {
+                other.text().map_or_else(|| Ok(text::general(self.number(&Expr::variable(name))?, 15)), Ok)
+            }
+        }
+    }
+
+    /// Whether a reference's value is to be divided by the number of atoms in thermo output.
+    pub fn is_extensive(&self, Reference { source, id, index }: &Reference) -> Result<bool> {
+        Ok(match source {
+            Source::Variable => false,
+            Source::Compute => {
+                lookup(&self.names.computes, "compute", id)?.is_extensive()[usize::from(index.is_some())]
+            }
+            Source::Fix => index.is_none() || self.fix(id)?.vector_is_extensive,
+        })
+    }
+
+    pub(super) fn fix(&self, id: &str) -> Result<&'a FixReport> {
+        let fixes = &self.view()?.sample.fixes;
+        let found = fixes.iter().find(|fix| fix.id == id);
+        found.ok_or_else(|| {
+            error!("there is no fix `{id}`").suggest(id, fixes.iter().map(|fix| fix.id.as_str()))
+        })
+    }
+
+    /// A value for each atom, or an error that names what has them if one value is wanted.
+    pub(super) fn each(
+        &self,
+        what: &str,
+        atoms: Option<&[usize]>,
+        value: impl Fn(&System, usize) -> f64,
+    ) -> Result<Values> {
+        let atoms = atoms
+            .ok_or_else(|| error!("{what} has a value for each atom, where a single value is needed"))?;
+        let system = self.system()?;
+        Ok(Values::Each(atoms.iter().map(|&index| value(system, index)).collect()))
+    }
+
+    fn values(&self, expr: &Expr, atoms: Option<&[usize]>) -> Result<Values> {
+        let all = |arguments: &[Expr]| {
+            arguments.iter().map(|argument| self.values(argument, atoms)).collect::<Result<Vec<_>>>()
+        };
+        match expr {
+            Expr::Number(value) => Ok(Values::One(*value)),
+            Expr::Name(name) => match (Keyword::named(name), Attribute::named(name)) {
+                (Some(keyword), _) => Ok(Values::One(keyword.value(self.view()?, self.is_per_atom()))),
+                (_, Some(attribute)) => self.each(&format!("`{name}`"), atoms, |system, index| {
+                    (attribute.get)(system, &system.atoms[index])
+                }),
+                _ => bail!("`{name}` is not a supported thermo keyword or atom attribute"),
+            },
+            Expr::Apply(function, arguments) => {
+                let arguments = all(arguments)?;
+                let row = |row| {
+                    function
+                        .apply(&[0, 1, 2, 3].map(|i| arguments.get(i).map_or(0.0, |values| values.at(row))))
+                };
+                match atoms.filter(|_| arguments.iter().any(|values| matches!(values, Values::Each(_)))) {
+                    Some(atoms) => (0..atoms.len()).map(row).collect::<Result<_>>().map(Values::Each),
+                    None => row(0).map(Values::One),
+                }
+            }
+            Expr::Random { normal, arguments } => {
+                let arguments = all(arguments)?;
+                let seed = SplitMix::new(self.names.draws.fetch_add(1, Ordering::Relaxed), 0).bits();
+                let draw = |row: usize| {
+                    let [first, second, given_seed] = [0, 1, 2].map(|i| arguments[i].at(row));
+                    let mut random = SplitMix::new(seed ^ given_seed as u64, row as u64);
+                    if *normal {
+                        first + second * random.gaussian()
+                    } else {
+                        first + (second - first) * random.uniform()
+                    }
+                };
+                Ok(atoms.map_or_else(
+                    || Values::One(draw(0)),
+                    |atoms| Values::Each((0..atoms.len()).map(draw).collect()),
+                ))
+            }
+            Expr::Query(name, arguments) => self.query(name, arguments, atoms),
+            Expr::Reduce(name, reference) => reduce(name, &self.vector(reference)?).map(Values::One),
+            Expr::Reference(reference) => self.reference(reference, atoms),
+        }
+    }
+
+    fn vector(&self, Reference { source, id, .. }: &Reference) -> Result<Vec<f64>> {
+        let (what, vector) = match source {
+            Source::Variable => ("variable", Vec::new()),
+            Source::Compute => ("compute", lookup(&self.names.computes, "compute", id)?.vector(self.view()?)),
+            Source::Fix => ("fix", self.fix(id)?.vector.clone()),
+        };
+        ensure!(!vector.is_empty(), "{what} {id} has no vector");
+        Ok(vector)
+    }
+
+    fn reference(
+        &self,
+        reference @ Reference { source, id, index }: &Reference,
+        atoms: Option<&[usize]>,
+    ) -> Result<Values> {
+        let index = index.as_ref().map(|index| self.number(index)).transpose()?;
+        let within = |index: f64, length: usize| {
+            ensure!(
+                index >= 1.0 && index <= length as f64,
+                "`{id}` has {length} entries, so there is no entry {index}"
+            );
+            Ok(index as usize - 1)
+        };
+        let compute =
+            (*source == Source::Compute).then(|| lookup(&self.names.computes, "compute", id)).transpose()?;
+        if let Some((compute, columns)) = compute.and_then(|compute| Some((compute, compute.columns()?))) {
+            ensure!(
+                index.is_some() || columns == 0,
+                "compute {id} has {columns} columns: name one, as in c_{id}[1]"
+            );
+            let (column, sample) =
+                (index.map_or(Ok(0), |index| within(index, columns))?, self.view()?.sample);
+            return self.each(&format!("compute {id}"), atoms, |system, atom| {
+                compute.per_atom(sample, system, atom, column)
+            });
+        }
+        if let Some(index) = index {
+            let vector = self.vector(reference)?;
+            return Ok(Values::One(vector[within(index, vector.len())?]));
+        }
+        let scalar = match (source, compute) {
+            (Source::Variable, _) => return self.variable(id, atoms),
+            (_, Some(compute)) => compute.scalar(self.view()?),
+            _ => self.fix(id)?.scalar,
+        };
+        scalar.map(Values::One).ok_or_else(|| error!("`{id}` has no scalar value").about(id))
+    }
+
+    fn variable(&self, name: &str, atoms: Option<&[usize]>) -> Result<Values> {
+        let inside = |error: crate::error::Error| error.prefixed(&format!("in variable {name}: "));
+        match self.names.variables.get(name)? {
+            Variable::Equal(formula) => self.values(formula, None).map_err(inside),
+            Variable::Atom(formula) if atoms.is_some() => self.values(formula, atoms).map_err(inside),
+            Variable::Atom(_) => {
+                bail!("variable {name} has a value for each atom, where a single value is needed")
+            }
+            _ => text::number(self.text(name)?.trim(), &format!("variable {name}")).map(Values::One),
+        }
+    }
+}
+
+fn reduce(name: &str, values: &[f64]) -> Result<f64> {
+    let (count, sum) = (values.len() as f64, values.iter().sum::<f64>());
+    Ok(match name {
+        "sum" => sum,
+        "ave" => sum / count,
+        "min" => values.iter().copied().fold(f64::INFINITY, f64::min),
+        "max" => values.iter().copied().fold(f64::NEG_INFINITY, f64::max),
+        "trap" => sum - 0.5 * (values[0] + values[values.len() - 1]),
+        _ => {
+            ensure!(values.len() > 1, "a slope needs at least two values");
+            let moment: f64 =
+                values.iter().enumerate().map(|(i, value)| (i as f64 - 0.5 * (count - 1.0)) * value).sum();
+            moment * 12.0 / (count * (count * count - 1.0))
+        }
+    })
+}

@@ -1,0 +1,142 @@
+//! Running dynamics, and measuring between runs.
+
+use super::Simulation;
+use crate::dynamics::{Engine, Job, Observer, Statistics};
+use crate::error::{Result, error};
+use crate::gpu::Gpu;
+use crate::measure::{Clock, Needs, Sample, Scope};
+use crate::state::Frame;
+use crate::system::System;
+
+/// Asks for the same at every step, and keeps nothing.
+struct Asking(Needs);
+
+impl Observer for Asking {
+    fn needs(&self, _: i64) -> Needs {
+        self.0
+    }
+
+    fn observe(&mut self, _: &Sample, _: &System) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Simulation {
+    /// The clock of a run from the current step to `last`, with ramps between two steps.
+    pub fn clock_for(&self, last: i64, ramp: [i64; 2]) -> Clock {
+        Clock { span: [self.step, last], ramp, seconds: 0.0, previous_row: (self.step, 0.0), ..self.clock }
+    }
+
+    /// Runs by a clock from [`Self::clock_for`], or until the observer stops it.
+    pub async fn run(
+        &mut self,
+        gpu: &Gpu,
+        scope: Scope<'_>,
+        clock: Clock,
+        observer: &mut dyn Observer,
+    ) -> Result<Statistics> {
+        self.clock = clock;
+        self.continuation.fixes.clear();
+        if self.precise && clock.span[1] == self.step {
+            let (sample, _) = self.evaluate(None, scope, observer.needs(self.step)).await?;
+            observer.observe(&sample, &self.system)?;
+            self.known = Some(sample);
+            return Ok(Statistics::default());
+        }
+        self.precise = false;
+        let (statistics, sample) = self.drive(gpu, scope, clock, true, observer).await?;
+        (self.step, self.known) = (sample.step, Some(sample));
+        Ok(statistics)
+    }
+
+    /// Runs on the GPU, with the fixes or without, and returns the last sample.
+    async fn drive(
+        &mut self,
+        gpu: &Gpu,
+        scope: Scope<'_>,
+        clock: Clock,
+        with_fixes: bool,
+        observer: &mut dyn Observer,
+    ) -> Result<(Statistics, Sample)> {
+        let (potential, physics) = self.potential()?.clone();
+        self.take_in_edits();
+        if self.engine.as_ref().is_some_and(|engine| !engine.frame().is_thick_enough()) {
+            self.sync().await?;
+            self.drop_engine();
+        }
+        let mut frame = None;
+        if self.engine.is_none() {
+            frame = self.continuation.frame.take().filter(|frame| frame.holds(&self.system, physics.cutoff));
+            if frame.is_none() {
+                self.system.settle();
+                frame = Some(Frame::new(&self.system, physics.cutoff)?);
+            }
+        }
+        let fixes = if with_fixes { &mut self.fixes[..] } else { &mut [] };
+        let (system, continuation) = (&mut self.system, &mut self.continuation);
+        let mut job = Job {
+            system,
+            fixes,
+            continuation,
+            physics: &physics,
+            elements: potential.elements(),
+            tuning: self.tuning,
+            scope,
+            clock,
+        };
+        if let Some(frame) = frame {
+            self.engine = Some(Engine::new(gpu, &job, frame).await?);
+        }
+        let engine = self.engine.as_mut().ok_or_else(|| error!("the system is not on the GPU"))?;
+        self.stale = true;
+        let (statistics, sample) = engine.run(&mut job, observer).await?;
+        Ok((statistics, sample.ok_or_else(|| error!("the run took no sample"))?))
+    }
+
+    /// Samples the current step on the GPU, leaving the fixes as they are.
+    pub(super) async fn sample_on_gpu(
+        &mut self,
+        gpu: &Gpu,
+        scope: Scope<'_>,
+        needs: Needs,
+        with_fixes: bool,
+    ) -> Result<Sample> {
+        self.take_in_edits();
+        let (states, signature): (Vec<_>, _) =
+            (self.fixes.iter().map(|entry| entry.state.clone()).collect(), self.continuation.signature);
+        let clock = Clock { span: [self.step; 2], ..self.clock };
+        let (_, sample) = self.drive(gpu, scope, clock, with_fixes, &mut Asking(needs)).await?;
+        // The states are put back as they were before any set-up, so the next run must do its own.
+        let unchanged = self.fixes.iter_mut().zip(states).fold(true, |same, (entry, state)| {
+            std::mem::replace(&mut entry.state, state) == entry.state && same
+        });
+        if !unchanged || self.continuation.signature != signature {
+            self.continuation.signature = None;
+        }
+        Ok(sample)
+    }
+
+    /// Finds out what is needed of the current step, so that [`Self::scope`] has it.
+    pub async fn measure(&mut self, gpu: &Gpu, scope: Scope<'_>, needs: Needs) -> Result<&Sample> {
+        let mut sample = self.known.take().unwrap_or_else(|| Sample::empty(&self.system, self.step));
+        if !sample.holds.covers(needs.of_potential()) {
+            sample = match self.precise {
+                true => self.evaluate(None, scope, needs | sample.holds).await?.0,
+                false => self.sample_on_gpu(gpu, scope, needs | sample.holds, true).await?,
+            };
+        }
+        if !sample.holds.covers(needs) {
+            self.sync().await?;
+            if needs.groups != 0 {
+                self.system.check_masses()?;
+            }
+            sample.complete(&self.system, needs);
+        }
+        Ok(self.known.insert(sample))
+    }
+
+    /// A scope for formulas on what has been measured of the current step.
+    pub fn scope<'a>(&'a self, scope: Scope<'a>) -> Scope<'a> {
+        self.known.as_ref().map_or(scope, |sample| scope.at(&self.system, sample, self.clock))
+    }
+}

@@ -1,0 +1,180 @@
+//! Minimising, and measuring in `f64`.
+
+use super::Simulation;
+use crate::dynamics::Observer;
+use crate::dynamics::fixes::BoxRelax;
+use crate::error::{Result, ensure};
+use crate::gpu::Gpu;
+use crate::measure::{Clock, Needs, Sample, Scope, Totals};
+use crate::minimize::{Goal, Landscape, Outcome, Settings, minimize};
+use crate::potential::host::{self, Share};
+use crate::system::{Group, System};
+
+struct Minimizing<'a> {
+    simulation: &'a mut Simulation,
+    gpu: &'a Gpu,
+    scope: Scope<'a>,
+    observer: &'a mut dyn Observer,
+    /// The latest step that the observer has been shown.
+    shown: i64,
+}
+
+impl Minimizing<'_> {
+    async fn sample(&mut self, precise: bool, needs: Needs) -> Result<(Sample, f64)> {
+        self.simulation.evaluate((!precise).then_some(self.gpu), self.scope, needs).await
+    }
+
+    async fn show(&mut self, precise: bool) -> Result<()> {
+        let step = self.simulation.step;
+        let (sample, _) = self.sample(precise, self.observer.needs(step)).await?;
+        self.shown = step;
+        self.observer.observe(&sample, &self.simulation.system)?;
+        self.simulation.known = Some(sample);
+        Ok(())
+    }
+}
+
+impl Landscape for Minimizing<'_> {
+    fn system(&mut self) -> &mut System {
+        let simulation = &mut *self.simulation;
+        simulation.drop_engine();
+        (simulation.continuation.frame, simulation.continuation.signature, simulation.unedited) =
+            (None, None, None);
+        &mut simulation.system
+    }
+
+    async fn evaluate(&mut self, precise: bool) -> Result<(Sample, f64)> {
+        self.sample(precise, Needs::NOTHING).await
+    }
+
+    async fn iterated(&mut self, precise: bool, cell_energy: f64) -> Result<bool> {
+        let simulation = &mut *self.simulation;
+        simulation.step += 1;
+        simulation
+            .fixes
+            .iter_mut()
+            .filter(|entry| entry.downcast::<BoxRelax>().is_some())
+            .for_each(|entry| entry.state.notes = vec![cell_energy]);
+        let step = simulation.step;
+        // The last row is shown once the minimiser has ended, in `f64`.
+        if self.observer.needs(step) != Needs::NOTHING && step < simulation.clock.span[1] {
+            self.show(precise).await?;
+        }
+        self.observer.reached(step);
+        Ok(!self.observer.wants_to_stop())
+    }
+}
+
+impl Simulation {
+    /// Minimises the energy, by a clock from [`Self::clock_for`]. Each iteration counts as a step, though not as time.
+    pub async fn minimize(
+        &mut self,
+        gpu: &Gpu,
+        scope: Scope<'_>,
+        clock: Clock,
+        (settings, goal): (Settings, Goal),
+        observer: &mut dyn Observer,
+    ) -> Result<Outcome> {
+        self.sync().await?;
+        let cutoff = self.potential()?.0.cutoff();
+        let relaxations: Vec<_> =
+            self.fixes.iter().filter_map(|entry| entry.downcast::<BoxRelax>()).cloned().collect();
+        ensure!(relaxations.len() <= 1, "there can be only one `fix box/relax` at a time");
+        let (first, precise) = (self.step, self.precise);
+        self.clock = clock;
+        let mut minimizing = Minimizing { simulation: self, gpu, scope, observer, shown: first };
+        minimizing.system().settle();
+        minimizing.show(precise).await?;
+        minimizing.observer.started();
+        let outcome = minimize(
+            &mut minimizing,
+            settings,
+            goal,
+            relaxations.into_iter().next(),
+            [cutoff, clock.timestep],
+        )
+        .await?;
+
+        let last = minimizing.simulation.step;
+        minimizing.observer.ends_at(last);
+        if minimizing.shown < last {
+            minimizing.show(true).await?;
+        } else {
+            minimizing.simulation.known = Some(minimizing.sample(true, Needs::NOTHING).await?.0);
+        }
+        self.precise = true;
+        Ok(outcome)
+    }
+
+    /// Samples the current step with the forces that a minimiser sees, and gives the energy that they belong to.
+    /// The potential is evaluated on the GPU if one is given, and otherwise in `f64`.
+    pub(super) async fn evaluate(
+        &mut self,
+        gpu: Option<&Gpu>,
+        scope: Scope<'_>,
+        needs: Needs,
+    ) -> Result<(Sample, f64)> {
+        let needs = needs | Needs::TOTALS | Needs::ATOMS | Needs::motion(Group::ALL);
+        self.sync().await?;
+        let mut sample = match gpu {
+            Some(gpu) => self.sample_on_gpu(gpu, scope, needs.of_potential() | Needs::ATOMS, false).await?,
+            None => self.sample_on_host()?,
+        };
+        // No step was taken, so the host's atoms are still the truth.
+        self.stale = false;
+        self.drop_engine();
+        self.continuation.signature = None;
+        sample.complete(&self.system, needs);
+
+        let mut forces: Vec<_> =
+            sample.system.iter().flat_map(|system| &system.atoms).map(|atom| atom.force).collect();
+        let (mut reports, mut energy) = (Vec::new(), sample.totals.energy);
+        for entry in &self.fixes {
+            let adjusted = entry.fix.adjust_forces(&scope.at(&self.system, &sample, self.clock), &mut forces);
+            let adjusted = adjusted.map_err(|error| error.prefixed(&format!("fix {}: ", entry.id)))?;
+            energy += adjusted.as_ref().map_or(0.0, |report| report.potential);
+            reports.push(
+                adjusted.map_or_else(
+                    || entry.report(&self.system, &sample.cell),
+                    |report| entry.labelled(report),
+                ),
+            );
+        }
+        for system in sample.system.iter_mut().chain([&mut self.system]) {
+            system.atoms.iter_mut().zip(&forces).for_each(|(atom, &force)| atom.force = force);
+        }
+        sample.fixes = reports;
+        sample.totals.force_norm = forces.iter().map(|force| force.length_squared()).sum::<f64>().sqrt();
+        sample.totals.force_max = forces.iter().map(|force| force.abs().max_element()).fold(0.0, f64::max);
+        sample.continuation = self.continuation_now();
+        Ok((sample, energy))
+    }
+
+    fn sample_on_host(&mut self) -> Result<Sample> {
+        let potential = self.potential()?.0.clone();
+        self.edit().settle();
+        let shares = host::evaluate(&*potential, &self.system)?;
+        let mut system = self.system.clone();
+        system.atoms.iter_mut().zip(&shares).for_each(|(atom, share)| atom.force = share.force);
+        let Share { energy, virial, .. } = pairwise_sum(&shares);
+        Ok(Sample {
+            holds: Needs { totals: true, groups: 0, atoms: true, energies: true, virials: true },
+            totals: Totals { energy, virial, ..Totals::default() },
+            energies: shares.iter().map(|share| share.energy).collect(),
+            virials: shares.iter().map(|share| share.virial).collect(),
+            system: Some(system),
+            ..Sample::empty(&self.system, self.step)
+        })
+    }
+}
+
+/// Its rounding grows with the logarithm of the count, so that large systems keep their last digits.
+fn pairwise_sum(shares: &[Share]) -> Share {
+    let (left, right) = shares.split_at(shares.len() / 2);
+    if left.is_empty() {
+        return right.first().copied().unwrap_or_default();
+    }
+    let mut sum = pairwise_sum(left);
+    sum += pairwise_sum(right);
+    sum
+}

@@ -1,0 +1,53 @@
+//! What it takes, besides the system, to go on with a run bit for bit. Checkpoints store these types as they
+//! are, so a change to them or to a fix's memory is a new version of that format.
+
+use bytemuck::Pod;
+use serde::{Deserialize, Serialize};
+
+use super::{Frame, tally_value};
+
+/// What a fix remembers from step to step. All is empty until it has run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct FixState {
+    /// The words of its memory on the GPU.
+    pub memory: Vec<u32>,
+    /// Its exact sums over atoms at the latest sampled step.
+    pub reports: Vec<i128>,
+    /// Its exact sums over atoms and over all steps.
+    pub totals: Vec<i128>,
+    /// What only the host needs.
+    pub notes: Vec<f64>,
+}
+
+impl FixState {
+    pub fn memory<T: Pod>(&self) -> Option<T> {
+        bytemuck::try_pod_read_unaligned(bytemuck::cast_slice(&self.memory)).ok()
+    }
+
+    pub fn report(&self, index: usize) -> f64 {
+        self.reports.get(index).copied().map_or(0.0, tally_value)
+    }
+
+    pub fn total(&self, index: usize) -> f64 {
+        self.totals.get(index).copied().map_or(0.0, tally_value)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SavedFix {
+    pub id: String,
+    pub style: String,
+    pub state: FixState,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Continuation {
+    /// The steps ever taken, which random numbers are counted by. `reset_timestep` leaves it alone.
+    pub steps_taken: u64,
+    pub frame: Option<Frame>,
+    /// A hash of all but the atoms that the last forces depend on. While it stays, a run starts from them.
+    pub signature: Option<u32>,
+    /// What barostats remember of the last forces.
+    pub latest: Vec<u32>,
+    pub fixes: Vec<SavedFix>,
+}

@@ -1,0 +1,157 @@
+//! Checkpoints, and the same bits across them.
+
+use crate::{CRYSTAL, Folder, assert_has, assert_near, printed, project};
+
+const POTENTIAL: &str = "pair_style sw\npair_coeff * * Si.sw Si\n";
+const END: &str = "write_dump all custom end.dump id x y z ix iy iz vx vy vz modify format float %.17g\nprint \"end $(ecouple) $(lx) $(lz) $(xy)\"\n";
+
+/// Runs 600 steps at once, then in pieces with other neighbour settings and output, then through two kinds of
+/// checkpoint. Returns the final `ecouple`, `lx`, `lz` and `xy`.
+fn keeps_the_bits(start: &str, fixes: &str) -> Vec<f64> {
+    let folder = Folder::new();
+    let ending =
+        |script: String| (printed(&folder.run(&format!("{script}{END}")), "end"), folder.read("end.dump"));
+    let run = |last: u32| format!("run {last} upto start 0 stop 600\n");
+    let whole = ending(format!("{start}{fixes}restart 250 periodic\n{}", run(600)));
+
+    let watched = "neighbor 0.2 bin\nthermo 7\ndump 1 all atom 50 watch.dump\n";
+    let pieces = format!(
+        "{}print $(xcm(all,x)+pe)\nneighbor 2 bin\n{}write_restart saved\n{}",
+        run(1),
+        run(333),
+        run(600)
+    );
+    assert!(ending(format!("{start}{fixes}{watched}{pieces}")) == whole, "the run in pieces differs");
+    for file in ["saved", "periodic.*"] {
+        assert!(
+            ending(format!("read_restart {file}\n{POTENTIAL}{fixes}{}", run(600))) == whole,
+            "the run from {file} differs"
+        );
+    }
+    whole.0
+}
+
+fn hot() -> String {
+    format!("{CRYSTAL}velocity all create 5000 1\n")
+}
+
+#[test]
+fn nvt_on_a_ramp() {
+    assert!(keeps_the_bits(&hot(), "fix bath all nvt temp 3000 1000 0.1\n")[0] > 1.0);
+}
+
+#[test]
+fn langevin_with_a_tally_and_other_forces() {
+    let fixes = "group few id 1:8\nvariable push equal ramp(0,0.1)\nfix move all nve\nfix bath all langevin 3000 1000 0.1 7 zero yes tally yes\n\
+                 fix push few addforce v_push 0 0\nfix still all momentum 25 linear 1 1 1\n";
+    assert!(keeps_the_bits(&hot(), fixes)[0] > 1.0);
+}
+
+#[test]
+fn npt_through_a_flip() {
+    let start = format!(
+        "{}change_box all xy final 0 remap units box\n",
+        hot().replace("block 0 2 0 2 0 2", "prism 0 2 0 2 0 2 1 0 0").replace("5000", "9000")
+    );
+    let start = start.replace("xy final 0", "xy delta 0.9");
+    let [_, lx, _, xy] =
+        keeps_the_bits(&start, "fix bath all npt temp 4000 4000 0.1 aniso 2e4 2e4 0.5 xy -3000 -3000 0.3\n")
+            [..]
+    else {
+        panic!()
+    };
+    assert!(xy < 0.0 && xy > -0.6 * lx, "the tilt, which is pushed up, has not flipped: {xy} of {lx}");
+}
+
+#[test]
+fn shear_through_a_flip_under_a_barostat() {
+    let fixes = "fix bath all npt temp 3000 3000 0.1 x 0 0 1\nfix shear all deform 3 xy delta 9 units box\n";
+    assert!(keeps_the_bits(&format!("{}change_box all triclinic\n", hot()), fixes)[3] < 0.0);
+}
+
+#[test]
+fn a_slab_that_evaporates_through_a_shrink_wrapped_face() {
+    let start = format!("boundary p p s\n{}", hot().replace("5000", "40000"));
+    assert!(keeps_the_bits(&start, "fix bath all nvt temp 25000 25000 0.1\n")[2] > 60.0);
+}
+
+/// The file was written at step 20 by the script beside it, and LAMMPS gives these values for that script.
+#[test]
+fn a_stored_version_1_file_opens_whole() {
+    let path = project("tests/data/version-1.restart");
+    let script = format!(
+        "read_restart \"{}\"\n{POTENTIAL}fix bath all npt temp 500 500 0.05 aniso 0 0 0.2\n\
+         print \"kept $(step) $(dt) $(time) $(atoms) $(count(low)) $(mass(all))\"\nrun 20\nprint \"later $(temp) $(ecouple) $(lz) $(xcm(low,x))\"",
+        path.display()
+    );
+    let out = Folder::new().run(&script);
+    assert_near(&printed(&out, "kept"), &[20.0, 0.002, 0.04, 64.0, 32.0, 1797.472], 1e-9, 0.0);
+    assert_near(&printed(&out, "later"), &[485.986172, -0.0776429196, 10.85498692, 30.37733394], 0.0, 1e-4);
+}
+
+#[test]
+fn a_file_that_cannot_be_used_is_refused_with_the_reason() {
+    let good = std::fs::read(project("tests/data/version-1.restart")).unwrap();
+    let changed = |place: usize| [&good[..place], &[good[place] ^ 2], &good[place + 1..]].concat();
+    for (bytes, reason) in [
+        (good[..good.len() - 1].to_vec(), "is truncated"),
+        (good[..20].to_vec(), "is truncated"),
+        (Vec::new(), "is truncated"),
+        (changed(1000), "is damaged"),
+        ([&good[..], b"more"].concat(), "is damaged"),
+        (changed(16), "format version 3, from a newer Moissan"),
+        (changed(27), "is truncated"),
+        (b"LammpS RestartT\0\x01\0\0\0".to_vec(), "restart file of LAMMPS"),
+        (CRYSTAL.into(), "is not a Moissan checkpoint"),
+    ] {
+        assert_has(&Folder::new().write("bad", bytes).refuse("read_restart bad"), &["bad ", reason]);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_signal_ends_the_run_at_a_step_with_a_checkpoint() {
+    use std::io::{BufRead, BufReader, Read};
+    use std::process::{Command, Stdio};
+    for (signal, status) in [("-INT", 130), ("-TERM", 143)] {
+        let (folder, fix) = (Folder::new(), "fix bath all nvt temp 900 900 0.1\n");
+        folder.write(
+            "long",
+            format!(
+                "{}{fix}thermo 100\ndump 1 all atom 10 a.dump.gz\nrun 1000000000\nprint unreached",
+                hot()
+            ),
+        );
+        let mut child =
+            folder.command(&["-in", "long"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut out = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+        out.find(|line| line.trim_start().starts_with("200 ")).unwrap();
+        assert!(
+            Command::new("sh")
+                .args(["-c", &format!("kill {signal} {}", child.id())])
+                .status()
+                .unwrap()
+                .success()
+        );
+        assert!(!out.any(|line| line.contains("unreached")));
+        let output = child.wait_with_output().unwrap();
+        assert_eq!(output.status.code(), Some(status));
+
+        let step = *crate::column(&folder.read("log.lammps"), "Step").last().unwrap() as u64;
+        let advice = [
+            &format!("`read_restart stopped.{step}.restart`"),
+            "`run 1000000000 upto start 0 stop 1000000000`",
+        ];
+        assert_has(&String::from_utf8_lossy(&output.stderr), &advice);
+        let mut dump = String::new();
+        flate2::read::GzDecoder::new(std::fs::File::open(folder.path().join("a.dump.gz")).unwrap())
+            .read_to_string(&mut dump)
+            .unwrap();
+        assert_eq!(dump.lines().count() as u64, (step / 10 + 1) * (64 + 9));
+
+        let ending = |start: String| {
+            (folder.run(&format!("{start}{fix}run {} upto\n{END}", step + 30)), folder.read("end.dump")).1
+        };
+        assert!(ending(format!("read_restart stopped.*.restart\n{POTENTIAL}")) == ending(hot()));
+    }
+}

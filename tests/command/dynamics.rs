@@ -1,0 +1,145 @@
+//! Thermostats, barostats and the other fixes.
+
+use crate::{CRYSTAL, Folder, assert_has, assert_near, column, printed};
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+#[test]
+fn combined_fixes_follow_lammps() {
+    let out = Folder::new().run(include_str!("../data/fixes.in"));
+    assert_has(&out, &["each step waits for the host"]);
+    let expected = include_str!("../data/fixes.log");
+    for (titles, tolerance) in [
+        ("Step", 0.0),
+        ("Temp c_across", 0.05),
+        ("PotEng Econserve", 1e-3),
+        ("Press Pxy", 10.0),
+        ("Lx Lz Xy", 5e-5),
+    ] {
+        for title in titles.split(' ') {
+            assert_near(&column(&out, title), &column(expected, title), tolerance, 0.0);
+        }
+    }
+}
+
+/// The variance of the temperature is 2T² over the degrees of freedom, and `econserve` accounts for the heat.
+#[test]
+fn stochastic_thermostats_are_canonical_and_keep_count() {
+    for bath in ["langevin 900 900 0.02 7 zero yes tally yes", "temp/csvr 900 900 0.01 7"] {
+        let script = format!(
+            "{CRYSTAL}velocity all create 1800 1\nfix 1 all nve\nfix 2 all {bath}\nrun 500\n\
+             thermo_style custom step temp econserve ecouple\nthermo 10\nrun 8000\nprint \"drift $(vcm(all,x))\""
+        );
+        let out = Folder::new().run(&script);
+        let out = &out[out.rfind("Per MPI").unwrap()..];
+        let temperatures = column(out, "Temp");
+        let squares: Vec<_> = temperatures
+            .iter()
+            .map(|temperature| (temperature / 900.0 - 1.0).powi(2) * 189.0 / 2.0)
+            .collect();
+        assert_near(&[mean(&temperatures)], &[900.0], 25.0, 0.0);
+        assert_near(&[mean(&squares)], &[1.0], 0.25, 0.0);
+        let spread = |title| {
+            column(out, title).iter().map(|value| (value - column(out, title)[0]).abs()).fold(0.0, f64::max)
+        };
+        assert!(
+            spread("Econserve") < 0.1 && spread("Ecouple") > 1.0,
+            "{bath}: {} {}",
+            spread("Econserve"),
+            spread("Ecouple")
+        );
+        assert_near(&printed(out, "drift"), &[0.0], 1e-3, 0.0);
+    }
+}
+
+/// In a gas with no forces, Berendsen's thermostat takes the temperature to zero as exp(−t/τ). Each step here
+/// changes velocities by 1e-8, a sixth of their last bit at most.
+#[test]
+fn scalings_too_small_for_single_precision_add_up() {
+    let script = "units metal\nlattice sc 50\nregion cell block 0 8 0 8 0 8\ncreate_box 1 cell\ncreate_atoms 1 box\nmass 1 28\n\
+        pair_style sw\npair_coeff * * Si.sw Si\nvelocity all create 300 1\nfix 1 all nve\nfix 2 all temp/berendsen 0 0 50000\n\
+        run 0\nvariable first equal $(temp)\nrun 2000\nprint \"cooled $(1-temp/v_first)\"";
+    assert_near(&printed(&Folder::new().run(script), "cooled"), &[2.0 / 50_000.0], 0.0, 0.05);
+}
+
+/// A cell that is sheared through several flips, or squeezed until it is thin, has the energy that the same
+/// atoms have with lists built from nothing.
+#[test]
+fn lists_stay_right_in_a_cell_that_changes_far() {
+    for change in [
+        "xy delta 20 xz delta -17 yz delta 13",
+        "x scale 0.6 y scale 2.2",
+        "z scale 0.8 remap none",
+        "xy delta 30 flip no",
+    ] {
+        let script = format!(
+            "{CRYSTAL}change_box all triclinic\nvelocity all create 3000 1\nfix 1 all nve\nfix 2 all temp/berendsen 3000 3000 0.01\n\
+             fix 3 all deform 1 {change} units box\nrun 500\nunfix 3\nrun 0\nprint \"first $(pe) $(pxy/1e5) $(xy)\"\nwrite_data end.data\n\
+             clear\nunits metal\nread_data end.data\npair_style sw\npair_coeff * * Si.sw Si\nprint \"second $(pe) $(pxy/1e5) $(xy)\""
+        );
+        let out = Folder::new().run(&script);
+        assert_near(&printed(&out, "first"), &printed(&out, "second"), 1e-3, 0.0);
+        if change.starts_with("xy delta 20") {
+            assert_near(&printed(&out, "first")[2..], &[20.0 - 2.0 * 10.862], 1e-6, 0.0);
+        }
+    }
+}
+
+/// Atoms that are not integrated follow an affine shear exactly, through every flip.
+#[test]
+fn a_flip_keeps_unwrapped_positions() {
+    let script = format!(
+        "{CRYSTAL}change_box all triclinic\ndisplace_atoms all move 0 30 -20 units box\nprint \"before $(xcm(all,x)) $(xcm(all,y)) $(xcm(all,z))\"\n\
+         fix 1 all deform 1 xy delta 21.724 yz delta -10.862 units box\nrun 400\nprint \"after $(xcm(all,x)) $(xcm(all,y)) $(xcm(all,z))\""
+    );
+    let out = Folder::new().run(&script);
+    let [x, y, z] = printed(&out, "before")[..] else { panic!() };
+    assert_near(&printed(&out, "after"), &[x + 2.0 * y, y - z, z], 1e-5, 0.0);
+}
+
+#[test]
+fn formulas_give_the_same_on_the_gpu_and_the_host() {
+    let script = format!(
+        "{CRYSTAL}region ball sphere 1 1 1 0.77\nregion tube cylinder y 0.9 1.1 0.6 0.1 1.4 side out\nregion wedge prism 0.1 1.1 0.1 1.9 0.1 1.9 0.3 0.1 0.2\n\
+         region both intersect 2 ball tube\nregion any union 2 both wedge\ngroup odd id 1:64:2\ndisplace_atoms all move 0.01 3.02 0.03\n\
+         variable a atom sin(x)*cos(3*y)+sqrt(z)^3-(-2)^type+id%7+exp(-x)*ln(1+y)+atan2(x,z)\n\
+         variable b atom rmask(any)+2*gmask(odd)+4*grmask(odd,ball)+ternary(x>5&&!(y<=4),round(z),mass)+yu\n\
+         variable c equal swiggle(1,2,0.01)+step\nfix 1 all setforce v_a v_b v_c\nrun 3\n\
+         write_dump all custom f.dump fx fy fz v_a v_b v_c modify format float %.9g"
+    );
+    let folder = Folder::new();
+    folder.run(&script);
+    let rows: Vec<_> =
+        folder.read("f.dump").lines().skip(9).map(|line| crate::numbers(line).unwrap()).collect();
+    assert_eq!(rows.len(), 64);
+    rows.iter().for_each(|row| assert_near(&row[..3], &row[3..], 2e-4, 2e-5));
+}
+
+#[test]
+fn fixes_that_cannot_work_say_why() {
+    for (lines, cause) in [
+        ("fix 1 all nvt temp 300 300 0.1 iso 0 0 1", "does not take a pressure"),
+        ("fix 1 all npt temp 300 300 0.1 x 0 0 1 y 1 1 1 couple xy", "coupled axes"),
+        ("fix 1 all nph iso 0 0 1 dilate part", "not a supported set of atoms to dilate"),
+        ("fix 1 all deform 1 x erate 1 remap v", "`v` is not a supported way to remap"),
+        ("thermo_modify lost ignore", "always stops the run"),
+        ("fix 1 all nph tri 0 0 1\nrun 1", "needs a triclinic box"),
+        (
+            "fix 1 all nph iso 0 0 1\nfix 2 all deform 1 x erate 1\nrun 1",
+            "fixes 1 and 2 both change the box's x",
+        ),
+        ("fix 1 all deform 1 x erate -100\nrun 20", "by the run's end, the box has no length along x"),
+        ("fix 1 all temp/rescale 1 300 300 0 1\nrun 5", "velocities that are all zero"),
+        ("fix 1 all press/berendsen iso 1e5 1e5 0.01\nrun 5", "raise its `modulus`"),
+        (
+            "variable T equal 10-step\nfix 1 all langevin v_T 0 1 1\nrun 20",
+            "at step 11, a thermostat's temperature is negative",
+        ),
+        ("variable r atom random(0,1,1)\nfix 1 all addforce v_r 0 0\nrun 1", "random number cannot be used"),
+        ("variable r atom 1/(x-x)\nfix 1 all addforce v_r 0 0\nrun 1", "out of range"),
+    ] {
+        assert_has(&Folder::new().refuse(&format!("{CRYSTAL}{lines}")), &[cause]);
+    }
+}

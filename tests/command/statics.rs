@@ -1,0 +1,64 @@
+//! The minimisers.
+
+use crate::{CRYSTAL, Folder, assert_has, assert_near, printed};
+
+fn rattled() -> String {
+    format!(
+        "{CRYSTAL}change_box all x scale $(5.4309497784/5.431) y scale $(5.4309497784/5.431) z scale $(5.4309497784/5.431) remap\ndisplace_atoms all random 0.1 0.1 0.1 1 units box\n"
+    )
+}
+
+/// The perfect crystal has −2ε for each atom, to the nine digits of the paper's constants.
+#[test]
+fn each_style_reaches_the_crystal_in_double_precision() {
+    for style in ["cg", "sd", "fire"] {
+        let out = Folder::new().run(&format!(
+            "{}min_style {style}\nminimize 0 1e-9 5000 50000\nprint \"end $(pe/atoms) $(fnorm)\"",
+            rattled()
+        ));
+        assert_has(&out, &["Stopping criterion = force tolerance"]);
+        assert_near(&printed(&out, "end"), &[-2.0 * 2.1683, 0.0], 1e-8, 0.0);
+        assert!(
+            printed(&out, "  Evaluations on the GPU, in double precision =").iter().all(|&count| count > 3.0),
+            "{out}"
+        );
+    }
+}
+
+#[test]
+fn the_reason_for_stopping_is_the_true_one() {
+    for (arguments, reason) in [
+        ("0 1e-9 3 1000", "max iterations"),
+        ("0 1e-9 1000 5", "max force evaluations"),
+        ("1e-6 1e-9 1000 1000", "energy tolerance"),
+        ("0 1e-30 10000 100000", "linesearch alpha is zero"),
+    ] {
+        assert_has(
+            &Folder::new().run(&format!("{}minimize {arguments}", rattled())),
+            &[&format!("Stopping criterion = {reason}\n")],
+        );
+    }
+}
+
+#[test]
+fn box_relax_reaches_a_stress_that_is_not_hydrostatic() {
+    let script = format!(
+        "{CRYSTAL}change_box all triclinic\nfix 1 all box/relax x 20000 y 0 z -10000 xy 5000 vmax 0.01 nreset 5\n\
+         minimize 0 1e-9 1000 10000\nminimize 0 1e-9 1000 10000\nprint \"stress $(pxx) $(pyy) $(pzz) $(pxy)\""
+    );
+    assert_near(
+        &printed(&Folder::new().run(&script), "stress"),
+        &[20_000.0, 0.0, -10_000.0, 5000.0],
+        1.0,
+        0.0,
+    );
+}
+
+#[test]
+fn a_load_is_balanced_by_the_atoms_that_are_held() {
+    let script = format!(
+        "{CRYSTAL}group held id 1:4\ngroup pulled id 61:64\nfix hold held setforce 0 0 0\nfix pull pulled addforce 0.1 0 -0.2\n\
+         minimize 0 1e-9 1000 10000\nprint \"reaction $(f_hold[1]) $(f_hold[2]) $(f_hold[3])\""
+    );
+    assert_near(&printed(&Folder::new().run(&script), "reaction"), &[0.4, 0.0, -0.8], 1e-7, 0.0);
+}

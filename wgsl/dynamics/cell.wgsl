@@ -1,0 +1,82 @@
+// Changing the cell, between stages. Positions are fractions of it, so the atoms follow at no cost.
+
+fn wide_add(sum: Wide, terms: vec3<f32>) -> Wide {
+    let x = fixed_sum(vec2(sum.low.x, sum.high.x), fixed_from(terms.x));
+    let y = fixed_sum(vec2(sum.low.y, sum.high.y), fixed_from(terms.y));
+    let z = fixed_sum(vec2(sum.low.z, sum.high.z), fixed_from(terms.z));
+    return Wide(vec3(x.x, y.x, z.x), vec3(x.y, y.y, z.y));
+}
+
+fn wide_value(wide: Wide) -> vec3<f32> {
+    return vec3(fixed_to_float(vec2(wide.low.x, wide.high.x)), fixed_to_float(vec2(wide.low.y, wide.high.y)), fixed_to_float(vec2(wide.low.z, wide.high.z)));
+}
+
+fn period_matrix() -> Upper {
+    return Upper(system.geometry.edge * 0x1p32f, system.geometry.tilt * 0x1p32f);
+}
+
+fn set_period(origin: Wide, lengths: Wide, tilt: Wide) {
+    let period = Upper(wide_value(lengths), wide_value(tilt));
+    let inverse = upper_inverse(period);
+    system.geometry = Geometry(
+        period.diagonal * 0x1p-32f,
+        period.shear * 0x1p-32f,
+        inverse.diagonal * 0x1p32f,
+        inverse.shear * 0x1p32f,
+        wide_value(origin),
+        origin,
+        lengths,
+        tilt,
+    );
+}
+
+// Strains each length, about a point, and adds to the tilts.
+fn dilate(strain: vec3<f32>, fixed_point: vec3<f32>, tilt_change: vec3<f32>) {
+    if !is_within(dot(strain, strain), 0.01) || !is_within(dot(tilt_change, tilt_change), 1e12) {
+        halt_next(CELL_RUNAWAY);
+        return;
+    }
+    let now = system.geometry;
+    set_period(
+        wide_add(now.exact_origin, (now.origin - fixed_point) * strain),
+        wide_add(now.exact_length, period_matrix().diagonal * strain),
+        wide_add(now.exact_tilt, tilt_change),
+    );
+}
+
+// The box's edges, which along a free axis are not the period's.
+fn box_matrix() -> Upper {
+    let period = period_matrix();
+    let latest = system.fixes.latest;
+    let padding = system.padding / period.diagonal;
+    let lower = select(system.lower.floor, min(system.lower.floor, latest.lowest - padding), system.lower.follows > vec3(0.0));
+    let upper = select(system.upper.floor, max(system.upper.floor, latest.highest + padding), system.upper.follows > vec3(0.0));
+    return upper_times(period, Upper(upper - lower, vec3(0.0)));
+}
+
+fn volume_of(edges: Upper) -> f32 {
+    return edges.diagonal.x * edges.diagonal.y * edges.diagonal.z;
+}
+
+// Pressure × volume, from the motion and the latest virial.
+fn coupled_stress(aim: Target, kinetic: Upper) -> Upper {
+    let virial = system.fixes.latest.virial;
+    let diagonal = kinetic.diagonal + virial.diagonal;
+    let mean = dot(diagonal, aim.coupled) / max(sum_of_three(aim.coupled), 1.0);
+    return Upper(select(diagonal, vec3(mean), aim.coupled > vec3(0.0)), kinetic.shear + virial.shear);
+}
+
+// Tells the atoms how much the cell has used of the skin, and halts if the frame no longer serves.
+fn check_cell() {
+    let strain = upper_times(Upper(system.geometry.edge, system.geometry.tilt), Upper(system.listed_edge, system.listed_tilt));
+    // Gershgorin's bound on the smallest eigenvalue of the strain's symmetric part.
+    let shear = abs(strain.shear);
+    let least = strain.diagonal - 0.5 * (shear.xxy + shear.yzz);
+    system.squeeze = max(1.0 - min(min(least.x, least.y), least.z), 0.0);
+    if any(words_per_width() * system.thinnest > vec3(0x1p32f)) {
+        halt_next(TOO_THIN);
+    }
+    if any(abs(system.geometry.tilt) > system.flip_limit * system.geometry.edge.xxy) {
+        halt_next(TOO_SKEWED);
+    }
+}

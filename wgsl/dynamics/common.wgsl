@@ -1,0 +1,72 @@
+// What both kinds of the step's kernels share: small matrices, thermometers, and the fixes' common memory.
+
+// An upper triangular or a symmetric matrix.
+struct Upper {
+    diagonal: vec3<f32>,
+    // xy, xz, yz.
+    shear: vec3<f32>,
+}
+
+// As of the latest forces. The extent of the atoms is in fractions of the period.
+struct Latest {
+    virial: Upper,
+    lowest: vec3<f32>,
+    highest: vec3<f32>,
+}
+
+struct Thermometer {
+    // 1 for each component of velocity that counts.
+    axes: vec3<f32>,
+    group: u32,
+    // Degrees of freedom.
+    freedom: f32,
+    // 1 / Σ m if the group's drift is left out, and otherwise 0.
+    inverse_mass: f32,
+    boltzmann: f32,
+    // Pressure to energy per volume.
+    from_pressure: f32,
+}
+
+// What a thermometer reads: Σ m v ⊗ v, and the drift that was left out of it.
+struct Heat {
+    kinetic: Upper,
+    drift: vec3<f32>,
+}
+
+// How much of Σ m v ⊗ v is summed. The trace alone is spread evenly over the diagonal.
+const TRACE = 0u;
+const DIAGONAL = 1u;
+const FULL = 2u;
+
+fn upper_times(a: Upper, b: Upper) -> Upper {
+    let shear = a.diagonal.xxy * b.shear + a.shear * b.diagonal.yzz + vec3(0.0, a.shear.x * b.shear.z, 0.0);
+    return Upper(a.diagonal * b.diagonal, shear);
+}
+
+fn upper_inverse(a: Upper) -> Upper {
+    let diagonal = 1.0 / a.diagonal;
+    let shear = -a.shear * diagonal.xxy * diagonal.yzz;
+    return Upper(diagonal, vec3(shear.x, shear.y - shear.x * a.shear.z * diagonal.z, shear.z));
+}
+
+fn upper_apply(a: Upper, v: vec3<f32>) -> vec3<f32> {
+    return a.diagonal * v + vec3(a.shear.x * v.y + a.shear.y * v.z, a.shear.z * v.z, 0.0);
+}
+
+fn symmetric_matrix(a: Upper) -> mat3x3<f32> {
+    return mat3x3(a.diagonal.x, a.shear.x, a.shear.y, a.shear.x, a.diagonal.y, a.shear.z, a.shear.y, a.shear.z, a.diagonal.z);
+}
+
+fn sum_of_three(v: vec3<f32>) -> f32 {
+    return v.x + v.y + v.z;
+}
+
+// exp(x) − 1, accurate for the tiny arguments that thermostats and barostats have.
+fn growth(x: vec3<f32>) -> vec3<f32> {
+    return select(exp(x) - 1.0, x * (1.0 + x * (0.5 + x * (1.0 / 6.0 + x * (1.0 / 24.0 + x / 120.0)))), abs(x) < vec3(0.1));
+}
+
+// sqrt(1 + x) − 1, likewise.
+fn root_growth(x: f32) -> f32 {
+    return x / (1.0 + sqrt(max(1.0 + x, 0.0)));
+}

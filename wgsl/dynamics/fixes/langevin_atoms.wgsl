@@ -1,0 +1,39 @@
+// The atoms' side of langevin.wgsl. The noise is a function of seed, atom and step, so the hooks that need it
+// again work it out again.
+
+fn langevin_noise(fix: Langevin, temperature: f32) -> vec3<f32> {
+    let bits = threefry(vec4(tags[atom.index].id, tick.steps_taken, 0u), vec4(fix.seed, 0u, 0u, 0u));
+    // The odd multiples of 2^-25 between −½ and ½.
+    let uniform = vec3<f32>((bitcast<vec3<i32>>(bits.xyz) >> vec3(7u)) | vec3(1)) * 0x1p-25f;
+    let variance = 24.0 * atom.kind.inertia * fix.friction * fix.thermometer.boltzmann * temperature / system.timestep;
+    return sqrt(variance) * uniform * fix.thermometer.axes;
+}
+
+fn langevin_force(fix: Langevin, memory: LangevinMemory, temperature: f32) -> vec3<f32> {
+    return langevin_noise(fix, temperature) - memory.mean_noise - atom.kind.inertia * fix.friction * thermal_velocity(fix.thermometer, memory.drift);
+}
+
+fn langevin_weigh_noise(fix: Langevin, temperature: f32, first: u32) {
+    if is_in(fix.group) {
+        tally3(first, langevin_noise(fix, temperature));
+    }
+}
+
+fn langevin_push(fix: Langevin, memory: LangevinMemory, temperature: f32) {
+    if is_in(fix.group) {
+        atom.force += langevin_force(fix, memory, temperature);
+    }
+}
+
+// The bath's work in the half steps on either side of this step. At a run's start there is only the second.
+fn langevin_work(fix: Langevin, memory: LangevinMemory, temperature: f32, total: u32, report: u32) {
+    if is_in(fix.group) {
+        let finishes = tick_does(FINISH_STEP);
+        let velocity = atom.velocity + select(0.0, atom.kind.half_kick, finishes) * atom.force;
+        let half_work = 0.5 * system.timestep * dot(langevin_force(fix, memory, temperature), velocity);
+        tally(total, select(1.0, 2.0, finishes) * half_work);
+        if !tick_does(START_STEP) {
+            tally(report, half_work);
+        }
+    }
+}

@@ -1,0 +1,3 @@
+// The system, for kernels that only read it.
+
+var<uniform> system: System;
