@@ -1,7 +1,8 @@
 //! How a fix joins the step: it asks for room, and adds calls of its WGSL functions to the step's phases.
 //!
 //! What it is given back is WGSL text that names the room, for use in those calls. Hooks on atoms work on
-//! `atom`. A global hook has its fix's memory in `memory`, which is saved after it.
+//! `atom`. A global hook has its fix's memory in `memory`, which is saved after it, and the
+//! tick's action that it runs for in `action`.
 
 use std::fmt::Write;
 
@@ -24,6 +25,7 @@ pub(crate) enum Phase {
     InitialIntegrate,
 }
 
+#[derive(Clone)]
 pub(crate) struct Hook {
     pub(super) phase: Phase,
     pub(super) global: bool,
@@ -33,6 +35,8 @@ pub(crate) struct Hook {
     pub(super) sums: bool,
     /// Whether it uses the cell or, if it is global, changes it.
     pub(super) cell: bool,
+    /// For a global hook, where its fix's memory is.
+    pub(super) memory: Option<String>,
     pub(super) code: String,
 }
 
@@ -47,9 +51,8 @@ impl Hook {
         self
     }
 
-    /// Makes it run when a run is set up, and in its phase only if `also`.
-    pub fn at_set_up(&mut self, also: bool) -> &mut Self {
-        self.actions = action::SET_UP | if also { self.actions } else { 0 };
+    pub fn also_at_set_up(&mut self) -> &mut Self {
+        self.actions |= action::SET_UP;
         self
     }
 }
@@ -204,7 +207,15 @@ impl<'p, 'a> Joining<'p, 'a> {
             Phase::FinalIntegrate | Phase::EndOfStep => action::FINISH_STEP,
             Phase::InitialIntegrate => action::START_STEP,
         };
-        self.plan.hooks.push_mut(Hook { phase, global, actions, sums: false, cell: false, code })
+        self.plan.hooks.push_mut(Hook {
+            phase,
+            global,
+            actions,
+            sums: false,
+            cell: false,
+            memory: None,
+            code,
+        })
     }
 
     /// Adds statements for each atom.
@@ -214,10 +225,9 @@ impl<'p, 'a> Joining<'p, 'a> {
 
     /// Adds statements for one thread.
     pub fn globally(&mut self, phase: Phase, code: String) -> &mut Hook {
-        let code = match &self.memory {
-            Some(home) => format!("var memory = {home}; {code} {home} = memory;"),
-            None => code,
-        };
-        self.hook(phase, true, code)
+        let memory = self.memory.clone();
+        let hook = self.hook(phase, true, code);
+        hook.memory = memory;
+        hook
     }
 }

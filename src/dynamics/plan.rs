@@ -4,7 +4,6 @@
 //! stages, with one single-threaded kernel between each two. A global hook moves back to the latest such
 //! kernel, unless it needs a sum or would change a cell that a hook since then has used; then it ends the stage.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use super::joining::{Hook, Joining};
@@ -52,7 +51,7 @@ pub(super) struct Home {
 /// The hooks of one kernel.
 #[derive(Default)]
 pub(super) struct Stage {
-    code: String,
+    hooks: Vec<Hook>,
     /// The ticks that it has work in.
     pub actions: u32,
     pushes: bool,
@@ -139,7 +138,10 @@ impl Plan {
             }
             let stages = if hook.global { &mut between } else { &mut on_atoms };
             let Some(stage) = stages.last_mut() else { continue };
-            let _ = writeln!(stage.code, "    if tick_does({}u) {{ {} }}", hook.actions, hook.code);
+            match stage.hooks.last_mut().filter(|last| hook.global && last.code == hook.code) {
+                Some(last) => last.actions |= hook.actions,
+                None => stage.hooks.push(hook.clone()),
+            }
             stage.actions |= hook.actions;
             stage.pushes |= hook.phase == super::joining::Phase::PostForce;
             stage.moves |= hook.phase == super::joining::Phase::InitialIntegrate;
@@ -169,7 +171,7 @@ impl Plan {
             "struct Fixes {{\n    latest: Latest,\n{}}}\nconst CONSUMED = {consumed}u;\nconst TOTALS = {}u;\nfn {function}() {{\n{}}}\n",
             self.members,
             consumed + reports,
-            stages[index].code
+            stages[index].hooks.iter().map(statement).collect::<String>()
         );
         assembly
             .sources(&[wgsl!("dynamics/common"), wgsl!("dynamics/pressure")])
@@ -272,4 +274,19 @@ impl Plan {
         self.hooks.iter().for_each(|hook| hasher.update(hook.code.as_bytes()));
         hasher.finalize()
     }
+}
+
+/// A global hook runs once for each of its actions that the tick has, from one copy of its code.
+fn statement(Hook { global, actions, memory, code, .. }: &Hook) -> String {
+    let (load, store) = memory
+        .as_ref()
+        .map(|home| (format!("var memory = {home};"), format!("{home} = memory;")))
+        .unwrap_or_default();
+    let each_action = format!("for (var left = tick.actions & {actions}u; left != 0u; left &= left - 1u)");
+    let body = if *global {
+        format!("{load} {each_action} {{ let action = left & (0u - left); {code} }} {store}")
+    } else {
+        code.clone()
+    };
+    format!("    if tick_does({actions}u) {{ {body} }}\n")
 }

@@ -5,7 +5,7 @@
 
 use glam::{DMat3, DVec3, IVec3};
 
-use super::Norm;
+use super::{Norm, largest};
 use crate::dynamics::fixes::BoxRelax;
 use crate::error::Result;
 use crate::measure::Sample;
@@ -158,7 +158,6 @@ impl Coordinates {
 
     /// The furthest that one iteration may go along a direction.
     pub fn reach(&self, direction: &[f64]) -> f64 {
-        let largest = |part: &[f64]| part.iter().fold(1e-300, |largest, value| value.abs().max(largest));
         let (atoms, cell) = self.parts(direction);
         let by_cell = if cell.is_empty() { f64::MAX } else { self.max_strain * self.lever / largest(cell) };
         (self.max_move / largest(atoms)).min(by_cell)

@@ -3,7 +3,7 @@
 //! The line search goes by the slope, which stays accurate long after differences of energy have drowned in
 //! rounding. The energy only guards against stepping over a hill.
 
-use super::{Ground, Landscape, Point, along, dot};
+use super::{Ground, Landscape, Point, along, dot, largest};
 use crate::error::Result;
 
 /// The share of its first slope that a line may have left.
@@ -57,10 +57,10 @@ async fn search(
     let (mut near, mut far, mut previous) = (0.0, None, (0.0, first_slope));
     let mut distance = guess.min(reach);
     for _ in 0..MAX_TRIALS {
-        let trial = ground.at(along(&start.place, distance, direction)).await?;
-        if trial.place == start.place {
+        if distance * largest(direction) <= f64::EPSILON * largest(&start.place) {
             return Ok(None);
         }
+        let trial = ground.at(along(&start.place, distance, direction)).await?;
         let (slope, lower) =
             (dot(&trial.gradient, direction), trial.energy <= start.energy + ground.noise(start));
         if lower && (slope.abs() <= FLATNESS * -first_slope || (slope < 0.0 && distance >= reach)) {

@@ -203,3 +203,8 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 fn along(place: &[f64], distance: f64, direction: &[f64]) -> Vec<f64> {
     place.iter().zip(direction).map(|(place, direction)| place + distance * direction).collect()
 }
+
+/// The largest magnitude in a vector, and never zero.
+fn largest(vector: &[f64]) -> f64 {
+    vector.iter().fold(1e-300, |largest, value| value.abs().max(largest))
+}

@@ -46,7 +46,7 @@ fn stalls() {
 /// The first capacity is too small from the start. The second holds the crystal, but not the melt.
 #[test]
 fn overflowing_lists() {
-    for (list, bonds, overflows) in [(1, 1, 2), (12, 4, 1)] {
+    for (list, bonds, overflows) in [(1, 1, 2), (7, 16, 1)] {
         keeps_the_bits(|gpu, potential| {
             let tuning = Tuning { capacity: Some(Capacity { list, bonds }), ..Tuning::default() };
             let (simulation, statistics) = tuned(gpu, potential, tuning);
@@ -68,13 +68,13 @@ fn sorting_on_every_step() {
 
 #[test]
 fn a_tiny_binding_limit() {
-    let limits = wgpu::Limits { max_storage_buffer_binding_size: 80_000, ..Default::default() };
+    let limits = wgpu::Limits { max_storage_buffer_binding_size: 460_000, ..Default::default() };
     let cramped = Gpu::for_tests_with(wgpu::Features::empty(), limits);
     keeps_the_bits(|_, potential| {
         let (simulation, _) = tuned(
             &cramped,
             potential,
-            Tuning { capacity: Some(Capacity { list: 70, bonds: 16 }), ..Tuning::default() },
+            Tuning { capacity: Some(Capacity { list: 400, bonds: 16 }), ..Tuning::default() },
         );
         assert!(simulation.engine().unwrap().lists().ranges() > 3);
         simulation

@@ -55,7 +55,7 @@ fn npt_through_a_flip() {
     );
     let start = start.replace("xy final 0", "xy delta 0.9");
     let [_, lx, _, xy] =
-        keeps_the_bits(&start, "fix bath all npt temp 4000 4000 0.1 aniso 2e4 2e4 0.5 xy -3000 -3000 0.3\n")
+        keeps_the_bits(&start, "fix bath all npt temp 4000 4000 0.1 aniso 2e4 2e4 0.5 xy -8000 -8000 0.3\n")
             [..]
     else {
         panic!()

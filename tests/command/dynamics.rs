@@ -137,7 +137,7 @@ fn fixes_that_cannot_work_say_why() {
             "variable T equal 10-step\nfix 1 all langevin v_T 0 1 1\nrun 20",
             "at step 11, a thermostat's temperature is negative",
         ),
-        ("variable r atom random(0,1,1)\nfix 1 all addforce v_r 0 0\nrun 1", "random number cannot be used"),
+        ("variable r atom random(0,1,1)\nfix 1 all addforce v_r 0 0\nrun 1", "depends on chance"),
         ("variable r atom 1/(x-x)\nfix 1 all addforce v_r 0 0\nrun 1", "out of range"),
     ] {
         assert_has(&Folder::new().refuse(&format!("{CRYSTAL}{lines}")), &[cause]);

@@ -12,13 +12,13 @@ fn wide_value(wide: Wide) -> vec3<f32> {
 }
 
 fn period_matrix() -> Upper {
-    return Upper(system.geometry.edge * 0x1p32f, system.geometry.tilt * 0x1p32f);
+    return Upper(geometry.edge * 0x1p32f, geometry.tilt * 0x1p32f);
 }
 
 fn set_period(origin: Wide, lengths: Wide, tilt: Wide) {
     let period = Upper(wide_value(lengths), wide_value(tilt));
     let inverse = upper_inverse(period);
-    system.geometry = Geometry(
+    geometry = Geometry(
         period.diagonal * 0x1p-32f,
         period.shear * 0x1p-32f,
         inverse.diagonal * 0x1p32f,
@@ -36,7 +36,7 @@ fn dilate(strain: vec3<f32>, fixed_point: vec3<f32>, tilt_change: vec3<f32>) {
         halt_next(CELL_RUNAWAY);
         return;
     }
-    let now = system.geometry;
+    let now = geometry;
     set_period(
         wide_add(now.exact_origin, (now.origin - fixed_point) * strain),
         wide_add(now.exact_length, period_matrix().diagonal * strain),
@@ -47,7 +47,6 @@ fn dilate(strain: vec3<f32>, fixed_point: vec3<f32>, tilt_change: vec3<f32>) {
 // The box's edges, which along a free axis are not the period's.
 fn box_matrix() -> Upper {
     let period = period_matrix();
-    let latest = system.fixes.latest;
     let padding = system.padding / period.diagonal;
     let lower = select(system.lower.floor, min(system.lower.floor, latest.lowest - padding), system.lower.follows > vec3(0.0));
     let upper = select(system.upper.floor, max(system.upper.floor, latest.highest + padding), system.upper.follows > vec3(0.0));
@@ -60,7 +59,7 @@ fn volume_of(edges: Upper) -> f32 {
 
 // Pressure × volume, from the motion and the latest virial.
 fn coupled_stress(aim: Target, kinetic: Upper) -> Upper {
-    let virial = system.fixes.latest.virial;
+    let virial = latest.virial;
     let diagonal = kinetic.diagonal + virial.diagonal;
     let mean = dot(diagonal, aim.coupled) / max(sum_of_three(aim.coupled), 1.0);
     return Upper(select(diagonal, vec3(mean), aim.coupled > vec3(0.0)), kinetic.shear + virial.shear);
@@ -68,15 +67,15 @@ fn coupled_stress(aim: Target, kinetic: Upper) -> Upper {
 
 // Tells the atoms how much the cell has used of the skin, and halts if the frame no longer serves.
 fn check_cell() {
-    let strain = upper_times(Upper(system.geometry.edge, system.geometry.tilt), Upper(system.listed_edge, system.listed_tilt));
+    let strain = upper_times(Upper(geometry.edge, geometry.tilt), Upper(system.listed_edge, system.listed_tilt));
     // Gershgorin's bound on the smallest eigenvalue of the strain's symmetric part.
     let shear = abs(strain.shear);
     let least = strain.diagonal - 0.5 * (shear.xxy + shear.yzz);
     system.squeeze = max(1.0 - min(min(least.x, least.y), least.z), 0.0);
-    if any(words_per_width() * system.thinnest > vec3(0x1p32f)) {
+    if any(words_per_width(geometry) * system.thinnest > vec3(0x1p32f)) {
         halt_next(TOO_THIN);
     }
-    if any(abs(system.geometry.tilt) > system.flip_limit * system.geometry.edge.xxy) {
+    if any(abs(geometry.tilt) > system.flip_limit * geometry.edge.xxy) {
         halt_next(TOO_SKEWED);
     }
 }

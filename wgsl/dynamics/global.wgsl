@@ -13,6 +13,10 @@ override CELL_CHANGES: bool;
 
 var<storage, read_write> system: System;
 
+// Copies of these parts of the system, which hooks work on.
+var<private> geometry: Geometry;
+var<private> latest: Latest;
+
 // The sums, which are zeroed as they are taken.
 var<workgroup> sums: array<f32, CONSUMED + 1u>;
 
@@ -41,16 +45,18 @@ fn take_extent(first: u32) -> vec3<u32> {
 
 // What barostats know of the latest forces, kept for them until the next.
 fn note_forces() {
-    system.fixes.latest.virial = Upper(sum3(1u), sum3(4u));
+    latest.virial = Upper(sum3(1u), sum3(4u));
     if STEP_EXTENT {
-        system.fixes.latest.highest = vec3<f32>(take_extent(0u)) * 0x1p-32f;
-        system.fixes.latest.lowest = vec3<f32>(~take_extent(3u)) * 0x1p-32f;
+        latest.highest = vec3<f32>(take_extent(0u)) * 0x1p-32f;
+        latest.lowest = vec3<f32>(~take_extent(3u)) * 0x1p-32f;
     }
 }
 
 @compute @workgroup_size(GROUP_SIZE)
 fn global(invocation: Invocation) {
     let running = is_running();
+    geometry = system.geometry;
+    latest = system.fixes.latest;
     for (var index = invocation.local; index < CONSUMED && running; index += GROUP_SIZE) {
         sums[index] = take_tally(index);
     }
@@ -59,13 +65,17 @@ fn global(invocation: Invocation) {
         return;
     }
     if FIRST_STAGE && CELL_CHANGES && tick_does(REBUILT) {
-        system.listed_edge = system.geometry.inverse_edge;
-        system.listed_tilt = system.geometry.inverse_tilt;
+        system.listed_edge = geometry.inverse_edge;
+        system.listed_tilt = geometry.inverse_tilt;
     }
     if FIRST_STAGE && STEP_VIRIAL && tick_does(COMPUTE_FORCES) {
         note_forces();
+        system.fixes.latest = latest;
     }
     global_hooks();
+    if CELL_CHANGES {
+        system.geometry = geometry;
+    }
     if LAST_STAGE && CELL_CHANGES && tick_does(START_STEP) {
         check_cell();
     }

@@ -76,7 +76,7 @@ fn build(invocation: Invocation) {
     anchors[site.atom] = vec4(here, 0u);
 
     let grid = range.grid;
-    let periods = grid.radius * words_per_width() * 0x1p-32f;
+    let periods = grid.radius * words_per_width(system.geometry) * 0x1p-32f;
     let images = vec3<i32>(periods + 0.501);
     let reach = vec3<u32>(min(periods * vec3<f32>(grid.fold), vec3(0.5)) * 65536.0) + 2u;
     let centre = grid_point(grid, here) + 65536u;

@@ -101,9 +101,9 @@ fn to_words(length: vec3<f32>) -> vec3<f32> {
 }
 
 // The words that a unit of distance from the faces spans, along each edge.
-fn words_per_width() -> vec3<f32> {
-    let edge = system.geometry.inverse_edge;
-    let tilt = system.geometry.inverse_tilt;
+fn words_per_width(geometry: Geometry) -> vec3<f32> {
+    let edge = geometry.inverse_edge;
+    let tilt = geometry.inverse_tilt;
     return vec3(length(vec3(edge.x, tilt.x, tilt.y)), length(vec2(edge.y, tilt.z)), edge.z);
 }
 

@@ -67,7 +67,7 @@ struct Parameters {
     mtk: f32,
     energies: [f32; 2],
     piston_freedom: f32,
-    deviatoric: f32,
+    cold_energy: f32,
 }
 
 #[repr(C)]
@@ -80,8 +80,7 @@ struct Link {
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Memory {
-    chain: [Link; Chain::MAX_LINKS as usize],
-    piston_chain: [Link; Chain::MAX_LINKS as usize],
+    chains: [[Link; Chain::MAX_LINKS as usize]; 2],
     rate: Upper,
     heat: [f32; 12],
     reference: Upper,
@@ -138,7 +137,7 @@ impl NoseHoover {
             frequency: frequency as f32,
             undragged: (1.0 - step.clock.timestep * frequency * self.drag / f64::from(loops)) as f32,
         };
-        let [frequency, piston_frequency] = self.chain_frequencies();
+        let ([frequency, piston_frequency], units) = (self.chain_frequencies(), step.system.units);
         let temperatures = self
             .temperature
             .map_or([self.piston_temperature.unwrap_or(0.0); 2], |[start, stop, _]| [start, stop]);
@@ -152,9 +151,9 @@ impl NoseHoover {
             group: self.group.0,
             fixed_point: fixed_point.as_vec3().into(),
             mtk: self.mtk.into(),
-            energies: temperatures.map(|temperature| (temperature * step.system.units.boltzmann()) as f32),
+            energies: temperatures.map(|temperature| (temperature * units.boltzmann()) as f32),
             piston_freedom: if self.is_isotropic() { 1.0 } else { self.components() as f32 },
-            deviatoric: self.pressure.deviatoric.into(),
+            cold_energy: (units.boltzmann() * if units == Units::Lj { 1.0 } else { 300.0 }) as f32,
         }
     }
 
@@ -171,12 +170,12 @@ impl NoseHoover {
             };
             links.iter().enumerate().map(link).sum()
         };
-        let thermostat = chain(&memory.chain[..links as usize], [freedom; 2], energy / frequency.powi(2));
+        let thermostat = chain(&memory.chains[0][..links as usize], [freedom; 2], energy / frequency.powi(2));
         if !self.pressure.is_used() {
             return thermostat;
         }
         let bath = chain(
-            &memory.piston_chain[..piston_links as usize],
+            &memory.chains[1][..piston_links as usize],
             [self.components(), 1.0],
             piston_energy / piston_frequency.powi(2),
         );
@@ -202,7 +201,7 @@ impl NoseHoover {
 impl Fix for NoseHoover {
     fn join(&self, step: &mut Joining<'_, '_>) -> Result<()> {
         use Phase::{FinalIntegrate, InitialIntegrate};
-        let (has_piston, units) = (self.pressure.is_used(), step.system.units);
+        let has_piston = self.pressure.is_used();
         self.pressure.check_cell(&step.system.cell)?;
         step.sources([
             wgsl!("dynamics/fixes/nose_hoover"),
@@ -210,6 +209,7 @@ impl Fix for NoseHoover {
             wgsl!("dynamics/fixes/nose_hoover_global"),
         ]);
         let parameters = self.parameters(step);
+        let has_thermostat = self.temperature.is_some() && parameters.thermometer.freedom > 0.0;
         let (fix, kept) =
             (step.parameters("NoseHoover", parameters), step.memory("NoseHooverMemory", Memory::zeroed()));
         // A ramp that starts again needs a new set-up, like a change of forces.
@@ -235,23 +235,21 @@ impl Fix for NoseHoover {
                 step.flip_beyond(FLIP_LIMIT);
             }
         }
-        let ([links, piston_links], thermometer) = (self.links(), (fix.as_str(), self.thermometer));
-        let common = format!("{fix}, &memory, vec2({links}u, {piston_links}u), {has_piston}");
-        let cold_energy = units.boltzmann() * if units == Units::Lj { 1.0 } else { 300.0 };
+        let thermometer = (fix.as_str(), self.thermometer);
+        let has = format!(
+            "vec4({has_thermostat}, {}, {has_piston}, {})",
+            self.links()[1] > 0,
+            self.pressure.deviatoric
+        );
 
         step.on_atoms(
             FinalIntegrate,
             format!("nose_hoover_final({fix}, {kept}.second_change, {kept}.heat.drift);"),
         );
         let (heat, weighing) = step.weigh(FinalIntegrate, thermometer, detail, "true");
-        weighing.at_set_up(true);
-        step.globally(
-            FinalIntegrate,
-            format!("nose_hoover_set_up({fix}, &memory, {heat}, {ramp}, {cold_energy:e});"),
-        )
-        .with_sums()
-        .at_set_up(false);
-        step.globally(FinalIntegrate, format!("nose_hoover_finish({common}, {heat});")).with_sums();
+        weighing.also_at_set_up();
+        let advance = format!("nose_hoover({fix}, &memory, action, {has}, {heat}, {ramp}, {renew} > 0.0);");
+        step.globally(FinalIntegrate, advance.clone()).with_sums().also_at_set_up();
         step.on_atoms(
             FinalIntegrate,
             format!("nose_hoover_scale({fix}, {kept}.last_growth, {kept}.heat.drift);"),
@@ -261,11 +259,7 @@ impl Fix for NoseHoover {
             let (heat, _) = step.weigh(InitialIntegrate, thermometer, detail, "true");
             step.globally(InitialIntegrate, format!("memory.heat = {heat};")).with_sums();
         }
-        let start =
-            step.globally(InitialIntegrate, format!("nose_hoover_start({common}, {ramp}, {renew} > 0.0);"));
-        if has_piston {
-            start.with_cell();
-        }
+        step.globally(InitialIntegrate, advance).cell = has_piston;
         step.on_atoms(
             InitialIntegrate,
             format!(
@@ -320,15 +314,14 @@ fn structs_match_the_shader() {
             mtk,
             energies,
             piston_freedom,
-            deviatoric
+            cold_energy
         }
     );
     assert_layout!(
         shader,
         "NoseHooverMemory",
         Memory {
-            chain,
-            piston_chain,
+            chains,
             rate,
             heat,
             reference,

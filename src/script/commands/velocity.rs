@@ -54,11 +54,15 @@ pub(super) fn velocity(args: &mut Args<'_>) -> Result<Action> {
         let (group, system) = (session.model.group(&group)?, session.model.system()?);
         let atoms = system.indices(group);
         let before: Vec<_> = atoms.iter().map(|&index| system.atoms[index].velocity).collect();
+        let mut scale = session.model.scale(in_lattice_units);
+        if let Style::Set(formulas) = &style {
+            // As in LAMMPS, a variable's value is in box units whatever `units` says.
+            let is_number = formulas.each_ref().map(|formula| matches!(formula, Some(Expr::Number(_))));
+            scale = DVec3::select(is_number.into(), scale, DVec3::ONE);
+        }
         // NaN leaves a component as it was.
         let given = match &style {
-            Style::Set(formulas) => {
-                vectors(session, formulas, &atoms, session.model.scale(in_lattice_units)).await?
-            }
+            Style::Set(formulas) => vectors(session, formulas, &atoms, scale).await?,
             Style::Create => {
                 let system = session.model.edit()?;
                 system.create_velocities(group, creation)?;

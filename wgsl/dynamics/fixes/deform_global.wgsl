@@ -11,7 +11,7 @@ fn wide_difference(a: Wide, b: Wide) -> vec3<f32> {
 }
 
 fn deform_cell(fix: Deform, memory: ptr<function, DeformMemory>, first: u32) {
-    let now = system.geometry;
+    let now = geometry;
     let origin = imposed(now.exact_origin, fix.origin, first);
     let lengths = imposed(now.exact_length, fix.lengths, first + 6u);
     let tilt = imposed(now.exact_tilt, fix.tilt, first + 12u);

@@ -32,13 +32,13 @@ struct NoseHoover {
     energies: vec2<f32>,
     // The degrees of freedom that the piston's bath sees.
     piston_freedom: f32,
-    // 1 if targets may differ from their mean, which takes a reference cell.
-    deviatoric: f32,
+    // The kT that is taken if that is to be so but the atoms are at rest.
+    cold_energy: f32,
 }
 
 struct NoseHooverMemory {
-    chain: array<Link, 8>,
-    piston_chain: array<Link, 8>,
+    // The thermostat's, and the piston's.
+    chains: array<array<Link, 8>, 2>,
     // The cell's rate of strain.
     rate: Upper,
     heat: Heat,
