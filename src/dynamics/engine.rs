@@ -42,6 +42,8 @@ pub(crate) struct Job<'a> {
     pub tuning: Tuning,
     pub scope: Scope<'a>,
     pub clock: Clock,
+    /// Whether it is a look between runs, which leaves the last forces alone if the potential still gives them.
+    pub only_looks: bool,
 }
 
 /// The dispatches of a step.
@@ -110,7 +112,7 @@ impl Engine {
     pub(super) fn bind(&mut self) -> Result<()> {
         let Self { state, lists, forces, plan, .. } = &*self;
         let mut kernels =
-            Kernels { prepare: forces.prepare(state, lists, plan.virial[0])?, ..Kernels::default() };
+            Kernels { prepare: forces.prepare(state, lists, plan.virial.is_some())?, ..Kernels::default() };
         if plan.tallies[1] > 0 {
             kernels
                 .clear_reports

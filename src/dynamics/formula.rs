@@ -34,11 +34,13 @@ impl Joining<'_, '_> {
             !survey.fickle,
             "its variable depends on chance or on the real time, so the run could not be repeated"
         );
-        if self.changes_with_state(&survey) {
+        let (expr, waits) = (self.simplified(expr)?, self.changes_with_state(&survey));
+        if waits {
             self.plan.lockstep = Some(self.plan.lockstep.unwrap_or_default() | survey.needs);
+            // Its value was last taken at half-step velocities, so only its form can show that it has not changed.
+            self.plan.hash_in(format!("{expr:?}").as_bytes());
         }
-        let expr = self.simplified(expr)?;
-        Ok(self.value(affects_forces, move |moment| check(moment.scope.number(&expr)?)))
+        Ok(self.value(affects_forces && !waits, move |moment| check(moment.scope.number(&expr)?)))
     }
 
     /// Replaces the parts that are constant during the run by their values.

@@ -9,6 +9,7 @@ use std::fmt::Write;
 use bytemuck::Pod;
 
 use super::plan::{Home, Input, Moment, Plan};
+use super::shared::Detail;
 use crate::error::Result;
 use crate::measure::{Clock, Scope};
 use crate::state::{FixState, Frame, action};
@@ -191,9 +192,9 @@ impl<'p, 'a> Joining<'p, 'a> {
         format!("({} > 0.0)", self.value(affects_forces, move |moment| Ok((moment.step % every == 0).into())))
     }
 
-    /// Has the step sum the virial, with its shear if asked, into `system.fixes.latest`.
-    pub fn need_virial(&mut self, shear: bool) {
-        self.plan.virial = [true, self.plan.virial[1] || shear];
+    /// Has the step sum the virial into `system.fixes.latest`.
+    pub(super) fn need_virial(&mut self, detail: Detail) {
+        self.plan.virial = self.plan.virial.max(Some(detail));
     }
 
     /// Has the cell flipped when a tilt passes this share of its axis.

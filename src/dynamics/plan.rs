@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::joining::{Hook, Joining};
+use super::shared::Detail;
 use super::{FixEntry, Job};
 use crate::error::{Result, ensure};
 use crate::gpu::{Assembly, wgsl};
@@ -72,15 +73,15 @@ pub(super) struct Plan {
     pub tallies: [usize; 3],
     pub inputs: Vec<Input>,
     pub homes: Vec<Home>,
-    /// Whether the step sums the virial's diagonal, and its shear.
-    pub virial: [bool; 2],
+    /// How much of the virial the step sums.
+    pub virial: Option<Detail>,
     pub cell_changes: bool,
     pub follows_atoms: bool,
     pub flip_limit: Option<f32>,
     /// What the host must see at each step to work out the inputs.
     pub lockstep: Option<Needs>,
-    /// A hash of which atoms are in the fixes' groups.
-    membership: u32,
+    /// A hash of what the forces depend on besides hooks, parameters and values.
+    extra: u32,
     /// Whether a fix has no state yet.
     pub fresh: bool,
     pub on_atoms: Vec<Stage>,
@@ -105,7 +106,7 @@ impl Plan {
         let groups = job.fixes.iter().fold(0, |groups, entry| groups | entry.fix.groups()) & !Group::ALL.0;
         if groups != 0 {
             let masks: Vec<_> = job.system.atoms.iter().map(|atom| atom.groups & groups).collect();
-            plan.membership = crc32fast::hash(bytemuck::cast_slice(&masks));
+            plan.hash_in(bytemuck::cast_slice(&masks));
         }
         let rescaled = job.fixes.iter().any(|entry| entry.fix.rescales());
         let sample = Sample::empty(job.system, job.clock.span[0]);
@@ -126,7 +127,8 @@ impl Plan {
 
     fn schedule(&mut self) {
         self.hooks.sort_by_key(|hook| hook.phase);
-        let first = Stage { actions: action::COMPUTE_FORCES, gathers: self.virial[0], ..Stage::default() };
+        let first =
+            Stage { actions: action::COMPUTE_FORCES, gathers: self.virial.is_some(), ..Stage::default() };
         let (mut on_atoms, mut between) = (vec![first], Vec::<Stage>::new());
         for hook in &self.hooks {
             let latest = on_atoms.len() - 1;
@@ -179,8 +181,8 @@ impl Plan {
             .source(glue)
             .set("FIRST_STAGE", index == 0)
             .set("LAST_STAGE", index + 1 == stages.len())
-            .set("STEP_VIRIAL", self.virial[0])
-            .set("STEP_EXTENT", self.virial[0] && self.follows_atoms)
+            .set("STEP_VIRIAL", self.virial.is_some())
+            .set("STEP_EXTENT", self.virial.is_some() && self.follows_atoms)
             .set("EXTENT_WORD", EXTENT_WORD as u32)
             .set("CELL_CHANGES", self.cell_changes)
     }
@@ -198,7 +200,7 @@ impl Plan {
             .set("PUSHES", stage.pushes)
             .set("MOVES", stage.moves)
             .set("GATHERS", stage.gathers)
-            .set("STEP_SHEAR", self.virial[1])
+            .set("VIRIAL_DETAIL", self.virial.unwrap_or(Detail::Trace) as u32)
             .set("TALLIES", self.tallies.iter().sum::<usize>() as u32)
             .set("REPORTED_SHARE", crate::neighbor::REPORTED_SHARE)
     }
@@ -267,9 +269,15 @@ impl Plan {
         Ok((values, hasher.finalize()))
     }
 
+    pub fn hash_in(&mut self, bytes: &[u8]) {
+        let mut hasher = crc32fast::Hasher::new_with_initial(self.extra);
+        hasher.update(bytes);
+        self.extra = hasher.finalize();
+    }
+
     /// A hash of the hooks and the parameters.
     pub fn signature(&self) -> u32 {
-        let mut hasher = crc32fast::Hasher::new_with_initial(self.membership);
+        let mut hasher = crc32fast::Hasher::new_with_initial(self.extra);
         hasher.update(bytemuck::cast_slice(&self.structs));
         self.hooks.iter().for_each(|hook| hasher.update(hook.code.as_bytes()));
         hasher.finalize()
@@ -278,15 +286,15 @@ impl Plan {
 
 /// A global hook runs once for each of its actions that the tick has, from one copy of its code.
 fn statement(Hook { global, actions, memory, code, .. }: &Hook) -> String {
-    let (load, store) = memory
+    if !global {
+        return format!("    if tick_does({actions}u) {{ {code} }}\n");
+    }
+    let [load, store] = memory
         .as_ref()
-        .map(|home| (format!("var memory = {home};"), format!("{home} = memory;")))
+        .map(|home| [format!("var memory = {home};"), format!("{home} = memory;")])
         .unwrap_or_default();
     let each_action = format!("for (var left = tick.actions & {actions}u; left != 0u; left &= left - 1u)");
-    let body = if *global {
-        format!("{load} {each_action} {{ let action = left & (0u - left); {code} }} {store}")
-    } else {
-        code.clone()
-    };
-    format!("    if tick_does({actions}u) {{ {body} }}\n")
+    format!(
+        "    if tick_does({actions}u) {{ {load} {each_action} {{ let action = left & (0u - left); {code} }} {store} }}\n"
+    )
 }

@@ -32,8 +32,8 @@ pub(crate) trait Observer {
         false
     }
 
-    /// Told that the run's last step is another than planned.
-    fn ends_at(&mut self, _step: i64) {}
+    /// Told that the run's last step is another than planned, and whether it has reached a result there.
+    fn ends_at(&mut self, _step: i64, _is_result: bool) {}
 
     /// Told of something that the user should know.
     fn notice(&mut self, _text: &str) -> Result<()> {
@@ -150,14 +150,20 @@ impl Engine {
             self.drive(&mut run, Task::Peek { then_advance: false }).await?;
         }
         let (_, values_hash) = self.plan.tabulate(&run.moment(first, first))?;
-        let afresh =
-            self.plan.fresh || run.job.continuation.signature != Some(self.signature(run.job, values_hash));
+        let (now, then) = (self.signature(run.job, values_hash), run.job.continuation.signature);
+        let afresh = match run.job.only_looks {
+            true => then.is_none_or(|[potential, _]| potential != now[0]),
+            false => self.plan.fresh || then != Some(now),
+        };
         if afresh {
             run.job.fixes.iter_mut().for_each(|entry| entry.fix.forget_forces(&mut entry.state));
             self.upload_fixes(run.job)?;
         }
         self.drive(&mut run, Task::SetUp { afresh }).await?;
 
+        if run.job.only_looks {
+            run.job.continuation.signature = then.filter(|_| !afresh);
+        }
         run.observer.started();
         (run.last, run.statistics.rebuilds) = (last, 0);
         self.drive(&mut run, if first < last { Task::Start } else { Task::Done }).await?;
@@ -166,14 +172,10 @@ impl Engine {
         Ok((run.statistics, run.latest))
     }
 
-    fn signature(&self, job: &Job<'_>, values_hash: u32) -> u32 {
-        let parts = [
-            self.plan.signature(),
-            self.forces.signature(),
-            (job.clock.timestep as f32).to_bits(),
-            values_hash,
-        ];
-        crc32fast::hash(bytemuck::cast_slice(&[&parts, job.elements].concat()))
+    fn signature(&self, job: &Job<'_>, values_hash: u32) -> [u32; 2] {
+        let potential = [&[self.forces.signature()], job.elements].concat();
+        let rest = [self.plan.signature(), (job.clock.timestep as f32).to_bits(), values_hash];
+        [&potential[..], &rest].map(|words| crc32fast::hash(bytemuck::cast_slice(words)))
     }
 
     /// Goes on from the confirmed step, starting with a task, until there is none left.
@@ -187,7 +189,7 @@ impl Engine {
             }
             if cursor.0 < run.last - 1 && !run.stopping && run.observer.wants_to_stop() {
                 (run.last, run.stopping) = (cursor.0 + 1, true);
-                run.observer.ends_at(run.last);
+                run.observer.ends_at(run.last, false);
             }
             while in_flight.is_empty() || (in_flight.len() < BATCHES_IN_FLIGHT && !self.must_wait(cursor)) {
                 if cursor.1 == Task::Done {

@@ -37,8 +37,8 @@ pub(super) struct GpuThermometer {
     from_pressure: f32,
 }
 
-/// How much of Σ m v ⊗ v is summed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How much of a tensor is summed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Detail {
     Trace,
     Diagonal,
@@ -202,7 +202,7 @@ impl PressureTarget {
 pub(super) fn structs_with(source: &'static str) -> crate::gpu::Shader {
     let shader =
         crate::gpu::Shader::new("structs", wgsl!("dynamics/common")).with(wgsl!("dynamics/pressure"));
-    shader.with(source)
+    shader.with("override TRICLINIC = false;").with(source)
 }
 
 #[cfg(test)]

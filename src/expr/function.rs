@@ -5,7 +5,6 @@ use std::f64::consts::TAU;
 use super::hidden;
 use crate::error::{Result, ensure};
 
-#[derive(Debug)]
 pub(crate) struct Function {
     pub name: &'static str,
     /// The arguments that a script gives.
@@ -15,6 +14,12 @@ pub(crate) struct Function {
     value: fn(&[f64]) -> f64,
     /// With `#0`, `#1` and so on for the arguments. Its helpers are in `wgsl/dynamics/formula.wgsl`.
     wgsl: Option<&'static str>,
+}
+
+impl std::fmt::Debug for Function {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(self.name)
+    }
 }
 
 impl Function {

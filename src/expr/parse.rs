@@ -124,6 +124,11 @@ impl<'a> Parser<'a> {
         Ok(match word {
             "" => return Err(self.expected("a number, a name or a bracket")),
             _ if self.take("(") => self.call(word)?,
+            _ if self.take("[") => {
+                return Err(error!("one atom's value, as in `{word}[...]`, is not supported")
+                    .about(word)
+                    .help("put the atom in a group, and use a function such as xcm"));
+            }
             "PI" => Expr::Number(std::f64::consts::PI),
             "yes" | "on" | "true" => Expr::Number(1.0),
             "no" | "off" | "false" => Expr::Number(0.0),

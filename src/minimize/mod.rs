@@ -98,6 +98,7 @@ struct Ground<'a, L> {
 impl<L: Landscape> Ground<'_, L> {
     async fn at(&mut self, place: Vec<f64>) -> Result<Point> {
         self.coordinates.put(&place, self.landscape.system());
+        self.landscape.system().cell.check()?;
         let (sample, energy) = self.landscape.evaluate(self.precise).await?;
         self.evaluations[usize::from(self.precise)] += 1;
         Ok(self.coordinates.point(place, &sample, energy))

@@ -47,8 +47,9 @@ impl Dump {
         }
     }
 
-    pub fn is_due(&self, step: i64) -> bool {
-        step % self.every == 0 && self.last_written != Some(step)
+    /// It is also due at the step of a result.
+    pub fn is_due(&self, step: i64, result: Option<i64>) -> bool {
+        (step % self.every == 0 || result == Some(step)) && self.last_written != Some(step)
     }
 
     /// Lets a step number be written again, once steps have been renumbered.

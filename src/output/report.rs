@@ -39,6 +39,10 @@ pub(crate) struct Reporter<'a> {
     clock: Clock,
     /// The last step, which a stop or a minimum may bring forward.
     last: i64,
+    /// The step of a minimum, where every dump and checkpoint is due.
+    result: Option<i64>,
+    /// The latest step that has been observed.
+    observed: Option<i64>,
     /// When the first step began.
     started: Option<Instant>,
 }
@@ -66,6 +70,8 @@ impl<'a> Reporter<'a> {
             atoms: system.atoms.len(),
             clock,
             last: clock.span[1],
+            result: None,
+            observed: None,
             started: None,
         })
     }
@@ -81,7 +87,7 @@ impl<'a> Reporter<'a> {
     }
 
     fn checkpoint_is_due(&self, step: i64) -> bool {
-        step > self.clock.span[0] && self.outputs.restarts.is_due(step)
+        step > self.clock.span[0] && self.outputs.restarts.is_due(step, self.result)
     }
 
     /// Ends the table, and returns the steps and the seconds that they took.
@@ -156,7 +162,7 @@ impl Observer for Reporter<'_> {
             .dumps
             .iter()
             .zip(&self.needs.1)
-            .map(|((_, dump), &needs)| (dump.is_due(step), needs));
+            .map(|((_, dump), &needs)| (dump.is_due(step, self.result), needs));
         let all = dumps
             .chain([(self.thermo_is_due(step), self.needs.0), (self.checkpoint_is_due(step), Needs::ATOMS)]);
         all.filter(|&(due, _)| due).fold(Needs::NOTHING, |sum, (_, needs)| sum | needs)
@@ -167,7 +173,9 @@ impl Observer for Reporter<'_> {
         self.clock.seconds = self.seconds();
         let scope = self.scope.at(system, sample, self.clock);
         let at_step = |error: crate::error::Error| error.prefixed(&format!("at step {step}, "));
-        if self.thermo_is_due(step) {
+        // A minimum may be observed twice: when it is reached, and once it is known to be one.
+        let again = self.observed.replace(step) == Some(step);
+        if self.thermo_is_due(step) && !(again && self.clock.previous_row.0 == step) {
             let row = self.outputs.thermo.row(&self.columns, &scope).map_err(at_step)?;
             if self.started.is_none() {
                 let memory = general((system.atoms.len() * size_of::<Atom>()) as f64 / f64::from(1 << 20), 4);
@@ -182,7 +190,7 @@ impl Observer for Reporter<'_> {
                 self.log.flush()?;
             }
         }
-        let mut due = self.outputs.dumps.iter_mut().filter(|(_, dump)| dump.is_due(step));
+        let mut due = self.outputs.dumps.iter_mut().filter(|(_, dump)| dump.is_due(step, self.result));
         due.try_for_each(|(_, dump)| dump.write(&scope)).map_err(at_step)?;
         if self.checkpoint_is_due(step) {
             let (system, continuation, Clock { timestep, epoch, .. }) =
@@ -191,7 +199,7 @@ impl Observer for Reporter<'_> {
             self.log.flush()?;
             self.outputs
                 .restarts
-                .take_paths(step)
+                .take_paths(step, self.result)
                 .iter()
                 .try_for_each(|path| checkpoint.save(scope.files, path))?;
         }
@@ -216,8 +224,8 @@ impl Observer for Reporter<'_> {
         self.signal.load(Ordering::Relaxed) != 0
     }
 
-    fn ends_at(&mut self, step: i64) {
-        self.last = step;
+    fn ends_at(&mut self, step: i64, is_result: bool) {
+        (self.last, self.result) = (step, is_result.then_some(step));
     }
 
     fn notice(&mut self, text: &str) -> Result<()> {

@@ -14,22 +14,18 @@ pub(crate) struct Restarts {
 }
 
 impl Restarts {
-    pub fn is_due(&self, step: i64) -> bool {
-        let intervals = self
-            .numbered
-            .iter()
-            .map(|(every, _)| every)
-            .chain(self.alternating.iter().map(|(every, _)| every));
-        intervals.into_iter().any(|every| step % every == 0)
+    /// They are also due at the step of a result.
+    pub fn is_due(&self, step: i64, result: Option<i64>) -> bool {
+        !self.clone().take_paths(step, result).is_empty()
     }
 
     /// The files to write at a step.
-    pub fn take_paths(&mut self, step: i64) -> Vec<String> {
-        let mut paths = Vec::new();
-        if let Some((_, root)) = self.numbered.as_ref().filter(|(every, _)| step % every == 0) {
+    pub fn take_paths(&mut self, step: i64, result: Option<i64>) -> Vec<String> {
+        let (mut paths, is_due) = (Vec::new(), |every: i64| step % every == 0 || result == Some(step));
+        if let Some((_, root)) = self.numbered.as_ref().filter(|(every, _)| is_due(*every)) {
             paths.push(if root.contains('*') { with_step(root, step) } else { format!("{root}.{step}") });
         }
-        if let Some((_, names)) = self.alternating.as_mut().filter(|(every, _)| step % *every == 0) {
+        if let Some((_, names)) = self.alternating.as_mut().filter(|(every, _)| is_due(*every)) {
             paths.push(with_step(&names[0], step));
             names.reverse();
         }

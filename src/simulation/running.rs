@@ -8,6 +8,13 @@ use crate::measure::{Clock, Needs, Sample, Scope};
 use crate::state::Frame;
 use crate::system::System;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Run,
+    Look,
+    LookWithoutFixes,
+}
+
 /// Asks for the same at every step, and keeps nothing.
 struct Asking(Needs);
 
@@ -44,18 +51,18 @@ impl Simulation {
             return Ok(Statistics::default());
         }
         self.precise = false;
-        let (statistics, sample) = self.drive(gpu, scope, clock, true, observer).await?;
+        let (statistics, sample) = self.drive(gpu, scope, clock, Purpose::Run, observer).await?;
         (self.step, self.known) = (sample.step, Some(sample));
         Ok(statistics)
     }
 
-    /// Runs on the GPU, with the fixes or without, and returns the last sample.
+    /// Runs on the GPU, and returns the last sample.
     async fn drive(
         &mut self,
         gpu: &Gpu,
         scope: Scope<'_>,
         clock: Clock,
-        with_fixes: bool,
+        purpose: Purpose,
         observer: &mut dyn Observer,
     ) -> Result<(Statistics, Sample)> {
         let (potential, physics) = self.potential()?.clone();
@@ -72,7 +79,7 @@ impl Simulation {
                 frame = Some(Frame::new(&self.system, physics.cutoff)?);
             }
         }
-        let fixes = if with_fixes { &mut self.fixes[..] } else { &mut [] };
+        let fixes = if purpose != Purpose::LookWithoutFixes { &mut self.fixes[..] } else { &mut [] };
         let (system, continuation) = (&mut self.system, &mut self.continuation);
         let mut job = Job {
             system,
@@ -83,6 +90,7 @@ impl Simulation {
             tuning: self.tuning,
             scope,
             clock,
+            only_looks: purpose != Purpose::Run,
         };
         if let Some(frame) = frame {
             self.engine = Some(Engine::new(gpu, &job, frame).await?);
@@ -101,18 +109,11 @@ impl Simulation {
         needs: Needs,
         with_fixes: bool,
     ) -> Result<Sample> {
-        self.take_in_edits();
-        let (states, signature): (Vec<_>, _) =
-            (self.fixes.iter().map(|entry| entry.state.clone()).collect(), self.continuation.signature);
+        let states: Vec<_> = self.fixes.iter().map(|entry| entry.state.clone()).collect();
         let clock = Clock { span: [self.step; 2], ..self.clock };
-        let (_, sample) = self.drive(gpu, scope, clock, with_fixes, &mut Asking(needs)).await?;
-        // The states are put back as they were before any set-up, so the next run must do its own.
-        let unchanged = self.fixes.iter_mut().zip(states).fold(true, |same, (entry, state)| {
-            std::mem::replace(&mut entry.state, state) == entry.state && same
-        });
-        if !unchanged || self.continuation.signature != signature {
-            self.continuation.signature = None;
-        }
+        let purpose = if with_fixes { Purpose::Look } else { Purpose::LookWithoutFixes };
+        let (_, sample) = self.drive(gpu, scope, clock, purpose, &mut Asking(needs)).await?;
+        self.fixes.iter_mut().zip(states).for_each(|(entry, state)| entry.state = state);
         Ok(sample)
     }
 

@@ -15,8 +15,6 @@ struct Minimizing<'a> {
     gpu: &'a Gpu,
     scope: Scope<'a>,
     observer: &'a mut dyn Observer,
-    /// The latest step that the observer has been shown.
-    shown: i64,
 }
 
 impl Minimizing<'_> {
@@ -27,7 +25,6 @@ impl Minimizing<'_> {
     async fn show(&mut self, precise: bool) -> Result<()> {
         let step = self.simulation.step;
         let (sample, _) = self.sample(precise, self.observer.needs(step)).await?;
-        self.shown = step;
         self.observer.observe(&sample, &self.simulation.system)?;
         self.simulation.known = Some(sample);
         Ok(())
@@ -82,7 +79,7 @@ impl Simulation {
         ensure!(relaxations.len() <= 1, "there can be only one `fix box/relax` at a time");
         let (first, precise) = (self.step, self.precise);
         self.clock = clock;
-        let mut minimizing = Minimizing { simulation: self, gpu, scope, observer, shown: first };
+        let mut minimizing = Minimizing { simulation: self, gpu, scope, observer };
         minimizing.system().settle();
         minimizing.show(precise).await?;
         minimizing.observer.started();
@@ -96,12 +93,9 @@ impl Simulation {
         .await?;
 
         let last = minimizing.simulation.step;
-        minimizing.observer.ends_at(last);
-        if minimizing.shown < last {
-            minimizing.show(true).await?;
-        } else {
-            minimizing.simulation.known = Some(minimizing.sample(true, Needs::NOTHING).await?.0);
-        }
+        minimizing.observer.ends_at(last, last < clock.span[1]);
+        minimizing.show(true).await?;
+        self.clock.epoch = (last, clock.time(first));
         self.precise = true;
         Ok(outcome)
     }

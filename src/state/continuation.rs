@@ -45,8 +45,9 @@ pub(crate) struct Continuation {
     /// The steps ever taken, which random numbers are counted by. `reset_timestep` leaves it alone.
     pub steps_taken: u64,
     pub frame: Option<Frame>,
-    /// A hash of all but the atoms that the last forces depend on. While it stays, a run starts from them.
-    pub signature: Option<u32>,
+    /// Hashes of the potential, and of all else but the atoms that the last forces depend on. While they stay,
+    /// a run starts from those forces.
+    pub signature: Option<[u32; 2]>,
     /// What barostats remember of the last forces.
     pub latest: Vec<u32>,
     pub fixes: Vec<SavedFix>,

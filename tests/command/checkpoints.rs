@@ -24,7 +24,7 @@ fn keeps_the_bits(start: &str, fixes: &str) -> Vec<f64> {
     assert!(ending(format!("{start}{fixes}{watched}{pieces}")) == whole, "the run in pieces differs");
     for file in ["saved", "periodic.*"] {
         assert!(
-            ending(format!("read_restart {file}\n{POTENTIAL}{fixes}{}", run(600))) == whole,
+            ending(format!("read_restart {file}\n{POTENTIAL}{fixes}print $(pe)\n{}", run(600))) == whole,
             "the run from {file} differs"
         );
     }
@@ -45,6 +45,12 @@ fn langevin_with_a_tally_and_other_forces() {
     let fixes = "group few id 1:8\nvariable push equal ramp(0,0.1)\nfix move all nve\nfix bath all langevin 3000 1000 0.1 7 zero yes tally yes\n\
                  fix push few addforce v_push 0 0\nfix still all momentum 25 linear 1 1 1\n";
     assert!(keeps_the_bits(&hot(), fixes)[0] > 1.0);
+}
+
+#[test]
+fn a_force_that_depends_on_the_temperature() {
+    let fixes = "variable push equal 0.001*temp/300\nfix move all nve\nfix push all addforce v_push 0 0\n";
+    assert_eq!(keeps_the_bits(&hot(), fixes)[0], 0.0);
 }
 
 #[test]

@@ -46,7 +46,12 @@ fn vacancy() {
 #[test]
 fn tensile() {
     let out = example("tensile.in", &[["n", "2"], ["steps", "400"], ["final", "0.04"]]);
-    assert_near(&["v_strain", "v_GPa"].map(|title| *column(&out, title).last().unwrap()), &[0.04], 5e-3, 0.0);
+    assert_near(
+        &["v_strain", "v_GPa"].map(|title| *column(&out, title).last().unwrap()),
+        &[0.04, 3.578452],
+        5e-3,
+        0.0,
+    );
 }
 
 /// The liquid is denser than the crystal at its temperature, and the glass lies well above the crystal's −4.3 eV.

@@ -62,3 +62,25 @@ fn a_load_is_balanced_by_the_atoms_that_are_held() {
     );
     assert_near(&printed(&Folder::new().run(&script), "reaction"), &[0.4, 0.0, -0.8], 1e-7, 0.0);
 }
+
+/// As in LAMMPS, a minimum gets a frame and a checkpoint whatever their intervals, and takes no simulated time.
+#[test]
+fn a_minimum_is_written_out() {
+    let folder = Folder::new();
+    let script = "fix 1 all nve\nrun 20\nthermo 1\ndump 1 all atom 1000 a.dump\nrestart 1000 saved\nminimize 0 1e-4 500 5000\nprint \"end $(step) $(time)\"";
+    let out = folder.run(&format!("{}{script}", rattled()));
+    let [step, time] = printed(&out, "end")[..] else { panic!() };
+    assert_near(&[time], &[0.02], 1e-12, 0.0);
+    assert!(folder.read("a.dump").starts_with(&format!("ITEM: TIMESTEP\n{step}\n")));
+    assert!(folder.path().join(format!("saved.{step}")).exists());
+    assert!(crate::column(&out, "Step").into_iter().skip(2).eq((20..=step as u32).map(f64::from)));
+}
+
+#[test]
+fn a_box_that_collapses_is_an_error() {
+    assert_has(
+        &Folder::new()
+            .refuse(&format!("{CRYSTAL}fix 1 all box/relax iso 1e9 vmax 2\nminimize 0 1e-4 50 500")),
+        &["the box has no length"],
+    );
+}

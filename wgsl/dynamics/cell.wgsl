@@ -16,8 +16,12 @@ fn period_matrix() -> Upper {
 }
 
 fn set_period(origin: Wide, lengths: Wide, tilt: Wide) {
-    let period = Upper(wide_value(lengths), wide_value(tilt));
-    let inverse = upper_inverse(period);
+    var period = Upper(wide_value(lengths), vec3(0.0));
+    var inverse = Upper(1.0 / period.diagonal, vec3(0.0));
+    if TRICLINIC {
+        period.shear = wide_value(tilt);
+        inverse = upper_inverse(period);
+    }
     geometry = Geometry(
         period.diagonal * 0x1p-32f,
         period.shear * 0x1p-32f,
@@ -36,17 +40,20 @@ fn dilate(strain: vec3<f32>, fixed_point: vec3<f32>, tilt_change: vec3<f32>) {
         halt_next(CELL_RUNAWAY);
         return;
     }
-    let now = geometry;
-    set_period(
-        wide_add(now.exact_origin, (now.origin - fixed_point) * strain),
-        wide_add(now.exact_length, period_matrix().diagonal * strain),
-        wide_add(now.exact_tilt, tilt_change),
-    );
+    var tilt = geometry.exact_tilt;
+    if TRICLINIC {
+        tilt = wide_add(tilt, tilt_change);
+    }
+    let origin = wide_add(geometry.exact_origin, (geometry.origin - fixed_point) * strain);
+    set_period(origin, wide_add(geometry.exact_length, period_matrix().diagonal * strain), tilt);
 }
 
 // The box's edges, which along a free axis are not the period's.
 fn box_matrix() -> Upper {
     let period = period_matrix();
+    if !STEP_EXTENT {
+        return upper_times(period, Upper(system.upper.floor - system.lower.floor, vec3(0.0)));
+    }
     let padding = system.padding / period.diagonal;
     let lower = select(system.lower.floor, min(system.lower.floor, latest.lowest - padding), system.lower.follows > vec3(0.0));
     let upper = select(system.upper.floor, max(system.upper.floor, latest.highest + padding), system.upper.follows > vec3(0.0));
@@ -75,7 +82,7 @@ fn check_cell() {
     if any(words_per_width(geometry) * system.thinnest > vec3(0x1p32f)) {
         halt_next(TOO_THIN);
     }
-    if any(abs(geometry.tilt) > system.flip_limit * geometry.edge.xxy) {
+    if TRICLINIC && any(abs(geometry.tilt) > system.flip_limit * geometry.edge.xxy) {
         halt_next(TOO_SKEWED);
     }
 }

@@ -33,12 +33,16 @@ struct Heat {
     drift: vec3<f32>,
 }
 
-// How much of Σ m v ⊗ v is summed. The trace alone is spread evenly over the diagonal.
+// How much of a tensor is summed.
 const TRACE = 0u;
 const DIAGONAL = 1u;
 const FULL = 2u;
 
+// For the matrices of the cell, which have no shear unless it is triclinic.
 fn upper_times(a: Upper, b: Upper) -> Upper {
+    if !TRICLINIC {
+        return Upper(a.diagonal * b.diagonal, vec3(0.0));
+    }
     let shear = a.diagonal.xxy * b.shear + a.shear * b.diagonal.yzz + vec3(0.0, a.shear.x * b.shear.z, 0.0);
     return Upper(a.diagonal * b.diagonal, shear);
 }

@@ -57,7 +57,8 @@ fn global(invocation: Invocation) {
     let running = is_running();
     geometry = system.geometry;
     latest = system.fixes.latest;
-    for (var index = invocation.local; index < CONSUMED && running; index += GROUP_SIZE) {
+    // After a halt there is nothing in them that the host will keep.
+    for (var index = invocation.local; index < CONSUMED; index += GROUP_SIZE) {
         sums[index] = take_tally(index);
     }
     workgroupBarrier();

@@ -13,7 +13,7 @@ override MOVES: bool;
 override GATHERS: bool;
 // Whether a barostat needs the virial, and the extent of the atoms.
 override STEP_VIRIAL: bool;
-override STEP_SHEAR: bool;
+override VIRIAL_DETAIL: u32;
 override STEP_EXTENT: bool;
 override EXTENT_WORD: u32;
 override CELL_CHANGES: bool;
@@ -60,12 +60,25 @@ fn nudge(change: vec3<f32>) {
     atom.velocity += blurred;
 }
 
-fn tally_virial(site: Site, diagonal: vec3<f32>, shear: vec3<f32>) {
-    if leads(site) {
+// Where only the trace matters, it is all put in the first component.
+fn virial_diagonal(diagonal: vec3<f32>) -> vec3<f32> {
+    if VIRIAL_DETAIL == TRACE {
+        return vec3(sum_of_three(diagonal), 0.0, 0.0);
+    }
+    return diagonal;
+}
+
+fn tally_virial_diagonal(site: Site, diagonal: vec3<f32>) {
+    if leads(site) && VIRIAL_DETAIL == TRACE {
+        tally(1u, diagonal.x);
+    } else if leads(site) {
         tally3(1u, diagonal);
-        if STEP_SHEAR {
-            tally3(4u, shear);
-        }
+    }
+}
+
+fn tally_virial_shear(site: Site, shear: vec3<f32>) {
+    if leads(site) {
+        tally3(4u, shear);
     }
 }
 

@@ -69,15 +69,17 @@ fn wrapped(bin: u32, bins: u32) -> u32 {
 @compute @workgroup_size(GROUP_SIZE)
 fn build(invocation: Invocation) {
     let site = locate(invocation);
+    let grid = range.grid;
+    let periods = grid.radius * words_per_width(system.geometry) * 0x1p-32f;
+    // The last term is zero. Without it, lavapipe sees that loops depend on the cell alone, and compiles the
+    // kernel anew for each shape of the cell.
+    let images = vec3<i32>(periods + 0.501) + i32(positions[site.atom].w >> 31u);
     if !site.live {
         return;
     }
     let here = positions[site.atom].xyz;
     anchors[site.atom] = vec4(here, 0u);
 
-    let grid = range.grid;
-    let periods = grid.radius * words_per_width(system.geometry) * 0x1p-32f;
-    let images = vec3<i32>(periods + 0.501);
     let reach = vec3<u32>(min(periods * vec3<f32>(grid.fold), vec3(0.5)) * 65536.0) + 2u;
     let centre = grid_point(grid, here) + 65536u;
     let low = ((centre - reach) * grid.bins) >> vec3(16u);

@@ -104,6 +104,9 @@ fn to_words(length: vec3<f32>) -> vec3<f32> {
 fn words_per_width(geometry: Geometry) -> vec3<f32> {
     let edge = geometry.inverse_edge;
     let tilt = geometry.inverse_tilt;
+    if !TRICLINIC {
+        return edge;
+    }
     return vec3(length(vec3(edge.x, tilt.x, tilt.y)), length(vec2(edge.y, tilt.z)), edge.z);
 }
 

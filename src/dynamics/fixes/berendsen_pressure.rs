@@ -34,7 +34,7 @@ impl Fix for BerendsenPressure {
             "",
             wgsl!("dynamics/fixes/berendsen_pressure_global"),
         ]);
-        step.need_virial(false);
+        step.need_virial(Detail::Diagonal);
         let rate = [0, 1, 2, 3].map(|axis| {
             if controlled[axis] { (step.clock.timestep / (damping[axis] * self.modulus)) as f32 } else { 0.0 }
         });

@@ -47,8 +47,7 @@ pub(crate) struct NoseHoover {
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Bath {
-    links: u32,
-    loops: u32,
+    loops: [u32; 2],
     frequency: f32,
     undragged: f32,
 }
@@ -131,9 +130,8 @@ impl NoseHoover {
         let fixed_point = self.pressure.fixed_point.or(remembered).unwrap_or(0.5 * (cell.lo + cell.hi));
         step.state.notes = fixed_point.extend(thermometer.freedom.into()).to_array().to_vec();
 
-        let bath = |Chain { links, loops }, frequency: f64| Bath {
-            links,
-            loops,
+        let bath = |Chain { loops, .. }, frequency: f64| Bath {
+            loops: [loops, 0],
             frequency: frequency as f32,
             undragged: (1.0 - step.clock.timestep * frequency * self.drag / f64::from(loops)) as f32,
         };
@@ -209,7 +207,7 @@ impl Fix for NoseHoover {
             wgsl!("dynamics/fixes/nose_hoover_global"),
         ]);
         let parameters = self.parameters(step);
-        let has_thermostat = self.temperature.is_some() && parameters.thermometer.freedom > 0.0;
+        let has_freedom = parameters.thermometer.freedom > 0.0;
         let (fix, kept) =
             (step.parameters("NoseHoover", parameters), step.memory("NoseHooverMemory", Memory::zeroed()));
         // A ramp that starts again needs a new set-up, like a change of forces.
@@ -223,7 +221,6 @@ impl Fix for NoseHoover {
         });
         let mut detail = Detail::Trace;
         if has_piston {
-            step.need_virial(self.pressure.has_shear());
             detail = if self.pressure.has_shear() {
                 Detail::Full
             } else if self.is_isotropic() {
@@ -231,16 +228,16 @@ impl Fix for NoseHoover {
             } else {
                 Detail::Diagonal
             };
+            step.need_virial(detail);
             if self.flip {
                 step.flip_beyond(FLIP_LIMIT);
             }
         }
         let thermometer = (fix.as_str(), self.thermometer);
-        let has = format!(
-            "vec4({has_thermostat}, {}, {has_piston}, {})",
-            self.links()[1] > 0,
-            self.pressure.deviatoric
-        );
+        let [links, piston_links] = self.links();
+        let links = if has_freedom { links } else { 0 };
+        let has =
+            format!("vec2({links}u, {piston_links}u), vec2({has_piston}, {})", self.pressure.deviatoric);
 
         step.on_atoms(
             FinalIntegrate,
@@ -297,7 +294,7 @@ impl Fix for NoseHoover {
 fn structs_match_the_shader() {
     use crate::gpu::assert_layout;
     let shader = crate::dynamics::shared::structs_with(wgsl!("dynamics/fixes/nose_hoover"));
-    assert_layout!(shader, "Bath", Bath { links, loops, frequency, undragged });
+    assert_layout!(shader, "Bath", Bath { loops, frequency, undragged });
     assert_layout!(shader, "Link", Link { position, velocity });
     assert_layout!(
         shader,

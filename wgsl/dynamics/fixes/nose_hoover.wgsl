@@ -7,8 +7,7 @@ struct Link {
 }
 
 struct Bath {
-    links: u32,
-    loops: u32,
+    @size(8) loops: u32,
     // 1 / the damping time.
     frequency: f32,
     // What is left of a velocity after each kick.

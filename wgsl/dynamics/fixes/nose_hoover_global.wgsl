@@ -1,50 +1,55 @@
 // The chains' and the piston's side of nose_hoover.wgsl. Kinetic energies of chains are in units of kT.
 //
-// One thread runs this, and spends most of its time fetching instructions that it runs once. So each part is
-// called from one place, in a loop that serves both chains and both halves of a step.
+// One thread runs this, so what counts is how many instructions it must fetch and wait for. The two chains are advanced side by
+// side, the thermostat in x and the piston's bath in y, and links have constant indices to stay in registers.
 
-const THERMOSTAT = 0u;
-const PISTON_BATH = 1u;
-const PISTON = 2u;
-
-// What a chain is coupled to: something with twice the kinetic energy `kinetic`, which should be `freedom`.
-struct Load {
-    bath: Bath,
-    kinetic: f32,
-    freedom: f32,
-    first_mass: f32,
-    mass: f32,
+// The chains in one loop of a half step. `excess` is twice the kinetic energy of what each is coupled to, less
+// its degrees of freedom.
+struct Chains {
+    links: vec2<u32>,
+    // Of the first link, and of the others.
+    first_mass: vec2<f32>,
+    mass: vec2<f32>,
+    // Of one loop, and 0 for a chain that has done all of its loops.
+    duration: vec2<f32>,
+    undragged: vec2<f32>,
 }
 
-// Advances a chain by half a step, and returns the logarithm of the factor that its load's velocities are to
-// be scaled by. Links are kicked from the last to the first and back, each under the friction of the next.
-fn advance_chain(memory: ptr<function, NoseHooverMemory>, chain: u32, load: Load) -> f32 {
-    let links = load.bath.links;
-    let duration = 0.5 * system.timestep / f32(load.bath.loops);
-    var excess = load.kinetic - load.freedom;
-    var logarithm = 0.0;
-    for (var turn = 0u; turn < load.bath.loops; turn++) {
-        for (var kick = 0u; kick < 2u * links; kick++) {
-            let inward = kick < links;
-            let index = select(kick - links, links - 1u - kick, inward);
-            let link = (*memory).chains[chain][index];
-            if kick == links {
-                logarithm -= duration * link.velocity;
-                excess = load.kinetic - load.freedom + load.kinetic * growth(vec3(2.0 * logarithm)).x;
-            }
-            if !inward {
-                (*memory).chains[chain][index].position = fixed_sum(link.position, fixed_from(duration * link.velocity));
-            }
-            let below = (*memory).chains[chain][max(index, 1u) - 1u].velocity;
-            let above = select(0.0, (*memory).chains[chain][min(index + 1u, links - 1u)].velocity, index + 1u < links);
-            let pushed = (select(load.mass, load.first_mass, index == 1u) * below * below - 1.0) / load.mass;
-            let force = select(pushed, excess / load.first_mass, index == 0u);
-            let friction = exp(-0.25 * duration * above);
-            let undragged = select(1.0, load.bath.undragged, inward);
-            (*memory).chains[chain][index].velocity = (link.velocity * friction + 0.5 * duration * force) * undragged * friction;
-        }
+fn link_velocity(memory: ptr<function, NoseHooverMemory>, links: vec2<u32>, index: u32) -> vec2<f32> {
+    let link = min(index, 7u);
+    return select(vec2(0.0), vec2((*memory).chains[0][link].velocity, (*memory).chains[1][link].velocity), vec2(index) < links);
+}
+
+// Kicks a link, under the friction of the one above. On the way back from the first link, it moves before.
+fn kick_link(memory: ptr<function, NoseHooverMemory>, chains: Chains, excess: vec2<f32>, back: bool, index: u32) {
+    if index >= max(chains.links.x, chains.links.y) {
+        return;
     }
-    return logarithm;
+    let velocity = link_velocity(memory, chains.links, index);
+    if back {
+        // Less than ½ in any run that has not blown up, so one word holds it.
+        let moved = vec2<i32>(round(chains.duration * velocity * 0x1p32f));
+        (*memory).chains[0][index].position = fixed_sum((*memory).chains[0][index].position, bitcast<vec2<u32>>(vec2(moved.x, moved.x >> 31u)));
+        (*memory).chains[1][index].position = fixed_sum((*memory).chains[1][index].position, bitcast<vec2<u32>>(vec2(moved.y, moved.y >> 31u)));
+    }
+    var force = excess / chains.first_mass;
+    if index > 0u {
+        let below = link_velocity(memory, chains.links, index - 1u);
+        force = (select(chains.mass, chains.first_mass, index == 1u) * below * below - 1.0) / chains.mass;
+    }
+    let friction = exp(-0.25 * chains.duration * link_velocity(memory, chains.links, index + 1u));
+    let kicked = (velocity * friction + 0.5 * chains.duration * force) * select(chains.undragged, vec2(1.0), back) * friction;
+    (*memory).chains[0][index].velocity = select(0.0, kicked.x, index < chains.links.x);
+    (*memory).chains[1][index].velocity = select(0.0, kicked.y, index < chains.links.y);
+}
+
+// Kicks the four links from `first`: downward, or upward on the way back.
+fn kick_links(memory: ptr<function, NoseHooverMemory>, chains: Chains, excess: vec2<f32>, back: bool, first: u32) {
+    let order = first + select(vec4(3u, 2u, 1u, 0u), vec4(0u, 1u, 2u, 3u), back);
+    kick_link(memory, chains, excess, back, order.x);
+    kick_link(memory, chains, excess, back, order.y);
+    kick_link(memory, chains, excess, back, order.z);
+    kick_link(memory, chains, excess, back, order.w);
 }
 
 // 1 / the piston's mass for each component, and 0 where it is not controlled.
@@ -57,28 +62,39 @@ fn grown(matrix: Upper, by: f32) -> Upper {
     return Upper(matrix.diagonal + by * matrix.diagonal, matrix.shear + by * matrix.shear);
 }
 
-// Advances the thermostat or the piston's bath by half a step.
-fn advance_bath(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, chain: u32) {
-    let energy = (*memory).energy;
-    let freedom = fix.thermometer.freedom;
-    let mass = 1.0 / (fix.thermostat.frequency * fix.thermostat.frequency);
-    var load = Load(fix.thermostat, sum_of_three((*memory).heat.kinetic.diagonal) / energy, freedom, freedom * mass, mass);
-    if chain == PISTON_BATH {
-        let rate = (*memory).rate;
-        let mobility = piston_mobility(fix, (*memory).piston_energy);
-        let diagonal = rate.diagonal * rate.diagonal / max(mobility.diagonal, vec3(1e-30));
-        let kinetic = sum_of_three(diagonal + rate.shear * rate.shear / max(mobility.shear, vec3(1e-30)));
-        let bath_mass = (*memory).piston_energy / (energy * fix.piston_bath.frequency * fix.piston_bath.frequency);
-        load = Load(fix.piston_bath, kinetic / energy, fix.piston_freedom, bath_mass, bath_mass);
+// Advances both chains by half a step, each at its kT, and returns by how much the atoms' velocities grow.
+fn advance_chains(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, links: vec2<u32>, energy: vec2<f32>) -> f32 {
+    let rate = (*memory).rate;
+    let mobility = piston_mobility(fix, (*memory).piston_energy);
+    var piston = rate.diagonal * rate.diagonal / max(mobility.diagonal, vec3(1e-30));
+    if TRICLINIC {
+        piston += rate.shear * rate.shear / max(mobility.shear, vec3(1e-30));
     }
-    let logarithm = advance_chain(memory, chain, load);
-    let by = growth(vec3(logarithm, 2.0 * logarithm, 0.0));
-    if chain == PISTON_BATH {
-        (*memory).rate = grown((*memory).rate, by.x);
-    } else {
-        (*memory).heat.kinetic = grown((*memory).heat.kinetic, by.y);
-        (*memory).last_growth = by.x;
+    let kinetic = vec2(sum_of_three((*memory).heat.kinetic.diagonal), sum_of_three(piston)) / energy;
+    let freedom = vec2(fix.thermometer.freedom, fix.piston_freedom);
+    let frequency = select(vec2(1.0), vec2(fix.thermostat.frequency, fix.piston_bath.frequency), links > vec2(0u));
+    let mass = vec2(1.0, (*memory).piston_energy / energy.y) / (frequency * frequency);
+    let loops = vec2(fix.thermostat.loops, fix.piston_bath.loops);
+
+    var logarithm = vec2(0.0);
+    var by = vec3(0.0);
+    var excess = kinetic - freedom;
+    for (var turn = 0u; turn < max(loops.x, loops.y); turn++) {
+        let turning = vec2(turn) < loops;
+        let duration = select(vec2(0.0), 0.5 * system.timestep / vec2<f32>(loops), turning);
+        let undragged = select(vec2(1.0), vec2(fix.thermostat.undragged, fix.piston_bath.undragged), turning);
+        let chains = Chains(links, mass * vec2(max(freedom.x, 1.0), 1.0), mass, duration, undragged);
+        kick_links(memory, chains, excess, false, 4u);
+        kick_links(memory, chains, excess, false, 0u);
+        logarithm -= duration * link_velocity(memory, links, 0u);
+        by = growth(vec3(logarithm, 0.0));
+        excess = kinetic - freedom + kinetic * by.xy * (2.0 + by.xy);
+        kick_links(memory, chains, excess, true, 0u);
+        kick_links(memory, chains, excess, true, 4u);
     }
+    (*memory).heat.kinetic = grown((*memory).heat.kinetic, by.x * (2.0 + by.x));
+    (*memory).rate = grown(rate, by.y);
+    return by.x;
 }
 
 // The share of a sum over the controlled axes that the terms of Martyna, Tobias and Klein take.
@@ -105,10 +121,10 @@ fn kick_piston(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, edges: 
     let mobility = piston_mobility(fix, (*memory).piston_energy);
     let rate = (*memory).rate;
     let half_step = 0.5 * system.timestep;
-    (*memory).rate = Upper(
-        (rate.diagonal + half_step * mobility.diagonal * force.diagonal) * fix.piston_bath.undragged * controlled.diagonal,
-        (rate.shear + half_step * mobility.shear * force.shear) * fix.piston_bath.undragged * controlled.shear,
-    );
+    (*memory).rate.diagonal = (rate.diagonal + half_step * mobility.diagonal * force.diagonal) * fix.piston_bath.undragged * controlled.diagonal;
+    if TRICLINIC {
+        (*memory).rate.shear = (rate.shear + half_step * mobility.shear * force.shear) * fix.piston_bath.undragged * controlled.shear;
+    }
 }
 
 // Lets the cell follow the piston for a step, and returns the strain of that step's second half.
@@ -119,7 +135,10 @@ fn drift_cell(fix: NoseHoover, rate: Upper) -> Upper {
     let strain = growth(step.diagonal);
     let first_order = upper_times(step, period);
     let second_order = upper_times(step, Upper(first_order.diagonal, first_order.shear * tilted));
-    let tilt_change = (first_order.shear + 0.5 * second_order.shear) * tilted + period.shear * strain.yzz * fix.scaled_tilts;
+    var tilt_change = vec3(0.0);
+    if TRICLINIC {
+        tilt_change = (first_order.shear + 0.5 * second_order.shear) * tilted + period.shear * strain.yzz * fix.scaled_tilts;
+    }
     let inverse = Upper(geometry.inverse_edge, geometry.inverse_tilt);
     dilate(strain, fix.fixed_point, tilt_change);
     return upper_times(Upper(period.diagonal * strain * 0x1p-33f, tilt_change * 0x1p-33f), inverse);
@@ -143,15 +162,15 @@ fn nose_hoover_set_up(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, 
     (*memory).rate = Upper((*memory).rate.diagonal * fix.aim.controlled.diagonal, (*memory).rate.shear * fix.aim.controlled.shear);
 }
 
-// The part of a step that `action` names. `has` says whether there is a thermostat, a piston's bath, a piston
-// and a deviatoric target.
-fn nose_hoover(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, action: u32, has: vec4<bool>, heat: Heat, ramp: f32, renew: bool) {
+// The part of a step that `action` names. A step starts with the chains and then the piston, and finishes with
+// them in reverse. `has` says whether there is a piston, and a deviatoric target.
+fn nose_hoover(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, action: u32, links: vec2<u32>, has: vec2<bool>, heat: Heat, ramp: f32, renew: bool) {
     let starts = action == START_STEP;
     if !starts {
         (*memory).heat = heat;
     }
     let edges = box_matrix();
-    if has[PISTON] && ((*memory).reference_volume == 0.0 || (starts && has.w && renew)) {
+    if has.x && ((*memory).reference_volume == 0.0 || (starts && has.y && renew)) {
         (*memory).reference = upper_inverse(edges);
         (*memory).reference_volume = volume_of(edges);
     }
@@ -159,36 +178,32 @@ fn nose_hoover(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, action:
         nose_hoover_set_up(fix, memory, ramp);
         return;
     }
-    // The atoms have yet to undergo the finished step's scaling.
-    let last_growth = (*memory).last_growth;
-    // A step starts with the piston's bath, the thermostat and the piston, and finishes with them in reverse.
-    for (var parts = select(0x123u, 0x321u, starts); parts != 0u; parts >>= 4u) {
-        let part = parts & 0xfu;
-        if part == 2u && starts {
-            aim_at(fix, memory, ramp);
-        }
-        if part == 3u {
-            if has[PISTON] {
-                kick_piston(fix, memory, edges, has.w);
-            }
-        } else if select(has[THERMOSTAT], has[PISTON_BATH], part == 1u) {
-            advance_bath(fix, memory, select(THERMOSTAT, PISTON_BATH, part == 1u));
-        }
-    }
-    if !has[THERMOSTAT] {
-        (*memory).last_growth = 0.0;
-    }
+    // The piston's bath starts a step at the temperature that the last one had.
+    let last_energy = (*memory).energy;
     if starts {
-        let by = (*memory).last_growth;
-        var change = Upper();
-        if has[PISTON] {
-            let rate = (*memory).rate;
-            let half_step = 0.5 * system.timestep;
-            change = Upper(growth(-half_step * (rate.diagonal + mtk_share(fix, rate.diagonal))), -half_step * rate.shear);
-            (*memory).half_strain = drift_cell(fix, rate);
-        }
-        (*memory).last_growth = last_growth;
-        (*memory).second_change = change;
-        (*memory).first_change = Upper(grown(change, by).diagonal + by, grown(change, by).shear);
+        aim_at(fix, memory, ramp);
     }
+    var by = 0.0;
+    // The piston's turn is 1. Where the loop starts decides the order, from one copy of each part's code.
+    let first = select(1u, 0u, starts);
+    for (var turn = first; turn < first + 2u; turn++) {
+        if turn != 1u {
+            by = advance_chains(fix, memory, links, vec2((*memory).energy, last_energy));
+        } else if has.x {
+            kick_piston(fix, memory, edges, has.y);
+        }
+    }
+    if !starts {
+        (*memory).last_growth = by;
+        return;
+    }
+    var change = Upper();
+    if has.x {
+        let rate = (*memory).rate;
+        let half_step = 0.5 * system.timestep;
+        change = Upper(growth(-half_step * (rate.diagonal + mtk_share(fix, rate.diagonal))), -half_step * rate.shear);
+        (*memory).half_strain = drift_cell(fix, rate);
+    }
+    (*memory).second_change = change;
+    (*memory).first_change = Upper(grown(change, by).diagonal + by, grown(change, by).shear);
 }

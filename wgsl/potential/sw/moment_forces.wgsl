@@ -49,12 +49,17 @@ fn potential_force(site: Site) -> vec3<f32> {
         let pull = bond_force(own, other, delta);
         force = sum_add(force, vec4(pull, 0.0));
         if STEP_VIRIAL {
-            diagonal = sum_add(diagonal, vec4(-0.5 * delta * pull, 0.0));
+            diagonal = sum_add(diagonal, vec4(virial_diagonal(-0.5 * delta * pull), 0.0));
+        }
+        if STEP_VIRIAL && VIRIAL_DETAIL == FULL {
             shear = sum_add(shear, vec4(-0.5 * delta.xxy * pull.yzz, 0.0));
         }
     }
     if STEP_VIRIAL {
-        tally_virial(site, lane_total(site.local, diagonal).xyz, lane_total(site.local, shear).xyz);
+        tally_virial_diagonal(site, lane_total(site.local, diagonal).xyz);
+    }
+    if STEP_VIRIAL && VIRIAL_DETAIL == FULL {
+        tally_virial_shear(site, lane_total(site.local, shear).xyz);
     }
     return lane_total(site.local, force).xyz;
 }
