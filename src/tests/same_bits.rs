@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::dynamics::{Statistics, Tuning};
 use crate::gpu::Gpu;
 use crate::neighbor::Capacity;
+use crate::ops::Lanes;
 use crate::potential::Potential;
 use crate::simulation::Simulation;
 use crate::system::{Face, System};
@@ -43,16 +44,25 @@ fn stalls() {
     });
 }
 
-/// The first capacity is too small from the start. The second holds the crystal, but not the melt.
 #[test]
-fn overflowing_lists() {
-    for (list, bonds, overflows) in [(1, 1, 2), (7, 16, 1)] {
-        keeps_the_bits(|gpu, potential| {
-            let tuning = Tuning { capacity: Some(Capacity { list, bonds }), ..Tuning::default() };
-            let (simulation, statistics) = tuned(gpu, potential, tuning);
-            assert!(statistics.overflows >= overflows, "{statistics:?}");
-            simulation
-        });
+fn lists_that_overflow_at_the_start() {
+    keeps_the_bits(|gpu, potential| {
+        let tuning = Tuning { capacity: Some(Capacity { list: 1, bonds: 1 }), ..Tuning::default() };
+        let (simulation, statistics) = tuned(gpu, potential, tuning);
+        assert!(statistics.overflows >= 2, "{statistics:?}");
+        simulation
+    });
+}
+
+/// With one lane for each atom, four bonds hold the crystal but not the melt.
+#[test]
+fn lists_that_overflow_during_a_run() {
+    let (gpu, roomy) = (Gpu::for_tests(), Tuning { lanes: Some(Lanes(1)), ..Tuning::default() });
+    for potential in [silicon(), alloy()] {
+        let tight = Tuning { capacity: Some(Capacity { list: 12, bonds: 4 }), ..roomy };
+        let (simulation, statistics) = tuned(&gpu, &potential, tight);
+        assert!(statistics.overflows >= 1, "{statistics:?}");
+        assert!(simulation.system() == tuned(&gpu, &potential, roomy).0.system());
     }
 }
 
