@@ -1,4 +1,8 @@
 //! Molecular dynamics for materials on any GPU.
+//!
+//! The `moissan` command runs LAMMPS scripts. This library is the compute layer under it: [`gpu`] has devices,
+//! buffers and kernels, [`ops`] has kernels on plain buffers, and [`forces`] has Stillinger-Weber forces for
+//! another code's neighbour lists.
 
 #![warn(missing_docs)]
 #![forbid(unsafe_code)]
@@ -18,7 +22,6 @@ mod io;
 mod measure;
 mod minimize;
 mod neighbor;
-
 mod output;
 mod potential;
 mod script;
