@@ -4,10 +4,22 @@ use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+/// The result of a call on a [`Simulation`](crate::Simulation).
+pub type Result<T> = std::result::Result<T, Error>;
 
+/// What went wrong and where. It displays as a compiler's message does, with the lines at fault.
+///
+/// ```
+/// # let gpu = pollster::block_on(moissan::gpu::Gpu::new(&Default::default()))?;
+/// let mut simulation = moissan::Simulation::new(&gpu);
+/// let error = pollster::block_on(simulation.script("my.in", "units metal\nlatice sc 3")).unwrap_err();
+/// assert_eq!(error.message(), "unknown command `latice`");
+/// assert_eq!(error.advice(), Some("did you mean `lattice`?"));
+/// assert_eq!(error.places().next(), Some(("my.in", 2)));
+/// # moissan::Result::Ok(())
+/// ```
 #[derive(Clone, Debug)]
-pub(crate) struct Error(Box<Details>);
+pub struct Error(Box<Details>);
 
 #[derive(Clone, Debug)]
 struct Details {
@@ -17,6 +29,7 @@ struct Details {
     help: Option<String>,
     /// Innermost first: a line of a data file, then the command that read it.
     places: Vec<Place>,
+    is_stop: bool,
 }
 
 /// A line of a file, or several that make one command.
@@ -49,38 +62,69 @@ macro_rules! ensure {
 pub(crate) use {bail, ensure, error};
 
 impl Error {
-    pub fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { message: message.into(), word: None, help: None, places: Vec::new() }))
+    /// The cause, without places or advice.
+    pub fn message(&self) -> &str {
+        &self.0.message
     }
 
-    pub fn about(mut self, word: &str) -> Self {
+    /// What might mend it.
+    pub fn advice(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
+    /// The files and lines that led to it, innermost first: a line of a data file, then the command that read it.
+    pub fn places(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.0.places.iter().map(|place| (place.file.as_str(), place.line))
+    }
+
+    /// Whether it only says that [`Remote::stop`](crate::Remote::stop) has taken effect.
+    pub fn is_stop(&self) -> bool {
+        self.0.is_stop
+    }
+
+    pub(crate) fn into_stop(mut self) -> Self {
+        self.0.is_stop = true;
+        self
+    }
+
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            message: message.into(),
+            word: None,
+            help: None,
+            places: Vec::new(),
+            is_stop: false,
+        }))
+    }
+
+    pub(crate) fn about(mut self, word: &str) -> Self {
         self.0.word = Some(word.to_owned());
         self
     }
 
     /// The word at fault.
-    pub fn word(&self) -> Option<&str> {
+    pub(crate) fn word(&self) -> Option<&str> {
         self.0.word.as_deref()
     }
 
     /// The message and the innermost place, in one line.
-    pub fn summary(&self) -> String {
+    pub(crate) fn summary(&self) -> String {
         let place = self.0.places.first().map(|place| format!("{}:{}: ", place.file, place.line));
         place.unwrap_or_default() + &shortened(&self.0.message)
     }
 
-    pub fn prefixed(mut self, prefix: &str) -> Self {
+    pub(crate) fn prefixed(mut self, prefix: &str) -> Self {
         self.0.message.insert_str(0, prefix);
         self
     }
 
-    pub fn help(mut self, help: impl Into<String>) -> Self {
+    pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
     }
 
     /// Blames `word`, and suggests the nearest of the `known` ones, or else lists them if they are few.
-    pub fn suggest<'a>(self, word: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+    pub(crate) fn suggest<'a>(self, word: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let mut known: Vec<_> = known.into_iter().collect();
         known.sort_unstable();
         let word = shortened(word);
@@ -96,14 +140,14 @@ impl Error {
         }
     }
 
-    pub fn at(mut self, place: Place) -> Self {
+    pub(crate) fn at(mut self, place: Place) -> Self {
         self.0.places.push(place);
         self
     }
 
     /// The message with its lines shown, as a compiler would print it.
-    pub fn render(&self, colour: bool) -> String {
-        let Details { message, word, help, places } = &*self.0;
+    pub(crate) fn render(&self, colour: bool) -> String {
+        let Details { message, word, help, places, .. } = &*self.0;
         let texts: Vec<_> = places.iter().map(|place| shortened(&place.text)).collect();
         let mut group = Group::with_title(Level::ERROR.with_name("ERROR").primary_title(shortened(message)));
         for (depth, (place, text)) in places.iter().zip(&texts).enumerate() {

@@ -4,19 +4,19 @@ use std::sync::Arc;
 
 use glam::{DVec3, IVec3};
 
+use crate::driver::Driver;
 use crate::dynamics::fixes::Nve;
-use crate::dynamics::{FixEntry, Observer, Statistics};
+use crate::dynamics::{FixEntry, Receiver, Statistics};
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::measure::{Names, Needs, Sample, Scope};
 use crate::potential::sw::StillingerWeber;
 use crate::potential::{Context, Potential};
-use crate::simulation::Simulation;
 use crate::system::velocity::Creation;
 use crate::system::{
     AtomStyle, Boundary, Cell, Fill, Group, Lattice, LatticeStyle, ParkMiller, System, Units,
 };
-use crate::text::Memory;
+use crate::text::MemoryFiles;
 
 pub(crate) const SILICON: &str = include_str!("../examples/Si.sw");
 pub(crate) const ALLOY: &str = include_str!("../tests/data/alloy.sw");
@@ -34,7 +34,7 @@ pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
 
 /// Reads a parameter file, for two atom types, and returns the warnings too.
 pub(crate) fn read_sw(text: &str, [first, second]: [&str; 2]) -> Result<(Arc<dyn Potential>, Vec<String>)> {
-    let files = Memory::default().with("test.sw", text);
+    let files = MemoryFiles::default().with("test.sw", text);
     let mut context = Context { files: &files, units: Units::Metal, types: 2, warnings: Vec::new() };
     let potential = StillingerWeber::read(&["*", "*", "test.sw", first, second], true, &mut context)?;
     Ok((Arc::new(potential), context.warnings))
@@ -77,11 +77,11 @@ pub(crate) fn heated(mut system: System, temperature: f64) -> System {
 }
 
 /// A simulation at constant energy.
-pub(crate) fn nve(system: System, potential: Arc<dyn Potential>) -> Simulation {
-    let mut simulation = Simulation::new(system);
-    simulation.set_potential(Some(potential));
-    simulation.add_fix(FixEntry::new("move", "nve", Box::new(Nve(Group::ALL)))).unwrap();
-    simulation
+pub(crate) fn nve(system: System, potential: Arc<dyn Potential>) -> Driver {
+    let mut driver = Driver::new(system);
+    driver.set_potential(Some(potential));
+    driver.add_fix(FixEntry::new("move", "nve", Box::new(Nve(Group::ALL)))).unwrap();
+    driver
 }
 
 pub(crate) const EVERYTHING: Needs =
@@ -94,12 +94,12 @@ pub(crate) struct Watcher {
     pub samples: Vec<Sample>,
 }
 
-impl Observer for Watcher {
+impl Receiver for Watcher {
     fn needs(&self, step: i64) -> Needs {
         if step % self.every == 0 { self.needs } else { Needs::NOTHING }
     }
 
-    fn observe(&mut self, sample: &Sample, _: &System) -> Result<()> {
+    fn receive(&mut self, sample: &Sample, _: &System) -> Result<()> {
         self.samples.push(sample.clone());
         Ok(())
     }
@@ -108,22 +108,21 @@ impl Observer for Watcher {
 /// Takes some steps while sampling, and fetches the atoms.
 pub(crate) fn watch(
     gpu: &Gpu,
-    simulation: &mut Simulation,
+    driver: &mut Driver,
     steps: i64,
     every: i64,
     needs: Needs,
 ) -> Result<(Statistics, Vec<Sample>)> {
     let mut watcher = Watcher { every, needs, samples: Vec::new() };
-    let (names, files, last) = (Names::default(), Memory::default(), simulation.step() + steps);
-    let clock = simulation.clock_for(last, [simulation.step(), last]);
-    let statistics =
-        pollster::block_on(simulation.run(gpu, Scope::new(&names, &files), clock, &mut watcher))?;
-    pollster::block_on(simulation.sync())?;
+    let (names, files, last) = (Names::default(), MemoryFiles::default(), driver.step() + steps);
+    let clock = driver.clock_for(last, [driver.step(), last]);
+    let statistics = pollster::block_on(driver.run(gpu, Scope::new(&names, &files), clock, &mut watcher))?;
+    pollster::block_on(driver.sync())?;
     Ok((statistics, watcher.samples))
 }
 
-pub(crate) fn run(gpu: &Gpu, simulation: &mut Simulation, steps: i64) -> Statistics {
-    watch(gpu, simulation, steps, i64::MAX, Needs::NOTHING).unwrap().0
+pub(crate) fn run(gpu: &Gpu, driver: &mut Driver, steps: i64) -> Statistics {
+    watch(gpu, driver, steps, i64::MAX, Needs::NOTHING).unwrap().0
 }
 
 pub(crate) fn evaluate(potential: &dyn Potential, system: &System) -> Vec<crate::potential::host::Share> {

@@ -1,7 +1,6 @@
-//! The `moissan` command: flags, the terminal and the real file system.
+//! The `moissan` command: flags, the terminal and signals.
 
 mod devices;
-mod disk;
 mod flags;
 mod screen;
 
@@ -14,13 +13,13 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use web_time::Instant;
 
-use self::disk::Disk;
 use self::flags::{Command, Flags};
+use crate::dynamics::Remote;
 use crate::error::{Result, error};
 use crate::gpu::{DeviceChoice, Gpu};
 use crate::output::{Echo, Log};
 use crate::script::{Script, Session, check};
-use crate::text::{Output, Reader};
+use crate::text::{Disk, Output, Reader};
 
 /// Runs the `moissan` command with these arguments, the first being the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
@@ -31,16 +30,17 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
             return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
         }
     };
-    let signal = Arc::default();
+    let remote = Remote::default();
     let outcome = match &flags.command {
         Some(Command::Devices) => pollster::block_on(devices::list()).map(|()| 0),
         Some(Command::Check { script }) => check_script(script, &flags),
-        None => pollster::block_on(run(&flags, &signal)),
+        None => pollster::block_on(run(&flags, &remote)),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
         let _ = writeln!(anstream::stderr(), "{}", error.render(true));
         // Shells report an end by a signal as 128 more than its number.
-        NonZeroUsize::new(signal.load(Ordering::Relaxed)).map_or(1, |signal| 128 + signal.get() as u8)
+        NonZeroUsize::new(remote.signal().load(Ordering::Relaxed))
+            .map_or(1, |signal| 128 + signal.get() as u8)
     }))
 }
 
@@ -68,7 +68,7 @@ fn catch_signals(signal: &Arc<AtomicUsize>) -> std::io::Result<()> {
         .try_for_each(|number| flag::register_usize(number, signal.clone(), number as usize).map(drop))
 }
 
-async fn run(flags: &Flags, signal: &Arc<AtomicUsize>) -> Result<u8> {
+async fn run(flags: &Flags, remote: &Remote) -> Result<u8> {
     let started = Instant::now();
     let files = Arc::new(Disk);
     let script = Script::read(match &flags.input {
@@ -93,8 +93,8 @@ async fn run(flags: &Flags, signal: &Arc<AtomicUsize>) -> Result<u8> {
     }
 
     let mut session = Session::new(gpu.clone(), files, log);
-    session.signal = signal.clone();
-    catch_signals(signal).map_err(|why| error!("cannot catch signals: {why}"))?;
+    session.remote = remote.clone();
+    catch_signals(remote.signal()).map_err(|why| error!("cannot catch signals: {why}"))?;
     flags.variables().try_for_each(|(name, values)| session.set_variable(name, values))?;
     let status = session.run(script).await.inspect_err(|error| {
         // The error matters more than a failure to log it.

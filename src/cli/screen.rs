@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 use web_time::Instant;
 
 use crate::error::{Result, error};
-use crate::output::{Console, Progress};
+use crate::output::{Observer, Progress};
 use crate::text::Files;
 
 /// A run that is over sooner than this shows no bar.
@@ -21,7 +21,7 @@ struct Screen {
     bar: Option<ProgressBar>,
 }
 
-pub(super) fn open(files: &dyn Files, path: Option<&str>) -> Result<Box<dyn Console>> {
+pub(super) fn open(files: &dyn Files, path: Option<&str>) -> Result<Box<dyn Observer>> {
     let out: Box<dyn Write + Send> = match path {
         None => Box::new(io::stdout()),
         Some("none") => Box::new(io::sink()),
@@ -31,8 +31,8 @@ pub(super) fn open(files: &dyn Files, path: Option<&str>) -> Result<Box<dyn Cons
     Ok(Box::new(Screen { out, is_terminal, started: None, bar: None }))
 }
 
-impl Console for Screen {
-    fn print(&mut self, line: &str) -> io::Result<()> {
+impl Observer for Screen {
+    fn line(&mut self, line: &str) -> io::Result<()> {
         let mut write = || writeln!(self.out, "{line}");
         match &self.bar {
             Some(bar) => bar.suspend(write),

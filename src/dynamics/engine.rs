@@ -1,14 +1,15 @@
 //! Everything that a system needs on the GPU to be advanced and sampled.
 
-use super::FixEntry;
+use super::pace::Pace;
 use super::plan::Plan;
+use super::{FixEntry, Remote};
 use crate::error::Result;
 use crate::gpu::{Dispatch, Gpu, wgsl};
 use crate::measure::{Clock, Sampler, Scope};
 use crate::neighbor::{Capacity, Lists, Schedule};
 use crate::ops::{Lanes, math_overrides};
-use crate::potential::{ForceKernels, Physics};
-use crate::state::{Continuation, FixWords, Frame, MAX_TICKS, State};
+use crate::potential::{ForceKernels, Physics, Potential};
+use crate::state::{Continuation, FixWords, Frame, State};
 use crate::system::System;
 
 /// Choices that are normally automatic.
@@ -37,8 +38,8 @@ pub(crate) struct Job<'a> {
     /// Its `steps_taken` are those before the run.
     pub continuation: &'a mut Continuation,
     pub physics: &'a Physics,
-    /// The potential's element for each atom type.
-    pub elements: &'a [u32],
+    pub potential: &'a dyn Potential,
+    pub remote: &'a Remote,
     pub tuning: Tuning,
     pub scope: Scope<'a>,
     pub clock: Clock,
@@ -60,6 +61,7 @@ pub(crate) struct Engine {
     pub(super) state: State,
     pub(super) lists: Lists,
     pub(super) schedule: Schedule,
+    pub(super) pace: Pace,
     pub(super) forces: ForceKernels,
     pub(super) sampler: Sampler,
     pub(super) plan: Plan,
@@ -71,13 +73,14 @@ pub(crate) struct Engine {
 impl Engine {
     /// Uploads a system. [`Self::configure`] must follow.
     pub async fn new(gpu: &Gpu, job: &Job<'_>, frame: Frame) -> Result<Self> {
-        let (state, tuning) = (State::new(gpu, job.system, frame, job.elements)?, job.tuning);
+        let (state, tuning) = (State::new(gpu, job.system, frame, job.potential.elements())?, job.tuning);
         let lanes = tuning.lanes.unwrap_or(Lanes::for_atoms(gpu, state.atoms()));
         let mut physics = job.physics.clone();
         physics.overrides = physics.overrides.and(&math_overrides(gpu).await?);
         Ok(Self {
             lists: Lists::new(&state, tuning.skin(state.frame.cutoff), lanes, tuning.capacity)?,
             schedule: Schedule::new(tuning.rebuilds),
+            pace: Pace::new(&state),
             forces: ForceKernels::new(&state, physics)?,
             sampler: Sampler::new(&state, &FixWords::default())?,
             plan: Plan::default(),
@@ -95,7 +98,10 @@ impl Engine {
         }
         self.plan = Plan::new(job, &self.state.frame, starting)?;
         self.upload_fixes(job)?;
-        self.bind()
+        if !job.only_looks {
+            job.remote.note_thermostat(self.plan.has_thermostat);
+        }
+        self.bind(job)
     }
 
     pub(super) fn upload_fixes(&mut self, job: &Job<'_>) -> Result<()> {
@@ -109,7 +115,7 @@ impl Engine {
     }
 
     /// Makes the dispatches, for the present plan and lists.
-    pub(super) fn bind(&mut self) -> Result<()> {
+    pub(super) fn bind(&mut self, job: &Job<'_>) -> Result<()> {
         let Self { state, lists, forces, plan, .. } = &*self;
         let mut kernels =
             Kernels { prepare: forces.prepare(state, lists, plan.virial.is_some())?, ..Kernels::default() };
@@ -134,7 +140,7 @@ impl Engine {
             }
         }
         (self.kernels, self.sampler) = (kernels, Sampler::new(&self.state, &self.words)?);
-        Ok(())
+        self.show(job)
     }
 
     pub fn frame(&self) -> &Frame {
@@ -148,11 +154,5 @@ impl Engine {
     /// Copies the atoms into the system that was uploaded.
     pub async fn download(&self, system: &mut System) -> Result<()> {
         self.state.download_now(system).await.map(drop)
-    }
-
-    /// The ticks in a submission: a few milliseconds of work, so that little is wasted after a halt.
-    pub(super) fn batch_size(&self) -> usize {
-        let atom_steps = if self.state.gpu.is_software() { 50_000 } else { 12_000_000 };
-        (atom_steps / self.state.atoms()).clamp(1, MAX_TICKS)
     }
 }

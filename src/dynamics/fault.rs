@@ -28,7 +28,7 @@ impl Engine {
             self.lists.grow(&self.state, header)?;
             self.forces.clear(&self.state.gpu)?;
             self.upload_fixes(job)?;
-            return self.bind();
+            return self.bind(job);
         }
         let order = self.state.download_now(job.system).await?;
         if has(OUT_OF_RANGE | RUNAWAY | CELL_RUNAWAY | TOO_COLD) {

@@ -4,6 +4,7 @@
 use glam::DVec3;
 
 use super::joining::Joining;
+use super::plan::Moment;
 use crate::error::{Result, bail, ensure, error};
 use crate::expr::{Expr, Reference, Source, Variable};
 use crate::gpu::wgsl;
@@ -21,12 +22,25 @@ impl Joining<'_, '_> {
             || (survey.on_cell && (self.plan.cell_changes || self.plan.follows_atoms))
     }
 
-    /// A formula with one value at each step. `check` may refuse that value.
-    pub fn input(
+    /// A formula with one value at each step.
+    pub fn input(&mut self, expr: &Expr, affects_forces: bool) -> Result<String> {
+        self.adjusted_input(expr, affects_forces, |value, _| Ok(value))
+    }
+
+    /// The temperature that a thermostat aims for.
+    pub fn temperature(&mut self, expr: &Expr, affects_forces: bool) -> Result<String> {
+        self.plan.has_thermostat = true;
+        self.adjusted_input(expr, affects_forces, |value, moment| {
+            ensure!(value >= 0.0, "a thermostat's temperature is negative: {value}");
+            Ok(moment.imposed_temperature.unwrap_or(value))
+        })
+    }
+
+    fn adjusted_input(
         &mut self,
         expr: &Expr,
         affects_forces: bool,
-        check: fn(f64) -> Result<f64>,
+        adjust: fn(f64, &Moment<'_>) -> Result<f64>,
     ) -> Result<String> {
         let survey = self.scope.names.survey(expr)?;
         ensure!(!survey.per_atom, "its variable must be equal-style, with one value for all atoms");
@@ -40,7 +54,7 @@ impl Joining<'_, '_> {
             // Its value was last taken at half-step velocities, so only its form can show that it has not changed.
             self.plan.hash_in(format!("{expr:?}").as_bytes());
         }
-        Ok(self.value(affects_forces && !waits, move |moment| check(moment.scope.number(&expr)?)))
+        Ok(self.value(affects_forces && !waits, move |moment| adjust(moment.scope.number(&expr)?, moment)))
     }
 
     /// Replaces the parts that are constant during the run by their values.
@@ -67,7 +81,7 @@ impl Joining<'_, '_> {
     /// A formula that forces depend on, and that may have a value for each atom.
     pub fn formula(&mut self, expr: &Expr) -> Result<String> {
         if !self.scope.names.survey(expr)?.per_atom {
-            return self.input(expr, true, Ok);
+            return self.input(expr, true);
         }
         self.sources(["", wgsl!("dynamics/formula"), ""]);
         let unsupported = |what: &str| error!("{what} cannot be used in a fix's atom-style variable");

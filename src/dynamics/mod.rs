@@ -6,11 +6,16 @@ mod fix;
 pub(crate) mod fixes;
 mod formula;
 mod joining;
+mod pace;
 mod plan;
+mod remote;
 mod run;
+mod scene;
 mod shared;
 
 pub(crate) use engine::{Engine, Job, Tuning};
 pub(crate) use fix::{Fix, FixEntry};
-pub(crate) use run::{Observer, Statistics};
+pub use remote::Remote;
+pub(crate) use run::{Receiver, Statistics};
+pub(crate) use scene::{Scene, Stage};
 pub(crate) use shared::PressureTarget;

@@ -28,6 +28,8 @@ pub(crate) struct Moment<'a> {
     /// The step that it starts, or else the same.
     pub next_step: i64,
     pub steps_taken: u64,
+    /// What thermostats are to aim for in place of their own targets.
+    pub imposed_temperature: Option<f64>,
     pub clock: Clock,
     pub scope: Scope<'a>,
 }
@@ -77,6 +79,7 @@ pub(super) struct Plan {
     pub virial: Option<Detail>,
     pub cell_changes: bool,
     pub follows_atoms: bool,
+    pub has_thermostat: bool,
     pub flip_limit: Option<f32>,
     /// What the host must see at each step to work out the inputs.
     pub lockstep: Option<Needs>,

@@ -15,11 +15,11 @@ use crate::system::System;
 const BATCHES_IN_FLIGHT: usize = 2;
 
 /// Receives a run's samples, in order and a little after their steps.
-pub(crate) trait Observer {
+pub(crate) trait Receiver {
     /// What to sample at a step. It may be asked about a step early, and more than once.
     fn needs(&self, step: i64) -> Needs;
 
-    fn observe(&mut self, sample: &Sample, system: &System) -> Result<()>;
+    fn receive(&mut self, sample: &Sample, system: &System) -> Result<()>;
 
     /// Told that the run has been set up, and its first step is about to be taken.
     fn started(&mut self) {}
@@ -27,10 +27,8 @@ pub(crate) trait Observer {
     /// Told now and then of a step that is done.
     fn reached(&mut self, _step: i64) {}
 
-    /// Whether the run should end as soon as it can.
-    fn wants_to_stop(&self) -> bool {
-        false
-    }
+    /// Told of the step that a pause will hold the run at.
+    fn holds_at(&mut self, _step: i64) {}
 
     /// Told that the run's last step is another than planned, and whether it has reached a result there.
     fn ends_at(&mut self, _step: i64, _is_result: bool) {}
@@ -87,33 +85,54 @@ struct Recorded {
 
 struct Run<'r, 'a> {
     job: &'r mut Job<'a>,
-    observer: &'r mut dyn Observer,
+    receiver: &'r mut dyn Receiver,
     last: i64,
     /// Whether `last` has been brought forward.
     stopping: bool,
+    /// The step that a pause holds the run at.
+    hold: Option<i64>,
     statistics: Statistics,
     /// Where the ticks that are known to have run have left the run.
     confirmed: Cursor,
     /// What the fixes' formulas are evaluated on.
     known: Sample,
-    /// The latest sample that the observer was given.
+    /// The latest sample that the receiver was given.
     latest: Option<Sample>,
 }
 
 impl<'r, 'a> Run<'r, 'a> {
-    fn new(job: &'r mut Job<'a>, observer: &'r mut dyn Observer, last: i64) -> Self {
+    fn new(job: &'r mut Job<'a>, receiver: &'r mut dyn Receiver, last: i64) -> Self {
         let first = job.clock.span[0];
         let (known, confirmed) = (Sample::empty(job.system, first), (first, Task::Done));
         Self {
             job,
-            observer,
+            receiver,
             last,
             stopping: false,
+            hold: None,
             statistics: Statistics::default(),
             confirmed,
             known,
             latest: None,
         }
+    }
+
+    /// Takes in the remote's wishes, given the next tick to record.
+    fn steer(&mut self, (step, _): Cursor) {
+        let stops = self.job.remote.wants_to_stop();
+        if stops && step < self.last - 1 && !self.stopping {
+            (self.last, self.stopping) = (step + 1, true);
+            self.receiver.ends_at(self.last, false);
+        }
+        let from = self.hold.unwrap_or(step);
+        let allowed = if stops { None } else { self.job.remote.take_steps(self.last.abs_diff(from)) };
+        self.hold = allowed.map(|steps| from + steps as i64);
+        self.hold.inspect(|&step| self.receiver.holds_at(step));
+    }
+
+    /// Whether a tick is not to be recorded for now.
+    fn rests_at(&self, (step, task): Cursor) -> bool {
+        task == Task::Done || (task == Task::Start && self.hold == Some(step))
     }
 
     fn steps_taken(&self, step: i64) -> u64 {
@@ -122,8 +141,9 @@ impl<'r, 'a> Run<'r, 'a> {
 
     fn moment(&mut self, step: i64, next_step: i64) -> Moment<'_> {
         self.known.step = step;
-        let Job { scope, system, clock, .. } = &*self.job;
+        let Job { scope, system, clock, remote, .. } = &*self.job;
         Moment {
+            imposed_temperature: remote.temperature(),
             step,
             next_step,
             steps_taken: self.steps_taken(step),
@@ -138,13 +158,13 @@ impl Engine {
     pub async fn run(
         &mut self,
         job: &mut Job<'_>,
-        observer: &mut dyn Observer,
+        receiver: &mut dyn Receiver,
     ) -> Result<(Statistics, Option<Sample>)> {
         self.configure(job, true)?;
         let [first, last] = job.clock.span;
-        let mut run = Run::new(job, observer, first);
+        let mut run = Run::new(job, receiver, first);
         if self.plan.lockstep.is_some() {
-            run.observer.notice(
+            run.receiver.notice(
                 "a fix's variable depends on the state, so each step waits for the host, which is slow",
             )?;
             self.drive(&mut run, Task::Peek { then_advance: false }).await?;
@@ -164,7 +184,7 @@ impl Engine {
         if run.job.only_looks {
             run.job.continuation.signature = then.filter(|_| !afresh);
         }
-        run.observer.started();
+        run.receiver.started();
         (run.last, run.statistics.rebuilds) = (last, 0);
         self.drive(&mut run, if first < last { Task::Start } else { Task::Done }).await?;
         run.job.continuation.steps_taken = run.steps_taken(run.last);
@@ -173,7 +193,7 @@ impl Engine {
     }
 
     fn signature(&self, job: &Job<'_>, values_hash: u32) -> [u32; 2] {
-        let potential = [&[self.forces.signature()], job.elements].concat();
+        let potential = [&[self.forces.signature()], job.potential.elements()].concat();
         let rest = [self.plan.signature(), (job.clock.timestep as f32).to_bits(), values_hash];
         [&potential[..], &rest].map(|words| crc32fast::hash(bytemuck::cast_slice(words)))
     }
@@ -187,18 +207,21 @@ impl Engine {
             if in_flight.is_empty() && self.state.control.needs_reset() {
                 self.state.control.reset(&self.state.gpu)?;
             }
-            if cursor.0 < run.last - 1 && !run.stopping && run.observer.wants_to_stop() {
-                (run.last, run.stopping) = (cursor.0 + 1, true);
-                run.observer.ends_at(run.last, false);
-            }
-            while in_flight.is_empty() || (in_flight.len() < BATCHES_IN_FLIGHT && !self.must_wait(cursor)) {
-                if cursor.1 == Task::Done {
-                    break;
-                }
+            run.steer(cursor);
+            while !run.rests_at(cursor)
+                && (in_flight.is_empty() || (in_flight.len() < BATCHES_IN_FLIGHT && !self.must_wait(cursor)))
+            {
                 in_flight.push_back(self.record_batch(run, &mut cursor)?);
             }
-            let Some((submitted, ticks)) = in_flight.pop_front() else { return Ok(()) };
+            let Some((submitted, ticks)) = in_flight.pop_front() else {
+                if cursor.1 == Task::Done {
+                    return Ok(());
+                }
+                run.job.remote.permission().await;
+                continue;
+            };
             let report = submitted.report().await?;
+            self.pace.reported();
             let mut skipped =
                 ticks.iter().skip(report.ticks_run).chain(in_flight.iter().flat_map(|(_, ticks)| ticks));
             let sort_was_skipped = skipped.any(|tick| tick.rebuild == Some(true));
@@ -212,7 +235,7 @@ impl Engine {
                 self.recover(run.job, &report.header, cursor.0).await?;
             } else if self.lists.follow_cell(&self.state)? {
                 self.schedule.restart(false);
-                self.bind()?;
+                self.bind(run.job)?;
             }
         }
     }
@@ -225,9 +248,10 @@ impl Engine {
     /// What a tick samples, if anything.
     fn needs(&self, run: &Run<'_, '_>, (step, task): Cursor) -> Option<Needs> {
         match task {
-            Task::SetUp { .. } => Some(run.observer.needs(step)),
+            Task::SetUp { .. } => Some(run.receiver.needs(step)),
             Task::Advance => {
-                Some(run.observer.needs(step)).filter(|&needs| needs != Needs::NOTHING || step == run.last)
+                let ends = step == run.last || run.hold == Some(step);
+                Some(run.receiver.needs(step)).filter(|&needs| needs != Needs::NOTHING || ends)
             }
             Task::Peek { .. } => self.plan.lockstep,
             Task::Start | Task::Done => None,
@@ -241,7 +265,7 @@ impl Engine {
     ) -> Result<(Submitted, Vec<Recorded>)> {
         let mut batch = self.state.control.begin(&self.state.gpu);
         let mut ticks = Vec::new();
-        while batch.ticks() < self.batch_size() && cursor.1 != Task::Done {
+        while batch.ticks() < self.pace.ticks() && !run.rests_at(*cursor) {
             let needs = self.needs(run, *cursor);
             if !batch.has_room_for(needs.map_or(0, |needs| self.sampler.words(needs))) {
                 break;
@@ -329,6 +353,7 @@ impl Engine {
             self.plan.store(&self.words, run.job);
             let mut sample = pending.decode(report, &self.state, run.job.system).await?;
             run.job.system.cell = sample.cell.clone();
+            self.show_cell(run.job);
             sample.fixes =
                 run.job.fixes.iter().map(|entry| entry.report(run.job.system, &sample.cell)).collect();
             if matches!(tick.task, Task::Peek { .. }) {
@@ -342,7 +367,7 @@ impl Engine {
                 sample.continuation =
                     Continuation { steps_taken, frame, fixes, ..run.job.continuation.clone() };
             }
-            run.observer.observe(&sample, run.job.system)?;
+            run.receiver.receive(&sample, run.job.system)?;
             run.latest = Some(sample);
         }
         if report.header.reasons & reason::LIST_IS_STALE != 0 {
@@ -351,7 +376,7 @@ impl Engine {
         } else if oldest > 0 {
             self.schedule.learn(report.header.strain_on_leash.into(), oldest);
         }
-        run.observer.reached(run.confirmed.0);
+        run.receiver.reached(run.confirmed.0);
         Ok(())
     }
 }

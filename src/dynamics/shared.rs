@@ -45,12 +45,6 @@ pub(super) enum Detail {
     Full,
 }
 
-/// A temperature for a thermostat to aim for.
-pub(super) fn temperature(value: f64) -> Result<f64> {
-    ensure!(value >= 0.0, "a thermostat's temperature is negative: {value}");
-    Ok(value)
-}
-
 impl Joining<'_, '_> {
     /// The atoms in a group, and their mass in units that make m v² an energy.
     pub(super) fn census(&self, group: crate::system::Group) -> (f64, f64) {

@@ -158,7 +158,7 @@ impl Gpu {
 
     /// Runs wgpu calls, and returns the error that wgpu would otherwise panic with.
     #[cfg(not(target_family = "wasm"))]
-    pub(super) fn guarded<T>(&self, calls: impl FnOnce() -> T) -> Result<T> {
+    pub(crate) fn guarded<T>(&self, calls: impl FnOnce() -> T) -> Result<T> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
         self.check()?;
         let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
@@ -170,7 +170,7 @@ impl Gpu {
 
     /// A browser reports errors late, so there they surface at the next call or read-back.
     #[cfg(target_family = "wasm")]
-    pub(super) fn guarded<T>(&self, calls: impl FnOnce() -> T) -> Result<T> {
+    pub(crate) fn guarded<T>(&self, calls: impl FnOnce() -> T) -> Result<T> {
         self.check()?;
         Ok(calls())
     }

@@ -94,6 +94,20 @@ impl Gpu {
         Ok(kernel)
     }
 
+    /// The source, entry point and overrides of every kernel that has been compiled.
+    #[cfg(test)]
+    pub(crate) fn variants(&self) -> Vec<(Shader, String, BTreeMap<String, f64>)> {
+        let values = |overrides: &Overrides| {
+            overrides.0.iter().map(|(name, bits)| (name.clone(), f64::from_bits(*bits))).collect()
+        };
+        let cache = self.cache();
+        cache
+            .kernels
+            .keys()
+            .map(|(shader, entry, set)| (shader.clone(), entry.clone(), values(set)))
+            .collect()
+    }
+
     fn module(&self, shader: &Shader) -> Result<Module> {
         let (parsed, info) = shader.reflect()?;
         let source = wgpu::ShaderSource::Wgsl(shader.text().into());

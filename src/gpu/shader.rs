@@ -25,7 +25,7 @@ const FIRST_AUTOMATIC_BINDING: u32 = 100;
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Shader {
-    pub(super) label: String,
+    pub(crate) label: String,
     parts: Vec<Cow<'static, str>>,
     /// The uniform that takes a dynamic offset with each dispatch.
     pub(super) dynamic: Option<&'static str>,

@@ -84,7 +84,7 @@ impl Checkpoint {
         let body = read(length.saturating_add(1))?;
         ensure!(body.len() as u64 >= length, "is truncated: it has {} of its {length} bytes", body.len());
         ensure!(
-            version > 0 && body.len() as u64 == length && checksum == crc32fast::hash(&body).into(),
+            version > 0 && body.len() as u64 == length && checksum == u64::from(crc32fast::hash(&body)),
             "is damaged: its checksum is wrong"
         );
         match postcard::from_bytes::<Self>(&body) {

@@ -50,15 +50,15 @@ impl View<'_> {
         (self.sample.step - self.clock.span[0]) as f64
     }
 
-    fn time(&self) -> f64 {
+    pub fn time(&self) -> f64 {
         self.clock.time(self.sample.step)
     }
 
-    fn kinetic_energy(&self) -> f64 {
+    pub fn kinetic_energy(&self) -> f64 {
         self.thermometer.energy(&self.sample.motion(self.thermometer.group))
     }
 
-    fn temperature(&self) -> f64 {
+    pub fn temperature(&self) -> f64 {
         self.thermometer.temperature(&self.sample.motion(self.thermometer.group), self.system.units)
     }
 

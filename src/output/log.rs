@@ -1,26 +1,8 @@
 //! The screen and the log file.
 
-use std::io;
-
+use super::Observer;
 use crate::error::{Result, error};
 use crate::text::Output;
-
-/// How far a run has come.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Progress {
-    pub steps_done: u64,
-    pub steps: u64,
-    /// The simulated nanoseconds in one step, where the units have any.
-    pub nanoseconds_per_step: Option<f64>,
-}
-
-/// The screen: a terminal, a file or a page.
-pub(crate) trait Console: Send {
-    fn print(&mut self, line: &str) -> io::Result<()>;
-
-    /// Told of a run's progress, and of its end by `None`.
-    fn progress(&mut self, _progress: Option<Progress>) {}
-}
 
 /// Where the script's commands are repeated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,14 +21,14 @@ impl Echo {
 }
 
 pub(crate) struct Log {
-    pub console: Box<dyn Console>,
+    pub observer: Box<dyn Observer>,
     pub echo: Echo,
     file: Option<Output>,
 }
 
 impl Log {
-    pub fn new(console: Box<dyn Console>, file: Option<Output>) -> Self {
-        Self { console, echo: Echo { screen: false, log: true }, file }
+    pub fn new(observer: Box<dyn Observer>, file: Option<Output>) -> Self {
+        Self { observer, echo: Echo { screen: false, log: true }, file }
     }
 
     /// Writes a line to the screen and the log file.
@@ -67,7 +49,7 @@ impl Log {
             file.write(|out| writeln!(out, "{text}"))?;
         }
         if to.screen {
-            self.console.print(text).map_err(|why| error!("cannot write to the screen: {why}"))?;
+            self.observer.line(text).map_err(|why| error!("cannot write to the screen: {why}"))?;
         }
         Ok(())
     }

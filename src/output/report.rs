@@ -1,11 +1,9 @@
 //! A run's output from start to end, with the lines that parsers of LAMMPS logs look for.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use web_time::Instant;
 
-use super::{Column, Dump, Log, Progress, Restarts, Thermo};
-use crate::dynamics::{Observer, Statistics};
+use super::{Column, Dump, Log, Progress, Restarts, Thermo, ThermoStyle};
+use crate::dynamics::{Receiver, Statistics};
 use crate::error::Result;
 use crate::io::checkpoint::Checkpoint;
 use crate::measure::{Clock, Needs, Sample, Scope};
@@ -16,7 +14,7 @@ use crate::text::general;
 /// The output that a script has asked for.
 #[derive(Default)]
 pub(crate) struct Outputs {
-    pub thermo: Thermo,
+    pub thermo: ThermoStyle,
     /// The steps between thermo rows, or 0 for only a run's first and last.
     pub thermo_every: i64,
     /// By id.
@@ -29,8 +27,6 @@ pub(crate) struct Reporter<'a> {
     outputs: &'a mut Outputs,
     log: &'a mut Log,
     scope: Scope<'a>,
-    /// Not zero once a signal has asked for a stop.
-    signal: &'a AtomicUsize,
     columns: Vec<Column>,
     /// Those of a thermo row, and of each dump.
     needs: (Needs, Vec<Needs>),
@@ -42,7 +38,9 @@ pub(crate) struct Reporter<'a> {
     /// The step of a minimum, where every dump and checkpoint is due.
     result: Option<i64>,
     /// The latest step that has been observed.
-    observed: Option<i64>,
+    received: Option<i64>,
+    /// The step that a pause holds the run at.
+    held: Option<i64>,
     /// When the first step began.
     started: Option<Instant>,
 }
@@ -50,7 +48,7 @@ pub(crate) struct Reporter<'a> {
 impl<'a> Reporter<'a> {
     pub fn new(
         outputs: &'a mut Outputs,
-        (log, scope, signal): (&'a mut Log, Scope<'a>, &'a AtomicUsize),
+        (log, scope): (&'a mut Log, Scope<'a>),
         system: &System,
         clock: Clock,
         volume_changes: bool,
@@ -58,12 +56,12 @@ impl<'a> Reporter<'a> {
         outputs.dumps.iter_mut().try_for_each(|(_, dump)| dump.open(scope.files))?;
         let columns = outputs.thermo.columns(volume_changes || system.cell.follows_atoms());
         let dumps = outputs.dumps.iter().map(|(_, dump)| dump.needs(scope.names)).collect::<Result<_>>()?;
-        let needs = (Column::needs(&columns, scope.names)? | Needs::TOTALS, dumps);
+        let always = Needs::TOTALS | Needs::motion(scope.names.thermometer.group);
+        let needs = (Column::needs(&columns, scope.names)? | always, dumps);
         Ok(Self {
             outputs,
             log,
             scope,
-            signal,
             columns,
             needs,
             units: system.units,
@@ -71,7 +69,8 @@ impl<'a> Reporter<'a> {
             clock,
             last: clock.span[1],
             result: None,
-            observed: None,
+            received: None,
+            held: None,
             started: None,
         })
     }
@@ -93,7 +92,7 @@ impl<'a> Reporter<'a> {
     /// Ends the table, and returns the steps and the seconds that they took.
     fn end_table(&mut self) -> Result<(i64, f64)> {
         let (steps, seconds, atoms) = (self.last - self.clock.span[0], self.seconds(), self.atoms);
-        self.log.console.progress(None);
+        self.log.observer.progress(None);
         self.log.line(&format!(
             "Loop time of {} on 1 procs for {steps} steps with {atoms} atoms\n",
             general(seconds, 6)
@@ -151,11 +150,11 @@ impl<'a> Reporter<'a> {
 
 impl Drop for Reporter<'_> {
     fn drop(&mut self) {
-        self.log.console.progress(None);
+        self.log.observer.progress(None);
     }
 }
 
-impl Observer for Reporter<'_> {
+impl Receiver for Reporter<'_> {
     fn needs(&self, step: i64) -> Needs {
         let dumps = self
             .outputs
@@ -163,32 +162,35 @@ impl Observer for Reporter<'_> {
             .iter()
             .zip(&self.needs.1)
             .map(|((_, dump), &needs)| (dump.is_due(step, self.result), needs));
-        let all = dumps
-            .chain([(self.thermo_is_due(step), self.needs.0), (self.checkpoint_is_due(step), Needs::ATOMS)]);
+        let has_row = self.thermo_is_due(step) || self.held == Some(step);
+        let all = dumps.chain([(has_row, self.needs.0), (self.checkpoint_is_due(step), Needs::ATOMS)]);
         all.filter(|&(due, _)| due).fold(Needs::NOTHING, |sum, (_, needs)| sum | needs)
     }
 
-    fn observe(&mut self, sample: &Sample, system: &System) -> Result<()> {
+    fn receive(&mut self, sample: &Sample, system: &System) -> Result<()> {
         let step = sample.step;
         self.clock.seconds = self.seconds();
         let scope = self.scope.at(system, sample, self.clock);
         let at_step = |error: crate::error::Error| error.prefixed(&format!("at step {step}, "));
         // A minimum may be observed twice: when it is reached, and once it is known to be one.
-        let again = self.observed.replace(step) == Some(step);
+        let again = self.received.replace(step) == Some(step);
         if self.thermo_is_due(step) && !(again && self.clock.previous_row.0 == step) {
-            let row = self.outputs.thermo.row(&self.columns, &scope).map_err(at_step)?;
+            let row = Thermo::measure(&self.columns, &scope).map_err(at_step)?;
             if self.started.is_none() {
                 let memory = general((system.atoms.len() * size_of::<Atom>()) as f64 / f64::from(1 << 20), 4);
                 self.log.line(&format!(
                     "Per MPI rank memory allocation (min/avg/max) = {memory} | {memory} | {memory} Mbytes"
                 ))?;
-                self.log.line(&Thermo::heading(&self.columns))?;
+                self.log.line(&ThermoStyle::heading(&self.columns))?;
             }
-            self.log.line(&row)?;
+            self.log.line(&self.outputs.thermo.row(&self.columns, &row))?;
+            self.log.observer.thermo(&row);
             self.clock.previous_row = (step, self.clock.seconds);
             if self.outputs.thermo.flush {
                 self.log.flush()?;
             }
+        } else if self.held == Some(step) && sample.holds.covers(self.needs.0) {
+            self.log.observer.thermo(&Thermo::measure(&self.columns, &scope).map_err(at_step)?);
         }
         let mut due = self.outputs.dumps.iter_mut().filter(|(_, dump)| dump.is_due(step, self.result));
         due.try_for_each(|(_, dump)| dump.write(&scope)).map_err(at_step)?;
@@ -213,15 +215,17 @@ impl Observer for Reporter<'_> {
     fn reached(&mut self, step: i64) {
         let [first, last] = self.clock.span;
         let nanoseconds_per_step = self.units.nanoseconds().map(|unit| unit * self.clock.timestep);
-        self.log.console.progress(Some(Progress {
+        self.log.observer.progress(Some(Progress {
+            step,
+            atoms: self.atoms,
             steps_done: step.abs_diff(first),
             steps: last.abs_diff(first),
             nanoseconds_per_step,
         }));
     }
 
-    fn wants_to_stop(&self) -> bool {
-        self.signal.load(Ordering::Relaxed) != 0
+    fn holds_at(&mut self, step: i64) {
+        self.held = Some(step);
     }
 
     fn ends_at(&mut self, step: i64, is_result: bool) {

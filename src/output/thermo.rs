@@ -1,6 +1,6 @@
 //! The table of thermodynamic output.
 
-use super::{Column, Formats};
+use super::{Column, Formats, Thermo};
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::measure::Scope;
@@ -8,14 +8,14 @@ use crate::text::Format;
 
 /// What `thermo_style` and `thermo_modify` set.
 #[derive(Clone, Default)]
-pub(crate) struct Thermo {
+pub(crate) struct ThermoStyle {
     /// `None` for the style `one`.
     pub custom: Option<Vec<Column>>,
     pub formats: Formats,
     pub flush: bool,
 }
 
-impl Thermo {
+impl ThermoStyle {
     /// The columns. The style `one` shows the volume only if it can change.
     pub fn columns(&self, volume_changes: bool) -> Vec<Column> {
         let one =
@@ -28,9 +28,21 @@ impl Thermo {
         columns.iter().map(title).collect::<Vec<_>>().join(" ")
     }
 
-    pub fn row(&self, columns: &[Column], scope: &Scope<'_>) -> Result<String> {
+    pub fn row(&self, columns: &[Column], measured: &Thermo) -> String {
         let mut row = String::new();
-        for (index, column) in columns.iter().enumerate() {
+        for (index, (column, &(_, value))) in columns.iter().zip(&measured.columns).enumerate() {
+            let default =
+                if column.is_whole { Format::integer(10) } else { Format::general(14, 8).with_flags("- ") };
+            self.formats.of(index, column.is_whole, default).append(&mut row, value);
+        }
+        row
+    }
+}
+
+impl Thermo {
+    pub(super) fn measure(columns: &[Column], scope: &Scope<'_>) -> Result<Self> {
+        let view = scope.view()?;
+        let entry = |column: &Column| {
             let mut value = scope
                 .number(&column.value)
                 .map_err(|error| error.prefixed(&format!("thermo column {}: ", column.title)))?;
@@ -38,12 +50,21 @@ impl Thermo {
                 && scope.is_per_atom()
                 && scope.is_extensive(reference)?
             {
-                value /= scope.view()?.atoms();
+                value /= view.atoms();
             }
-            let default =
-                if column.is_whole { Format::integer(10) } else { Format::general(14, 8).with_flags("- ") };
-            self.formats.of(index, column.is_whole, default).append(&mut row, value);
-        }
-        Ok(row)
+            Ok((column.title.clone(), value))
+        };
+        Ok(Self {
+            step: view.sample.step,
+            time: view.time(),
+            atoms: view.system.atoms.len(),
+            temperature: view.temperature(),
+            potential_energy: view.potential_energy(),
+            kinetic_energy: view.kinetic_energy(),
+            pressure: view.pressure(),
+            volume: view.sample.cell.volume(),
+            units: view.system.units,
+            columns: columns.iter().map(entry).collect::<Result<_>>()?,
+        })
     }
 }

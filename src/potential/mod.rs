@@ -22,6 +22,8 @@ pub(crate) trait Potential: Send + Sync {
     /// The element of each atom type.
     fn elements(&self) -> &[u32];
 
+    fn element_names(&self) -> &[String];
+
     /// Adds the terms that an atom of element `centre` is the centre of, in `f64`.
     fn centre_terms(&self, centre: u32, bonds: &[host::Bond], terms: &mut host::Terms<'_>);
 

@@ -1,7 +1,6 @@
 //! Running a script, a command at a time, through its loops, branches and included files.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use super::source::Line;
 use super::{Script, Session, commands, words};
@@ -78,7 +77,7 @@ impl Session {
     }
 
     async fn command(&mut self, text: &str) -> Result<()> {
-        if self.signal.load(Ordering::Relaxed) != 0 {
+        if self.remote.wants_to_stop() {
             return Err(self.stop("before this command", String::new()).await);
         }
         self.log.echo(text)?;
@@ -93,14 +92,17 @@ impl Session {
         }
     }
 
-    /// Saves the simulation after a signal, and returns the error that says how to go on.
+    /// The error for a stop that was asked for. After a signal it saves the simulation, and says how to go on.
     pub(super) async fn stop(&mut self, when: &str, resume: String) -> crate::error::Error {
-        let Some(simulation) = &mut self.model.simulation else {
+        if self.remote.take_stop() {
+            return error!("stopped {when}").into_stop();
+        }
+        let Some(driver) = &mut self.model.driver else {
             return error!("stopped by a signal, {when}");
         };
-        let (step, path) = (simulation.step(), format!("stopped.{}.restart", simulation.step()));
+        let (step, path) = (driver.step(), format!("stopped.{}.restart", driver.step()));
         if let Err(error) =
-            simulation.checkpoint().await.and_then(|checkpoint| checkpoint.save(&*self.files, &path))
+            driver.checkpoint().await.and_then(|checkpoint| checkpoint.save(&*self.files, &path))
         {
             return error.prefixed("stopped by a signal, but ");
         }
@@ -123,7 +125,10 @@ impl Session {
         if std::mem::take(&mut self.flow.skip_jump) {
             return Ok(());
         }
-        let other = (path != "SELF").then(|| self.read_script(path)).transpose()?;
+        // A script that was given as text has a name but no file.
+        let is_self = path == "SELF"
+            || (self.flow.place().is_some_and(|place| place.file == path) && !self.files.is_file(path));
+        let other = (!is_self).then(|| self.read_script(path)).transpose()?;
         let Some(frame) = self.flow.frames.iter_mut().rfind(|frame| !frame.is_branch) else { return Ok(()) };
         let script = other.map_or_else(|| frame.script.clone(), Arc::new);
         let find = |label| {

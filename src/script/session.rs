@@ -1,13 +1,13 @@
 //! All that a script's commands act on.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 
 use glam::DVec3;
 
 use super::interpreter::Flow;
 use super::words::{self, Reference};
-use crate::dynamics::Tuning;
+use crate::driver::Driver;
+use crate::dynamics::{Remote, Tuning};
 use crate::error::{Error, Result, ensure, error};
 use crate::expr::{Expr, Variable};
 use crate::gpu::Gpu;
@@ -16,16 +16,14 @@ use crate::measure::{Names, Needs, Scope, check_names, lookup};
 use crate::minimize;
 use crate::output::{Log, Outputs};
 use crate::potential::PairStyle;
-use crate::simulation::Simulation;
 use crate::system::{Group, Lattice, Region, System, Thermometer};
 use crate::text::{Files, Format};
 
 pub(crate) struct Session {
-    pub(super) gpu: Gpu,
-    pub(super) files: Arc<dyn Files>,
+    pub gpu: Gpu,
+    pub files: Arc<dyn Files>,
     pub log: Log,
-    /// Setting it to anything but zero stops the script, and any run at a step.
-    pub signal: Arc<AtomicUsize>,
+    pub remote: Remote,
     pub(super) names: Names,
     pub(super) model: Model,
     pub(super) flow: Flow,
@@ -43,7 +41,7 @@ pub(super) struct Model {
     pub timestep: Option<f64>,
     pub first_step: i64,
     pub tuning: Tuning,
-    pub simulation: Option<Simulation>,
+    pub driver: Option<Driver>,
 }
 
 /// Parses a formula, and checks its bare names.
@@ -65,7 +63,7 @@ impl Session {
             gpu,
             files,
             log,
-            signal: Arc::default(),
+            remote: Remote::default(),
             names: Names::default(),
             model: Model::default(),
             flow: Flow::default(),
@@ -78,9 +76,29 @@ impl Session {
         self.names.variables.define(name, Variable::Index(values.iter().cloned().collect()))
     }
 
+    /// Gives the session its box and atoms.
+    pub(super) fn start(&mut self, system: System) {
+        let mut driver = Driver::new(system);
+        self.model.timestep.inspect(|&timestep| driver.set_timestep(timestep));
+        driver.reset_step(self.model.first_step, None);
+        self.adopt(driver);
+    }
+
+    pub(super) fn adopt(&mut self, mut driver: Driver) {
+        driver.set_tuning(self.model.tuning);
+        driver.remote = self.remote.clone();
+        self.model.driver = Some(driver);
+    }
+
+    /// The value of a formula at the current step.
+    pub async fn evaluate(&mut self, text: &str) -> Result<f64> {
+        let expr = formula(text)?;
+        self.scope_for(&expr).await?.number(&expr)
+    }
+
     pub(super) async fn sync(&mut self) -> Result<()> {
-        match &mut self.model.simulation {
-            Some(simulation) => simulation.sync().await,
+        match &mut self.model.driver {
+            Some(driver) => driver.sync().await,
             None => Ok(()),
         }
     }
@@ -88,9 +106,9 @@ impl Session {
     /// A scope in which what is needed of the current step is known.
     pub(super) async fn measured(&mut self, needs: Needs) -> Result<Scope<'_>> {
         let scope = Scope::new(&self.names, &*self.files);
-        let Some(simulation) = &mut self.model.simulation else { return Ok(scope) };
-        simulation.measure(&self.gpu, scope, needs).await?;
-        Ok(simulation.scope(scope))
+        let Some(driver) = &mut self.model.driver else { return Ok(scope) };
+        driver.measure(&self.gpu, scope, needs).await?;
+        Ok(driver.scope(scope))
     }
 
     /// A scope in which a formula can be evaluated.
@@ -131,30 +149,21 @@ pub(super) fn no_box() -> Error {
 }
 
 impl Model {
-    pub fn simulation(&mut self) -> Result<&mut Simulation> {
-        self.simulation.as_mut().ok_or_else(no_box)
+    pub fn driver(&mut self) -> Result<&mut Driver> {
+        self.driver.as_mut().ok_or_else(no_box)
     }
 
     pub fn system(&self) -> Result<&System> {
-        self.simulation.as_ref().map(Simulation::system).ok_or_else(no_box)
+        self.driver.as_ref().map(Driver::system).ok_or_else(no_box)
     }
 
     pub fn edit(&mut self) -> Result<&mut System> {
-        self.simulation().map(Simulation::edit)
+        self.driver().map(Driver::edit)
     }
 
     pub fn check_no_box(&self) -> Result<()> {
-        ensure!(self.simulation.is_none(), "this command must come before the box is made, or after `clear`");
+        ensure!(self.driver.is_none(), "this command must come before the box is made, or after `clear`");
         Ok(())
-    }
-
-    pub fn start(&mut self, system: System) {
-        let simulation = self.simulation.insert(Simulation::new(system));
-        simulation.set_tuning(self.tuning);
-        if let Some(timestep) = self.timestep {
-            simulation.set_timestep(timestep);
-        }
-        simulation.reset_step(self.first_step, None);
     }
 
     pub fn group(&self, name: &str) -> Result<Group> {

@@ -29,6 +29,10 @@ impl Script {
         })
     }
 
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        Self::read(Reader::new(name, std::io::Cursor::new(text.to_owned())))
+    }
+
     pub fn read(mut reader: Reader) -> Result<Self> {
         let (mut lines, mut size) = (Vec::new(), 0);
         while reader.advance()? {

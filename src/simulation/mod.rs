@@ -1,238 +1,111 @@
-//! The typed front door: a system, its potential and its fixes, and the runs that advance it.
-//!
-//! The host's `f64` atoms are the truth until a step is taken, and the GPU's words are after that, until
-//! [`Simulation::sync`] fetches them. An edit drops the GPU's copy; the next run uploads in the same frame,
-//! so atoms that were not touched get the same words back.
+//! The public front door, which Rust, Python and the browser call.
 
-mod running;
-mod statics;
-
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::dynamics::{Engine, FixEntry, Tuning};
-use crate::error::{Result, ensure, error};
-use crate::io::checkpoint::Checkpoint;
-use crate::measure::{Clock, Sample};
-use crate::potential::{Physics, Potential};
-use crate::state::{Continuation, SavedFix};
-use crate::system::{Cell, System};
+use crate::gpu::Gpu;
+use crate::output::Log;
+use crate::script::{Script, Session, check};
+use crate::text::Files;
+use crate::{Error, MemoryFiles, Observer, Remote, Result};
 
-pub(crate) struct Simulation {
-    system: System,
-    potential: Option<(Arc<dyn Potential>, Physics)>,
-    /// In the order in which they act.
-    fixes: Vec<FixEntry>,
-    step: i64,
-    /// That of the latest run.
-    clock: Clock,
-    tuning: Tuning,
-    engine: Option<Engine>,
-    /// Its fixes are those of a checkpoint that have not been given again.
-    continuation: Continuation,
-    /// The cell, and a hash of the atoms, from before the edits since the last run.
-    unedited: Option<(Cell, u64)>,
-    /// Whether the GPU has newer atoms than `system`.
-    stale: bool,
-    /// Whether the atoms come from the minimiser, and so are measured in `f64`.
-    precise: bool,
-    /// What is known of the current step.
-    known: Option<Sample>,
+/// A simulation on one GPU, with all that a LAMMPS script can set up in it.
+///
+/// It writes no log file unless told to with `log`. Its files are those on the disk, or in a browser, none.
+///
+/// ```
+/// # pollster::block_on(async {
+/// let gpu = moissan::gpu::Gpu::new(&Default::default()).await?;
+/// let mut simulation = moissan::Simulation::new(&gpu);
+/// simulation.script("silicon", "
+///     units metal
+///     lattice diamond 5.431
+///     region cell block 0 2 0 2 0 2
+///     create_box 1 cell
+///     create_atoms 1 box
+///     mass 1 28.0855
+///     pair_style sw
+///     pair_coeff * * examples/Si.sw Si").await?;
+/// assert!((simulation.evaluate("pe/atoms").await? + 4.3366).abs() < 1e-4);
+/// # moissan::Result::Ok(()) }).unwrap();
+/// ```
+pub struct Simulation {
+    session: Session,
+    /// Those given to [`Self::set_variable`].
+    variables: HashMap<String, Vec<String>>,
 }
 
 impl Simulation {
-    pub fn new(system: System) -> Self {
-        let (timestep, continuation) = (system.units.default_timestep(), Continuation::default());
-        Self::resume(Checkpoint { system, step: 0, timestep, epoch: (0, 0.0), precise: false, continuation })
+    /// A simulation with no box yet.
+    pub fn new(gpu: &Gpu) -> Self {
+        #[cfg(not(target_family = "wasm"))]
+        let files: Arc<dyn Files> = Arc::new(crate::text::Disk);
+        #[cfg(target_family = "wasm")]
+        let files: Arc<dyn Files> = Arc::new(MemoryFiles::new());
+        let session = Session::new(gpu.clone(), files, Log::new(Box::new(()), None));
+        Self { session, variables: HashMap::new() }
     }
 
-    /// It has no potential, and its fixes get their state back as they are added.
-    pub fn resume(Checkpoint { system, step, timestep, epoch, precise, continuation }: Checkpoint) -> Self {
-        Self {
-            system,
-            potential: None,
-            fixes: Vec::new(),
-            step,
-            clock: Clock { span: [step; 2], ramp: [step; 2], timestep, epoch, ..Clock::default() },
-            tuning: Tuning::default(),
-            engine: None,
-            continuation,
-            unedited: None,
-            stale: false,
-            precise,
-            known: None,
-        }
+    /// The device that it runs on.
+    pub fn gpu(&self) -> &Gpu {
+        &self.session.gpu
     }
 
-    pub async fn checkpoint(&mut self) -> Result<Checkpoint> {
-        self.sync().await?;
-        self.take_in_edits();
-        let continuation = self.continuation_now();
-        let Clock { timestep, epoch, .. } = self.clock;
-        Ok(Checkpoint {
-            system: self.system.clone(),
-            step: self.step,
-            timestep,
-            epoch,
-            precise: self.precise,
-            continuation,
-        })
+    /// Has it open these files, and no others, from now on.
+    pub fn set_files(&mut self, files: MemoryFiles) {
+        self.session.files = Arc::new(files);
     }
 
-    fn continuation_now(&self) -> Continuation {
-        let fixes = self.fixes.iter().map(SavedFix::from).chain(self.continuation.fixes.clone()).collect();
-        Continuation { fixes, ..self.continuation.clone() }
+    /// Replaces the observer of its output.
+    pub fn set_observer(&mut self, observer: impl Observer + 'static) {
+        self.session.log.observer = Box::new(observer);
     }
 
-    /// The system. Its atoms' positions, velocities and forces are current after [`Self::sync`].
-    pub fn system(&self) -> &System {
-        &self.system
+    /// A handle that steers it while it runs.
+    pub fn remote(&self) -> Remote {
+        self.session.remote.clone()
     }
 
-    /// Fetches the atoms from the GPU, if it has newer ones.
-    pub async fn sync(&mut self) -> Result<()> {
-        if let (true, Some(engine)) = (self.stale, &self.engine) {
-            engine.download(&mut self.system).await?;
-        }
-        self.stale = false;
+    /// Defines an index variable, as `-var` does, which takes the place of a script's own.
+    pub fn set_variable(&mut self, name: &str, values: &[&str]) -> Result<()> {
+        let values: Vec<_> = values.iter().map(|&value| value.to_owned()).collect();
+        self.session.set_variable(name, &values)?;
+        self.variables.entry(name.to_owned()).or_insert(values);
         Ok(())
     }
 
-    /// The system, to be changed. It must be in sync.
-    pub fn edit(&mut self) -> &mut System {
-        self.drop_engine();
-        if self.unedited.is_none() && self.continuation.frame.is_some() {
-            self.unedited = Some((self.system.cell.clone(), self.fingerprint()));
-        }
-        &mut self.system
+    /// Every line of a script that is misspelt or not supported, as `moissan check` lists them. Nothing is run.
+    pub fn check(&self, name: &str, text: &str) -> Vec<Error> {
+        let variables = self.variables.iter().map(|(name, values)| (name, &values[..]));
+        Script::parse(name, text)
+            .map_or_else(|error| vec![error], |script| check(&script, &*self.session.files, variables))
     }
 
-    fn drop_engine(&mut self) {
-        assert!(!self.stale, "the atoms were not fetched before an edit");
-        self.known = None;
-        if let Some(engine) = self.engine.take() {
-            self.tuning.capacity = Some(engine.lists().capacity);
-        }
-    }
-
-    /// A hash of all about the atoms that the next step depends on, but their groups.
-    fn fingerprint(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        self.system.masses.iter().for_each(|mass| mass.to_bits().hash(&mut hasher));
-        for atom in &self.system.atoms {
-            let motion = [atom.position, atom.velocity].map(|vector| vector.to_array().map(f64::to_bits));
-            (atom.id, atom.kind, atom.image.to_array(), motion).hash(&mut hasher);
-        }
-        hasher.finish()
-    }
-
-    /// Forgets what the edits since the last run have made untrue.
-    fn take_in_edits(&mut self) {
-        let Some((cell, fingerprint)) = self.unedited.take() else { return };
-        if cell != self.system.cell {
-            self.continuation.frame = None;
-        }
-        if cell != self.system.cell || fingerprint != self.fingerprint() {
-            self.continuation.signature = None;
+    /// Runs a script to its end or to a `quit`. Errors refer to it by `name`, and so may its `jump`.
+    ///
+    /// After an error, the commands before it have taken effect. If the future is dropped early, drop the simulation too.
+    pub async fn script(&mut self, name: &str, text: &str) -> Result<()> {
+        let outcome = self.session.run(Script::parse(name, text)?).await;
+        self.session.log.flush()?;
+        match outcome? {
+            0 => Ok(()),
+            status => Err(Error::new(format!("the script quit with status {status}"))),
         }
     }
 
-    /// Sets or removes the potential. The system must be in sync.
-    pub fn set_potential(&mut self, potential: Option<Arc<dyn Potential>>) {
-        self.drop_engine();
-        self.potential = potential.map(|potential| (potential.clone(), potential.physics()));
+    /// Runs a line of a script, or several.
+    pub async fn command(&mut self, text: &str) -> Result<()> {
+        self.script("command", text).await
     }
 
-    /// The potential, if the system is ready for it.
-    fn potential(&self) -> Result<&(Arc<dyn Potential>, Physics)> {
-        self.system.check_masses()?;
-        ensure!(
-            !self.system.atoms.is_empty(),
-            "there are no atoms: make some with `create_atoms` or `read_data`"
-        );
-        self.potential
-            .as_ref()
-            .ok_or_else(|| error!("there is no potential: set one with `pair_style` and `pair_coeff`"))
+    /// The value of a formula, such as `pe/atoms` or `c_msd[4]`, for the present atoms.
+    pub async fn evaluate(&mut self, formula: &str) -> Result<f64> {
+        self.session.evaluate(formula).await
     }
+}
 
-    /// Changes the choices that affect speed. The system must be in sync.
-    pub fn set_tuning(&mut self, tuning: Tuning) {
-        self.drop_engine();
-        self.tuning = tuning;
-    }
-
-    pub fn fixes(&self) -> &[FixEntry] {
-        &self.fixes
-    }
-
-    /// Adds a fix, or puts it in the place of one with its id. Says whether it got its state from a checkpoint.
-    pub fn add_fix(&mut self, mut entry: FixEntry) -> Result<bool> {
-        let saved = self
-            .continuation
-            .fixes
-            .extract_if(.., |saved| saved.id == entry.id && saved.style == entry.style)
-            .last();
-        let resumed = saved.map(|saved| entry.state = saved.state).is_some();
-        self.known = None;
-        match self.fixes.iter_mut().find(|known| known.id == entry.id) {
-            Some(old) => {
-                ensure!(
-                    old.style == entry.style,
-                    "fix {} has the style {}: remove it first, with `unfix`",
-                    old.id,
-                    old.style
-                );
-                *old = entry;
-            }
-            None => self.fixes.push(entry),
-        }
-        Ok(resumed)
-    }
-
-    fn place_of_fix(&self, id: &str) -> Result<usize> {
-        let ids = || self.fixes.iter().map(|entry| entry.id.as_str());
-        ids().position(|known| known == id).ok_or_else(|| error!("there is no fix `{id}`").suggest(id, ids()))
-    }
-
-    pub fn fix_mut(&mut self, id: &str) -> Result<&mut FixEntry> {
-        self.known = None;
-        self.place_of_fix(id).map(|place| &mut self.fixes[place])
-    }
-
-    pub fn remove_fix(&mut self, id: &str) -> Result<()> {
-        self.fixes.remove(self.place_of_fix(id)?);
-        self.known.iter_mut().for_each(|sample| sample.fixes.retain(|report| report.id != id));
-        Ok(())
-    }
-
-    pub fn step(&self) -> i64 {
-        self.step
-    }
-
-    pub fn set_timestep(&mut self, timestep: f64) {
-        if timestep != self.clock.timestep {
-            (self.clock.epoch, self.clock.timestep) = ((self.step, self.clock.time(self.step)), timestep);
-        }
-    }
-
-    /// Renumbers the current step, and sets the time too if one is given.
-    pub fn reset_step(&mut self, step: i64, time: Option<f64>) {
-        (self.step, self.clock.span, self.clock.ramp) = (step, [step; 2], [step; 2]);
-        self.known.iter_mut().for_each(|sample| sample.step = step);
-        if time.is_some() || step < self.clock.epoch.0 {
-            self.clock.epoch = (step, time.unwrap_or(0.0));
-        }
-    }
-
-    /// The engine of the latest run, until an edit.
-    pub fn engine(&self) -> Option<&Engine> {
-        self.engine.as_ref()
-    }
-
-    /// Takes the general path where the potential has a faster one.
-    #[cfg(test)]
-    pub fn forgo_fast_path(&mut self) {
-        self.drop_engine();
-        self.potential.as_mut().unwrap().1.fast_path = None;
+impl std::fmt::Debug for Simulation {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Simulation").field("gpu", self.gpu()).finish_non_exhaustive()
     }
 }

@@ -79,6 +79,22 @@ impl State {
         &self.arrays
     }
 
+    pub fn globals(&self) -> &Buffer<u32> {
+        &self.globals
+    }
+
+    /// The same buffers, for kernels whose ticks and halts are apart from those of the run.
+    pub fn with_own_control(&self) -> Result<Self> {
+        Ok(Self {
+            gpu: self.gpu.clone(),
+            frame: self.frame.clone(),
+            control: Control::new(&self.gpu)?,
+            elements: self.elements.clone(),
+            arrays: self.arrays.clone(),
+            globals: self.globals.clone(),
+        })
+    }
+
     pub fn upload_globals(
         &self,
         system: &System,

@@ -21,7 +21,7 @@ pub(crate) use random::{ParkMiller, SplitMix};
 pub(crate) use region::{Region, Shape};
 pub(crate) use reshape::{PARAMETERS, TILTS};
 pub(crate) use thermometer::{Motion, Thermometer};
-pub(crate) use units::Units;
+pub use units::Units;
 
 /// A symmetric tensor in LAMMPS's order: xx, yy, zz, xy, xz, yz.
 pub(crate) type Tensor = [f64; 6];

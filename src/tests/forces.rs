@@ -5,13 +5,13 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 use proptest::prelude::*;
 
+use crate::driver::Driver;
 use crate::dynamics::Tuning;
 use crate::gpu::Gpu;
 use crate::measure::Sample;
 use crate::ops::Lanes;
 use crate::potential::Potential;
 use crate::potential::host::evaluate;
-use crate::simulation::Simulation;
 use crate::system::{Face, System};
 use crate::testing::{
     EVERYTHING, SILICON, alloy, crystal, heated, nve, read_sw, run, seeded, sheared, silicon, watch,
@@ -20,13 +20,13 @@ use crate::testing::{
 /// The promised error of forces in eV/Å, as the root mean square over components.
 const FORCE_ERROR: f64 = 1e-5;
 
-fn sample(gpu: &Gpu, simulation: &mut Simulation) -> Sample {
-    watch(gpu, simulation, 0, 1, EVERYTHING).unwrap().1.remove(0)
+fn sample(gpu: &Gpu, driver: &mut Driver) -> Sample {
+    watch(gpu, driver, 0, 1, EVERYTHING).unwrap().1.remove(0)
 }
 
 /// Checks all that the GPU gives, and returns the error of the forces.
-fn check(gpu: &Gpu, simulation: &mut Simulation, potential: &dyn Potential) -> f64 {
-    let sample = sample(gpu, simulation);
+fn check(gpu: &Gpu, driver: &mut Driver, potential: &dyn Potential) -> f64 {
+    let sample = sample(gpu, driver);
     let system = sample.system.as_ref().unwrap();
     let (shares, count) = (evaluate(potential, system).unwrap(), system.atoms.len() as f64);
     let squares: f64 =
@@ -71,12 +71,12 @@ fn fractional_exponents() -> Arc<dyn Potential> {
 fn check_variants(gpu: &Gpu, potential: &Arc<dyn Potential>, fast_path: bool, lanes: &[u32]) {
     for system in [bulk(), thin_and_tilted()] {
         for &lanes in lanes {
-            let mut simulation = nve(system.clone(), potential.clone());
-            simulation.set_tuning(Tuning { lanes: Some(Lanes(lanes)), ..Tuning::default() });
+            let mut driver = nve(system.clone(), potential.clone());
+            driver.set_tuning(Tuning { lanes: Some(Lanes(lanes)), ..Tuning::default() });
             if !fast_path {
-                simulation.forgo_fast_path();
+                driver.forgo_fast_path();
             }
-            check(gpu, &mut simulation, &**potential);
+            check(gpu, &mut driver, &**potential);
         }
     }
 }
@@ -119,9 +119,9 @@ fn lanes_combined_by_subgroups() {
 fn hot_crystal_and_liquid() {
     let gpu = Gpu::for_tests();
     for (name, temperature, steps) in [("hot crystal", 3000.0, 200), ("liquid", 9000.0, 1500)] {
-        let mut simulation = nve(heated(crystal([5; 3], Default::default(), 0.0, 1), temperature), silicon());
-        run(&gpu, &mut simulation, steps);
-        println!("{name}: force error {:.2e} eV/Å rms", check(&gpu, &mut simulation, &*silicon()));
+        let mut driver = nve(heated(crystal([5; 3], Default::default(), 0.0, 1), temperature), silicon());
+        run(&gpu, &mut driver, steps);
+        println!("{name}: force error {:.2e} eV/Å rms", check(&gpu, &mut driver, &*silicon()));
     }
 }
 
@@ -130,12 +130,12 @@ fn hot_crystal_and_liquid() {
 fn lists_stay_complete_in_an_evaporating_slab() {
     let gpu = Gpu::for_tests();
     let boundary = [[Face::Periodic; 2], [Face::Periodic; 2], [Face::Shrink; 2]];
-    let mut simulation = nve(heated(crystal([3, 3, 1], boundary, 0.0, 1), 30_000.0), silicon());
+    let mut driver = nve(heated(crystal([3, 3, 1], boundary, 0.0, 1), 30_000.0), silicon());
     for steps in [1, 7, 30, 111, 250, 400] {
-        run(&gpu, &mut simulation, steps);
-        check(&gpu, &mut simulation, &*silicon());
+        run(&gpu, &mut driver, steps);
+        check(&gpu, &mut driver, &*silicon());
     }
-    assert!(simulation.system().cell.lengths().z > 60.0, "the slab has not outgrown its first frame");
+    assert!(driver.system().cell.lengths().z > 60.0, "the slab has not outgrown its first frame");
 }
 
 proptest! {
@@ -145,9 +145,9 @@ proptest! {
     fn any_cell_and_boundary(seed in 1..1_000_000u32, cells in [2..5i32, 2..4, 2..4], free in any::<[bool; 3]>(), shear in prop::array::uniform3(-0.1..0.1f64), skin in 0.1..1.2f64) {
         let boundary = free.map(|free| [if free { Face::Shrink } else { Face::Periodic }; 2]);
         let system = sheared(crystal(cells, boundary, 0.15, seed), DVec3::from(shear) * 10.0);
-        let mut simulation = nve(system, silicon());
-        simulation.set_tuning(Tuning { skin: Some(skin), ..Tuning::default() });
-        check(&Gpu::for_tests(), &mut simulation, &*silicon());
+        let mut driver = nve(system, silicon());
+        driver.set_tuning(Tuning { skin: Some(skin), ..Tuning::default() });
+        check(&Gpu::for_tests(), &mut driver, &*silicon());
     }
 
     #[test]

@@ -5,3 +5,4 @@ mod forces;
 mod oracle;
 mod readers;
 mod same_bits;
+mod variants;

@@ -2,30 +2,30 @@
 
 use std::sync::Arc;
 
+use crate::driver::Driver;
 use crate::dynamics::{Statistics, Tuning};
 use crate::gpu::Gpu;
 use crate::neighbor::Capacity;
 use crate::ops::Lanes;
 use crate::potential::Potential;
-use crate::simulation::Simulation;
 use crate::system::{Face, System};
 use crate::testing::{EVERYTHING, alloy, crystal, heated, nve, run, silicon, watch};
 
 const STEPS: i64 = 150;
 
-fn melt(potential: &Arc<dyn Potential>) -> Simulation {
+fn melt(potential: &Arc<dyn Potential>) -> Driver {
     nve(heated(crystal([3, 3, 4], Default::default(), 0.0, 1), 9000.0), potential.clone())
 }
 
-fn tuned(gpu: &Gpu, potential: &Arc<dyn Potential>, tuning: Tuning) -> (Simulation, Statistics) {
-    let mut simulation = melt(potential);
-    simulation.set_tuning(tuning);
-    let statistics = run(gpu, &mut simulation, STEPS);
-    (simulation, statistics)
+fn tuned(gpu: &Gpu, potential: &Arc<dyn Potential>, tuning: Tuning) -> (Driver, Statistics) {
+    let mut driver = melt(potential);
+    driver.set_tuning(tuning);
+    let statistics = run(gpu, &mut driver, STEPS);
+    (driver, statistics)
 }
 
 /// Runs a check, which returns the system after [`STEPS`], on the fast and on the general path.
-fn keeps_the_bits(variant: impl Fn(&Gpu, &Arc<dyn Potential>) -> Simulation) {
+fn keeps_the_bits(variant: impl Fn(&Gpu, &Arc<dyn Potential>) -> Driver) {
     let gpu = Gpu::for_tests();
     for potential in [silicon(), alloy()] {
         let (plain, _) = tuned(&gpu, &potential, Tuning::default());
@@ -37,10 +37,10 @@ fn keeps_the_bits(variant: impl Fn(&Gpu, &Arc<dyn Potential>) -> Simulation) {
 #[test]
 fn stalls() {
     keeps_the_bits(|gpu, potential| {
-        let (simulation, statistics) =
+        let (driver, statistics) =
             tuned(gpu, potential, Tuning { skin: Some(0.2), rebuilds: Some((1000, 3)), ..Tuning::default() });
         assert!(statistics.stalls > 20, "{statistics:?}");
-        simulation
+        driver
     });
 }
 
@@ -48,9 +48,9 @@ fn stalls() {
 fn lists_that_overflow_at_the_start() {
     keeps_the_bits(|gpu, potential| {
         let tuning = Tuning { capacity: Some(Capacity { list: 1, bonds: 1 }), ..Tuning::default() };
-        let (simulation, statistics) = tuned(gpu, potential, tuning);
+        let (driver, statistics) = tuned(gpu, potential, tuning);
         assert!(statistics.overflows >= 2, "{statistics:?}");
-        simulation
+        driver
     });
 }
 
@@ -60,19 +60,19 @@ fn lists_that_overflow_during_a_run() {
     let (gpu, roomy) = (Gpu::for_tests(), Tuning { lanes: Some(Lanes(1)), ..Tuning::default() });
     for potential in [silicon(), alloy()] {
         let tight = Tuning { capacity: Some(Capacity { list: 12, bonds: 4 }), ..roomy };
-        let (simulation, statistics) = tuned(&gpu, &potential, tight);
+        let (driver, statistics) = tuned(&gpu, &potential, tight);
         assert!(statistics.overflows >= 1, "{statistics:?}");
-        assert!(simulation.system() == tuned(&gpu, &potential, roomy).0.system());
+        assert!(driver.system() == tuned(&gpu, &potential, roomy).0.system());
     }
 }
 
 #[test]
 fn sorting_on_every_step() {
     keeps_the_bits(|gpu, potential| {
-        let (simulation, statistics) =
+        let (driver, statistics) =
             tuned(gpu, potential, Tuning { rebuilds: Some((1, 1)), ..Tuning::default() });
         assert_eq!(statistics.rebuilds, STEPS as u64);
-        simulation
+        driver
     });
 }
 
@@ -81,35 +81,35 @@ fn a_tiny_binding_limit() {
     let limits = wgpu::Limits { max_storage_buffer_binding_size: 460_000, ..Default::default() };
     let cramped = Gpu::for_tests_with(wgpu::Features::empty(), limits);
     keeps_the_bits(|_, potential| {
-        let (simulation, _) = tuned(
+        let (driver, _) = tuned(
             &cramped,
             potential,
             Tuning { capacity: Some(Capacity { list: 400, bonds: 16 }), ..Tuning::default() },
         );
-        assert!(simulation.engine().unwrap().lists().ranges() > 3);
-        simulation
+        assert!(driver.engine().unwrap().lists().ranges() > 3);
+        driver
     });
 }
 
 #[test]
 fn output() {
     keeps_the_bits(|gpu, potential| {
-        let mut simulation = melt(potential);
-        let (_, samples) = watch(gpu, &mut simulation, STEPS, 3, EVERYTHING).unwrap();
+        let mut driver = melt(potential);
+        let (_, samples) = watch(gpu, &mut driver, STEPS, 3, EVERYTHING).unwrap();
         assert!(samples.iter().map(|sample| sample.step).eq((0..=STEPS).step_by(3)));
-        simulation
+        driver
     });
 }
 
 #[test]
 fn a_run_in_pieces_with_round_trips_through_the_host() {
     keeps_the_bits(|gpu, potential| {
-        let mut simulation = melt(potential);
+        let mut driver = melt(potential);
         for steps in [1, 0, 49, 100] {
-            run(gpu, &mut simulation, steps);
-            simulation.edit();
+            run(gpu, &mut driver, steps);
+            driver.edit();
         }
-        simulation
+        driver
     });
 }
 
@@ -117,13 +117,12 @@ fn a_run_in_pieces_with_round_trips_through_the_host() {
 fn a_cluster_that_outgrows_its_frame() {
     let gpu = Gpu::for_tests();
     let exploded = |skin, pieces: &[i64]| -> System {
-        let mut simulation =
-            nve(heated(crystal([2; 3], [[Face::Shrink; 2]; 3], 0.0, 1), 60_000.0), silicon());
+        let mut driver = nve(heated(crystal([2; 3], [[Face::Shrink; 2]; 3], 0.0, 1), 60_000.0), silicon());
         for &steps in pieces {
-            simulation.set_tuning(Tuning { skin: Some(skin), ..Tuning::default() });
-            run(&gpu, &mut simulation, steps);
+            driver.set_tuning(Tuning { skin: Some(skin), ..Tuning::default() });
+            run(&gpu, &mut driver, steps);
         }
-        simulation.system().clone()
+        driver.system().clone()
     };
     let whole = exploded(1.0, &[900]);
     assert!(whole.cell.lengths().min_element() > 80.0);

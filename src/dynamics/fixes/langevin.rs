@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::dynamics::Fix;
 use crate::dynamics::joining::{Joining, Phase};
-use crate::dynamics::shared::{Detail, GpuThermometer, temperature};
+use crate::dynamics::shared::{Detail, GpuThermometer};
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::gpu::wgsl;
@@ -66,7 +66,7 @@ impl Fix for Langevin {
         let wanted = if per_atom {
             step.formula(&self.temperature)?
         } else {
-            step.input(&self.temperature, true, temperature)?
+            step.temperature(&self.temperature, true)?
         };
 
         let (mut drift, mut mean_noise) = ("vec3(0.0)".to_owned(), "vec3(0.0)".to_owned());

@@ -7,6 +7,7 @@ use crate::dynamics::joining::{Joining, Phase};
 use crate::dynamics::shared::{Detail, GpuTarget, GpuThermometer, Upper};
 use crate::dynamics::{Fix, PressureTarget};
 use crate::error::Result;
+use crate::expr::Expr;
 use crate::gpu::wgsl;
 use crate::measure::FixReport;
 use crate::state::{FixState, wide_value};
@@ -215,6 +216,11 @@ impl Fix for NoseHoover {
         let ramp = step.value(true, move |moment| {
             Ok(if ramps { moment.clock.ramp_share(moment.next_step) } else { 0.0 })
         });
+        let mut imposed = "0.0".to_owned();
+        if self.temperature.is_some() {
+            imposed =
+                step.temperature(&Expr::Number(0.0), false)? + &format!(" * {fix}.thermometer.boltzmann");
+        }
         let every = self.reset_every;
         let renew = step.value(false, move |moment| {
             Ok(((moment.next_step - moment.clock.ramp[0]).checked_rem(every) == Some(0)).into())
@@ -245,7 +251,8 @@ impl Fix for NoseHoover {
         );
         let (heat, weighing) = step.weigh(FinalIntegrate, thermometer, detail, "true");
         weighing.also_at_set_up();
-        let advance = format!("nose_hoover({fix}, &memory, action, {has}, {heat}, {ramp}, {renew} > 0.0);");
+        let advance =
+            format!("nose_hoover({fix}, &memory, action, {has}, {heat}, {ramp}, {imposed}, {renew} > 0.0);");
         step.globally(FinalIntegrate, advance.clone()).with_sums().also_at_set_up();
         step.on_atoms(
             FinalIntegrate,

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::dynamics::Fix;
 use crate::dynamics::joining::{Joining, Phase};
-use crate::dynamics::shared::{Detail, GpuThermometer, temperature};
+use crate::dynamics::shared::{Detail, GpuThermometer};
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::gpu::wgsl;
@@ -89,7 +89,7 @@ impl Fix for Rescale {
             },
         );
         let kept = step.memory("RescaleMemory", Memory::zeroed());
-        let (wanted, due) = (step.input(&self.temperature, false, temperature)?, step.due(every, false));
+        let (wanted, due) = (step.temperature(&self.temperature, false)?, step.due(every, false));
         let (heat, _) = step.weigh(Phase::EndOfStep, (&fix, self.thermometer), Detail::Trace, &due);
         step.globally(
             Phase::EndOfStep,

@@ -74,7 +74,7 @@ impl StillingerWeber {
         if pairs.iter().all(|pair| pair.cutoff <= 0.0) {
             bail!("every pair of these elements has a cutoff of zero in {}", entries.file);
         }
-        Ok(Self { elements: entries.elements, count, pairs, angles })
+        Ok(Self { elements: entries.elements, names: entries.names, count, pairs, angles })
     }
 }
 

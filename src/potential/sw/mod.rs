@@ -40,6 +40,7 @@ struct Angle {
 #[derive(Clone, Debug)]
 pub(crate) struct StillingerWeber {
     elements: Vec<u32>,
+    names: Vec<String>,
     /// The number of different elements.
     count: usize,
     /// By I × count + J.
@@ -74,6 +75,10 @@ impl Potential for StillingerWeber {
 
     fn elements(&self) -> &[u32] {
         &self.elements
+    }
+
+    fn element_names(&self) -> &[String] {
+        &self.names
     }
 
     fn centre_terms(&self, centre: u32, bonds: &[Bond], terms: &mut Terms<'_>) {

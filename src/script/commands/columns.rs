@@ -57,12 +57,8 @@ fn length(Reference { source, id, .. }: &Reference, session: &Session) -> Result
             .map(|compute| compute.columns().unwrap_or(compute.vector_length())),
         Source::Fix => {
             let system = session.model.system()?;
-            let fix = session
-                .model
-                .simulation
-                .iter()
-                .flat_map(|simulation| simulation.fixes())
-                .find(|entry| entry.id == *id);
+            let fix =
+                session.model.driver.iter().flat_map(|driver| driver.fixes()).find(|entry| entry.id == *id);
             fix.map(|entry| entry.report(system, &system.cell).vector.len())
                 .ok_or_else(|| error!("there is no fix `{id}`").about(id))
         }

@@ -119,7 +119,7 @@ pub(super) fn fix(args: &mut Args<'_>) -> Result<Action> {
     let make = args.style("fix style", STYLES)?(args)?;
     plain(move |session| {
         let fix = make(session, session.model.group(&group)?);
-        if session.model.simulation()?.add_fix(FixEntry::new(&id, &style, fix))? {
+        if session.model.driver()?.add_fix(FixEntry::new(&id, &style, fix))? {
             session.log.line(&format!("Fix {id} ({style}) goes on from its state in the checkpoint"))?;
         }
         Ok(())
@@ -128,7 +128,7 @@ pub(super) fn fix(args: &mut Args<'_>) -> Result<Action> {
 
 pub(super) fn unfix(args: &mut Args<'_>) -> Result<Action> {
     let id = args.text("a fix's id")?;
-    plain(move |session| session.model.simulation()?.remove_fix(&id))
+    plain(move |session| session.model.driver()?.remove_fix(&id))
 }
 
 pub(super) fn fix_modify(args: &mut Args<'_>) -> Result<Action> {
@@ -141,7 +141,7 @@ pub(super) fn fix_modify(args: &mut Args<'_>) -> Result<Action> {
     }
     plain(move |session| {
         let thermometer = compute.map(|id| session.thermometer(&id)).transpose()?;
-        let entry = session.model.simulation()?.fix_mut(&id)?;
+        let entry = session.model.driver()?.fix_mut(&id)?;
         if let Some(thermometer) = thermometer {
             *entry.fix.thermometer().ok_or_else(|| error!("fix {id} has no temperature to change"))? =
                 thermometer;

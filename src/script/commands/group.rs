@@ -132,9 +132,9 @@ fn empty(session: &mut Session, name: &str, delete: bool) -> Result<()> {
     let group = model.group(name)?;
     ensure!(group != Group::ALL, "the group all cannot be emptied");
     let fixes = model
-        .simulation
+        .driver
         .iter()
-        .flat_map(|simulation| simulation.fixes())
+        .flat_map(|driver| driver.fixes())
         .map(|entry| ("fix", &entry.id, entry.fix.groups()));
     let computes = names.computes.iter().map(|(id, compute)| ("compute", id, compute.group().0));
     let dumps = model.outputs.dumps.iter().map(|(id, dump)| ("dump", id, dump.group.0));

@@ -89,19 +89,14 @@ pub(super) fn minimize(args: &mut Args<'_>) -> Result<Action> {
         evaluations: args.integer("the most evaluations", 0..=u64::MAX)?,
     };
     awaiting(async move |session| {
-        let Session { model, log, names, files, signal, gpu, .. } = &mut *session;
-        let simulation = model.simulation.as_mut().ok_or_else(no_box)?;
-        let span = [simulation.step(), simulation.step().saturating_add(goal.iterations as i64)];
-        let (scope, clock) = (Scope::new(names, &**files), simulation.clock_for(span[1], span));
-        let volume_changes = simulation.fixes().iter().any(|entry| entry.downcast::<BoxRelax>().is_some());
-        let mut reporter = Reporter::new(
-            &mut model.outputs,
-            (log, scope, signal),
-            simulation.system(),
-            clock,
-            volume_changes,
-        )?;
-        let outcome = simulation.minimize(gpu, scope, clock, (model.minimizer, goal), &mut reporter).await?;
+        let Session { model, log, names, files, gpu, .. } = &mut *session;
+        let driver = model.driver.as_mut().ok_or_else(no_box)?;
+        let span = [driver.step(), driver.step().saturating_add(goal.iterations as i64)];
+        let (scope, clock) = (Scope::new(names, &**files), driver.clock_for(span[1], span));
+        let volume_changes = driver.fixes().iter().any(|entry| entry.downcast::<BoxRelax>().is_some());
+        let mut reporter =
+            Reporter::new(&mut model.outputs, (log, scope), driver.system(), clock, volume_changes)?;
+        let outcome = driver.minimize(gpu, scope, clock, (model.minimizer, goal), &mut reporter).await?;
         reporter.finish_minimization(&outcome)?;
         if outcome.reason == "interrupted" {
             return Err(session.stop("during this minimisation", String::new()).await);

@@ -1,12 +1,12 @@
 //! `restart`, `write_restart` and `read_restart`.
 
 use super::structure::report_size;
+use crate::driver::Driver;
 use crate::error::{Result, ensure, error};
 use crate::io::checkpoint::Checkpoint;
 use crate::output::{Restarts, with_step};
 use crate::script::args::Args;
 use crate::script::{Action, awaiting, plain};
-use crate::simulation::Simulation;
 use crate::text::Files;
 
 fn path(args: &mut Args<'_>) -> Result<String> {
@@ -33,7 +33,7 @@ pub(super) fn restart(args: &mut Args<'_>) -> Result<Action> {
 pub(super) fn write_restart(args: &mut Args<'_>) -> Result<Action> {
     let path = path(args)?;
     awaiting(async move |session| {
-        let checkpoint = session.model.simulation()?.checkpoint().await?;
+        let checkpoint = session.model.driver()?.checkpoint().await?;
         checkpoint.save(&*session.files, &with_step(&path, checkpoint.step))
     })
 }
@@ -47,7 +47,7 @@ pub(super) fn read_restart(args: &mut Args<'_>) -> Result<Action> {
         let checkpoint = Checkpoint::load(&*session.files, &path)?;
         session.log.line(&format!("Reading restart file {path}, at step {} ...", checkpoint.step))?;
         model.settings.units = checkpoint.system.units;
-        model.simulation.insert(Simulation::resume(checkpoint)).set_tuning(model.tuning);
+        session.adopt(Driver::resume(checkpoint));
         report_size(session)
     })
 }

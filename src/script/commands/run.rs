@@ -1,20 +1,20 @@
 //! `run`, and the commands that set its clock.
 
+use crate::driver::Driver;
 use crate::error::{Result, ensure, error};
 use crate::measure::Scope;
 use crate::output::Reporter;
 use crate::script::args::Args;
 use crate::script::session::no_box;
 use crate::script::{Action, Session, awaiting, plain};
-use crate::simulation::Simulation;
 use crate::system::Atom;
 
 pub(super) fn timestep(args: &mut Args<'_>) -> Result<Action> {
     let timestep = args.positive("the timestep")?;
     plain(move |session| {
         session.model.timestep = Some(timestep);
-        if let Some(simulation) = &mut session.model.simulation {
-            simulation.set_timestep(timestep);
+        if let Some(driver) = &mut session.model.driver {
+            driver.set_timestep(timestep);
         }
         Ok(())
     })
@@ -27,8 +27,8 @@ pub(super) fn reset_timestep(args: &mut Args<'_>) -> Result<Action> {
         let model = &mut session.model;
         model.first_step = step;
         model.outputs.dumps.iter_mut().for_each(|(_, dump)| dump.forget_steps());
-        if let Some(simulation) = &mut model.simulation {
-            simulation.reset_step(step, time);
+        if let Some(driver) = &mut model.driver {
+            driver.reset_step(step, time);
         }
         Ok(())
     })
@@ -48,9 +48,9 @@ pub(super) fn run(args: &mut Args<'_>) -> Result<Action> {
         }
     }
     awaiting(async move |session| {
-        let Session { model, log, names, files, signal, gpu, .. } = &mut *session;
-        let simulation = model.simulation.as_mut().ok_or_else(no_box)?;
-        let first = simulation.step();
+        let Session { model, log, names, files, gpu, .. } = &mut *session;
+        let driver = model.driver.as_mut().ok_or_else(no_box)?;
+        let first = driver.step();
         let last = if upto {
             steps
         } else {
@@ -62,23 +62,18 @@ pub(super) fn run(args: &mut Args<'_>) -> Result<Action> {
             ramp[0] <= first && last <= ramp[1],
             "`start` and `stop` must enclose the run's steps, {first} to {last}"
         );
-        if let Some(warning) = integration_warning(simulation).filter(|_| first < last) {
+        if let Some(warning) = integration_warning(driver).filter(|_| first < last) {
             log.warn(warning)?;
         }
-        let (scope, clock) = (Scope::new(names, &**files), simulation.clock_for(last, ramp));
-        let volume_changes = simulation.fixes().iter().any(|entry| entry.fix.changes_cell().contains(&true));
-        let mut reporter = Reporter::new(
-            &mut model.outputs,
-            (log, scope, signal),
-            simulation.system(),
-            clock,
-            volume_changes,
-        )?;
-        let statistics = simulation.run(gpu, scope, clock, &mut reporter).await?;
+        let (scope, clock) = (Scope::new(names, &**files), driver.clock_for(last, ramp));
+        let volume_changes = driver.fixes().iter().any(|entry| entry.fix.changes_cell().contains(&true));
+        let mut reporter =
+            Reporter::new(&mut model.outputs, (log, scope), driver.system(), clock, volume_changes)?;
+        let statistics = driver.run(gpu, scope, clock, &mut reporter).await?;
         reporter.finish_run(
-            simulation.engine().filter(|_| summary).map(|engine| (statistics, engine.lists().skin)),
+            driver.engine().filter(|_| summary).map(|engine| (statistics, engine.lists().skin)),
         )?;
-        if simulation.step() < last {
+        if driver.step() < last {
             let resume = format!(", as `run {last} upto start {} stop {}`", ramp[0], ramp[1]);
             return Err(session.stop("during this run", resume).await);
         }
@@ -86,13 +81,13 @@ pub(super) fn run(args: &mut Args<'_>) -> Result<Action> {
     })
 }
 
-fn integration_warning(simulation: &Simulation) -> Option<&'static str> {
-    let groups: Vec<_> = simulation.fixes().iter().filter_map(|entry| entry.fix.integrates()).collect();
+fn integration_warning(driver: &Driver) -> Option<&'static str> {
+    let groups: Vec<_> = driver.fixes().iter().filter_map(|entry| entry.fix.integrates()).collect();
     let is_in_several = |atom: &Atom| groups.iter().filter(|&&group| atom.is_in(group)).count() > 1;
     match groups.len() {
         0 => Some("no fix integrates the atoms, so they will not move"),
         1 => None,
-        _ => simulation
+        _ => driver
             .system()
             .atoms
             .iter()

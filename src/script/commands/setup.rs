@@ -71,8 +71,8 @@ pub(super) fn pair_style(args: &mut Args<'_>) -> Result<Action> {
     let style = args.style("pair style", STYLES)?(args.rest())?;
     with_atoms(|session| {
         session.model.pair_style = Some(style);
-        if let Some(simulation) = &mut session.model.simulation {
-            simulation.set_potential(None);
+        if let Some(driver) = &mut session.model.driver {
+            driver.set_potential(None);
         }
         Ok(())
     })
@@ -89,7 +89,7 @@ pub(super) fn pair_coeff(args: &mut Args<'_>) -> Result<Action> {
         let mut context = Context { files: &*session.files, units, types, warnings: Vec::new() };
         let potential =
             style.coefficients(&words.iter().map(String::as_str).collect::<Vec<_>>(), &mut context)?;
-        model.simulation()?.set_potential(Some(potential));
+        model.driver()?.set_potential(Some(potential));
         context.warnings.iter().try_for_each(|warning| session.log.warn(warning))
     })
 }
@@ -100,8 +100,8 @@ pub(super) fn neighbor(args: &mut Args<'_>) -> Result<Action> {
     with_atoms(move |session| {
         let model = &mut session.model;
         model.tuning.skin = Some(skin);
-        if let Some(simulation) = &mut model.simulation {
-            simulation.set_tuning(model.tuning);
+        if let Some(driver) = &mut model.driver {
+            driver.set_tuning(model.tuning);
         }
         Ok(())
     })

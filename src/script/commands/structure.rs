@@ -85,7 +85,7 @@ pub(super) fn create_box(args: &mut Args<'_>) -> Result<Action> {
         };
         let cell = Cell::new(lo, hi, tilt, boundary)?;
         session.log.line(&format!("Created {}", describe(&Cell { lo, hi, ..cell.clone() })))?;
-        session.model.start(System::new(units, style, cell, types)?);
+        session.start(System::new(units, style, cell, types)?);
         Ok(())
     })
 }
@@ -104,7 +104,7 @@ pub(super) fn read_data(args: &mut Args<'_>) -> Result<Action> {
             &mut Reader::open(&*session.files, &path)?,
             Settings { extra_types, ..session.model.settings },
         )?;
-        session.model.start(system);
+        session.start(system);
         report_size(session)
     })
 }
@@ -118,13 +118,13 @@ pub(super) fn write_data(args: &mut Args<'_>) -> Result<Action> {
     let path = args.text("a file")?;
     while args.keyword(&["nocoeff", "nofix", "nolabelmap", "noinit"])?.is_some() {}
     with_atoms(move |session| {
-        let simulation = session.model.simulation()?;
-        let mut system = std::borrow::Cow::Borrowed(simulation.system());
+        let driver = session.model.driver()?;
+        let mut system = std::borrow::Cow::Borrowed(driver.system());
         if system.cell.follows_atoms() {
             system.to_mut().settle();
         }
-        let mut file = Output::create(&*session.files, &with_step(&path, simulation.step()), false)?;
-        file.write(|out| data::write(out, &system, simulation.step()))?;
+        let mut file = Output::create(&*session.files, &with_step(&path, driver.step()), false)?;
+        file.write(|out| data::write(out, &system, driver.step()))?;
         file.flush()
     })
 }

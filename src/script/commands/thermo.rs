@@ -3,7 +3,7 @@
 use super::columns::Word;
 use crate::error::{Result, error};
 use crate::measure::Keyword;
-use crate::output::{Column, FormatChange, Thermo};
+use crate::output::{Column, FormatChange, ThermoStyle};
 use crate::script::args::Args;
 use crate::script::{Action, plain};
 use crate::text::Format;
@@ -30,7 +30,7 @@ pub(super) fn thermo_style(args: &mut Args<'_>) -> Result<Action> {
     }
     plain(move |session| {
         let custom = words.map(|words| Word::columns(&words, session)).transpose()?;
-        session.model.outputs.thermo = Thermo { custom, ..Thermo::default() };
+        session.model.outputs.thermo = ThermoStyle { custom, ..ThermoStyle::default() };
         (session.names.thermometer, session.names.per_atom) = Default::default();
         Ok(())
     })

@@ -144,15 +144,16 @@ fn drift_cell(fix: NoseHoover, rate: Upper) -> Upper {
     return upper_times(Upper(period.diagonal * strain * 0x1p-33f, tilt_change * 0x1p-33f), inverse);
 }
 
-fn aim_at(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, ramp: f32) {
+// `imposed` is a kT that replaces the ramp's, unless it is 0.
+fn aim_at(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, ramp: f32, imposed: f32) {
     (*memory).ramp = ramp;
     if fix.energies.x > 0.0 {
-        (*memory).energy = mix(fix.energies.x, fix.energies.y, ramp);
+        (*memory).energy = select(mix(fix.energies.x, fix.energies.y, ramp), imposed, imposed > 0.0);
     }
 }
 
-fn nose_hoover_set_up(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, ramp: f32) {
-    aim_at(fix, memory, ramp);
+fn nose_hoover_set_up(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, ramp: f32, imposed: f32) {
+    aim_at(fix, memory, ramp, imposed);
     if (*memory).energy == 0.0 {
         let energy = sum_of_three((*memory).heat.kinetic.diagonal) / max(fix.thermometer.freedom, 1.0);
         (*memory).energy = select(energy, fix.cold_energy, energy < 1e-6 * fix.thermometer.boltzmann);
@@ -164,7 +165,7 @@ fn nose_hoover_set_up(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, 
 
 // The part of a step that `action` names. A step starts with the chains and then the piston, and finishes with
 // them in reverse. `has` says whether there is a piston, and a deviatoric target.
-fn nose_hoover(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, action: u32, links: vec2<u32>, has: vec2<bool>, heat: Heat, ramp: f32, renew: bool) {
+fn nose_hoover(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, action: u32, links: vec2<u32>, has: vec2<bool>, heat: Heat, ramp: f32, imposed: f32, renew: bool) {
     let starts = action == START_STEP;
     if !starts {
         (*memory).heat = heat;
@@ -175,13 +176,13 @@ fn nose_hoover(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, action:
         (*memory).reference_volume = volume_of(edges);
     }
     if action == SET_UP {
-        nose_hoover_set_up(fix, memory, ramp);
+        nose_hoover_set_up(fix, memory, ramp, imposed);
         return;
     }
     // The piston's bath starts a step at the temperature that the last one had.
     let last_energy = (*memory).energy;
     if starts {
-        aim_at(fix, memory, ramp);
+        aim_at(fix, memory, ramp, imposed);
     }
     var by = 0.0;
     // The piston's turn is 1. Where the loop starts decides the order, from one copy of each part's code.

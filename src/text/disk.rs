@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use crate::text::Files;
+use super::Files;
 
-pub(super) struct Disk;
+pub(crate) struct Disk;
 
 impl Files for Disk {
     fn open(&self, path: &str) -> io::Result<Box<dyn Read + Send>> {

@@ -1,7 +1,7 @@
 //! Minimising, and measuring in `f64`.
 
-use super::Simulation;
-use crate::dynamics::Observer;
+use super::Driver;
+use crate::dynamics::Receiver;
 use crate::dynamics::fixes::BoxRelax;
 use crate::error::{Result, ensure};
 use crate::gpu::Gpu;
@@ -11,33 +11,32 @@ use crate::potential::host::{self, Share};
 use crate::system::{Group, System};
 
 struct Minimizing<'a> {
-    simulation: &'a mut Simulation,
+    driver: &'a mut Driver,
     gpu: &'a Gpu,
     scope: Scope<'a>,
-    observer: &'a mut dyn Observer,
+    receiver: &'a mut dyn Receiver,
 }
 
 impl Minimizing<'_> {
     async fn sample(&mut self, precise: bool, needs: Needs) -> Result<(Sample, f64)> {
-        self.simulation.evaluate((!precise).then_some(self.gpu), self.scope, needs).await
+        self.driver.evaluate((!precise).then_some(self.gpu), self.scope, needs).await
     }
 
     async fn show(&mut self, precise: bool) -> Result<()> {
-        let step = self.simulation.step;
-        let (sample, _) = self.sample(precise, self.observer.needs(step)).await?;
-        self.observer.observe(&sample, &self.simulation.system)?;
-        self.simulation.known = Some(sample);
+        let step = self.driver.step;
+        let (sample, _) = self.sample(precise, self.receiver.needs(step)).await?;
+        self.receiver.receive(&sample, &self.driver.system)?;
+        self.driver.known = Some(sample);
         Ok(())
     }
 }
 
 impl Landscape for Minimizing<'_> {
     fn system(&mut self) -> &mut System {
-        let simulation = &mut *self.simulation;
-        simulation.drop_engine();
-        (simulation.continuation.frame, simulation.continuation.signature, simulation.unedited) =
-            (None, None, None);
-        &mut simulation.system
+        let driver = &mut *self.driver;
+        driver.drop_engine();
+        (driver.continuation.frame, driver.continuation.signature, driver.unedited) = (None, None, None);
+        &mut driver.system
     }
 
     async fn evaluate(&mut self, precise: bool) -> Result<(Sample, f64)> {
@@ -45,24 +44,27 @@ impl Landscape for Minimizing<'_> {
     }
 
     async fn iterated(&mut self, precise: bool, cell_energy: f64) -> Result<bool> {
-        let simulation = &mut *self.simulation;
-        simulation.step += 1;
-        simulation
+        let driver = &mut *self.driver;
+        driver.step += 1;
+        driver
             .fixes
             .iter_mut()
             .filter(|entry| entry.downcast::<BoxRelax>().is_some())
             .for_each(|entry| entry.state.notes = vec![cell_energy]);
-        let step = simulation.step;
+        let step = driver.step;
         // The last row is shown once the minimiser has ended, in `f64`.
-        if self.observer.needs(step) != Needs::NOTHING && step < simulation.clock.span[1] {
+        if self.receiver.needs(step) != Needs::NOTHING && step < driver.clock.span[1] {
             self.show(precise).await?;
         }
-        self.observer.reached(step);
-        Ok(!self.observer.wants_to_stop())
+        self.receiver.reached(step);
+        let remote = self.driver.remote.clone();
+        remote.permission().await;
+        remote.take_steps(1);
+        Ok(!remote.wants_to_stop())
     }
 }
 
-impl Simulation {
+impl Driver {
     /// Minimises the energy, by a clock from [`Self::clock_for`]. Each iteration counts as a step, though not as time.
     pub async fn minimize(
         &mut self,
@@ -70,7 +72,7 @@ impl Simulation {
         scope: Scope<'_>,
         clock: Clock,
         (settings, goal): (Settings, Goal),
-        observer: &mut dyn Observer,
+        receiver: &mut dyn Receiver,
     ) -> Result<Outcome> {
         self.sync().await?;
         let cutoff = self.potential()?.0.cutoff();
@@ -79,10 +81,10 @@ impl Simulation {
         ensure!(relaxations.len() <= 1, "there can be only one `fix box/relax` at a time");
         let (first, precise) = (self.step, self.precise);
         self.clock = clock;
-        let mut minimizing = Minimizing { simulation: self, gpu, scope, observer };
+        let mut minimizing = Minimizing { driver: self, gpu, scope, receiver };
         minimizing.system().settle();
         minimizing.show(precise).await?;
-        minimizing.observer.started();
+        minimizing.receiver.started();
         let outcome = minimize(
             &mut minimizing,
             settings,
@@ -92,8 +94,8 @@ impl Simulation {
         )
         .await?;
 
-        let last = minimizing.simulation.step;
-        minimizing.observer.ends_at(last, last < clock.span[1]);
+        let last = minimizing.driver.step;
+        minimizing.receiver.ends_at(last, last < clock.span[1]);
         minimizing.show(true).await?;
         self.clock.epoch = (last, clock.time(first));
         self.precise = true;

@@ -1,7 +1,7 @@
 //! Running dynamics, and measuring between runs.
 
-use super::Simulation;
-use crate::dynamics::{Engine, Job, Observer, Statistics};
+use super::Driver;
+use crate::dynamics::{Engine, Job, Receiver, Statistics};
 use crate::error::{Result, error};
 use crate::gpu::Gpu;
 use crate::measure::{Clock, Needs, Sample, Scope};
@@ -18,40 +18,40 @@ enum Purpose {
 /// Asks for the same at every step, and keeps nothing.
 struct Asking(Needs);
 
-impl Observer for Asking {
+impl Receiver for Asking {
     fn needs(&self, _: i64) -> Needs {
         self.0
     }
 
-    fn observe(&mut self, _: &Sample, _: &System) -> Result<()> {
+    fn receive(&mut self, _: &Sample, _: &System) -> Result<()> {
         Ok(())
     }
 }
 
-impl Simulation {
+impl Driver {
     /// The clock of a run from the current step to `last`, with ramps between two steps.
     pub fn clock_for(&self, last: i64, ramp: [i64; 2]) -> Clock {
         Clock { span: [self.step, last], ramp, seconds: 0.0, previous_row: (self.step, 0.0), ..self.clock }
     }
 
-    /// Runs by a clock from [`Self::clock_for`], or until the observer stops it.
+    /// Runs by a clock from [`Self::clock_for`], or until the receiver stops it.
     pub async fn run(
         &mut self,
         gpu: &Gpu,
         scope: Scope<'_>,
         clock: Clock,
-        observer: &mut dyn Observer,
+        receiver: &mut dyn Receiver,
     ) -> Result<Statistics> {
         self.clock = clock;
         self.continuation.fixes.clear();
         if self.precise && clock.span[1] == self.step {
-            let (sample, _) = self.evaluate(None, scope, observer.needs(self.step)).await?;
-            observer.observe(&sample, &self.system)?;
+            let (sample, _) = self.evaluate(None, scope, receiver.needs(self.step)).await?;
+            receiver.receive(&sample, &self.system)?;
             self.known = Some(sample);
             return Ok(Statistics::default());
         }
         self.precise = false;
-        let (statistics, sample) = self.drive(gpu, scope, clock, Purpose::Run, observer).await?;
+        let (statistics, sample) = self.drive(gpu, scope, clock, Purpose::Run, receiver).await?;
         (self.step, self.known) = (sample.step, Some(sample));
         Ok(statistics)
     }
@@ -63,7 +63,7 @@ impl Simulation {
         scope: Scope<'_>,
         clock: Clock,
         purpose: Purpose,
-        observer: &mut dyn Observer,
+        receiver: &mut dyn Receiver,
     ) -> Result<(Statistics, Sample)> {
         let (potential, physics) = self.potential()?.clone();
         self.take_in_edits();
@@ -86,7 +86,8 @@ impl Simulation {
             fixes,
             continuation,
             physics: &physics,
-            elements: potential.elements(),
+            potential: &*potential,
+            remote: &self.remote,
             tuning: self.tuning,
             scope,
             clock,
@@ -97,7 +98,7 @@ impl Simulation {
         }
         let engine = self.engine.as_mut().ok_or_else(|| error!("the system is not on the GPU"))?;
         self.stale = true;
-        let (statistics, sample) = engine.run(&mut job, observer).await?;
+        let (statistics, sample) = engine.run(&mut job, receiver).await?;
         Ok((statistics, sample.ok_or_else(|| error!("the run took no sample"))?))
     }
 

@@ -1,0 +1,240 @@
+//! A system with its potential and its fixes, and the runs that advance it. Scripts and the public API drive this.
+//!
+//! The host's `f64` atoms are the truth until a step is taken, and the GPU's words are after that, until
+//! [`Driver::sync`] fetches them. An edit drops the GPU's copy; the next run uploads in the same frame,
+//! so atoms that were not touched get the same words back.
+
+mod running;
+mod statics;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use crate::dynamics::{Engine, FixEntry, Remote, Tuning};
+use crate::error::{Result, ensure, error};
+use crate::io::checkpoint::Checkpoint;
+use crate::measure::{Clock, Sample};
+use crate::potential::{Physics, Potential};
+use crate::state::{Continuation, SavedFix};
+use crate::system::{Cell, System};
+
+pub(crate) struct Driver {
+    system: System,
+    potential: Option<(Arc<dyn Potential>, Physics)>,
+    /// In the order in which they act.
+    fixes: Vec<FixEntry>,
+    step: i64,
+    /// That of the latest run.
+    clock: Clock,
+    tuning: Tuning,
+    pub remote: Remote,
+    engine: Option<Engine>,
+    /// Its fixes are those of a checkpoint that have not been given again.
+    continuation: Continuation,
+    /// The cell, and a hash of the atoms, from before the edits since the last run.
+    unedited: Option<(Cell, u64)>,
+    /// Whether the GPU has newer atoms than `system`.
+    stale: bool,
+    /// Whether the atoms come from the minimiser, and so are measured in `f64`.
+    precise: bool,
+    /// What is known of the current step.
+    known: Option<Sample>,
+}
+
+impl Driver {
+    pub fn new(system: System) -> Self {
+        let (timestep, continuation) = (system.units.default_timestep(), Continuation::default());
+        Self::resume(Checkpoint { system, step: 0, timestep, epoch: (0, 0.0), precise: false, continuation })
+    }
+
+    /// It has no potential, and its fixes get their state back as they are added.
+    pub fn resume(Checkpoint { system, step, timestep, epoch, precise, continuation }: Checkpoint) -> Self {
+        Self {
+            system,
+            potential: None,
+            fixes: Vec::new(),
+            step,
+            clock: Clock { span: [step; 2], ramp: [step; 2], timestep, epoch, ..Clock::default() },
+            tuning: Tuning::default(),
+            remote: Remote::default(),
+            engine: None,
+            continuation,
+            unedited: None,
+            stale: false,
+            precise,
+            known: None,
+        }
+    }
+
+    pub async fn checkpoint(&mut self) -> Result<Checkpoint> {
+        self.sync().await?;
+        self.take_in_edits();
+        let continuation = self.continuation_now();
+        let Clock { timestep, epoch, .. } = self.clock;
+        Ok(Checkpoint {
+            system: self.system.clone(),
+            step: self.step,
+            timestep,
+            epoch,
+            precise: self.precise,
+            continuation,
+        })
+    }
+
+    fn continuation_now(&self) -> Continuation {
+        let fixes = self.fixes.iter().map(SavedFix::from).chain(self.continuation.fixes.clone()).collect();
+        Continuation { fixes, ..self.continuation.clone() }
+    }
+
+    /// The system. Its atoms' positions, velocities and forces are current after [`Self::sync`].
+    pub fn system(&self) -> &System {
+        &self.system
+    }
+
+    /// Fetches the atoms from the GPU, if it has newer ones.
+    pub async fn sync(&mut self) -> Result<()> {
+        if let (true, Some(engine)) = (self.stale, &self.engine) {
+            engine.download(&mut self.system).await?;
+        }
+        self.stale = false;
+        Ok(())
+    }
+
+    /// The system, to be changed. It must be in sync.
+    pub fn edit(&mut self) -> &mut System {
+        self.drop_engine();
+        if self.unedited.is_none() && self.continuation.frame.is_some() {
+            self.unedited = Some((self.system.cell.clone(), self.fingerprint()));
+        }
+        &mut self.system
+    }
+
+    fn drop_engine(&mut self) {
+        assert!(!self.stale, "the atoms were not fetched before an edit");
+        self.known = None;
+        if let Some(engine) = self.engine.take() {
+            self.tuning.capacity = Some(engine.lists().capacity);
+        }
+    }
+
+    /// A hash of all about the atoms that the next step depends on, but their groups.
+    fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.system.masses.iter().for_each(|mass| mass.to_bits().hash(&mut hasher));
+        for atom in &self.system.atoms {
+            let motion = [atom.position, atom.velocity].map(|vector| vector.to_array().map(f64::to_bits));
+            (atom.id, atom.kind, atom.image.to_array(), motion).hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+
+    /// Forgets what the edits since the last run have made untrue.
+    fn take_in_edits(&mut self) {
+        let Some((cell, fingerprint)) = self.unedited.take() else { return };
+        if cell != self.system.cell {
+            self.continuation.frame = None;
+        }
+        if cell != self.system.cell || fingerprint != self.fingerprint() {
+            self.continuation.signature = None;
+        }
+    }
+
+    /// Sets or removes the potential. The system must be in sync.
+    pub fn set_potential(&mut self, potential: Option<Arc<dyn Potential>>) {
+        self.drop_engine();
+        self.potential = potential.map(|potential| (potential.clone(), potential.physics()));
+    }
+
+    /// The potential, if the system is ready for it.
+    fn potential(&self) -> Result<&(Arc<dyn Potential>, Physics)> {
+        self.system.check_masses()?;
+        ensure!(
+            !self.system.atoms.is_empty(),
+            "there are no atoms: make some with `create_atoms` or `read_data`"
+        );
+        self.potential
+            .as_ref()
+            .ok_or_else(|| error!("there is no potential: set one with `pair_style` and `pair_coeff`"))
+    }
+
+    /// Changes the choices that affect speed. The system must be in sync.
+    pub fn set_tuning(&mut self, tuning: Tuning) {
+        self.drop_engine();
+        self.tuning = tuning;
+    }
+
+    pub fn fixes(&self) -> &[FixEntry] {
+        &self.fixes
+    }
+
+    /// Adds a fix, or puts it in the place of one with its id. Says whether it got its state from a checkpoint.
+    pub fn add_fix(&mut self, mut entry: FixEntry) -> Result<bool> {
+        let saved = self
+            .continuation
+            .fixes
+            .extract_if(.., |saved| saved.id == entry.id && saved.style == entry.style)
+            .last();
+        let resumed = saved.map(|saved| entry.state = saved.state).is_some();
+        self.known = None;
+        match self.fixes.iter_mut().find(|known| known.id == entry.id) {
+            Some(old) => {
+                ensure!(
+                    old.style == entry.style,
+                    "fix {} has the style {}: remove it first, with `unfix`",
+                    old.id,
+                    old.style
+                );
+                *old = entry;
+            }
+            None => self.fixes.push(entry),
+        }
+        Ok(resumed)
+    }
+
+    fn place_of_fix(&self, id: &str) -> Result<usize> {
+        let ids = || self.fixes.iter().map(|entry| entry.id.as_str());
+        ids().position(|known| known == id).ok_or_else(|| error!("there is no fix `{id}`").suggest(id, ids()))
+    }
+
+    pub fn fix_mut(&mut self, id: &str) -> Result<&mut FixEntry> {
+        self.known = None;
+        self.place_of_fix(id).map(|place| &mut self.fixes[place])
+    }
+
+    pub fn remove_fix(&mut self, id: &str) -> Result<()> {
+        self.fixes.remove(self.place_of_fix(id)?);
+        self.known.iter_mut().for_each(|sample| sample.fixes.retain(|report| report.id != id));
+        Ok(())
+    }
+
+    pub fn step(&self) -> i64 {
+        self.step
+    }
+
+    pub fn set_timestep(&mut self, timestep: f64) {
+        if timestep != self.clock.timestep {
+            (self.clock.epoch, self.clock.timestep) = ((self.step, self.clock.time(self.step)), timestep);
+        }
+    }
+
+    /// Renumbers the current step, and sets the time too if one is given.
+    pub fn reset_step(&mut self, step: i64, time: Option<f64>) {
+        (self.step, self.clock.span, self.clock.ramp) = (step, [step; 2], [step; 2]);
+        self.known.iter_mut().for_each(|sample| sample.step = step);
+        if time.is_some() || step < self.clock.epoch.0 {
+            self.clock.epoch = (step, time.unwrap_or(0.0));
+        }
+    }
+
+    /// The engine of the latest run, until an edit.
+    pub fn engine(&self) -> Option<&Engine> {
+        self.engine.as_ref()
+    }
+
+    /// Takes the general path where the potential has a faster one.
+    #[cfg(test)]
+    pub fn forgo_fast_path(&mut self) {
+        self.drop_engine();
+        self.potential.as_mut().unwrap().1.fast_path = None;
+    }
+}

@@ -1,0 +1,44 @@
+//! How many ticks go into one submission. It changes no result.
+
+use std::time::Duration;
+
+use web_time::Instant;
+
+use crate::state::{MAX_TICKS, State};
+
+/// A submission that takes longer holds up drawing, Ctrl-C and the desktop.
+const LONGEST: Duration = Duration::from_millis(20);
+
+/// The fewest and the most atom-steps in a submission. The most is a few milliseconds of a fast GPU, so that little is
+/// wasted after a halt. The fewest keeps a slow host, or a browser's latency, from being taken for a slow GPU.
+const ATOM_STEPS: [usize; 2] = [400_000, 12_000_000];
+const ATOM_STEPS_IN_SOFTWARE: [usize; 2] = [10_000, 50_000];
+
+pub(super) struct Pace {
+    ticks: usize,
+    bounds: [usize; 2],
+    latest_report: Instant,
+}
+
+impl Pace {
+    pub fn new(state: &State) -> Self {
+        let atom_steps = if state.gpu.is_software() { ATOM_STEPS_IN_SOFTWARE } else { ATOM_STEPS };
+        let bounds = atom_steps.map(|atom_steps| (atom_steps / state.atoms()).clamp(1, MAX_TICKS));
+        Self { ticks: bounds[0], bounds, latest_report: Instant::now() }
+    }
+
+    pub fn ticks(&self) -> usize {
+        self.ticks
+    }
+
+    /// Told that a submission has reported.
+    pub fn reported(&mut self) {
+        let taken = std::mem::replace(&mut self.latest_report, Instant::now()).elapsed();
+        let wanted = match taken {
+            _ if taken < LONGEST / 4 => 2 * self.ticks,
+            _ if taken < LONGEST => self.ticks + self.ticks.div_ceil(8),
+            _ => self.ticks * 3 / 4,
+        };
+        self.ticks = wanted.clamp(self.bounds[0], self.bounds[1]);
+    }
+}

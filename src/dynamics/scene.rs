@@ -1,0 +1,114 @@
+//! What a viewer needs of the engine: its buffers, and kernels that it can run between two submissions.
+
+use glam::DVec3;
+
+use super::{Engine, Job};
+use crate::error::Result;
+use crate::gpu::{Buffer, Dispatch, wgsl};
+use crate::ops::clear;
+use crate::potential::Quantity;
+use crate::state::{Frame, State};
+use crate::system::{Cell, System};
+
+/// The first shell of neighbours ends at this many times the usual distance to the nearest.
+const FIRST_SHELL: f64 = 1.25;
+/// The atoms that a [`Packing`] is judged by.
+const JUDGED: usize = 31;
+
+/// Where the engine leaves its latest scene.
+#[derive(Default)]
+pub(crate) struct Stage {
+    pub is_watched: bool,
+    pub scene: Option<Scene>,
+}
+
+pub(crate) struct Scene {
+    /// The engine's buffers under a control of their own, so that a halt here cannot stop a run.
+    pub state: State,
+    /// A fixed-point number for each atom, which `energies` and `coordination` fill.
+    pub values: Buffer<i64>,
+    pub energies: Vec<Dispatch>,
+    pub coordination: Vec<Dispatch>,
+    /// The cell's lowest and highest corner, as fractions of the period.
+    pub outline: [DVec3; 2],
+    pub packing: Packing,
+    pub element_names: Vec<String>,
+}
+
+/// How the atoms lay when they were first shown.
+#[derive(Clone, Copy)]
+pub(crate) struct Packing {
+    /// The median distance to the nearest neighbour.
+    pub spacing: f64,
+    /// The median number of neighbours in the first shell.
+    pub neighbours: usize,
+}
+
+impl Packing {
+    fn of(system: &System, cutoff: f64) -> Self {
+        let (cell, edges) = (&system.cell, system.cell.edges());
+        let distances_from = |centre: &crate::system::Atom| -> Vec<f64> {
+            let distances = system.atoms.iter().filter(|atom| atom.id != centre.id).map(|atom| {
+                let apart = cell.fractional(atom.position) - cell.fractional(centre.position);
+                (edges * (apart - DVec3::select(cell.periodic(), apart.round(), DVec3::ZERO))).length()
+            });
+            distances.filter(|&distance| distance < cutoff).collect()
+        };
+        let stride = system.atoms.len().div_ceil(JUDGED);
+        let shells: Vec<_> = system.atoms.iter().step_by(stride).map(distances_from).collect();
+        let median = |value: &dyn Fn(&Vec<f64>) -> f64| {
+            let mut values: Vec<_> = shells.iter().map(value).collect();
+            values.sort_by(f64::total_cmp);
+            values[values.len() / 2]
+        };
+        let spacing = median(&|shell| shell.iter().copied().fold(cutoff / FIRST_SHELL, f64::min));
+        let count = |shell: &Vec<f64>| shell.iter().filter(|&&r| r < FIRST_SHELL * spacing).count() as f64;
+        Self { spacing, neighbours: median(&count) as usize }
+    }
+}
+
+fn outline(frame: &Frame, cell: &Cell) -> [DVec3; 2] {
+    [DVec3::ZERO, DVec3::ONE].map(|corner| frame.period.fractional(cell.point(corner)))
+}
+
+impl Engine {
+    /// Puts the present buffers on the stage, if it is watched.
+    pub(super) fn show(&self, job: &Job<'_>) -> Result<()> {
+        let mut stage = job.remote.stage();
+        if !stage.is_watched {
+            return Ok(());
+        }
+        let state = self.state.with_own_control()?;
+        let earlier = stage.scene.take().filter(|scene| {
+            (scene.state.atoms(), scene.state.frame.cutoff) == (state.atoms(), state.frame.cutoff)
+        });
+        let packing =
+            earlier.map_or_else(|| Packing::of(job.system, state.frame.cutoff), |scene| scene.packing);
+        let values = Buffer::zeroed(&state.gpu, "values to colour by", state.atoms())?;
+        let mut energies = vec![clear(&state.gpu, &[values.binding()])?];
+        energies.extend(self.forces.measure(&state, &self.lists, Quantity::Energies, 0, &values)?);
+        let counting = state
+            .assembly("view")
+            .sources(&[wgsl!("neighbor/filter"), wgsl!("view/coordination")])
+            .set("SHELL", FIRST_SHELL * packing.spacing)
+            .bind("values", &values);
+        let coordination = self.lists.dispatches(counting, "coordination")?;
+        stage.scene = Some(Scene {
+            outline: outline(&state.frame, &job.system.cell),
+            element_names: job.potential.element_names().to_vec(),
+            state,
+            values,
+            energies,
+            coordination,
+            packing,
+        });
+        Ok(())
+    }
+
+    /// Brings the outline on the stage up to date with the latest sample.
+    pub(super) fn show_cell(&self, job: &Job<'_>) {
+        if let Some(scene) = &mut job.remote.stage().scene {
+            scene.outline = outline(&self.state.frame, &job.system.cell);
+        }
+    }
+}

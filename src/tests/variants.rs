@@ -1,0 +1,91 @@
+//! A catalogue of the kernels that the crate can make, for compilers other than this device's.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::forces::{NeighborList, StillingerWeber, Tally};
+use crate::gpu::{Buffer, Gpu, Shader};
+use crate::ops::{Rect, clear, exclusive_scan, fill, reduce, reduce_forces};
+use crate::testing::SILICON;
+use crate::view::Viewer;
+use crate::{MemoryFiles, Simulation};
+
+/// The sources that no kernel at WebGPU's default features has. The viewer's is a render pipeline.
+const ELSEWHERE: [&str; 2] = ["wgsl/lib/lanes_subgroup.wgsl", "wgsl/view/draw.wgsl"];
+
+fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+async fn use_the_engine(gpu: &Gpu) -> crate::Result<()> {
+    let (mut simulation, files) = (Simulation::new(gpu), MemoryFiles::new());
+    for path in ["examples", "tests/data"].iter().flat_map(|folder| files_under(folder.as_ref())) {
+        files.insert(&path.to_string_lossy().replace('\\', "/"), std::fs::read(&path).unwrap());
+    }
+    simulation.set_files(files);
+    Viewer::new(&simulation, wgpu::TextureFormat::Rgba8Unorm)?;
+    simulation.command("include tests/data/variants.in").await
+}
+
+async fn use_the_library(gpu: &Gpu) -> crate::forces::Result<()> {
+    let (vectors, fixed) = (Buffer::zeroed(gpu, "vectors", 4)?, Buffer::zeroed(gpu, "fixed", 6)?);
+    let [words, more, last] = [2048; 3].map(|len| Buffer::<u32>::zeroed(gpu, "words", len).unwrap());
+    let _ = [
+        clear(gpu, &[vectors.binding(), fixed.binding()])?,
+        reduce(gpu, &vectors, 2)?,
+        reduce_forces(gpu, &vectors, 2, &fixed)?,
+        fill(gpu, &words, Rect::new(3, 2).offset(1).step(11), &[1u8, 2, 3])?,
+        fill(gpu, &words, Rect::new(64, 2), &[1.0f32])?,
+    ];
+    exclusive_scan(gpu, &words, &more)?;
+
+    let silicon = StillingerWeber::parse(SILICON, &["Si"])?;
+    let (owned, positions) = (Buffer::zeroed(gpu, "owned", 2047)?, Buffer::zeroed(gpu, "positions", 2048)?);
+    let [forces, energies, virials] =
+        [3, 1, 6].map(|planes| Buffer::zeroed(gpu, "sums", planes * 2048).unwrap());
+    for (energy, virial) in
+        [(Tally::Total, Tally::Total), (Tally::PerAtom(&energies), Tally::PerAtom(&virials))]
+    {
+        let builder = silicon.forces(&positions, NeighborList::packed(&owned, &more, &last), &forces);
+        builder.energy(energy).virial(virial).build(gpu).await?;
+    }
+    Ok(())
+}
+
+type Variant = (Shader, String, BTreeMap<String, f64>);
+
+fn catalogue() -> Vec<Variant> {
+    let gpu = Gpu::for_tests_with(wgpu::Features::empty(), wgpu::Limits::default());
+    pollster::block_on(use_the_engine(&gpu)).unwrap_or_else(|error| panic!("{error}"));
+    pollster::block_on(use_the_library(&gpu)).unwrap();
+    // The choices that depend on the device go both ways.
+    let mut variants = gpu.variants();
+    variants
+        .sort_by_cached_key(|(shader, entry, constants)| format!("{} {entry} {constants:?}", shader.label));
+    for (_, _, constants) in variants.iter_mut().step_by(2) {
+        for (name, value) in [("LANES", 4.0), ("POLYNOMIAL_EXP", 1.0), ("POLYNOMIAL_LOG", 1.0)] {
+            constants.entry(name.into()).and_modify(|set| *set = value);
+        }
+    }
+    variants
+}
+
+/// `SHADER_VARIANTS` may name a file, which then gets the catalogue as JSON for the browser's tests.
+#[test]
+fn the_variants_have_every_source() {
+    let variants = catalogue();
+    let texts: Vec<_> = variants.iter().map(|(shader, ..)| shader.text()).collect();
+    for path in files_under("wgsl".as_ref()) {
+        let source = std::fs::read_to_string(&path).unwrap();
+        let purpose = source.lines().next().unwrap();
+        let is_elsewhere = ELSEWHERE.iter().any(|other| path == Path::new(other));
+        assert!(is_elsewhere || texts.iter().any(|text| text.contains(purpose)), "no variant has {path:?}");
+    }
+    if let Some(path) = std::env::var_os("SHADER_VARIANTS") {
+        let entries = variants.iter().zip(texts).map(|((shader, entry, constants), source)| {
+            serde_json::json!({ "label": shader.label, "source": source, "entry": entry, "constants": constants })
+        });
+        std::fs::write(path, serde_json::Value::from_iter(entries).to_string()).unwrap();
+    }
+}

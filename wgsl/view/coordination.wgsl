@@ -1,0 +1,21 @@
+// Counts each atom's neighbours within its first shell, as a fixed-point number.
+
+override SHELL: f32;
+
+var<storage, read_write> values: array<vec2<u32>>;
+
+fn cutoff_squared(centre: u32, end: u32) -> f32 {
+    return SHELL * SHELL;
+}
+
+fn found_bond(delta: vec3<f32>) {}
+
+@compute @workgroup_size(GROUP_SIZE)
+fn coordination(invocation: Invocation) {
+    let site = locate(invocation);
+    find_bonds(site, positions[site.atom]);
+    let count = across_lanes(site.local, vec4(i32(bonds_found))).x;
+    if leads(site) {
+        values[site.atom] = vec2(0u, u32(count));
+    }
+}
