@@ -10,8 +10,8 @@ use crate::testing::SILICON;
 use crate::view::Viewer;
 use crate::{MemoryFiles, Simulation};
 
-/// The sources that no kernel at WebGPU's default features has. The viewer's is a render pipeline.
-const ELSEWHERE: [&str; 2] = ["wgsl/lib/lanes_subgroup.wgsl", "wgsl/view/draw.wgsl"];
+/// The sources that no kernel here has: one needs an optional feature, one is for callers, and one draws.
+const ELSEWHERE: [&str; 3] = ["wgsl/lib/lanes_subgroup.wgsl", "wgsl/ops/flagged.wgsl", "wgsl/view/draw.wgsl"];
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
