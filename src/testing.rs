@@ -80,12 +80,12 @@ pub(crate) fn heated(mut system: System, temperature: f64) -> System {
 pub(crate) fn nve(system: System, potential: Arc<dyn Potential>) -> Driver {
     let mut driver = Driver::new(system);
     driver.set_potential(Some(potential));
-    driver.add_fix(FixEntry::new("move", "nve", Box::new(Nve(Group::ALL)))).unwrap();
+    driver.add_fix(FixEntry::new("move", "nve", Box::new(Nve(Group::ALL))));
     driver
 }
 
 pub(crate) const EVERYTHING: Needs =
-    Needs { totals: true, groups: 1, atoms: true, energies: true, virials: true };
+    Needs { totals: true, groups: 1, energies: true, virials: true, centroids: true, ..Needs::ATOMS };
 
 /// Samples some things at an interval, and keeps the samples.
 pub(crate) struct Watcher {
@@ -95,8 +95,8 @@ pub(crate) struct Watcher {
 }
 
 impl Receiver for Watcher {
-    fn needs(&self, step: i64) -> Needs {
-        if step % self.every == 0 { self.needs } else { Needs::NOTHING }
+    fn needs(&mut self, step: i64, _: &System) -> Result<Needs> {
+        Ok(if step % self.every == 0 { self.needs } else { Needs::NOTHING })
     }
 
     fn receive(&mut self, sample: &Sample, _: &System) -> Result<()> {

@@ -15,7 +15,7 @@ use crate::error::{Result, ensure, error};
 use crate::io::checkpoint::Checkpoint;
 use crate::measure::{Clock, Sample};
 use crate::potential::{Physics, Potential};
-use crate::state::{Continuation, SavedFix};
+use crate::state::{Continuation, FixState, SavedFix};
 use crate::system::{Cell, System};
 
 pub(crate) struct Driver {
@@ -66,10 +66,12 @@ impl Driver {
         }
     }
 
-    pub async fn checkpoint(&mut self) -> Result<Checkpoint> {
+    /// `saved` is what computes store.
+    pub async fn checkpoint(&mut self, saved: Vec<SavedFix>) -> Result<Checkpoint> {
         self.sync().await?;
         self.take_in_edits();
-        let continuation = self.continuation_now();
+        let mut continuation = self.continuation_now();
+        continuation.fixes.extend(saved);
         let Clock { timestep, epoch, .. } = self.clock;
         Ok(Checkpoint {
             system: self.system.clone(),
@@ -168,27 +170,20 @@ impl Driver {
     }
 
     /// Adds a fix, or puts it in the place of one with its id. Says whether it got its state from a checkpoint.
-    pub fn add_fix(&mut self, mut entry: FixEntry) -> Result<bool> {
-        let saved = self
-            .continuation
-            .fixes
-            .extract_if(.., |saved| saved.id == entry.id && saved.style == entry.style)
-            .last();
-        let resumed = saved.map(|saved| entry.state = saved.state).is_some();
+    pub fn add_fix(&mut self, mut entry: FixEntry) -> bool {
+        let resumed = self.take_saved(&entry.id, &entry.style).map(|state| entry.state = state).is_some();
         self.known = None;
         match self.fixes.iter_mut().find(|known| known.id == entry.id) {
-            Some(old) => {
-                ensure!(
-                    old.style == entry.style,
-                    "fix {} has the style {}: remove it first, with `unfix`",
-                    old.id,
-                    old.style
-                );
-                *old = entry;
-            }
+            Some(old) => *old = entry,
             None => self.fixes.push(entry),
         }
-        Ok(resumed)
+        resumed
+    }
+
+    /// What a checkpoint has for something with this id and style, which it then forgets.
+    pub fn take_saved(&mut self, id: &str, style: &str) -> Option<FixState> {
+        let saved = self.continuation.fixes.extract_if(.., |saved| saved.id == id && saved.style == style);
+        saved.last().map(|saved| saved.state)
     }
 
     fn place_of_fix(&self, id: &str) -> Result<usize> {

@@ -19,8 +19,8 @@ enum Purpose {
 struct Asking(Needs);
 
 impl Receiver for Asking {
-    fn needs(&self, _: i64) -> Needs {
-        self.0
+    fn needs(&mut self, _: i64, _: &System) -> Result<Needs> {
+        Ok(self.0)
     }
 
     fn receive(&mut self, _: &Sample, _: &System) -> Result<()> {
@@ -45,7 +45,7 @@ impl Driver {
         self.clock = clock;
         self.continuation.fixes.clear();
         if self.precise && clock.span[1] == self.step {
-            let (sample, _) = self.evaluate(None, scope, receiver.needs(self.step)).await?;
+            let (sample, _) = self.evaluate(None, scope, receiver.needs(self.step, &self.system)?).await?;
             receiver.receive(&sample, &self.system)?;
             self.known = Some(sample);
             return Ok(Statistics::default());
@@ -121,6 +121,8 @@ impl Driver {
     /// Finds out what is needed of the current step, so that [`Self::scope`] has it.
     pub async fn measure(&mut self, gpu: &Gpu, scope: Scope<'_>, needs: Needs) -> Result<&Sample> {
         let mut sample = self.known.take().unwrap_or_else(|| Sample::empty(&self.system, self.step));
+        let needs = scope.names.on_host(needs)?;
+        sample.forget_formulas();
         if !sample.holds.covers(needs.of_potential()) {
             sample = match self.precise {
                 true => self.evaluate(None, scope, needs | sample.holds).await?.0,

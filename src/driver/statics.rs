@@ -24,7 +24,8 @@ impl Minimizing<'_> {
 
     async fn show(&mut self, precise: bool) -> Result<()> {
         let step = self.driver.step;
-        let (sample, _) = self.sample(precise, self.receiver.needs(step)).await?;
+        let needs = self.receiver.needs(step, &self.driver.system)?;
+        let (sample, _) = self.sample(precise, needs).await?;
         self.receiver.receive(&sample, &self.driver.system)?;
         self.driver.known = Some(sample);
         Ok(())
@@ -53,7 +54,7 @@ impl Landscape for Minimizing<'_> {
             .for_each(|entry| entry.state.notes = vec![cell_energy]);
         let step = driver.step;
         // The last row is shown once the minimiser has ended, in `f64`.
-        if self.receiver.needs(step) != Needs::NOTHING && step < driver.clock.span[1] {
+        if self.receiver.needs(step, &driver.system)? != Needs::NOTHING && step < driver.clock.span[1] {
             self.show(precise).await?;
         }
         self.receiver.reached(step);
@@ -110,7 +111,7 @@ impl Driver {
         scope: Scope<'_>,
         needs: Needs,
     ) -> Result<(Sample, f64)> {
-        let needs = needs | Needs::TOTALS | Needs::ATOMS | Needs::motion(Group::ALL);
+        let needs = scope.names.on_host(needs)? | Needs::TOTALS | Needs::ATOMS | Needs::motion(Group::ALL);
         self.sync().await?;
         let mut sample = match gpu {
             Some(gpu) => self.sample_on_gpu(gpu, scope, needs.of_potential() | Needs::ATOMS, false).await?,
@@ -154,10 +155,11 @@ impl Driver {
         system.atoms.iter_mut().zip(&shares).for_each(|(atom, share)| atom.force = share.force);
         let Share { energy, virial, .. } = pairwise_sum(&shares);
         Ok(Sample {
-            holds: Needs { totals: true, groups: 0, atoms: true, energies: true, virials: true },
+            holds: Needs { totals: true, energies: true, virials: true, centroids: true, ..Needs::ATOMS },
             totals: Totals { energy, virial, ..Totals::default() },
             energies: shares.iter().map(|share| share.energy).collect(),
             virials: shares.iter().map(|share| share.virial).collect(),
+            centroids: shares.iter().map(|share| share.centroid).collect(),
             system: Some(system),
             ..Sample::empty(&self.system, self.step)
         })

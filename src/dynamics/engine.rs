@@ -55,6 +55,8 @@ pub(super) struct Kernels {
     pub clear_reports: Vec<Dispatch>,
     /// The stages and what is between them, in order, each with the ticks that it has work in.
     pub stages: Vec<(u32, Vec<Dispatch>)>,
+    /// What follows the steps whose numbers are multiples of an interval.
+    pub interludes: Vec<(i64, Vec<Dispatch>)>,
 }
 
 pub(crate) struct Engine {
@@ -82,7 +84,7 @@ impl Engine {
             schedule: Schedule::new(tuning.rebuilds),
             pace: Pace::new(&state),
             forces: ForceKernels::new(&state, physics)?,
-            sampler: Sampler::new(&state, &FixWords::default())?,
+            sampler: Sampler::new(&state, &FixWords::default(), false)?,
             plan: Plan::default(),
             words: FixWords::default(),
             kernels: Kernels::default(),
@@ -139,7 +141,12 @@ impl Engine {
                 ));
             }
         }
-        (self.kernels, self.sampler) = (kernels, Sampler::new(&self.state, &self.words)?);
+        for interlude in &plan.interludes {
+            let assembly = plan.global(state.bare_assembly(interlude.label), None);
+            kernels.interludes.push((interlude.every, (interlude.kernels)(assembly, state.atoms())?));
+        }
+        let cell_changes = plan.cell_changes || plan.follows_atoms;
+        (self.kernels, self.sampler) = (kernels, Sampler::new(&self.state, &self.words, cell_changes)?);
         self.show(job)
     }
 

@@ -5,7 +5,7 @@ use crate::error::{Error, Result, error};
 use crate::neighbor::HostSearch;
 use crate::potential::host::{LIKELY_CAUSES, too_close};
 use crate::state::reason::{
-    BONDS_ARE_FULL, CELL_RUNAWAY, LIST_IS_FULL, OUT_OF_RANGE, RUNAWAY, TOO_COLD, TOO_SKEWED,
+    BONDS_ARE_FULL, CELL_RUNAWAY, LIST_IS_FULL, OUT_OF_RANGE, OVERDRAWN, RUNAWAY, TOO_COLD, TOO_SKEWED,
 };
 use crate::state::{Frame, Header, flip_back};
 
@@ -31,7 +31,7 @@ impl Engine {
             return self.bind(job);
         }
         let order = self.state.download_now(job.system).await?;
-        if has(OUT_OF_RANGE | RUNAWAY | CELL_RUNAWAY | TOO_COLD) {
+        if has(OUT_OF_RANGE | RUNAWAY | CELL_RUNAWAY | TOO_COLD | OVERDRAWN) {
             return Err(explain(
                 job,
                 order.get(header.culprit as usize).map_or(0, |&index| index as usize),
@@ -56,6 +56,9 @@ fn explain(job: &Job<'_>, culprit: usize, reasons: u32) -> Error {
     if reasons & TOO_COLD != 0 {
         error!("a thermostat cannot scale velocities that are all zero")
             .help("give the atoms some with `velocity`")
+    } else if reasons & OVERDRAWN != 0 {
+        error!("`fix heat` cannot scale its atoms' velocities: they have no thermal energy, or less than it would take")
+            .help("lower its rate, or give it more atoms")
     } else if reasons & CELL_RUNAWAY != 0 {
         error!("a barostat would change the box by over a tenth at once")
             .help("lengthen its damping time, or raise its `modulus`")

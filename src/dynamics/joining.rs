@@ -8,9 +8,10 @@ use std::fmt::Write;
 
 use bytemuck::Pod;
 
-use super::plan::{Home, Input, Moment, Plan};
+use super::plan::{Home, Input, Interlude, Moment, Plan};
 use super::shared::Detail;
 use crate::error::Result;
+use crate::gpu::{Assembly, Dispatch};
 use crate::measure::{Clock, Scope};
 use crate::state::{FixState, Frame, action};
 use crate::system::System;
@@ -190,6 +191,18 @@ impl<'p, 'a> Joining<'p, 'a> {
             return "true".into();
         }
         format!("({} > 0.0)", self.value(affects_forces, move |moment| Ok((moment.step % every == 0).into())))
+    }
+
+    /// Has kernels of its own run after each step whose number is a multiple of an interval, once all hooks are done.
+    /// This is for rare work that is no sum over atoms. They are made from the assembly of a global kernel and the
+    /// number of atoms.
+    pub fn interlude(
+        &mut self,
+        label: &'static str,
+        every: i64,
+        kernels: impl Fn(Assembly<'_>, usize) -> crate::gpu::Result<Vec<Dispatch>> + Send + 'static,
+    ) {
+        self.plan.interludes.push(Interlude { label, every, kernels: Box::new(kernels) });
     }
 
     /// Has the step sum the virial into `system.fixes.latest`.

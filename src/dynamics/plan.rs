@@ -10,7 +10,7 @@ use super::joining::{Hook, Joining};
 use super::shared::Detail;
 use super::{FixEntry, Job};
 use crate::error::{Result, ensure};
-use crate::gpu::{Assembly, wgsl};
+use crate::gpu::{Assembly, Dispatch, wgsl};
 use crate::measure::{Clock, Needs, Sample, Scope};
 use crate::state::{
     EXTENT_WORD, FixWords, Frame, MAX_FIX_WORDS, MAX_TALLIES, MAX_TICK_VALUES, TALLY_WORDS, action,
@@ -41,6 +41,16 @@ pub(super) struct Input {
     pub words: usize,
     pub affects_forces: bool,
     pub tabulate: Tabulator,
+}
+
+type MakeKernels = Box<dyn Fn(Assembly<'_>, usize) -> crate::gpu::Result<Vec<Dispatch>> + Send>;
+
+/// Kernels of a fix's own, which run between two steps.
+pub(super) struct Interlude {
+    pub label: &'static str,
+    pub every: i64,
+    /// Given the assembly of a global kernel, and the number of atoms.
+    pub kernels: MakeKernels,
 }
 
 /// Where a fix's state is among the words on the GPU.
@@ -74,6 +84,7 @@ pub(super) struct Plan {
     /// How many sums are consumed within a tick, are gathered for output, and run over all steps.
     pub tallies: [usize; 3],
     pub inputs: Vec<Input>,
+    pub interludes: Vec<Interlude>,
     pub homes: Vec<Home>,
     /// How much of the virial the step sums.
     pub virial: Option<Detail>,
@@ -195,6 +206,8 @@ impl Plan {
         let stage = &self.on_atoms[index];
         let shared = [
             wgsl!("dynamics/step"),
+            wgsl!("state/atom"),
+            wgsl!("measure/formula"),
             wgsl!("state/fixed_system"),
             wgsl!("state/tally"),
             wgsl!("state/extent"),

@@ -2,11 +2,12 @@
 //! for work that is already done or under way, and drains the queue only after a halt.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use super::plan::Moment;
 use super::{Engine, Job};
 use crate::error::Result;
-use crate::measure::{Needs, PendingSample, Sample};
+use crate::measure::{Needs, PendingSample, Recipe, Sample};
 use crate::state::action::{COMPUTE_FORCES, FINISH_STEP, REBUILD_FOLLOWS, REBUILT, SET_UP, START_STEP};
 use crate::state::{Batch, Continuation, Report, SavedFix, Submitted, reason};
 use crate::system::System;
@@ -17,7 +18,7 @@ const BATCHES_IN_FLIGHT: usize = 2;
 /// Receives a run's samples, in order and a little after their steps.
 pub(crate) trait Receiver {
     /// What to sample at a step. It may be asked about a step early, and more than once.
-    fn needs(&self, step: i64) -> Needs;
+    fn needs(&mut self, step: i64, system: &System) -> Result<Needs>;
 
     fn receive(&mut self, sample: &Sample, system: &System) -> Result<()>;
 
@@ -245,17 +246,20 @@ impl Engine {
         self.state.control.needs_reset() || (self.plan.lockstep.is_some() && task == Task::Advance)
     }
 
-    /// What a tick samples, if anything.
-    fn needs(&self, run: &Run<'_, '_>, (step, task): Cursor) -> Option<Needs> {
-        match task {
-            Task::SetUp { .. } => Some(run.receiver.needs(step)),
+    /// How a tick samples, if it does.
+    fn recipe(&mut self, run: &mut Run<'_, '_>, (step, task): Cursor) -> Result<Option<Arc<Recipe>>> {
+        let needs = match task {
+            Task::SetUp { .. } => Some(run.receiver.needs(step, run.job.system)?),
             Task::Advance => {
                 let ends = step == run.last || run.hold == Some(step);
-                Some(run.receiver.needs(step)).filter(|&needs| needs != Needs::NOTHING || ends)
+                Some(run.receiver.needs(step, run.job.system)?)
+                    .filter(|&needs| needs != Needs::NOTHING || ends)
             }
             Task::Peek { .. } => self.plan.lockstep,
             Task::Start | Task::Done => None,
-        }
+        };
+        let subject = (&self.state, &self.lists, &self.forces);
+        needs.map(|needs| self.sampler.recipe(needs, subject, run.moment(step, step).scope)).transpose()
     }
 
     fn record_batch(
@@ -266,15 +270,16 @@ impl Engine {
         let mut batch = self.state.control.begin(&self.state.gpu);
         let mut ticks = Vec::new();
         while batch.ticks() < self.pace.ticks() && !run.rests_at(*cursor) {
-            let needs = self.needs(run, *cursor);
-            if !batch.has_room_for(needs.map_or(0, |needs| self.sampler.words(needs))) {
+            let recipe = self.recipe(run, *cursor)?;
+            if !batch.has_room_for(recipe.as_ref().map_or(0, |recipe| recipe.words)) {
                 break;
             }
-            let tick = self.record_tick(&mut batch, run, *cursor, needs)?;
+            let is_per_atom = recipe.as_ref().is_some_and(|recipe| recipe.holds.is_per_atom());
+            let tick = self.record_tick(&mut batch, run, *cursor, recipe)?;
             *cursor = tick.then;
             ticks.push(tick);
             // One copy of the atoms a batch bounds the memory that waits for a slow disk.
-            if needs.is_some_and(Needs::is_per_atom) || self.must_wait(*cursor) {
+            if is_per_atom || self.must_wait(*cursor) {
                 break;
             }
         }
@@ -286,9 +291,11 @@ impl Engine {
         batch: &mut Batch,
         run: &mut Run<'_, '_>,
         (step, task): Cursor,
-        needs: Option<Needs>,
+        recipe: Option<Arc<Recipe>>,
     ) -> Result<Recorded> {
         let lockstep = self.plan.lockstep.is_some();
+        let interludes =
+            self.kernels.interludes.iter().filter(|(every, _)| task == Task::Advance && step % every == 0);
         let (mut actions, then) = match task {
             Task::SetUp { afresh: true } => (COMPUTE_FORCES | SET_UP, (step, Task::Done)),
             Task::SetUp { afresh: false } | Task::Peek { then_advance: false } | Task::Done => {
@@ -300,7 +307,7 @@ impl Engine {
                 (step + 1, if lockstep { Task::Peek { then_advance: true } } else { Task::Advance }),
             ),
             Task::Advance if step == run.last => (COMPUTE_FORCES | FINISH_STEP, (step, Task::Done)),
-            Task::Advance if needs.is_some() || lockstep => {
+            Task::Advance if recipe.is_some() || lockstep || interludes.clone().next().is_some() => {
                 (COMPUTE_FORCES | FINISH_STEP, (step, Task::Start))
             }
             Task::Advance => (COMPUTE_FORCES | FINISH_STEP | START_STEP, (step + 1, Task::Advance)),
@@ -313,7 +320,7 @@ impl Engine {
         actions |= if actions & START_STEP != 0 && self.schedule.count_move() { REBUILD_FOLLOWS } else { 0 };
         let slot = batch.tick(
             actions,
-            needs.map_or(0, |needs| self.sampler.words(needs)),
+            recipe.as_ref().map_or(0, |recipe| recipe.words),
             run.steps_taken(step),
             &values,
         );
@@ -321,9 +328,7 @@ impl Engine {
         if let Some(sort) = rebuild {
             self.lists.rebuild(batch, sort);
         }
-        let parts = (&self.state, &self.lists, &self.forces);
-        let mut sample =
-            needs.map(|needs| self.sampler.begin(batch, parts, (step, needs, slot))).transpose()?;
+        recipe.iter().for_each(|recipe| batch.run(&recipe.before));
         if actions & COMPUTE_FORCES != 0 {
             batch.run(&self.kernels.prepare);
             if actions & START_STEP == 0 {
@@ -335,9 +340,8 @@ impl Engine {
             .iter()
             .filter(|(works_in, _)| works_in & actions != 0)
             .for_each(|(_, dispatches)| batch.run(dispatches));
-        if let Some(sample) = &mut sample {
-            self.sampler.finish(batch, &self.state, sample)?;
-        }
+        interludes.for_each(|(_, dispatches)| batch.run(dispatches));
+        let sample = recipe.map(|recipe| recipe.finish(batch, &self.state, step, slot)).transpose()?;
         Ok(Recorded { task, then, rebuild, age: self.schedule.age(), values_hash, sample })
     }
 

@@ -12,7 +12,7 @@ pub(crate) struct Function {
     /// A named value that is passed after them.
     pub hidden: Option<&'static str>,
     value: fn(&[f64]) -> f64,
-    /// With `#0`, `#1` and so on for the arguments. Its helpers are in `wgsl/dynamics/formula.wgsl`.
+    /// With `#0`, `#1` and so on for the arguments. Its helpers are in `wgsl/measure/formula.wgsl`.
     wgsl: Option<&'static str>,
 }
 

@@ -1,8 +1,13 @@
 //! The formulas of variables: their tree, their parser, their functions, and the table of variables.
 
+mod build;
 mod function;
 mod parse;
 mod variables;
+
+use std::sync::Arc;
+
+use crate::system::{Group, Stored};
 
 pub(crate) use function::Function;
 pub(crate) use variables::{Variable, Variables};
@@ -32,6 +37,23 @@ pub(crate) enum Expr {
     Query(String, Vec<String>),
     /// A function of a compute's or a fix's vector, such as `sum`.
     Reduce(String, Reference),
+    /// A value of each atom that computes are made of, and that scripts cannot name.
+    OfAtom(OfAtom),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum OfAtom {
+    /// 1 for a member, and otherwise 0.
+    Member(Group),
+    Energy,
+    /// A component of its share of the virial.
+    Virial(usize),
+    /// One of the nine components of its virial about the centroids of its terms.
+    Centroid(usize),
+    /// A component of its stored vector.
+    Stored(Arc<Stored>, usize),
+    /// A component of the way from its stored place to its unwrapped position.
+    Displacement(Arc<Stored>, usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,13 +63,13 @@ pub(crate) enum Source {
     Fix,
 }
 
-/// `v_name`, `c_ID` or `f_ID`, perhaps with an index.
+/// `v_name`, `c_ID` or `f_ID`, with up to two indices.
 #[derive(Clone, Debug)]
 pub(crate) struct Reference {
     pub source: Source,
     pub id: String,
     /// Counted from 1.
-    pub index: Option<Box<Expr>>,
+    pub indices: Vec<Expr>,
 }
 
 impl Reference {
@@ -56,18 +78,19 @@ impl Reference {
         let sources = [("v_", Source::Variable), ("c_", Source::Compute), ("f_", Source::Fix)];
         let (id, source) =
             sources.into_iter().find_map(|(prefix, source)| Some((word.strip_prefix(prefix)?, source)))?;
-        Some(Self { source, id: id.to_owned(), index: None })
+        Some(Self { source, id: id.to_owned(), indices: Vec::new() })
     }
 
-    pub fn indexed(self, index: usize) -> Self {
-        Self { index: Some(Box::new(Expr::Number(index as f64))), ..self }
+    pub fn indexed(mut self, index: usize) -> Self {
+        self.indices.push(Expr::Number(index as f64));
+        self
     }
 }
 
 impl Expr {
     /// `v_name`.
     pub fn variable(name: &str) -> Self {
-        Self::Reference(Reference { source: Source::Variable, id: name.to_owned(), index: None })
+        Self::Reference(Reference { source: Source::Variable, id: name.to_owned(), indices: Vec::new() })
     }
 
     /// The value that goes linearly from `start` to `stop` over a run.
@@ -85,7 +108,7 @@ impl Expr {
     pub fn children(&self) -> &[Self] {
         match self {
             Self::Apply(_, arguments) | Self::Random { arguments, .. } => arguments,
-            Self::Reference(Reference { index: Some(index), .. }) => std::slice::from_ref(index),
+            Self::Reference(reference) | Self::Reduce(_, reference) => &reference.indices,
             _ => &[],
         }
     }

@@ -115,8 +115,8 @@ impl<'a> Parser<'a> {
     fn word(&mut self) -> Result<Expr> {
         let word = self.take_while(|c| c.is_ascii_alphanumeric() || c == '_');
         if let Some(mut reference) = Reference::named(word) {
-            if self.take("[") {
-                reference.index = Some(Box::new(self.operations(0)?));
+            while reference.indices.len() < 2 && self.take("[") {
+                reference.indices.push(self.operations(0)?);
                 self.expect("]")?;
             }
             return Ok(Expr::Reference(reference));
@@ -173,10 +173,13 @@ impl<'a> Parser<'a> {
             _ if !REDUCTIONS.contains(&name) => {
                 count(arguments.len(), 3, 3).map(|()| Expr::Random { normal: name == "normal", arguments })
             }
-            [Expr::Reference(vector @ Reference { index: None, .. })] => {
+            [Expr::Reference(vector)] if vector.indices.len() < 2 => {
                 Ok(Expr::Reduce(name.to_owned(), vector.clone()))
             }
-            _ => Err(error!("`{name}` takes one vector, such as c_ID or f_ID").about(name)),
+            _ => {
+                Err(error!("`{name}` takes one vector, such as c_ID, or a column, such as f_ID[3]")
+                    .about(name))
+            }
         }
     }
 }

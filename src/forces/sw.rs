@@ -1,12 +1,12 @@
 //! Stillinger-Weber parameters from a caller's text.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 
 use super::{Error, ForcesBuilder, NeighborList, Result};
 use crate::gpu::Buffer;
 use crate::potential::{Context, Potential, sw};
 use crate::system::Units;
-use crate::text::Files;
+use crate::text::{Files, Sink};
 
 /// The length of `Shape::elements` in `wgsl/forces/list.wgsl`.
 pub(super) const MAX_TYPES: usize = 256;
@@ -99,7 +99,7 @@ impl Files for Text<'_> {
         Ok(Box::new(io::Cursor::new(self.0.to_owned())))
     }
 
-    fn create(&self, _: &str, _: bool) -> io::Result<Box<dyn Write + Send>> {
+    fn create(&self, _: &str, _: bool) -> io::Result<Box<dyn Sink>> {
         Err(io::ErrorKind::Unsupported.into())
     }
 

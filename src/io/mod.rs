@@ -2,4 +2,9 @@
 
 pub(crate) mod checkpoint;
 pub(crate) mod data;
+pub(crate) mod dcd;
 pub(crate) mod dump;
+mod snapshot;
+pub(crate) mod xyz;
+
+pub(crate) use snapshot::{Field, Snapshot};

@@ -1,170 +1,97 @@
-//! Computes: named quantities that are derived from a sample.
+//! What a compute is: named quantities that are derived from a sample.
 
-use super::{Needs, Sample, View};
-use crate::system::{Group, System, Thermometer, outer};
+use std::any::Any;
 
-/// A compute has a global scalar, a global vector or per-atom values, or several of these.
-pub(crate) trait Compute: Send + Sync {
-    fn group(&self) -> Group {
-        Group::ALL
+use super::{Needs, Scope, Sums};
+use crate::error::Result;
+use crate::expr::Expr;
+use crate::system::{Group, Stored, Thermometer};
+
+/// A compute has global values or values for each atom.
+pub(crate) trait Compute: Any + Send + Sync {
+    fn group(&self) -> Group;
+
+    fn shape(&self) -> Shape;
+
+    /// What must be sampled, besides what its sums and formulas need, given the thermometer of thermo output.
+    fn needs(&self, _thermo: Thermometer) -> Needs {
+        Needs::NOTHING
     }
 
-    /// What must be sampled, given the thermometer of thermo output.
-    fn needs(&self, thermo: Thermometer) -> Needs;
-
-    fn scalar(&self, _view: &View<'_>) -> Option<f64> {
+    /// What its global values are made from.
+    fn sums(&self) -> Option<&Sums> {
         None
     }
 
-    fn vector_length(&self) -> usize {
-        0
+    /// Its global values.
+    fn read(&self, _scope: &Scope<'_>) -> Result<Reading> {
+        Ok(Reading::default())
     }
 
-    fn vector(&self, _view: &View<'_>) -> Vec<f64> {
-        Vec::new()
+    /// Each column of its values for each atom, if they are formulas.
+    fn formulas(&self) -> &[Expr] {
+        &[]
     }
 
-    /// Whether its scalar, and its vector, grow with the number of atoms.
-    fn is_extensive(&self) -> [bool; 2] {
-        [false; 2]
+    /// Otherwise, each column for all the sampled atoms.
+    fn columns(&self, _scope: &Scope<'_>) -> Result<Vec<Vec<f64>>> {
+        Ok(Vec::new())
     }
 
-    /// The columns of its per-atom array, or 0 for a per-atom vector.
-    fn columns(&self) -> Option<usize> {
-        None
-    }
-
-    /// A column's value for the atom at `index` of the sampled system.
-    fn per_atom(&self, _sample: &Sample, _system: &System, _index: usize, _column: usize) -> f64 {
-        0.0
-    }
-
-    /// Itself, if it is a temperature.
-    fn thermometer(&self) -> Option<Thermometer> {
+    /// What it keeps for each atom, which must follow edits and go into checkpoints.
+    fn stored(&self) -> Option<&Stored> {
         None
     }
 }
 
-impl Compute for Thermometer {
-    fn group(&self) -> Group {
-        self.group
-    }
-
-    fn needs(&self, _: Thermometer) -> Needs {
-        Needs::motion(self.group)
-    }
-
-    fn scalar(&self, view: &View<'_>) -> Option<f64> {
-        Some(self.temperature(&view.sample.motion(self.group), view.system.units))
-    }
-
-    fn vector_length(&self) -> usize {
-        6
-    }
-
-    fn vector(&self, view: &View<'_>) -> Vec<f64> {
-        self.kinetic(&view.sample.motion(self.group)).to_vec()
-    }
-
-    fn is_extensive(&self) -> [bool; 2] {
-        [false, true]
-    }
-
-    fn thermometer(&self) -> Option<Thermometer> {
-        Some(*self)
+impl dyn Compute {
+    pub fn downcast<T: Compute>(&self) -> Option<&T> {
+        (self as &dyn Any).downcast_ref()
     }
 }
 
-/// `thermo_pe`.
-pub(super) struct PotentialEnergy;
+/// Which values a compute or a fix has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Shape {
+    pub scalar: bool,
+    pub vector: usize,
+    /// The rows and the columns of its array.
+    pub array: [usize; 2],
+    /// The columns of its values for each atom, or 0 if it has one without an index.
+    pub per_atom: Option<usize>,
+}
 
-impl Compute for PotentialEnergy {
-    fn needs(&self, _: Thermometer) -> Needs {
-        Needs::TOTALS
-    }
-
-    fn scalar(&self, view: &View<'_>) -> Option<f64> {
-        Some(view.potential_energy())
-    }
-
-    fn is_extensive(&self) -> [bool; 2] {
-        [true; 2]
+impl Shape {
+    pub fn per_atom(columns: usize) -> Self {
+        Self { per_atom: Some(columns), ..Self::default() }
     }
 }
 
-/// `thermo_press`.
-pub(super) struct Pressure;
-
-impl Compute for Pressure {
-    fn needs(&self, thermo: Thermometer) -> Needs {
-        Needs::TOTALS | Needs::motion(thermo.group)
-    }
-
-    fn scalar(&self, view: &View<'_>) -> Option<f64> {
-        Some(view.pressure())
-    }
-
-    fn vector_length(&self) -> usize {
-        6
-    }
-
-    fn vector(&self, view: &View<'_>) -> Vec<f64> {
-        (0..6).map(|component| view.stress(component)).collect()
-    }
+/// The global values of a compute or a fix.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Reading {
+    pub scalar: Option<f64>,
+    pub vector: Vec<f64>,
+    /// Its array.
+    pub columns: Vec<Vec<f64>>,
+    /// Whether its array goes on with rows of zeros, as one does whose length is not known in advance.
+    pub is_open_ended: bool,
+    /// Whether the scalar, and each entry of the vector, grows with the number of atoms. Those not listed do not.
+    pub extensive_scalar: bool,
+    pub extensive_entries: Vec<bool>,
 }
 
-/// `compute pe/atom`.
-pub(crate) struct EnergyPerAtom {
-    pub group: Group,
-    /// Whether the pair style's energy counts, as it does by default.
-    pub pair: bool,
-}
-
-impl Compute for EnergyPerAtom {
-    fn group(&self) -> Group {
-        self.group
-    }
-
-    fn needs(&self, _: Thermometer) -> Needs {
-        Needs { energies: true, ..Needs::ATOMS }
-    }
-
-    fn columns(&self) -> Option<usize> {
-        Some(0)
-    }
-
-    fn per_atom(&self, sample: &Sample, system: &System, index: usize, _: usize) -> f64 {
-        if self.pair && system.atoms[index].is_in(self.group) { sample.energies[index] } else { 0.0 }
-    }
-}
-
-/// `compute stress/atom`: −(m v ⊗ v + W), as pressure × volume.
-pub(crate) struct StressPerAtom {
-    pub group: Group,
-    pub kinetic: bool,
-    pub pair: bool,
-}
-
-impl Compute for StressPerAtom {
-    fn group(&self) -> Group {
-        self.group
-    }
-
-    fn needs(&self, _: Thermometer) -> Needs {
-        Needs { virials: self.pair, ..Needs::ATOMS }
-    }
-
-    fn columns(&self) -> Option<usize> {
-        Some(6)
-    }
-
-    fn per_atom(&self, sample: &Sample, system: &System, index: usize, column: usize) -> f64 {
-        let atom = &system.atoms[index];
-        if !atom.is_in(self.group) {
-            return 0.0;
+impl Reading {
+    /// A scalar if there is one value, and otherwise a vector.
+    pub fn of(values: Vec<f64>, extensive: Vec<bool>) -> Self {
+        match values[..] {
+            [value] => Self { scalar: Some(value), extensive_scalar: extensive == [true], ..Self::default() },
+            _ => Self { vector: values, extensive_entries: extensive, ..Self::default() },
         }
-        let inertia = if self.kinetic { system.mass(atom) * system.units.mvv_to_energy() } else { 0.0 };
-        let virial = if self.pair { sample.virials[index][column] } else { 0.0 };
-        -(inertia * outer(atom.velocity, atom.velocity)[column] + virial) * system.units.to_pressure()
+    }
+
+    pub fn shape(&self) -> Shape {
+        let array = [self.columns.first().map_or(0, Vec::len), self.columns.len()];
+        Shape { scalar: self.scalar.is_some(), vector: self.vector.len(), array, per_atom: None }
     }
 }

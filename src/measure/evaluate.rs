@@ -2,9 +2,9 @@
 
 use std::sync::atomic::Ordering;
 
-use super::{Attribute, Clock, FixReport, Keyword, Names, Sample, View, lookup};
+use super::{Attribute, Clock, Keyword, Names, Sample, View};
 use crate::error::{Result, bail, ensure, error};
-use crate::expr::{Expr, Reference, Source, Variable};
+use crate::expr::{Expr, OfAtom, Variable};
 use crate::system::{SplitMix, System, Units};
 use crate::text::{self, Files};
 
@@ -80,25 +80,6 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// Whether a reference's value is to be divided by the number of atoms in thermo output.
-    pub fn is_extensive(&self, Reference { source, id, index }: &Reference) -> Result<bool> {
-        Ok(match source {
-            Source::Variable => false,
-            Source::Compute => {
-                lookup(&self.names.computes, "compute", id)?.is_extensive()[usize::from(index.is_some())]
-            }
-            Source::Fix => index.is_none() || self.fix(id)?.vector_is_extensive,
-        })
-    }
-
-    pub(super) fn fix(&self, id: &str) -> Result<&'a FixReport> {
-        let fixes = &self.view()?.sample.fixes;
-        let found = fixes.iter().find(|fix| fix.id == id);
-        found.ok_or_else(|| {
-            error!("there is no fix `{id}`").suggest(id, fixes.iter().map(|fix| fix.id.as_str()))
-        })
-    }
-
     /// A value for each atom, or an error that names what has them if one value is wanted.
     pub(super) fn each(
         &self,
@@ -112,7 +93,7 @@ impl<'a> Scope<'a> {
         Ok(Values::Each(atoms.iter().map(|&index| value(system, index)).collect()))
     }
 
-    fn values(&self, expr: &Expr, atoms: Option<&[usize]>) -> Result<Values> {
+    pub(super) fn values(&self, expr: &Expr, atoms: Option<&[usize]>) -> Result<Values> {
         let all = |arguments: &[Expr]| {
             arguments.iter().map(|argument| self.values(argument, atoms)).collect::<Result<Vec<_>>>()
         };
@@ -156,58 +137,35 @@ impl<'a> Scope<'a> {
             Expr::Query(name, arguments) => self.query(name, arguments, atoms),
             Expr::Reduce(name, reference) => reduce(name, &self.vector(reference)?).map(Values::One),
             Expr::Reference(reference) => self.reference(reference, atoms),
+            Expr::OfAtom(value) => self.of_atom(value, atoms),
         }
     }
 
-    fn vector(&self, Reference { source, id, .. }: &Reference) -> Result<Vec<f64>> {
-        let (what, vector) = match source {
-            Source::Variable => ("variable", Vec::new()),
-            Source::Compute => ("compute", lookup(&self.names.computes, "compute", id)?.vector(self.view()?)),
-            Source::Fix => ("fix", self.fix(id)?.vector.clone()),
-        };
-        ensure!(!vector.is_empty(), "{what} {id} has no vector");
-        Ok(vector)
+    fn of_atom(&self, value: &OfAtom, atoms: Option<&[usize]>) -> Result<Values> {
+        let (sample, what) = (self.view()?.sample, "a per-atom compute");
+        match *value {
+            OfAtom::Member(group) => {
+                self.each(what, atoms, |system, index| system.atoms[index].is_in(group).into())
+            }
+            OfAtom::Energy => self.each(what, atoms, |_, index| sample.energies[index]),
+            OfAtom::Virial(component) => self.each(what, atoms, |_, index| sample.virials[index][component]),
+            OfAtom::Centroid(component) => {
+                self.each(what, atoms, |_, index| sample.centroids[index][component])
+            }
+            OfAtom::Stored(ref stored, axis) => {
+                let vectors = stored.vectors();
+                self.each(what, atoms, |_, index| vectors[index][axis])
+            }
+            OfAtom::Displacement(ref stored, axis) => {
+                let places = stored.vectors();
+                self.each(what, atoms, |system, index| {
+                    (system.unwrapped(&system.atoms[index]) - places[index])[axis]
+                })
+            }
+        }
     }
 
-    fn reference(
-        &self,
-        reference @ Reference { source, id, index }: &Reference,
-        atoms: Option<&[usize]>,
-    ) -> Result<Values> {
-        let index = index.as_ref().map(|index| self.number(index)).transpose()?;
-        let within = |index: f64, length: usize| {
-            ensure!(
-                index >= 1.0 && index <= length as f64,
-                "`{id}` has {length} entries, so there is no entry {index}"
-            );
-            Ok(index as usize - 1)
-        };
-        let compute =
-            (*source == Source::Compute).then(|| lookup(&self.names.computes, "compute", id)).transpose()?;
-        if let Some((compute, columns)) = compute.and_then(|compute| Some((compute, compute.columns()?))) {
-            ensure!(
-                index.is_some() || columns == 0,
-                "compute {id} has {columns} columns: name one, as in c_{id}[1]"
-            );
-            let (column, sample) =
-                (index.map_or(Ok(0), |index| within(index, columns))?, self.view()?.sample);
-            return self.each(&format!("compute {id}"), atoms, |system, atom| {
-                compute.per_atom(sample, system, atom, column)
-            });
-        }
-        if let Some(index) = index {
-            let vector = self.vector(reference)?;
-            return Ok(Values::One(vector[within(index, vector.len())?]));
-        }
-        let scalar = match (source, compute) {
-            (Source::Variable, _) => return self.variable(id, atoms),
-            (_, Some(compute)) => compute.scalar(self.view()?),
-            _ => self.fix(id)?.scalar,
-        };
-        scalar.map(Values::One).ok_or_else(|| error!("`{id}` has no scalar value").about(id))
-    }
-
-    fn variable(&self, name: &str, atoms: Option<&[usize]>) -> Result<Values> {
+    pub(super) fn variable(&self, name: &str, atoms: Option<&[usize]>) -> Result<Values> {
         let inside = |error: crate::error::Error| error.prefixed(&format!("in variable {name}: "));
         match self.names.variables.get(name)? {
             Variable::Equal(formula) => self.values(formula, None).map_err(inside),

@@ -74,7 +74,7 @@ impl View<'_> {
         self.sample.fixes.iter().fold(0.0, |sum, fix| sum + fix.coupling)
     }
 
-    fn per_volume(&self, energy: f64) -> f64 {
+    pub fn per_volume(&self, energy: f64) -> f64 {
         energy / self.sample.cell.volume() * self.system.units.to_pressure()
     }
 

@@ -2,17 +2,24 @@
 
 mod attributes;
 mod compute;
+pub(crate) mod computes;
 mod evaluate;
 mod keywords;
+mod lower;
 mod names;
 mod query;
+mod reference;
 mod sample;
 mod sampler;
+mod summing;
+mod sums;
 
 pub(crate) use attributes::Attribute;
-pub(crate) use compute::{Compute, EnergyPerAtom, StressPerAtom};
+pub(crate) use compute::{Compute, Reading, Shape};
 pub(crate) use evaluate::Scope;
 pub(crate) use keywords::{Clock, Keyword, View};
+pub(crate) use lower::Lowering;
 pub(crate) use names::{Names, Survey, check_names, lookup};
 pub(crate) use sample::{FixReport, Needs, Sample, Totals};
-pub(crate) use sampler::{PendingSample, Sampler};
+pub(crate) use sampler::{PendingSample, Recipe, Sampler};
+pub(crate) use sums::Sums;

@@ -1,15 +1,16 @@
 //! The table of what a script has named, and what a formula over those names depends on.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use super::compute::{PotentialEnergy, Pressure};
+use super::computes::{PotentialEnergy, Pressure};
 use super::keywords::Dependence;
-use super::{Attribute, Compute, Keyword, Needs};
+use super::{Attribute, Compute, Keyword, Needs, Reading, Sums};
 use crate::error::{Result, ensure, error};
-use crate::expr::{Expr, Reference, Source, Variable, Variables};
-use crate::system::{Region, Thermometer};
+use crate::expr::{Expr, OfAtom, Reference, Source, Variable, Variables};
+use crate::state::{FixState, SavedFix};
+use crate::system::{Region, System, Thermometer};
 
 /// The deepest nesting, and the most terms, of a formula with all its variables written out.
 const MAX_DEPTH: usize = 1200;
@@ -23,6 +24,12 @@ pub(crate) struct Names {
     pub thermometer: Thermometer,
     /// Whether extensive thermo values are per atom. By default they are in reduced units.
     pub per_atom: Option<bool>,
+    /// That of the potential, which computes of neighbours go by unless they have their own.
+    pub cutoff: Option<f64>,
+    /// The latest results of the fixes that only record, which change during a run.
+    averages: Mutex<HashMap<String, Arc<Reading>>>,
+    /// The sums that the bits of [`Needs::sums`] stand for.
+    sums: Mutex<Vec<Weak<Sums>>>,
     /// How often `random` and `normal` have been evaluated.
     pub(super) draws: AtomicU64,
 }
@@ -31,8 +38,8 @@ impl Default for Names {
     fn default() -> Self {
         let computes: [(&str, Arc<dyn Compute>); 3] = [
             ("thermo_temp", Arc::new(Thermometer::default())),
-            ("thermo_pe", Arc::new(PotentialEnergy)),
-            ("thermo_press", Arc::new(Pressure)),
+            ("thermo_pe", Arc::new(PotentialEnergy { pair: true, fixes: true })),
+            ("thermo_press", Arc::new(Pressure::OF_THERMO)),
         ];
         Self {
             variables: Variables::default(),
@@ -40,6 +47,9 @@ impl Default for Names {
             regions: HashMap::new(),
             thermometer: Thermometer::default(),
             per_atom: None,
+            cutoff: None,
+            averages: Mutex::default(),
+            sums: Mutex::default(),
             draws: AtomicU64::new(0),
         }
     }
@@ -74,12 +84,97 @@ pub(crate) struct Survey {
     pub per_atom: bool,
     pub on_step: bool,
     pub on_cell: bool,
+    /// Whether it reads the results of a fix that records.
+    pub on_averages: bool,
     /// Whether it can have another value in the same state: by chance, or by the clock on the wall.
     pub fickle: bool,
     terms: usize,
 }
 
+fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Names {
+    /// The style under which a checkpoint has what a compute stores.
+    pub const SAVED_COMPUTE: &str = "compute";
+
+    pub fn average(&self, id: &str) -> Option<Arc<Reading>> {
+        locked(&self.averages).get(id).cloned()
+    }
+
+    /// Publishes or withdraws the results of a fix that records.
+    pub fn set_average(&self, id: &str, reading: Option<Reading>) {
+        match reading {
+            Some(reading) => locked(&self.averages).insert(id.to_owned(), Arc::new(reading)),
+            None => locked(&self.averages).remove(id),
+        };
+    }
+
+    /// Gives sums a bit, so that a sample can be asked for them, for as long as they last. If none is left, they are taken
+    /// on the host.
+    pub fn register(&self, mut sums: Sums) -> Arc<Sums> {
+        let mut known = locked(&self.sums);
+        let place = known.iter().position(|sums| sums.strong_count() == 0).unwrap_or(known.len());
+        sums.bit = 1u128.checked_shl(place as u32).unwrap_or(0);
+        let sums = Arc::new(sums);
+        let length = known.len().max(place + 1);
+        known.resize(length, Weak::new());
+        known[place] = Arc::downgrade(&sums);
+        sums
+    }
+
+    pub(super) fn sums_in(&self, needs: Needs) -> Vec<Arc<Sums>> {
+        locked(&self.sums)
+            .iter()
+            .filter_map(Weak::upgrade)
+            .filter(|sums| needs.sums & sums.bit != 0)
+            .collect()
+    }
+
+    /// The same needs, with those of the sums' formulas in place of the sums.
+    pub fn on_host(&self, needs: Needs) -> Result<Needs> {
+        let mut all = Needs { sums: 0, ..needs };
+        for sums in self.sums_in(needs) {
+            for formula in sums.formulas() {
+                all = all | Needs::ATOMS | self.on_host(self.survey(formula)?.needs)?;
+            }
+        }
+        Ok(all)
+    }
+
+    /// What must be sampled for some formulas.
+    pub fn needs<'a>(&self, formulas: impl IntoIterator<Item = &'a Expr>) -> Result<Needs> {
+        formulas
+            .into_iter()
+            .try_fold(Needs::NOTHING, |needs, formula| Ok(needs | self.survey(formula)?.needs))
+    }
+
+    /// What must be sampled for some sums.
+    pub fn needs_of(&self, sums: &Sums) -> Result<Needs> {
+        let mut survey = Survey::default();
+        self.visit_sums(sums, &mut survey, &mut Vec::new(), 0).map(|()| survey.needs)
+    }
+
+    /// Brings what computes store up to date, after atoms were added or those at some places were deleted.
+    pub fn follow_atoms(&self, system: &System, deleted: &[usize]) {
+        self.computes
+            .values()
+            .filter_map(|compute| compute.stored())
+            .for_each(|stored| stored.follow(system, deleted));
+    }
+
+    /// What computes store, for a checkpoint.
+    pub fn saved(&self) -> Vec<SavedFix> {
+        let save = |(id, compute): (&String, &Arc<dyn Compute>)| {
+            let state = FixState { notes: compute.stored()?.save(), ..FixState::default() };
+            Some(SavedFix { id: id.clone(), style: Self::SAVED_COMPUTE.into(), state })
+        };
+        let mut saved: Vec<_> = self.computes.iter().filter_map(save).collect();
+        saved.sort_by(|one, other| one.id.cmp(&other.id));
+        saved
+    }
+
     /// Forgets all that `clear` does.
     pub fn clear(&mut self) {
         *self = Self {
@@ -114,6 +209,13 @@ impl Names {
                 }
                 None => (survey.needs.atoms, survey.per_atom) = (true, true),
             },
+            Expr::OfAtom(value) => {
+                let needs = &mut survey.needs;
+                (needs.atoms, survey.per_atom) = (true, true);
+                needs.energies |= matches!(value, OfAtom::Energy);
+                needs.virials |= matches!(value, OfAtom::Virial(_));
+                needs.centroids |= matches!(value, OfAtom::Centroid(_));
+            }
             Expr::Query(name, arguments) => {
                 survey.per_atom |= name.ends_with("mask");
                 survey.needs.atoms |= !super::query::is_constant(name, arguments);
@@ -125,6 +227,20 @@ impl Names {
         expr.children().iter().try_for_each(|child| self.visit(child, survey, open, depth + 1))
     }
 
+    fn visit_sums(
+        &self,
+        sums: &Sums,
+        survey: &mut Survey,
+        open: &mut Vec<String>,
+        depth: usize,
+    ) -> Result<()> {
+        let mut inner = Survey { needs: Needs::ATOMS, ..*survey };
+        sums.formulas().try_for_each(|formula| self.visit(formula, &mut inner, open, depth + 1))?;
+        let needs = if sums.bit == 0 { inner.needs } else { Needs { sums: sums.bit, ..Needs::NOTHING } };
+        *survey = Survey { needs: survey.needs | needs, per_atom: survey.per_atom, ..inner };
+        Ok(())
+    }
+
     fn visit_reference(
         &self,
         Reference { source, id, .. }: &Reference,
@@ -133,11 +249,18 @@ impl Names {
         depth: usize,
     ) -> Result<()> {
         match source {
+            Source::Fix if self.average(id).is_some() => survey.on_averages = true,
             Source::Fix => survey.needs.totals = true,
             Source::Compute => {
                 let compute = lookup(&self.computes, "compute", id)?;
                 survey.needs = survey.needs | compute.needs(self.thermometer);
-                survey.per_atom |= compute.columns().is_some();
+                survey.per_atom |= compute.shape().per_atom.is_some();
+                survey.needs.atoms |= compute.shape().per_atom.is_some();
+                compute
+                    .formulas()
+                    .iter()
+                    .try_for_each(|formula| self.visit(formula, survey, open, depth + 1))?;
+                compute.sums().map_or(Ok(()), |sums| self.visit_sums(sums, survey, open, depth))?;
             }
             Source::Variable => {
                 ensure!(!open.contains(id), "variable {id} is defined in terms of itself");

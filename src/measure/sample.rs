@@ -1,11 +1,19 @@
 //! What is known of the system at one step.
 
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::Reading;
+use crate::error::Result;
+use crate::potential::Quantity;
 use crate::state::Continuation;
 use crate::system::{Cell, Group, Motion, System, Tensor};
 
 /// What a sample must hold.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Needs {
+    /// The step and the cell, which any sample has.
+    pub step: bool,
     /// The potential's totals, those of the forces, and the fixes' reports.
     pub totals: bool,
     /// The bits of the groups whose motion is summed.
@@ -13,11 +21,23 @@ pub(crate) struct Needs {
     pub atoms: bool,
     pub energies: bool,
     pub virials: bool,
+    pub centroids: bool,
+    /// The bits of some [`Sums`](super::Sums).
+    pub sums: u128,
 }
 
 impl Needs {
-    pub const NOTHING: Self =
-        Self { totals: false, groups: 0, atoms: false, energies: false, virials: false };
+    pub const NOTHING: Self = Self {
+        step: false,
+        totals: false,
+        groups: 0,
+        atoms: false,
+        energies: false,
+        virials: false,
+        centroids: false,
+        sums: 0,
+    };
+    pub const STEP: Self = Self { step: true, ..Self::NOTHING };
     pub const TOTALS: Self = Self { totals: true, ..Self::NOTHING };
     pub const ATOMS: Self = Self { atoms: true, ..Self::NOTHING };
 
@@ -27,12 +47,23 @@ impl Needs {
 
     /// Whether whole arrays must be read back.
     pub fn is_per_atom(self) -> bool {
-        self.atoms || self.energies || self.virials
+        self.atoms || self.energies || self.virials || self.centroids
+    }
+
+    /// The fewest measurements of the potential that give the values wanted for each atom.
+    pub fn quantities(self) -> Vec<Quantity> {
+        let alone = self.energies && !self.virials && !self.centroids;
+        let wanted = [
+            (alone, Quantity::Energies),
+            (self.virials, Quantity::Virials),
+            (self.centroids, Quantity::Centroids),
+        ];
+        wanted.into_iter().filter_map(|(is_wanted, quantity)| is_wanted.then_some(quantity)).collect()
     }
 
     /// The part that takes the potential.
     pub fn of_potential(self) -> Self {
-        Self { groups: 0, atoms: false, ..self }
+        Self { groups: 0, atoms: false, sums: 0, ..self }
     }
 
     pub fn covers(self, other: Self) -> bool {
@@ -45,11 +76,14 @@ impl std::ops::BitOr for Needs {
 
     fn bitor(self, other: Self) -> Self {
         Self {
+            step: self.step || other.step,
             totals: self.totals || other.totals,
             groups: self.groups | other.groups,
             atoms: self.atoms || other.atoms,
             energies: self.energies || other.energies,
             virials: self.virials || other.virials,
+            centroids: self.centroids || other.centroids,
+            sums: self.sums | other.sums,
         }
     }
 }
@@ -70,8 +104,9 @@ pub(crate) struct Totals {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct FixReport {
     pub id: String,
-    /// `f_ID`, which is extensive.
+    /// `f_ID`.
     pub scalar: Option<f64>,
+    pub scalar_is_intensive: bool,
     /// `f_ID[N]`.
     pub vector: Vec<f64>,
     pub vector_is_extensive: bool,
@@ -79,6 +114,43 @@ pub(crate) struct FixReport {
     pub coupling: f64,
     /// Its part of the potential energy.
     pub potential: f64,
+}
+
+impl FixReport {
+    pub fn reading(&self) -> Reading {
+        Reading {
+            scalar: self.scalar,
+            vector: self.vector.clone(),
+            extensive_scalar: !self.scalar_is_intensive,
+            extensive_entries: vec![self.vector_is_extensive; self.vector.len()],
+            ..Reading::default()
+        }
+    }
+}
+
+/// Tables that have been worked out from a sample, by the address of what they belong to. A clone is empty.
+#[derive(Debug, Default)]
+pub(crate) struct Derived(Mutex<HashMap<usize, Arc<Vec<Vec<f64>>>>>);
+
+impl Clone for Derived {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl Derived {
+    pub fn get<T: ?Sized>(
+        &self,
+        owner: &T,
+        work_out: impl FnOnce() -> Result<Vec<Vec<f64>>>,
+    ) -> Result<Arc<Vec<Vec<f64>>>> {
+        let (key, tables) =
+            (std::ptr::from_ref(owner).addr(), || self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        let known = tables().get(&key).cloned();
+        let table = known.map_or_else(|| work_out().map(Arc::new), Ok)?;
+        tables().insert(key, table.clone());
+        Ok(table)
+    }
 }
 
 /// Whatever was not asked for is zero or empty.
@@ -94,6 +166,10 @@ pub(crate) struct Sample {
     /// Each atom's potential energy and virial, in order of id.
     pub energies: Vec<f64>,
     pub virials: Vec<Tensor>,
+    pub centroids: Vec<[f64; 9]>,
+    /// Those that the GPU has summed, by their bits: for each bin, each term.
+    pub sums: Vec<(u128, Arc<Vec<Vec<f64>>>)>,
+    pub derived: Derived,
     /// With the atoms, this makes a checkpoint.
     pub continuation: Continuation,
 }
@@ -110,6 +186,9 @@ impl Sample {
             system: None,
             energies: Vec::new(),
             virials: Vec::new(),
+            centroids: Vec::new(),
+            sums: Vec::new(),
+            derived: Derived::default(),
             continuation: Continuation::default(),
         }
     }
@@ -124,6 +203,11 @@ impl Sample {
         }
         self.holds =
             self.holds | Needs { groups: needs.groups, atoms: needs.is_per_atom(), ..Needs::NOTHING };
+    }
+
+    /// Forgets what depends on a script's variables and computes, which may have been defined anew.
+    pub fn forget_formulas(&mut self) {
+        (self.holds.sums, self.sums, self.derived) = Default::default();
     }
 
     pub fn motion(&self, group: Group) -> Motion {

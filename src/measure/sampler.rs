@@ -4,137 +4,187 @@
 //! ends by changing the cell reports the energy that its forces were computed with.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use glam::{DVec3, UVec3};
 
-use super::{Needs, Sample, Totals};
+use super::summing::Lowered;
+use super::{Needs, Sample, Scope, Sums, Totals};
 use crate::error::Result;
 use crate::gpu::{Buffer, Dispatch, Readback, wgsl};
 use crate::neighbor::Lists;
 use crate::ops::{clear, from_fixed};
 use crate::potential::{ForceKernels, Quantity};
-use crate::state::{Batch, Download, FixWords, State, TALLY_WORDS, tallies};
+use crate::state::{Batch, Download, FixWords, MAX_SAMPLE_WORDS, Report, State, TALLY_WORDS, tallies};
 use crate::system::{Group, Motion, System};
 
-/// A slot holds a snapshot, then the potential's seven sums, the results of `extremes`, and those of
-/// `motion` for each group.
+/// A slot holds a snapshot, then the potential's seven sums, the results of `extremes`, those of `motion` for each
+/// group, and the sums of formulas.
 const EXTREMES: usize = 7 * TALLY_WORDS;
 const MOTIONS: usize = EXTREMES + 2 * TALLY_WORDS;
 const MOTION_WORDS: usize = 11 * TALLY_WORDS;
 
-/// Its kernels are made when they are first needed.
+/// Its kernels are made when they are first needed, and last for one run.
 pub(crate) struct Sampler {
     snapshot: Dispatch,
     snapshot_words: usize,
-    /// By entry point, group and offset.
-    totals: HashMap<(&'static str, Group, usize), Dispatch>,
+    cell_changes: bool,
     /// The potential's kernels, and the planes that they add to.
     measuring: HashMap<Quantity, (Vec<Dispatch>, Buffer<i64>)>,
+    recipes: HashMap<Needs, Arc<Recipe>>,
+}
+
+/// How to take a sample that meets some needs.
+pub(crate) struct Recipe {
+    /// Those needs, and those of the sums that are left to the host.
+    pub holds: Needs,
+    /// The words of the status that it takes.
+    pub words: usize,
+    snapshot_words: usize,
+    /// What runs before the tick's other work, and after it.
+    pub before: Vec<Dispatch>,
+    after: Vec<Dispatch>,
+    /// Each with its offset in the slot.
+    sums: Vec<(Arc<Sums>, usize)>,
+    read_back: Vec<(Quantity, Buffer<i64>)>,
 }
 
 /// A sample that has been recorded.
 pub(crate) struct PendingSample {
     step: i64,
-    needs: Needs,
-    /// Where its snapshot is, and where the rest is.
+    recipe: Arc<Recipe>,
     pub slot: usize,
-    sums: usize,
     atoms: Option<Download>,
-    energies: Option<Readback<i64>>,
-    virials: Option<Readback<i64>>,
+    planes: Vec<Readback<i64>>,
 }
 
+/// What a sample is taken of.
+pub(crate) type Subject<'a> = (&'a State, &'a Lists, &'a ForceKernels);
+
 impl Sampler {
-    pub fn new(state: &State, fixes: &FixWords) -> Result<Self> {
-        let snapshot_words = State::snapshot_words(fixes);
+    pub fn new(state: &State, fixes: &FixWords, cell_changes: bool) -> Result<Self> {
         Ok(Self {
             snapshot: state.snapshot(fixes)?,
-            snapshot_words,
-            totals: HashMap::new(),
+            snapshot_words: State::snapshot_words(fixes),
+            cell_changes,
             measuring: HashMap::new(),
+            recipes: HashMap::new(),
         })
     }
 
-    /// The words of the status that a sample takes.
-    pub fn words(&self, needs: Needs) -> usize {
-        self.snapshot_words + MOTIONS + MOTION_WORDS * needs.groups.count_ones() as usize
-    }
-
-    /// Records the first half of a sample in the batch's latest tick, whose words are at `slot`.
-    pub fn begin(
-        &mut self,
-        batch: &mut Batch,
-        (state, lists, forces): (&State, &Lists, &ForceKernels),
-        (step, needs, slot): (i64, Needs, usize),
-    ) -> Result<PendingSample> {
-        let mut measure = |quantity, needed: bool, planes: usize| -> Result<Option<Readback<i64>>> {
-            if !needed {
-                return Ok(None);
-            }
-            if !self.measuring.contains_key(&quantity) {
-                let values = Buffer::zeroed(&state.gpu, "per-atom values", planes * state.atoms())?;
-                let mut kernels = forces.measure(state, lists, quantity, self.snapshot_words, &values)?;
-                if planes > 0 {
-                    kernels.insert(0, clear(&state.gpu, &[values.binding()])?);
-                }
-                self.measuring.insert(quantity, (kernels, values));
-            }
-            let (kernels, values) = &self.measuring[&quantity];
-            batch.run(kernels);
-            Ok((planes > 0).then(|| batch.recorder.read(values)).transpose()?)
-        };
-        measure(Quantity::Totals, needs.totals, 0)?;
-        let energies = measure(Quantity::Energies, needs.energies, 1)?;
-        let virials = measure(Quantity::Virials, needs.virials, 6)?;
-        Ok(PendingSample {
-            step,
-            needs,
-            slot,
-            sums: slot + self.snapshot_words,
-            atoms: None,
-            energies,
-            virials,
-        })
-    }
-
-    /// Records the second half.
-    pub fn finish(&mut self, batch: &mut Batch, state: &State, sample: &mut PendingSample) -> Result<()> {
-        batch.run(std::slice::from_ref(&self.snapshot));
-        let motions = Group::each(sample.needs.groups)
-            .enumerate()
-            .map(|(rank, group)| ("motion", group, MOTIONS + rank * MOTION_WORDS));
-        for key @ (entry, group, offset) in [("extremes", Group::ALL, EXTREMES)].into_iter().chain(motions) {
-            if !self.totals.contains_key(&key) {
-                let assembly = state.assembly("totals").sources(&[
-                    wgsl!("measure/totals"),
-                    wgsl!("state/tally"),
-                    wgsl!("state/extent"),
-                ]);
-                let assembly =
-                    assembly.set("TALLIES", if entry == "motion" { 11 } else { 1 }).set("GROUP", group.0);
-                let assembly = assembly.set("OFFSET", (self.snapshot_words + offset) as u32);
-                self.totals.insert(key, assembly.dispatch(entry, state.atoms().div_ceil(256))?);
-            }
-            batch.run(std::slice::from_ref(&self.totals[&key]));
+    /// The scope has a system, but no atoms.
+    #[cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
+    pub fn recipe(&mut self, needs: Needs, subject: Subject<'_>, scope: Scope<'_>) -> Result<Arc<Recipe>> {
+        if !self.recipes.contains_key(&needs) {
+            let recipe = self.new_recipe(needs, subject, scope)?;
+            self.recipes.insert(needs, Arc::new(recipe));
         }
-        sample.atoms = sample.needs.is_per_atom().then(|| state.download(&mut batch.recorder)).transpose()?;
-        Ok(())
+        Ok(self.recipes[&needs].clone())
+    }
+
+    fn new_recipe(&mut self, needs: Needs, subject: Subject<'_>, scope: Scope<'_>) -> Result<Recipe> {
+        let (state, mut holds, mut lowered) = (subject.0, needs, Vec::new());
+        // Sums that fall to the host may need the motion of any group.
+        let mut room = MAX_SAMPLE_WORDS - self.snapshot_words - MOTIONS - 32 * MOTION_WORDS;
+        for sums in scope.names.sums_in(needs) {
+            match Lowered::new(&sums, scope, self.cell_changes).filter(|_| sums.words() <= room) {
+                Some(wgsl) => {
+                    room -= sums.words();
+                    lowered.push((sums, wgsl));
+                }
+                None => holds = holds | scope.names.on_host(Needs { sums: sums.bit, ..Needs::NOTHING })?,
+            }
+        }
+        let mut recipe = Recipe {
+            holds,
+            words: self.snapshot_words + MOTIONS,
+            snapshot_words: self.snapshot_words,
+            before: Vec::new(),
+            after: vec![self.snapshot.clone()],
+            sums: Vec::new(),
+            read_back: Vec::new(),
+        };
+
+        let mut quantities = holds.quantities();
+        quantities.extend(lowered.iter().filter_map(|(_, wgsl)| wgsl.quantity()));
+        quantities.extend(holds.totals.then_some(Quantity::Totals));
+        quantities.sort_by_key(|quantity| quantity.planes());
+        quantities.dedup();
+        for quantity in quantities {
+            recipe.before.extend_from_slice(self.measure(quantity, subject)?);
+        }
+        let planes = |quantity| &self.measuring[&quantity].1;
+        recipe.read_back =
+            holds.quantities().into_iter().map(|wanted| (wanted, planes(wanted).clone())).collect();
+
+        let totals = state.assembly("totals").sources(&[
+            wgsl!("measure/totals"),
+            wgsl!("state/tally"),
+            wgsl!("state/extent"),
+        ]);
+        let workgroups = state.atoms().div_ceil(256);
+        if holds.totals || scope.view()?.system.cell.follows_atoms() {
+            let offset = (self.snapshot_words + EXTREMES) as u32;
+            recipe.after.push(totals.clone().set("OFFSET", offset).dispatch("extremes", workgroups)?);
+        }
+        for group in Group::each(holds.groups) {
+            let motion =
+                totals.clone().set("TALLIES", 11).set("GROUP", group.0).set("OFFSET", recipe.words as u32);
+            recipe.after.push(motion.dispatch("motion", workgroups)?);
+            recipe.words += MOTION_WORDS;
+        }
+        for (sums, wgsl) in lowered {
+            recipe.after.extend(wgsl.kernels(
+                &sums,
+                (state, &scope),
+                wgsl.quantity().map(planes),
+                recipe.words,
+            )?);
+            recipe.sums.push((sums.clone(), recipe.words));
+            recipe.words += sums.words();
+        }
+        Ok(recipe)
+    }
+
+    fn measure(&mut self, quantity: Quantity, (state, lists, forces): Subject<'_>) -> Result<&[Dispatch]> {
+        if !self.measuring.contains_key(&quantity) {
+            let values = Buffer::zeroed(&state.gpu, "per-atom values", quantity.planes() * state.atoms())?;
+            let mut kernels = forces.measure(state, lists, quantity, self.snapshot_words, &values)?;
+            if !values.is_empty() {
+                kernels.insert(0, clear(&state.gpu, &[values.binding()])?);
+            }
+            self.measuring.insert(quantity, (kernels, values));
+        }
+        Ok(&self.measuring[&quantity].0)
+    }
+}
+
+impl Recipe {
+    /// Records what follows the other work of the batch's latest tick, whose words are at `slot`.
+    pub fn finish(
+        self: Arc<Self>,
+        batch: &mut Batch,
+        state: &State,
+        step: i64,
+        slot: usize,
+    ) -> Result<PendingSample> {
+        batch.run(&self.after);
+        let planes = self.read_back.iter().map(|(_, planes)| batch.recorder.read(planes));
+        let planes = planes.collect::<crate::gpu::Result<_>>()?;
+        let atoms = self.holds.is_per_atom().then(|| state.download(&mut batch.recorder)).transpose()?;
+        Ok(PendingSample { step, recipe: self, slot, atoms, planes })
     }
 }
 
 impl PendingSample {
     /// Decodes the sample from its batch's report. The state has taken its snapshot in, and `system` is the
     /// one that was uploaded.
-    pub async fn decode(
-        self,
-        report: &crate::state::Report,
-        state: &State,
-        system: &System,
-    ) -> Result<Sample> {
-        let words = report.words(self.sums);
+    pub async fn decode(self, report: &Report, state: &State, system: &System) -> Result<Sample> {
+        let (recipe, slot) = (&self.recipe, report.words(self.slot));
+        let words = &slot[recipe.snapshot_words..];
         let [energy, virial @ ..] = tallies::<7>(words);
         let ([force_squared], maxima) = (tallies(&words[EXTREMES..]), &words[EXTREMES + TALLY_WORDS..]);
-        let mut sample = Sample { holds: self.needs, ..Sample::empty(system, self.step) };
+        let mut sample = Sample { holds: recipe.holds, ..Sample::empty(system, self.step) };
         sample.totals = Totals {
             energy,
             virial,
@@ -142,27 +192,36 @@ impl PendingSample {
             force_max: f32::from_bits(maxima[6]).into(),
         };
         state.frame.update(&mut sample.cell, [!UVec3::from_slice(&maxima[3..]), UVec3::from_slice(maxima)]);
-        for (rank, group) in Group::each(self.needs.groups).enumerate() {
+        for (rank, group) in Group::each(recipe.holds.groups).enumerate() {
             let [kinetic @ .., x, y, z, mass, atoms] = tallies::<11>(&words[MOTIONS + rank * MOTION_WORDS..]);
             sample.motions.push((group, Motion { kinetic, momentum: DVec3::new(x, y, z), mass, atoms }));
         }
+        sample.sums = recipe
+            .sums
+            .iter()
+            .map(|(sums, offset)| (sums.bit, Arc::new(sums.decode(&slot[*offset..]))))
+            .collect();
 
         let Some(download) = self.atoms else { return Ok(sample) };
         let order = download.apply(&state.frame, sample.system.insert(system.clone())).await?;
-        if let Some(readback) = self.energies {
-            sample.energies = vec![0.0; order.len()];
-            for (&index, value) in order.iter().zip(readback.get().await?) {
-                sample.energies[index as usize] = from_fixed(value);
-            }
-        }
-        if let Some(readback) = self.virials {
+        for ((quantity, _), readback) in recipe.read_back.iter().zip(self.planes) {
             let planes = readback.get().await?;
-            sample.virials = vec![[0.0; 6]; order.len()];
-            for (slot, &index) in order.iter().enumerate() {
-                sample.virials[index as usize] =
-                    std::array::from_fn(|plane| from_fixed(planes[plane * order.len() + slot]));
+            sample.energies = in_order::<1>(&planes, &order).into_flattened();
+            match quantity {
+                Quantity::Virials => sample.virials = in_order(&planes[order.len()..], &order),
+                Quantity::Centroids => sample.centroids = in_order(&planes[order.len()..], &order),
+                Quantity::Totals | Quantity::Energies => {}
             }
         }
         Ok(sample)
     }
+}
+
+/// The first `N` planes as a row for each atom, given each stored atom's place in the system.
+fn in_order<const N: usize>(planes: &[i64], order: &[u32]) -> Vec<[f64; N]> {
+    let mut rows = vec![[0.0; N]; order.len()];
+    for (slot, &index) in order.iter().enumerate() {
+        rows[index as usize] = std::array::from_fn(|plane| from_fixed(planes[plane * order.len() + slot]));
+    }
+    rows
 }

@@ -1,8 +1,7 @@
 //! A column of thermo output or of a dump.
 
-use crate::error::Result;
 use crate::expr::{Expr, Reference};
-use crate::measure::{Attribute, Keyword, Names, Needs};
+use crate::measure::{Attribute, Keyword};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Column {
@@ -21,7 +20,11 @@ impl Column {
         })
     }
 
+    /// An `element` has the value of the type, which is named as it is written.
     pub fn attribute(name: &str) -> Option<Self> {
+        if name == "element" {
+            return Some(Self { title: name.to_owned(), is_whole: false, value: Expr::name("type") });
+        }
         Attribute::named(name).map(|attribute| Self {
             title: name.to_owned(),
             is_whole: attribute.is_whole,
@@ -31,12 +34,5 @@ impl Column {
 
     pub fn reference(title: String, reference: Reference) -> Self {
         Self { title, is_whole: false, value: Expr::Reference(reference) }
-    }
-
-    /// What must be sampled for some columns.
-    pub fn needs(columns: &[Self], names: &Names) -> Result<Needs> {
-        columns
-            .iter()
-            .try_fold(Needs::NOTHING, |needs, column| Ok(needs | names.survey(&column.value)?.needs))
     }
 }

@@ -1,11 +1,24 @@
 //! Dumps: which atoms and columns, on which steps, into which files.
 
-use super::{Column, Formats, with_step};
-use crate::error::Result;
-use crate::io::dump::{self, Table};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::scribe::Writing;
+use super::{Column, Formats, Timetable};
+use crate::error::{Result, ensure};
+use crate::expr::Expr;
+use crate::io::{Field, Snapshot, dcd, dump, xyz};
 use crate::measure::{Names, Needs, Scope};
-use crate::system::Group;
+use crate::system::{AXES, Group};
 use crate::text::{Files, Format, Output};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Style {
+    Atom,
+    Custom,
+    Xyz,
+    ExtendedXyz,
+    Dcd,
+}
 
 /// The order of a snapshot's rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,37 +32,92 @@ pub(crate) enum Order {
 }
 
 pub(crate) struct Dump {
+    pub style: Style,
     pub group: Group,
-    pub every: i64,
-    pub columns: Vec<Column>,
+    /// Formulas that must not be 0 for an atom that is written.
+    pub conditions: Vec<Expr>,
+    pub timetable: Timetable,
+    /// The step before which nothing is written.
+    pub delay: i64,
+    /// Those of the style `custom`.
+    pub custom: Vec<Column>,
     pub formats: Formats,
     pub order: Order,
-    pub append: bool,
+    /// A name for each atom type.
+    pub elements: Option<Arc<[String]>>,
+    /// The digits of the step in a file's name.
+    pub pad: usize,
+    /// The keywords of `dump_modify` that are `yes`.
+    pub switches: Vec<&'static str>,
     /// A `*` in it stands for the step, and gives each snapshot its own file.
     path: String,
-    file: Option<Output>,
+    file: Option<Arc<Mutex<File>>>,
+    has_written: bool,
     last_written: Option<i64>,
 }
 
+struct File {
+    output: Output,
+    trajectory: Option<dcd::Trajectory>,
+}
+
 impl Dump {
-    pub fn new(group: Group, every: i64, path: &str, columns: Vec<Column>) -> Self {
-        let (formats, path) = (Formats::default(), path.to_owned());
+    pub fn new(style: Style, group: Group, timetable: Timetable, path: &str, custom: Vec<Column>) -> Self {
         Self {
+            style,
             group,
-            every,
-            columns,
-            formats,
+            conditions: Vec::new(),
+            timetable,
+            delay: 0,
+            custom,
+            formats: Formats::default(),
             order: Order::Id,
-            append: false,
-            path,
+            elements: None,
+            pad: 0,
+            switches: vec!["scale", "vel", "forces"],
+            path: path.to_owned(),
             file: None,
+            has_written: false,
             last_written: None,
         }
     }
 
-    /// It is also due at the step of a result.
-    pub fn is_due(&self, step: i64, result: Option<i64>) -> bool {
-        (step % self.every == 0 || result == Some(step)) && self.last_written != Some(step)
+    fn is_on(&self, switch: &str) -> bool {
+        self.switches.contains(&switch)
+    }
+
+    pub fn columns(&self) -> Vec<Column> {
+        let vector = |prefix: &str, suffix: &str, wanted: bool| -> Vec<_> {
+            AXES.iter().filter(|_| wanted).map(|axis| format!("{prefix}{axis}{suffix}")).collect()
+        };
+        let words = |words: &[&str], wanted: bool| {
+            words.iter().filter(|_| wanted).map(|&word| word.to_owned()).collect()
+        };
+        let names: Vec<Vec<String>> = match self.style {
+            Style::Custom => return self.custom.clone(),
+            Style::Atom => vec![
+                words(&["id", "type"], true),
+                vector("", if self.is_on("scale") { "s" } else { "" }, true),
+                vector("i", "", self.is_on("image")),
+            ],
+            Style::Xyz => vec![words(&["element", "x", "y", "z"], true)],
+            Style::ExtendedXyz => vec![
+                words(&["element", "x", "y", "z"], true),
+                vector("v", "", self.is_on("vel")),
+                vector("f", "", self.is_on("forces")),
+                words(&["mass"], self.is_on("mass")),
+            ],
+            Style::Dcd => vec![vector("", if self.is_on("unwrap") { "u" } else { "" }, true)],
+        };
+        names.iter().flatten().filter_map(|name| Column::attribute(name)).collect()
+    }
+
+    /// Given a run's first step. It is also due at the step of a result.
+    pub fn is_due(&self, step: i64, first: i64, result: Option<i64>) -> bool {
+        let opens = step == first && !self.has_written && self.is_on("first");
+        (self.timetable.has(step) || opens || result == Some(step))
+            && step >= self.delay
+            && self.last_written != Some(step)
     }
 
     /// Lets a step number be written again, once steps have been renumbered.
@@ -58,56 +126,86 @@ impl Dump {
     }
 
     pub fn needs(&self, names: &Names) -> Result<Needs> {
-        Ok(Column::needs(&self.columns, names)? | Needs::ATOMS)
+        let columns = self.columns();
+        Ok(names.needs(columns.iter().map(|column| &column.value).chain(&self.conditions))? | Needs::ATOMS)
+    }
+
+    fn create(&self, files: &dyn Files, path: &str) -> Result<Arc<Mutex<File>>> {
+        Ok(Arc::new(Mutex::new(File {
+            output: Output::create(files, path, self.is_on("append"))?,
+            trajectory: None,
+        })))
     }
 
     /// Opens the file that all snapshots share, so that a bad path is found before the run.
     pub fn open(&mut self, files: &dyn Files) -> Result<()> {
+        let is_plain = !(self.path.contains('*') || self.path.ends_with(".gz") || self.is_on("append"));
+        ensure!(self.style != Style::Dcd || is_plain, "a dcd dump is one new, uncompressed file");
         if self.file.is_none() && !self.path.contains('*') {
-            self.file = Some(Output::create(files, &self.path, self.append)?);
+            self.file = Some(self.create(files, &self.path)?);
         }
         Ok(())
     }
 
-    pub fn write(&mut self, scope: &Scope<'_>) -> Result<()> {
-        let (sample, atoms) = (scope.view()?.sample, scope.system()?.indices(self.group));
-        let values = self
-            .columns
-            .iter()
-            .map(|column| scope.for_atoms(&column.value, &atoms))
-            .collect::<Result<Vec<_>>>()?;
-        let mut rows: Vec<_> = (0..atoms.len()).collect();
-        if let Order::Column { column, descending } = self.order {
-            let sign = if descending { -1.0 } else { 1.0 };
-            rows.sort_by(|&a, &b| (sign * values[column][a]).total_cmp(&(sign * values[column][b])));
+    fn snapshot(&self, scope: &Scope<'_>) -> Result<Snapshot> {
+        let (view, mut atoms) = (scope.view()?, scope.system()?.indices(self.group));
+        for condition in &self.conditions {
+            let mut holds = scope.for_atoms(condition, &atoms)?.into_iter();
+            atoms.retain(|_| holds.next() != Some(0.0));
         }
+        // LAMMPS's defaults for the name of a type are its number, and in custom dumps, carbon.
+        let unnamed = |kind: usize| if self.style == Style::Custom { "C".into() } else { kind.to_string() };
+        let elements =
+            self.elements.clone().unwrap_or_else(|| (1..=view.system.types()).map(unnamed).collect());
+        let field = |(index, column): (usize, Column)| {
+            let default = if column.is_whole { Format::integer(0) } else { Format::general(0, 6) };
+            Ok(Field {
+                format: self.formats.of(index, column.is_whole, default),
+                values: scope.for_atoms(&column.value, &atoms)?,
+                names: (column.title == "element").then(|| elements.clone()),
+                title: column.title,
+            })
+        };
+        let fields = self.columns().into_iter().enumerate().map(field).collect::<Result<_>>()?;
+        let (step, cell) = (view.sample.step, view.sample.cell.clone());
+        Ok(Snapshot { step, time: view.time(), cell, fields, rows: (0..atoms.len()).collect() })
+    }
+
+    /// Takes a snapshot, and returns the work of writing it.
+    pub fn take(&mut self, scope: &Scope<'_>) -> Result<Writing> {
+        let (mut snapshot, view) = (self.snapshot(scope)?, scope.view()?);
         self.open(scope.files)?;
-        let format = |(index, column): (usize, &Column)| {
-            self.formats.of(
-                index,
-                column.is_whole,
-                if column.is_whole { Format::integer(0) } else { Format::general(0, 6) },
-            )
-        };
-        let table = Table {
-            step: sample.step,
-            cell: &sample.cell,
-            titles: self.columns.iter().map(|column| column.title.as_str()).collect(),
-            formats: self.columns.iter().enumerate().map(format).collect(),
-            rows: &rows,
-            value: &|row, column| values[column][row],
-        };
-        let mut own_file = None;
-        let file = match &mut self.file {
-            Some(file) => file,
-            None => own_file.insert(Output::create(
-                scope.files,
-                &with_step(&self.path, sample.step),
-                self.append,
-            )?),
-        };
-        file.write(|out| dump::write(out, &table))?;
-        self.last_written = Some(sample.step);
-        file.flush()
+        let own_path = || self.path.replacen('*', &format!("{:01$}", snapshot.step, self.pad), 1);
+        let file = self.file.clone().map_or_else(|| self.create(scope.files, &own_path()), Ok)?;
+        let units =
+            (self.is_on("units") && !(self.has_written && self.file.is_some())).then_some(view.system.units);
+        let mut totals = Vec::new();
+        if view.sample.holds.covers(Needs::TOTALS | Needs::motion(view.thermometer.group)) {
+            totals = vec![("Potential_energy", view.potential_energy()), ("Temperature", view.temperature())];
+        }
+        let interval = if let Timetable::Every(interval) = self.timetable { interval } else { 1 };
+        let (style, order, with_time, timestep) =
+            (self.style, self.order, self.is_on("time"), view.clock.timestep);
+        (self.has_written, self.last_written) = (true, Some(snapshot.step));
+        Ok(Box::new(move || {
+            if let Order::Column { column, descending } = order
+                && column < snapshot.fields.len()
+            {
+                let (values, sign) = (&snapshot.fields[column].values, if descending { -1.0 } else { 1.0 });
+                snapshot.rows.sort_by(|&a, &b| (sign * values[a]).total_cmp(&(sign * values[b])));
+            }
+            let File { output, trajectory } = &mut *file.lock().unwrap_or_else(PoisonError::into_inner);
+            match style {
+                Style::Atom | Style::Custom => {
+                    output.write(|out| dump::write(out, &snapshot, units, with_time))?
+                }
+                Style::Xyz => output.write(|out| xyz::write(out, &snapshot, with_time))?,
+                Style::ExtendedXyz => output.write(|out| xyz::write_extended(out, &snapshot, &totals))?,
+                Style::Dcd => trajectory
+                    .get_or_insert_with(|| dcd::Trajectory::new(&snapshot, interval, timestep))
+                    .append(output, &snapshot)?,
+            }
+            output.flush()
+        }))
     }
 }

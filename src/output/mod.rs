@@ -1,19 +1,23 @@
-//! What is sampled and when, and where it is written: the log, thermo rows, dumps and checkpoints.
+//! What is sampled and when, and where it is written: the log, thermo rows, averages, dumps and checkpoints.
 
 mod column;
 mod dump;
 mod formats;
 mod log;
 mod observer;
+pub(crate) mod recorders;
 mod report;
 mod restarts;
+mod scribe;
 mod thermo;
+mod timetable;
 
 pub(crate) use column::Column;
-pub(crate) use dump::{Dump, Order};
+pub(crate) use dump::{Dump, Order, Style};
 pub(crate) use formats::{FormatChange, Formats};
 pub(crate) use log::{Echo, Log};
 pub use observer::{Observer, Progress, Thermo};
 pub(crate) use report::{Outputs, Reporter};
 pub(crate) use restarts::{Restarts, with_step};
 pub(crate) use thermo::ThermoStyle;
+pub(crate) use timetable::Timetable;

@@ -2,7 +2,9 @@
 
 use web_time::Instant;
 
-use super::{Column, Dump, Log, Progress, Restarts, Thermo, ThermoStyle};
+use super::recorders::RecorderEntry;
+use super::scribe::Scribe;
+use super::{Column, Dump, Log, Progress, Restarts, Thermo, ThermoStyle, Timetable};
 use crate::dynamics::{Receiver, Statistics};
 use crate::error::Result;
 use crate::io::checkpoint::Checkpoint;
@@ -15,11 +17,20 @@ use crate::text::general;
 #[derive(Default)]
 pub(crate) struct Outputs {
     pub thermo: ThermoStyle,
-    /// The steps between thermo rows, or 0 for only a run's first and last.
-    pub thermo_every: i64,
+    /// A run's first and last step have a row anyway.
+    pub thermo_steps: Timetable,
     /// By id.
     pub dumps: Vec<(String, Dump)>,
+    pub recorders: Vec<RecorderEntry>,
     pub restarts: Restarts,
+}
+
+impl Outputs {
+    fn timetables(&mut self) -> impl Iterator<Item = &mut Timetable> {
+        let dumps = self.dumps.iter_mut().map(|(_, dump)| &mut dump.timetable);
+        let recorders = self.recorders.iter_mut().filter_map(|entry| entry.recorder.timetable());
+        dumps.chain(recorders).chain([&mut self.thermo_steps])
+    }
 }
 
 /// Writes the output of one run or minimisation.
@@ -28,8 +39,11 @@ pub(crate) struct Reporter<'a> {
     log: &'a mut Log,
     scope: Scope<'a>,
     columns: Vec<Column>,
-    /// Those of a thermo row, and of each dump.
-    needs: (Needs, Vec<Needs>),
+    row_needs: Needs,
+    dump_needs: Vec<Needs>,
+    /// Empty in a minimisation, which recorders take no part in.
+    recorder_needs: Vec<Needs>,
+    scribe: Scribe,
     units: Units,
     atoms: usize,
     clock: Clock,
@@ -55,15 +69,20 @@ impl<'a> Reporter<'a> {
     ) -> Result<Self> {
         outputs.dumps.iter_mut().try_for_each(|(_, dump)| dump.open(scope.files))?;
         let columns = outputs.thermo.columns(volume_changes || system.cell.follows_atoms());
-        let dumps = outputs.dumps.iter().map(|(_, dump)| dump.needs(scope.names)).collect::<Result<_>>()?;
+        let dump_needs =
+            outputs.dumps.iter().map(|(_, dump)| dump.needs(scope.names)).collect::<Result<_>>()?;
         let always = Needs::TOTALS | Needs::motion(scope.names.thermometer.group);
-        let needs = (Column::needs(&columns, scope.names)? | always, dumps);
+        let row_needs = scope.names.needs(columns.iter().map(|column| &column.value))? | always;
+        outputs.timetables().try_for_each(|timetable| timetable.start(&scope, clock.span[0]))?;
         Ok(Self {
             outputs,
             log,
             scope,
             columns,
-            needs,
+            row_needs,
+            dump_needs,
+            recorder_needs: Vec::new(),
+            scribe: Scribe::default(),
             units: system.units,
             atoms: system.atoms.len(),
             clock,
@@ -75,14 +94,23 @@ impl<'a> Reporter<'a> {
         })
     }
 
+    /// Has the recorders take part.
+    pub fn start_recorders(&mut self, system: &System, cell_changes: bool) -> Result<()> {
+        let sample = Sample::empty(system, self.clock.span[0]);
+        let scope = self.scope.at(system, &sample, self.clock);
+        for RecorderEntry { id, recorder, .. } in &mut self.outputs.recorders {
+            let needs = recorder.start(&scope, cell_changes || system.cell.follows_atoms());
+            self.recorder_needs.push(needs.map_err(|error| error.prefixed(&format!("fix {id}: ")))?);
+        }
+        Ok(())
+    }
+
     fn seconds(&self) -> f64 {
         self.started.map_or(0.0, |started| started.elapsed().as_secs_f64())
     }
 
     fn thermo_is_due(&self, step: i64) -> bool {
-        step == self.clock.span[0]
-            || step == self.last
-            || step.checked_rem(self.outputs.thermo_every) == Some(0)
+        step == self.clock.span[0] || step == self.last || self.outputs.thermo_steps.has(step)
     }
 
     fn checkpoint_is_due(&self, step: i64) -> bool {
@@ -91,6 +119,7 @@ impl<'a> Reporter<'a> {
 
     /// Ends the table, and returns the steps and the seconds that they took.
     fn end_table(&mut self) -> Result<(i64, f64)> {
+        self.scribe.finish()?;
         let (steps, seconds, atoms) = (self.last - self.clock.span[0], self.seconds(), self.atoms);
         self.log.observer.progress(None);
         self.log.line(&format!(
@@ -154,58 +183,86 @@ impl Drop for Reporter<'_> {
     }
 }
 
-impl Receiver for Reporter<'_> {
-    fn needs(&self, step: i64) -> Needs {
-        let dumps = self
-            .outputs
-            .dumps
-            .iter()
-            .zip(&self.needs.1)
-            .map(|((_, dump), &needs)| (dump.is_due(step, self.result), needs));
-        let has_row = self.thermo_is_due(step) || self.held == Some(step);
-        let all = dumps.chain([(has_row, self.needs.0), (self.checkpoint_is_due(step), Needs::ATOMS)]);
-        all.filter(|&(due, _)| due).fold(Needs::NOTHING, |sum, (_, needs)| sum | needs)
+impl Reporter<'_> {
+    fn record(&mut self, scope: &Scope<'_>, step: i64) -> Result<()> {
+        let taking_part = self.outputs.recorders.iter_mut().take(self.recorder_needs.len());
+        for RecorderEntry { id, recorder, .. } in taking_part.filter(|entry| entry.recorder.is_due(step)) {
+            if recorder.record(scope, self.log).map_err(|error| error.prefixed(&format!("fix {id}: ")))? {
+                scope.names.set_average(id, Some(recorder.reading()));
+            }
+        }
+        Ok(())
     }
 
-    fn receive(&mut self, sample: &Sample, system: &System) -> Result<()> {
+    fn write_row(&mut self, scope: &Scope<'_>) -> Result<()> {
+        let row = Thermo::measure(&self.columns, scope)?;
+        if self.started.is_none() {
+            let memory = general((self.atoms * size_of::<Atom>()) as f64 / f64::from(1 << 20), 4);
+            self.log.line(&format!(
+                "Per MPI rank memory allocation (min/avg/max) = {memory} | {memory} | {memory} Mbytes"
+            ))?;
+            self.log.line(&ThermoStyle::heading(&self.columns))?;
+        }
+        self.log.line(&self.outputs.thermo.row(&self.columns, &row))?;
+        self.log.observer.thermo(&row);
+        self.clock.previous_row = (row.step, self.clock.seconds);
+        if self.outputs.thermo.flush { self.log.flush() } else { Ok(()) }
+    }
+
+    /// All earlier output is written first, so that a run that goes on from it leaves no gap.
+    fn write_checkpoint(&mut self, scope: &Scope<'_>, sample: &Sample) -> Result<()> {
+        let (system, mut continuation, Clock { timestep, epoch, .. }) =
+            (scope.system()?.clone(), sample.continuation.clone(), self.clock);
+        continuation.fixes.extend(scope.names.saved());
+        let checkpoint =
+            Checkpoint { system, step: sample.step, timestep, epoch, precise: false, continuation };
+        self.log.flush()?;
+        self.scribe.finish()?;
+        let paths = self.outputs.restarts.take_paths(sample.step, self.result);
+        paths.iter().try_for_each(|path| checkpoint.save(scope.files, path))
+    }
+
+    fn write_all(&mut self, sample: &Sample, system: &System) -> Result<()> {
         let step = sample.step;
         self.clock.seconds = self.seconds();
         let scope = self.scope.at(system, sample, self.clock);
-        let at_step = |error: crate::error::Error| error.prefixed(&format!("at step {step}, "));
-        // A minimum may be observed twice: when it is reached, and once it is known to be one.
+        self.outputs.timetables().for_each(|timetable| timetable.pass(step));
+        self.record(&scope, step)?;
+        // A minimum may be received twice: when it is reached, and once it is known to be one.
         let again = self.received.replace(step) == Some(step);
         if self.thermo_is_due(step) && !(again && self.clock.previous_row.0 == step) {
-            let row = Thermo::measure(&self.columns, &scope).map_err(at_step)?;
-            if self.started.is_none() {
-                let memory = general((system.atoms.len() * size_of::<Atom>()) as f64 / f64::from(1 << 20), 4);
-                self.log.line(&format!(
-                    "Per MPI rank memory allocation (min/avg/max) = {memory} | {memory} | {memory} Mbytes"
-                ))?;
-                self.log.line(&ThermoStyle::heading(&self.columns))?;
-            }
-            self.log.line(&self.outputs.thermo.row(&self.columns, &row))?;
-            self.log.observer.thermo(&row);
-            self.clock.previous_row = (step, self.clock.seconds);
-            if self.outputs.thermo.flush {
-                self.log.flush()?;
-            }
-        } else if self.held == Some(step) && sample.holds.covers(self.needs.0) {
-            self.log.observer.thermo(&Thermo::measure(&self.columns, &scope).map_err(at_step)?);
+            self.write_row(&scope)?;
+        } else if self.held == Some(step) && sample.holds.covers(self.row_needs) {
+            self.log.observer.thermo(&Thermo::measure(&self.columns, &scope)?);
         }
-        let mut due = self.outputs.dumps.iter_mut().filter(|(_, dump)| dump.is_due(step, self.result));
-        due.try_for_each(|(_, dump)| dump.write(&scope)).map_err(at_step)?;
-        if self.checkpoint_is_due(step) {
-            let (system, continuation, Clock { timestep, epoch, .. }) =
-                (scope.system()?.clone(), sample.continuation.clone(), self.clock);
-            let checkpoint = Checkpoint { system, step, timestep, epoch, precise: false, continuation };
-            self.log.flush()?;
-            self.outputs
-                .restarts
-                .take_paths(step, self.result)
-                .iter()
-                .try_for_each(|path| checkpoint.save(scope.files, path))?;
+        for (_, dump) in &mut self.outputs.dumps {
+            if dump.is_due(step, self.clock.span[0], self.result) {
+                self.scribe.hand(dump.take(&scope)?)?;
+            }
         }
-        Ok(())
+        if self.checkpoint_is_due(step) { self.write_checkpoint(&scope, sample) } else { Ok(()) }
+    }
+}
+
+impl Receiver for Reporter<'_> {
+    fn needs(&mut self, step: i64, system: &System) -> Result<Needs> {
+        let context = (self.scope, system, self.clock);
+        self.outputs.timetables().try_for_each(|timetable| timetable.look_ahead(step, context))?;
+        let dumps =
+            self.outputs.dumps.iter().map(|(_, dump)| dump.is_due(step, self.clock.span[0], self.result));
+        let recorders = self.outputs.recorders.iter().map(|entry| entry.recorder.is_due(step));
+        // A recorder that needs nothing still needs the step to be sampled.
+        let recorders = recorders.zip(self.recorder_needs.iter().map(|&needs| needs | Needs::STEP));
+        let others = [
+            (self.thermo_is_due(step) || self.held == Some(step), self.row_needs),
+            (self.checkpoint_is_due(step), Needs::ATOMS),
+        ];
+        let all = dumps.zip(self.dump_needs.iter().copied()).chain(recorders).chain(others);
+        Ok(all.filter(|&(due, _)| due).fold(Needs::NOTHING, |sum, (_, needs)| sum | needs))
+    }
+
+    fn receive(&mut self, sample: &Sample, system: &System) -> Result<()> {
+        self.write_all(sample, system).map_err(|error| error.prefixed(&format!("at step {}, ", sample.step)))
     }
 
     fn started(&mut self) {

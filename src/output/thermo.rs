@@ -2,7 +2,6 @@
 
 use super::{Column, Formats, Thermo};
 use crate::error::Result;
-use crate::expr::Expr;
 use crate::measure::Scope;
 use crate::text::Format;
 
@@ -46,10 +45,7 @@ impl Thermo {
             let mut value = scope
                 .number(&column.value)
                 .map_err(|error| error.prefixed(&format!("thermo column {}: ", column.title)))?;
-            if let Expr::Reference(reference) = &column.value
-                && scope.is_per_atom()
-                && scope.is_extensive(reference)?
-            {
+            if scope.is_per_atom() && scope.is_extensive(&column.value)? {
                 value /= view.atoms();
             }
             Ok((column.title.clone(), value))

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::Potential;
 use crate::error::{Error, Result, error};
 use crate::neighbor::HostSearch;
-use crate::system::{System, Tensor, outer};
+use crate::system::{COMPONENTS, System, Tensor, outer};
 
 /// A neighbour of a centre, within the potential's cutoff.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +23,8 @@ pub(crate) struct Share {
     pub energy: f64,
     /// Its share of Σ r ⊗ f.
     pub virial: Tensor,
+    /// Σ (r − c) ⊗ f over its terms, where c is the mean place of a term's energy, in the order of [`COMPONENTS`].
+    pub centroid: [f64; 9],
 }
 
 impl std::ops::AddAssign for Share {
@@ -30,6 +32,7 @@ impl std::ops::AddAssign for Share {
         self.force += other.force;
         self.energy += other.energy;
         self.virial = std::array::from_fn(|i| self.virial[i] + other.virial[i]);
+        self.centroid = std::array::from_fn(|i| self.centroid[i] + other.centroid[i]);
     }
 }
 
@@ -41,24 +44,24 @@ pub(crate) struct Terms<'a> {
 }
 
 impl Terms<'_> {
-    /// Adds half of a pair term, all of it the centre's share. The end adds the other half in its turn.
-    pub fn add_half_pair(&mut self, energy: f64, bond: usize, gradient: DVec3) {
-        self.centre += Share { force: gradient, energy, virial: outer(self.bonds[bond].delta, -gradient) };
-        self.ends[bond].force -= gradient;
-    }
-
-    /// Adds a term, given its derivative by the vector of each bond that it involves. The centre and those
-    /// bonds' ends share its energy and virial equally.
-    pub fn add<const N: usize>(&mut self, energy: f64, gradients: [(usize, DVec3); N]) {
-        let part = 1.0 / (N + 1) as f64;
-        let mut share = Share { energy: energy * part, ..Share::default() };
-        for (bond, gradient) in gradients {
-            share += Share { virial: outer(self.bonds[bond].delta, -gradient * part), ..Share::default() };
+    /// Adds a term, given its derivative by the vector of each bond that it involves, and the share of its energy that
+    /// goes to that bond's end. The centre gets the rest. The virial is shared as the energy is.
+    pub fn add(&mut self, energy: f64, involved: &[(usize, DVec3, f64)]) {
+        let (mut virial, mut centroid, mut pull) = ([0.0; 6], DVec3::ZERO, DVec3::ZERO);
+        for &(bond, gradient, share) in involved {
+            let (delta, part) = (self.bonds[bond].delta, outer(self.bonds[bond].delta, -gradient));
+            virial = std::array::from_fn(|i| virial[i] + part[i]);
+            (centroid, pull) = (centroid + share * delta, pull + gradient);
         }
-        self.centre += share;
-        for (bond, gradient) in gradients {
-            self.centre.force += gradient;
-            self.ends[bond] += Share { force: -gradient, ..share };
+        let of_atom = |place: DVec3, force: DVec3, share: f64| Share {
+            force,
+            energy: share * energy,
+            virial: virial.map(|component| share * component),
+            centroid: COMPONENTS.map(|[row, column]| (place - centroid)[row] * force[column]),
+        };
+        self.centre += of_atom(DVec3::ZERO, pull, involved.iter().fold(1.0, |rest, part| rest - part.2));
+        for &(bond, gradient, share) in involved {
+            self.ends[bond] += of_atom(self.bonds[bond].delta, -gradient, share);
         }
     }
 }

@@ -12,16 +12,25 @@ const FORCE_SCALE: f64 = 1.0 / 512.0;
 const OFF: u32 = 0;
 const TOTAL: u32 = 1;
 const PER_ATOM: u32 = 2;
+const CENTROID: u32 = 3;
 
 /// What a measuring kernel gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Quantity {
     /// Seven sums at an offset in the tick's slot: the energy and the virial.
     Totals,
-    /// One plane of fixed-point numbers.
+    /// A plane of fixed-point numbers.
     Energies,
-    /// Six planes of fixed-point numbers.
+    /// That plane, then six for the virials.
     Virials,
+    /// That plane, then nine for the virials about centroids.
+    Centroids,
+}
+
+impl Quantity {
+    pub fn planes(self) -> usize {
+        [0, 1, 7, 10][self as usize]
+    }
 }
 
 pub(crate) struct ForceKernels {
@@ -116,7 +125,8 @@ impl ForceKernels {
         let (label, energy, virial) = match quantity {
             Quantity::Totals => ("totals", TOTAL, TOTAL),
             Quantity::Energies => ("energies", PER_ATOM, OFF),
-            Quantity::Virials => ("virials", OFF, PER_ATOM),
+            Quantity::Virials => ("virials", PER_ATOM, PER_ATOM),
+            Quantity::Centroids => ("centroid virials", PER_ATOM, CENTROID),
         };
         let assembly =
             self.scatter(state, label).set("FORCES", false).set("ENERGY", energy).set("VIRIAL", virial);

@@ -69,6 +69,11 @@ pub(crate) struct Context<'a> {
 
 /// A `pair_style`, waiting for its coefficients.
 pub(crate) trait PairStyle: Send {
+    /// Whether each of its terms has only two atoms.
+    fn is_pairwise(&self) -> bool {
+        false
+    }
+
     /// Takes the words of a `pair_coeff` command.
     fn coefficients(&mut self, words: &[&str], context: &mut Context<'_>) -> Result<Arc<dyn Potential>>;
 }

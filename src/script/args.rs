@@ -7,6 +7,7 @@ use glam::{BVec3, DVec3};
 
 use crate::error::{Result, error};
 use crate::expr::Expr;
+use crate::output::Timetable;
 use crate::system::ParkMiller;
 use crate::text;
 
@@ -128,6 +129,24 @@ impl<'a> Args<'a> {
         let word = self.word(what)?;
         word.strip_prefix("v_")
             .map_or_else(|| text::number(word, what).map(Expr::Number), |name| Ok(Expr::variable(name)))
+    }
+
+    /// An interval of at least `least` steps, or `v_name` for a variable that gives each next step.
+    pub fn timetable(&mut self, least: i64) -> Result<Timetable> {
+        if self.peek().is_some_and(|word| word.starts_with("v_")) {
+            return self.value("the interval").map(Timetable::given_by);
+        }
+        self.integer("the interval", least..=i64::MAX).map(Timetable::Every)
+    }
+
+    /// The next words for which `belongs` holds, of which there must be some.
+    pub fn several(&mut self, what: &str, belongs: impl Fn(&str) -> bool) -> Result<&'a [&'a str]> {
+        let count = self.words.iter().take_while(|word| belongs(word)).count();
+        if count == 0 {
+            let word = self.word(what)?;
+            return Err(error!("expected {what}, not `{word}`").about(word));
+        }
+        Ok(self.words.split_off(..count).unwrap_or_default())
     }
 
     /// Three of [`Self::value`], any of which may be `NULL` if `nullable`.

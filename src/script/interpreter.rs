@@ -101,8 +101,10 @@ impl Session {
             return error!("stopped by a signal, {when}");
         };
         let (step, path) = (driver.step(), format!("stopped.{}.restart", driver.step()));
-        if let Err(error) =
-            driver.checkpoint().await.and_then(|checkpoint| checkpoint.save(&*self.files, &path))
+        if let Err(error) = driver
+            .checkpoint(self.names.saved())
+            .await
+            .and_then(|checkpoint| checkpoint.save(&*self.files, &path))
         {
             return error.prefixed("stopped by a signal, but ");
         }

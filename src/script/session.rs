@@ -49,6 +49,13 @@ pub(super) fn formula(text: &str) -> Result<Expr> {
     Expr::parse(text).and_then(|expr| check_names(&expr).map(|()| expr))
 }
 
+fn reference(text: &str) -> Result<crate::expr::Reference> {
+    match Expr::parse(text)? {
+        Expr::Reference(reference) => Ok(reference),
+        _ => Err(error!("expected a compute or a fix, as in c_ID or f_ID, not `{text}`")),
+    }
+}
+
 /// What stands in `$(formula)` or `$(formula:format)`.
 pub(super) fn immediate(text: &str) -> Result<(Expr, Format)> {
     match text.rsplit_once(':').filter(|(_, format)| format.starts_with('%')) {
@@ -96,6 +103,26 @@ impl Session {
         self.scope_for(&expr).await?.number(&expr)
     }
 
+    /// A global vector, or a column of an array.
+    pub async fn vector(&mut self, text: &str) -> Result<Vec<f64>> {
+        let reference = reference(text)?;
+        self.scope_for(&Expr::Reference(reference.clone())).await?.vector(&reference)
+    }
+
+    /// The columns of a global array.
+    pub async fn columns(&mut self, text: &str) -> Result<Vec<Vec<f64>>> {
+        let reference = reference(text)?;
+        let reading = self.scope_for(&Expr::Reference(reference.clone())).await?.reading(&reference)?;
+        ensure!(reference.indices.is_empty() && !reading.columns.is_empty(), "`{text}` is not an array");
+        Ok(reading.columns.clone())
+    }
+
+    /// The value of a formula for each atom, in order of id.
+    pub async fn per_atom(&mut self, text: &str) -> Result<Vec<f64>> {
+        let atoms = self.model.system()?.indices(Group::ALL);
+        self.for_atoms(&formula(text)?, &atoms).await
+    }
+
     pub(super) async fn sync(&mut self) -> Result<()> {
         match &mut self.model.driver {
             Some(driver) => driver.sync().await,
@@ -140,7 +167,7 @@ impl Session {
     /// The compute with an id, which must be a temperature.
     pub(super) fn thermometer(&self, id: &str) -> Result<Thermometer> {
         let compute = lookup(&self.names.computes, "compute", id)?;
-        compute.thermometer().ok_or_else(|| error!("compute {id} is not a temperature").about(id))
+        compute.downcast().copied().ok_or_else(|| error!("compute {id} is not a temperature").about(id))
     }
 }
 

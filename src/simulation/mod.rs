@@ -102,6 +102,22 @@ impl Simulation {
     pub async fn evaluate(&mut self, formula: &str) -> Result<f64> {
         self.session.evaluate(formula).await
     }
+
+    /// The vector of a compute or a fix, such as `c_msd`, or a column of its array, such as `c_rdf[2]`.
+    pub async fn vector(&mut self, reference: &str) -> Result<Vec<f64>> {
+        self.session.vector(reference).await
+    }
+
+    /// The rows of the array of a compute or a fix, such as `c_rdf` or `f_profile`.
+    pub async fn array(&mut self, reference: &str) -> Result<Vec<Vec<f64>>> {
+        let columns = self.session.columns(reference).await?;
+        Ok((0..columns[0].len()).map(|row| columns.iter().map(|column| column[row]).collect()).collect())
+    }
+
+    /// The value of a formula, such as `c_stress[1]` or `vx^2`, for each atom in order of id.
+    pub async fn per_atom(&mut self, formula: &str) -> Result<Vec<f64>> {
+        self.session.per_atom(formula).await
+    }
 }
 
 impl std::fmt::Debug for Simulation {

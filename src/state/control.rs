@@ -7,7 +7,7 @@ use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Readback, Recorder, Result, wg
 /// The most ticks in one submission.
 pub(crate) const MAX_TICKS: usize = 64;
 /// The words of `status.words`.
-const STATUS_WORDS: usize = 16_384;
+const STATUS_WORDS: usize = 1 << 17;
 /// The words that one sum over atoms takes.
 pub(crate) const TALLY_WORDS: usize = 8;
 
@@ -16,6 +16,8 @@ pub(crate) const MAX_TALLIES: usize = 127;
 /// Where the step keeps the highest position words and the complements of the lowest.
 pub(crate) const EXTENT_WORD: usize = MAX_TALLIES * TALLY_WORDS;
 const LASTING_WORDS: usize = EXTENT_WORD + 8;
+/// The most words that one sample may take.
+pub(crate) const MAX_SAMPLE_WORDS: usize = STATUS_WORDS - LASTING_WORDS;
 /// The most words that the host can tabulate for one tick.
 pub(crate) const MAX_TICK_VALUES: usize = 120;
 
@@ -39,6 +41,7 @@ pub(crate) mod reason {
     pub const TOO_SKEWED: u32 = 128;
     pub const TOO_COLD: u32 = 256;
     pub const CELL_RUNAWAY: u32 = 512;
+    pub const OVERDRAWN: u32 = 1024;
 }
 
 /// Its size is a multiple of the alignment of a dynamic offset.
@@ -69,6 +72,8 @@ pub(crate) struct Control {
     ticks: Buffer<Tick>,
     status: Buffer<u32>,
     next_index: u32,
+    /// The words that the latest batch has used, and the next must clear.
+    words_used: usize,
 }
 
 /// One submission of ticks, being recorded.
@@ -100,6 +105,7 @@ impl Control {
             ticks,
             status: Buffer::zeroed(gpu, "status", HEADER_WORDS + STATUS_WORDS)?,
             next_index: 0,
+            words_used: LASTING_WORDS,
         };
         control.reset(gpu)?;
         Ok(control)
@@ -126,20 +132,27 @@ impl Control {
     }
 
     pub async fn read_tallies(&self, gpu: &Gpu) -> Result<Vec<u32>> {
-        Ok(self.status.read(gpu).await?.split_off(HEADER_WORDS))
+        let mut recorder = gpu.recorder();
+        let words = recorder.read_start(self.status.raw(), HEADER_WORDS + LASTING_WORDS)?;
+        recorder.submit()?;
+        Ok(words.get().await?.split_off(HEADER_WORDS))
     }
 
     pub fn begin(&self, gpu: &Gpu) -> Batch {
         let mut recorder = gpu.recorder();
         let per_batch = std::mem::offset_of!(Header, strain_on_leash) as u64;
         recorder.encoder().clear_buffer(self.status.raw(), per_batch, Some(4));
-        recorder.encoder().clear_buffer(self.status.raw(), 4 * (HEADER_WORDS + LASTING_WORDS) as u64, None);
+        let [start, length] =
+            [HEADER_WORDS + LASTING_WORDS, self.words_used - LASTING_WORDS].map(|words| 4 * words as u64);
+        if length > 0 {
+            recorder.encoder().clear_buffer(self.status.raw(), start, Some(length));
+        }
         Batch { recorder, ticks: Vec::new(), first_index: self.next_index, words_used: LASTING_WORDS }
     }
 
     pub fn submit(&mut self, gpu: &Gpu, mut batch: Batch) -> Result<Submitted> {
         self.ticks.write(gpu, 0, &batch.ticks)?;
-        self.next_index += batch.ticks.len() as u32;
+        (self.next_index, self.words_used) = (self.next_index + batch.ticks.len() as u32, batch.words_used);
         let status = batch.recorder.read_start(self.status.raw(), HEADER_WORDS + batch.words_used)?;
         batch.recorder.submit()?;
         Ok(Submitted { first_index: batch.first_index, status })

@@ -8,6 +8,7 @@ mod lattice;
 mod random;
 mod region;
 mod reshape;
+mod stored;
 mod thermometer;
 mod units;
 pub(crate) mod velocity;
@@ -20,6 +21,7 @@ pub(crate) use lattice::{Lattice, LatticeStyle};
 pub(crate) use random::{ParkMiller, SplitMix};
 pub(crate) use region::{Region, Shape};
 pub(crate) use reshape::{PARAMETERS, TILTS};
+pub(crate) use stored::Stored;
 pub(crate) use thermometer::{Motion, Thermometer};
 pub use units::Units;
 
@@ -30,6 +32,10 @@ pub(crate) type Tensor = [f64; 6];
 pub(crate) fn outer(a: glam::DVec3, b: glam::DVec3) -> Tensor {
     [a.x * b.x, a.y * b.y, a.z * b.z, a.x * b.y, a.x * b.z, a.y * b.z]
 }
+
+/// The row and the column of each component of a tensor in LAMMPS's order. A symmetric one has the first six.
+pub(crate) const COMPONENTS: [[usize; 2]; 9] =
+    [[0, 0], [1, 1], [2, 2], [0, 1], [0, 2], [1, 2], [1, 0], [2, 0], [2, 1]];
 
 /// A symmetric tensor as a matrix.
 pub(crate) fn symmetric([xx, yy, zz, xy, xz, yz]: Tensor) -> glam::DMat3 {

@@ -1,19 +1,28 @@
 //! The real file system and environment.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use super::Files;
+use super::{Files, Sink};
 
 pub(crate) struct Disk;
+
+impl Sink for File {
+    fn go_to(&mut self, offset: u64, truncate: bool) -> io::Result<()> {
+        if truncate {
+            self.set_len(offset)?;
+        }
+        self.seek(SeekFrom::Start(offset)).map(drop)
+    }
+}
 
 impl Files for Disk {
     fn open(&self, path: &str) -> io::Result<Box<dyn Read + Send>> {
         Ok(Box::new(File::open(path)?))
     }
 
-    fn create(&self, path: &str, append: bool) -> io::Result<Box<dyn Write + Send>> {
+    fn create(&self, path: &str, append: bool) -> io::Result<Box<dyn Sink>> {
         Ok(Box::new(File::options().create(true).write(true).append(append).truncate(!append).open(path)?))
     }
 

@@ -6,11 +6,21 @@ use flate2::write::GzEncoder;
 
 use crate::error::{Error, Result, error};
 
+/// A file that is open for writing.
+pub(crate) trait Sink: Write + Send {
+    /// Goes on writing at an offset within the file, which is cut off there if `truncate`.
+    fn go_to(&mut self, _offset: u64, _truncate: bool) -> io::Result<()> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "a compressed file cannot be rewritten"))
+    }
+}
+
+impl Sink for GzEncoder<Box<dyn Sink>> {}
+
 pub(crate) trait Files: Send + Sync {
     fn open(&self, path: &str) -> io::Result<Box<dyn Read + Send>>;
 
     /// Opens a file for writing, at its end if `append`, and emptied otherwise.
-    fn create(&self, path: &str, append: bool) -> io::Result<Box<dyn Write + Send>>;
+    fn create(&self, path: &str, append: bool) -> io::Result<Box<dyn Sink>>;
 
     /// Replaces a file so that, whatever happens meanwhile, it has either all its old contents or all the new.
     fn replace(&self, path: &str, contents: &[u8]) -> io::Result<()> {
@@ -43,7 +53,7 @@ pub(crate) trait Files: Send + Sync {
 /// A file being written, compressed if its name ends in `.gz`. Its errors name it.
 pub(crate) struct Output {
     path: String,
-    writer: BufWriter<Box<dyn Write + Send>>,
+    writer: BufWriter<Box<dyn Sink>>,
 }
 
 impl Output {
@@ -57,6 +67,12 @@ impl Output {
 
     pub fn write(&mut self, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         contents(&mut self.writer).map_err(|why| cannot_write(&self.path, &why))
+    }
+
+    /// See [`Sink::go_to`].
+    pub fn go_to(&mut self, offset: u64, truncate: bool) -> Result<()> {
+        self.flush()?;
+        self.writer.get_mut().go_to(offset, truncate).map_err(|why| cannot_write(&self.path, &why))
     }
 
     pub fn flush(&mut self) -> Result<()> {

@@ -21,12 +21,12 @@ pub(crate) struct Format {
 impl Format {
     pub fn parse(text: &str) -> Result<Self> {
         match Self::parse_line(text)?.as_slice() {
-            [format] => Ok(format.clone()),
+            [format] if format.conversion != 's' => Ok(format.clone()),
             _ => Err(error!("the format `{text}` must have exactly one conversion, such as %g").about(text)),
         }
     }
 
-    /// Parses any number of conversions. Text between two goes with the second.
+    /// Parses any number of conversions, `%s` among them, which writes a number as `%g` does. Text between two goes with the second.
     pub fn parse_line(text: &str) -> Result<Vec<Self>> {
         let invalid =
             || error!("`{text}` is not a format for numbers, such as %.8g, %12.4f or %d").about(text);
@@ -44,7 +44,7 @@ impl Format {
             let has_precision = !take(&mut rest, ".").is_empty();
             let precision = has_precision.then_some(digits(&mut rest).ok_or_else(invalid)?);
             take(&mut rest, "l");
-            let conversion = rest.chars().next().filter(|&c| "diueEfFgG".contains(c)).ok_or_else(invalid)?;
+            let conversion = rest.chars().next().filter(|&c| "diueEfFgGs".contains(c)).ok_or_else(invalid)?;
             rest = &rest[1..];
             formats.push(Self {
                 before: std::mem::take(&mut literal),
@@ -130,6 +130,15 @@ impl Format {
         text.push_str(&self.after);
     }
 
+    /// Writes a word in the place of the number.
+    pub fn append_word(&self, text: &mut String, word: &str) {
+        let (Self { before, after, .. }, width) = (self, self.width);
+        let _ = match self.flags.contains('-') {
+            true => write!(text, "{before}{word:<width$}{after}"),
+            false => write!(text, "{before}{word:>width$}{after}"),
+        };
+    }
+
     fn append_magnitude(&self, text: &mut String, value: f64) {
         let precision = self.precision.unwrap_or(6);
         let _ = match self.conversion.to_ascii_lowercase() {
@@ -139,7 +148,7 @@ impl Format {
                 let exponent = append_mantissa(text, value, precision);
                 write!(text, "e{exponent:+03}")
             }
-            'g' => {
+            'g' | 's' => {
                 let (start, decimals) = (text.len(), precision.max(1) as i32 - 1);
                 let exponent = append_mantissa(text, value, decimals as usize);
                 let plain = (-4..=decimals).contains(&exponent);

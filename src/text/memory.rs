@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::Files;
+use super::{Files, Sink};
 
 /// Files in memory, for a [`Simulation`](crate::Simulation) to read and write in place of the disk. Clones share them.
 ///
@@ -110,16 +110,35 @@ impl AsRef<[u8]> for Contents {
     }
 }
 
-struct Appender(MemoryFiles, String);
+struct Writer {
+    files: MemoryFiles,
+    name: String,
+    /// `None` at the end.
+    offset: Option<usize>,
+}
 
-impl Write for Appender {
+impl Write for Writer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let mut store = self.0.store();
+        let mut store = self.files.store();
         store.check_room(bytes.len())?;
-        Arc::make_mut(store.files.entry(self.1.clone()).or_default()).write(bytes)
+        let contents = Arc::make_mut(store.files.entry(self.name.clone()).or_default());
+        let start = self.offset.unwrap_or(usize::MAX).min(contents.len());
+        contents.splice(start..contents.len().min(start + bytes.len()), bytes.iter().copied());
+        self.offset = self.offset.map(|_| start + bytes.len());
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Sink for Writer {
+    fn go_to(&mut self, offset: u64, truncate: bool) -> io::Result<()> {
+        if let Some(contents) = self.files.store().files.get_mut(&self.name).filter(|_| truncate) {
+            Arc::make_mut(contents).truncate(offset as usize);
+        }
+        self.offset = Some(offset as usize);
         Ok(())
     }
 }
@@ -134,14 +153,14 @@ impl Files for MemoryFiles {
         Ok(Box::new(io::Cursor::new(Contents(contents.clone()))))
     }
 
-    fn create(&self, path: &str, append: bool) -> io::Result<Box<dyn Write + Send>> {
+    fn create(&self, path: &str, append: bool) -> io::Result<Box<dyn Sink>> {
         let mut store = self.store();
         let name = store.resolve(path);
         let contents = store.files.entry(name.clone()).or_default();
         if !append {
             *contents = Arc::default();
         }
-        Ok(Box::new(Appender(self.clone(), name)))
+        Ok(Box::new(Writer { files: self.clone(), name, offset: None }))
     }
 
     fn replace(&self, path: &str, contents: &[u8]) -> io::Result<()> {

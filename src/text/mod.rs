@@ -9,7 +9,7 @@ mod reader;
 
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use disk::Disk;
-pub(crate) use files::{Files, Output};
+pub(crate) use files::{Files, Output, Sink};
 pub(crate) use format::{Format, general};
 pub use memory::MemoryFiles;
 pub(crate) use reader::{Reader, choose, integer, number};

@@ -20,36 +20,11 @@ override CELL_CHANGES: bool;
 // The share of the leash from which a displacement is reported.
 override REPORTED_SHARE: f32;
 
-struct Atom {
-    index: u32,
-    position: vec4<u32>,
-    velocity: vec3<f32>,
-    force: vec3<f32>,
-    // How far it is to move in this step.
-    travel: vec3<f32>,
-    groups: u32,
-    kind: Kind,
-}
-
 var<storage, read_write> positions: array<vec4<u32>>;
 var<storage, read_write> motions: array<Motion>;
 var<storage, read_write> tags: array<Tag>;
 var<storage, read_write> forces: array<vec4<f32>>;
 var<storage, read> anchors: array<vec4<u32>>;
-
-var<private> atom: Atom;
-
-fn is_in(group: u32) -> bool {
-    return (atom.groups & group) != 0u;
-}
-
-fn cartesian() -> vec3<f32> {
-    return system.geometry.origin + to_length(vec3<f32>(atom.position.xyz));
-}
-
-fn unwrapped() -> vec3<f32> {
-    return cartesian() + to_length(vec3<f32>(tags[atom.index].image) * 0x1p32f);
-}
 
 // Adds to the velocity a change that may be under its last bit, as a thermostat's often is. Rounding to the
 // nearest would lose every such change, so this rounds up or down at random, by the position's low bits.

@@ -1,6 +1,6 @@
 // The general path: each atom works out the terms that it is the centre of, and adds their forces to the
-// atoms at the ends. The same kernel, with FORCES off, measures energy and virial. `accumulators` holds
-// one quantity, a plane for each component.
+// atoms at the ends. The same kernel, with FORCES off, measures energy and virial. `accumulators` has a
+// plane for each component of the force, or else for the energy and each component of the virial.
 
 // Forces are scaled down so that most additions change only the low word. That leaves 2^-23 of resolution.
 override FORCE_SCALE: f32;
@@ -37,8 +37,11 @@ fn deposit_energy(atom: u32, energy: f32) {
 }
 
 fn deposit_virial(atom: u32, virial: Tensor) {
-    deposit3(0u, atom, virial.diagonal);
-    deposit3(3u, atom, virial.shear);
+    deposit3(1u, atom, virial.diagonal);
+    deposit3(4u, atom, virial.shear);
+    if VIRIAL == CENTROID {
+        deposit3(7u, atom, virial.lower);
+    }
 }
 
 @compute @workgroup_size(GROUP_SIZE)

@@ -6,6 +6,8 @@
 const OFF = 0u;
 const TOTAL = 1u;
 const PER_ATOM = 2u;
+// For each atom, Σ (r − c) ⊗ f over its terms, where c is the mean place of a term's energy.
+const CENTROID = 3u;
 
 override FORCES = true;
 override ENERGY = OFF;
@@ -18,11 +20,18 @@ struct Bond {
     delta: vec3<f32>,
 }
 
-// A symmetric tensor.
 struct Tensor {
     diagonal: vec3<f32>,
     // xy, xz, yz.
     shear: vec3<f32>,
+    // yx, zx, zy, which only CENTROID wants.
+    lower: vec3<f32>,
+}
+
+struct TensorSum {
+    diagonal: Sum,
+    shear: Sum,
+    lower: Sum,
 }
 
 // What one bond adds to the energy of its centre's terms. The centre's energy and virial include the end's,
@@ -40,17 +49,32 @@ struct CentreTerms {
     virial: Tensor,
 }
 
-// The upper triangle of a ⊗ b.
 fn outer(a: vec3<f32>, b: vec3<f32>) -> Tensor {
-    return Tensor(a * b, a.xxy * b.yzz);
+    return Tensor(a * b, a.xxy * b.yzz, a.yzz * b.xxy);
+}
+
+// a + factor × b.
+fn tensor_mix(a: Tensor, factor: f32, b: Tensor) -> Tensor {
+    return Tensor(a.diagonal + factor * b.diagonal, a.shear + factor * b.shear, a.lower + factor * b.lower);
+}
+
+fn tensor_add(sum: TensorSum, term: Tensor) -> TensorSum {
+    var lower = sum.lower;
+    if VIRIAL == CENTROID {
+        lower = sum_add(lower, vec4(term.lower, 0.0));
+    }
+    return TensorSum(sum_add(sum.diagonal, vec4(term.diagonal, 0.0)), sum_add(sum.shear, vec4(term.shear, 0.0)), lower);
+}
+
+fn tensor_value(sum: TensorSum) -> Tensor {
+    return Tensor(sum_value(sum.diagonal).xyz, sum_value(sum.shear).xyz, sum_value(sum.lower).xyz);
 }
 
 // Deposits all that is wanted per atom, and returns what the leading lane is to add to the totals.
 // Every thread must call it.
 fn walk_bonds(site: Site, centre: u32) -> CentreTerms {
     var force_and_energy = Sum();
-    var diagonal = Sum();
-    var shear = Sum();
+    var own_virial = TensorSum();
     let count = bond_count(site, site.lane);
     for (var slot = 0u; slot < count; slot++) {
         let bond = bond_at(site, site.lane, slot);
@@ -66,18 +90,21 @@ fn walk_bonds(site: Site, centre: u32) -> CentreTerms {
         force_and_energy = sum_add(force_and_energy, vec4(terms.gradient, energy));
         if VIRIAL != OFF {
             var virial = outer(bond.delta, -terms.gradient);
-            if VIRIAL == PER_ATOM {
+            if VIRIAL >= PER_ATOM {
                 deposit_virial(bond.atom, terms.end_virial);
-                virial = Tensor(virial.diagonal - terms.end_virial.diagonal, virial.shear - terms.end_virial.shear);
+                virial = tensor_mix(virial, -1.0, terms.end_virial);
             }
-            diagonal = sum_add(diagonal, vec4(virial.diagonal, 0.0));
-            shear = sum_add(shear, vec4(virial.shear, 0.0));
+            own_virial = tensor_add(own_virial, virial);
         }
     }
     let own = lane_total(site.local, force_and_energy);
     var virial = Tensor();
     if VIRIAL != OFF {
-        virial = Tensor(lane_total(site.local, diagonal).xyz, lane_total(site.local, shear).xyz);
+        virial.diagonal = lane_total(site.local, own_virial.diagonal).xyz;
+        virial.shear = lane_total(site.local, own_virial.shear).xyz;
+    }
+    if VIRIAL == CENTROID {
+        virial.lower = lane_total(site.local, own_virial.lower).xyz;
     }
     if leads(site) {
         if FORCES {
@@ -86,7 +113,7 @@ fn walk_bonds(site: Site, centre: u32) -> CentreTerms {
         if ENERGY == PER_ATOM {
             deposit_energy(site.atom, own.w);
         }
-        if VIRIAL == PER_ATOM {
+        if VIRIAL >= PER_ATOM {
             deposit_virial(site.atom, virial);
         }
     }

@@ -24,6 +24,7 @@ const TOO_THIN = 64u;
 const TOO_SKEWED = 128u;
 const TOO_COLD = 256u;
 const CELL_RUNAWAY = 512u;
+const OVERDRAWN = 1024u;
 
 struct Tick {
     index: u32,

@@ -7,7 +7,7 @@ use crate::dynamics::joining::{Joining, Phase};
 use crate::error::{Result, ensure};
 use crate::expr::Expr;
 use crate::gpu::wgsl;
-use crate::measure::{FixReport, Scope, lookup};
+use crate::measure::{FixReport, Lowering, Scope, lookup};
 use crate::state::FixState;
 use crate::system::{Cell, Group, System};
 
@@ -43,20 +43,20 @@ impl Fix for Force {
         let components = self
             .components
             .iter()
-            .map(|component| component.as_ref().map_or(Ok("0.0".into()), |expr| step.formula(expr)));
+            .map(|component| component.as_ref().map_or(Ok("0.0".into()), |expr| step.lower(expr)));
         let force = format!("let force = vec3<f32>({});", components.collect::<Result<Vec<_>>>()?.join(", "));
         let reports = step.reports(3 + usize::from(self.adds));
         let call = if self.adds {
             let energy = self
                 .energy
                 .as_ref()
-                .map_or(Ok("-dot(force, unwrapped())".into()), |expr| step.formula(expr))?;
+                .map_or(Ok("-dot(force, unwrapped())".into()), |expr| step.lower(expr))?;
             format!("add_force(force, {energy}, {reports});")
         } else {
             let [x, y, z] = self.components.each_ref().map(Option::is_some);
             format!("set_force(vec3({x}, {y}, {z}), force, {reports});")
         };
-        let (due, chosen) = (step.due(self.every, true), step.selection(self.group.0, self.region.as_ref())?);
+        let (due, chosen) = (step.due(self.every, true), step.selection(self.group, self.region.as_ref())?);
         step.on_atoms(Phase::PostForce, format!("if {due} && {chosen} {{ {force} {call} }}"))
             .with_sums()
             .with_cell();

@@ -8,7 +8,7 @@ use crate::dynamics::shared::{Detail, GpuThermometer};
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::gpu::wgsl;
-use crate::measure::FixReport;
+use crate::measure::{FixReport, Lowering};
 use crate::state::FixState;
 use crate::system::{Cell, Group, System, Thermometer};
 
@@ -64,7 +64,7 @@ impl Fix for Langevin {
         };
         let per_atom = step.scope.names.survey(&self.temperature)?.per_atom;
         let wanted = if per_atom {
-            step.formula(&self.temperature)?
+            step.lower(&self.temperature)?
         } else {
             step.temperature(&self.temperature, true)?
         };

@@ -32,6 +32,10 @@ pub(crate) fn style(words: &[&str]) -> Result<Box<dyn PairStyle>> {
 }
 
 impl PairStyle for Style {
+    fn is_pairwise(&self) -> bool {
+        !self.three_body
+    }
+
     fn coefficients(&mut self, words: &[&str], context: &mut Context<'_>) -> Result<Arc<dyn Potential>> {
         Ok(Arc::new(StillingerWeber::read(words, self.three_body, context)?))
     }

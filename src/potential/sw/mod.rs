@@ -91,7 +91,8 @@ impl Potential for StillingerWeber {
             }
             let u_j = bond.delta / r_j;
             let (phi, slope) = pair.two_body(r_j);
-            terms.add_half_pair(0.5 * phi, j, 0.5 * slope * u_j);
+            // The end adds the other half in its turn.
+            terms.add(0.5 * phi, &[(j, 0.5 * slope * u_j, 0.0)]);
 
             let (g_j, slope_j) = pair.weight(r_j);
             for &(k, r_k, u_k, g_k, slope_k) in &earlier {
@@ -102,7 +103,7 @@ impl Potential for StillingerWeber {
                     (stiffness * (cosine - cos0).powi(2), 2.0 * stiffness * (cosine - cos0) * g_j * g_k);
                 let by_j = angular * slope_j * g_k * u_j + by_cosine / r_j * (u_k - cosine * u_j);
                 let by_k = angular * slope_k * g_j * u_k + by_cosine / r_k * (u_j - cosine * u_k);
-                terms.add(angular * g_j * g_k, [(j, by_j), (k, by_k)]);
+                terms.add(angular * g_j * g_k, &[(j, by_j, 1.0 / 3.0), (k, by_k, 1.0 / 3.0)]);
             }
             earlier.push((j, r_j, u_j, g_j, slope_j));
         }

@@ -1,67 +1,122 @@
-//! The words that name columns of thermo output and of dumps.
+//! The words that name columns of thermo output and of dumps, and the inputs of computes and fixes.
 
 use std::ops::RangeInclusive;
 
 use crate::error::{Result, ensure, error};
-use crate::expr::{Reference, Source};
-use crate::measure::lookup;
+use crate::expr::{Expr, Reference, Source};
+use crate::measure::{Shape, lookup};
 use crate::output::Column;
 use crate::script::Session;
-use crate::script::args::range;
+use crate::script::args::{Args, range};
 
 pub(super) enum Word {
     One(Column),
-    /// `c_ID[*]` and the like: the name before the bracket, and the indices.
-    Several(String, Reference, RangeInclusive<usize>),
+    /// `c_ID[*]` and the like: the name before the brackets, and the range of each index.
+    Several(String, Reference, Vec<RangeInclusive<usize>>),
+}
+
+/// What a reference with one index stands for, and so what a `*` there runs over.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Wanted {
+    /// An entry of a vector, or a column of the values for each atom.
+    Values,
+    /// A column of an array.
+    Vectors,
+}
+
+pub(super) fn is_reference(word: &str) -> bool {
+    Reference::named(word).is_some()
 }
 
 impl Word {
     /// Reads a reference, or a name that `named` knows.
     pub fn parse(word: &str, named: fn(&str) -> Option<Column>) -> Result<Option<Self>> {
-        let (name, index) = word
-            .strip_suffix(']')
-            .and_then(|text| text.split_once('['))
-            .map_or((word, None), |(name, index)| (name, Some(index)));
+        let (name, indices) = match word.strip_suffix(']').and_then(|text| text.split_once('[')) {
+            Some((name, indices)) => (name, indices.splitn(2, "][").collect()),
+            None => (word, Vec::new()),
+        };
         let Some(reference) = Reference::named(name) else { return Ok(named(word).map(Self::One)) };
-        Ok(Some(match index.map(|index| range(index, "the index")).transpose()? {
-            None => Self::One(Column::reference(word.to_owned(), reference)),
-            Some(indices) if !word.contains('*') => {
-                Self::One(Column::reference(word.to_owned(), reference.indexed(*indices.start())))
-            }
-            Some(indices) => Self::Several(name.to_owned(), reference, indices),
-        }))
+        let ranges =
+            indices.into_iter().map(|index| range(index, "the index")).collect::<Result<Vec<_>>>()?;
+        if word.contains('*') {
+            return Ok(Some(Self::Several(name.to_owned(), reference, ranges)));
+        }
+        let reference = ranges.iter().fold(reference, |reference, range| reference.indexed(*range.start()));
+        Ok(Some(Self::One(Column::reference(word.to_owned(), reference))))
     }
 
-    pub fn columns(words: &[Self], session: &Session) -> Result<Vec<Column>> {
+    /// Takes the next words that are references or that `named` knows.
+    pub fn parse_several(
+        args: &mut Args<'_>,
+        what: &str,
+        named: fn(&str) -> Option<Column>,
+    ) -> Result<Vec<Self>> {
+        let words = args.several(what, |word| is_reference(word) || named(word).is_some())?;
+        words.iter().filter_map(|word| Self::parse(word, named).transpose()).collect()
+    }
+
+    pub fn columns(words: &[Self], session: &Session, wanted: Wanted) -> Result<Vec<Column>> {
         let mut columns = Vec::new();
         for word in words {
-            match word {
-                Self::One(column) => columns.push(column.clone()),
-                Self::Several(name, reference, indices) => {
-                    let length = length(reference, session)?;
-                    let last = if *indices.end() == usize::MAX { length } else { *indices.end() };
-                    ensure!(*indices.start() <= length && last <= length, "{name} has {length} entries");
-                    columns.extend((*indices.start()..=last).map(|index| {
-                        Column::reference(format!("{name}[{index}]"), reference.clone().indexed(index))
-                    }));
+            let (name, reference, ranges) = match word {
+                Self::Several(name, reference, ranges) => (name, reference, ranges),
+                Self::One(column) => {
+                    columns.push(column.clone());
+                    continue;
                 }
+            };
+            let shape = shape(reference, session)?;
+            let lengths = match (ranges.len(), wanted) {
+                (2, _) => shape.array,
+                (_, Wanted::Vectors) => [shape.array[1], 0],
+                (_, Wanted::Values) => [shape.per_atom.unwrap_or(shape.vector), 0],
+            };
+            let mut named = vec![(name.clone(), reference.clone())];
+            for (range, length) in ranges.iter().zip(lengths) {
+                let last = if *range.end() == usize::MAX { length } else { *range.end() };
+                let is_within = range.start() == range.end() || (*range.start() <= length && last <= length);
+                ensure!(is_within, "{name} has {length} entries");
+                let each = |(name, reference): (String, Reference)| {
+                    (*range.start()..=last)
+                        .map(move |index| (format!("{name}[{index}]"), reference.clone().indexed(index)))
+                };
+                named = named.into_iter().flat_map(each).collect();
             }
+            columns.extend(named.into_iter().map(|(title, reference)| Column::reference(title, reference)));
         }
         Ok(columns)
     }
 }
 
-fn length(Reference { source, id, .. }: &Reference, session: &Session) -> Result<usize> {
+/// The formulas of columns, which must all have a value for each atom or all have none.
+pub(super) fn formulas(columns: &[Column], session: &Session, per_atom: bool) -> Result<Vec<Expr>> {
+    let check = |Column { title, value, .. }: &Column| {
+        // A variable may be defined after what uses it.
+        if !title.starts_with("v_") && session.names.survey(value)?.per_atom != per_atom {
+            let has = if per_atom {
+                "has no value for each atom"
+            } else {
+                "has a value for each atom, not one for all"
+            };
+            return Err(error!("`{title}` {has}").about(title));
+        }
+        Ok(value.clone())
+    };
+    columns.iter().map(check).collect()
+}
+
+pub(super) fn shape(Reference { source, id, .. }: &Reference, session: &Session) -> Result<Shape> {
     match source {
-        Source::Compute => lookup(&session.names.computes, "compute", id)
-            .map(|compute| compute.columns().unwrap_or(compute.vector_length())),
+        Source::Compute => lookup(&session.names.computes, "compute", id).map(|compute| compute.shape()),
         Source::Fix => {
             let system = session.model.system()?;
-            let fix =
-                session.model.driver.iter().flat_map(|driver| driver.fixes()).find(|entry| entry.id == *id);
-            fix.map(|entry| entry.report(system, &system.cell).vector.len())
-                .ok_or_else(|| error!("there is no fix `{id}`").about(id))
+            let mut fixes = session.model.driver.iter().flat_map(|driver| driver.fixes());
+            let acting = fixes
+                .find(|entry| entry.id == *id)
+                .map(|entry| entry.report(system, &system.cell).reading().shape());
+            let shape = acting.or(session.names.average(id).map(|reading| reading.shape()));
+            shape.ok_or_else(|| error!("there is no fix `{id}`").about(id))
         }
-        Source::Variable => Ok(0),
+        Source::Variable => Ok(Shape::default()),
     }
 }

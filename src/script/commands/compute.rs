@@ -1,31 +1,67 @@
-//! `compute`.
+//! `compute` and `uncompute`, with the table of computes.
 
 use std::sync::Arc;
 
 use glam::BVec3;
 
-use crate::error::{Result, ensure};
-use crate::measure::{Compute, EnergyPerAtom, StressPerAtom, lookup};
+use super::columns::{Wanted, Word, formulas};
+use super::structure_computes::{chunks, coordination, order, radial_distribution};
+use crate::error::{Result, ensure, error};
+use crate::expr::{Expr, Reference, Source};
+use crate::measure::computes::{
+    KineticEnergy, PerAtom, PotentialEnergy, Pressure, Reduction, StressTerms, Summed,
+};
+use crate::measure::{Compute, Names, lookup};
+use crate::output::Column;
 use crate::script::args::Args;
-use crate::script::{Action, plain};
+use crate::script::{Action, Session, plain, with_atoms};
 use crate::system::{Group, Thermometer};
 
-type MakeCompute = Box<dyn FnOnce(Group) -> Arc<dyn Compute>>;
+pub(super) type MakeCompute = Box<dyn FnOnce(&mut Session, Group) -> Result<Arc<dyn Compute>>>;
 type ComputeParser = fn(&mut Args<'_>) -> Result<MakeCompute>;
 
 const STYLES: &[(&str, ComputeParser)] = &[
-    ("pe/atom", energy),
-    ("stress/atom", stress),
+    ("centroid/stress/atom", |args| stress(args, true)),
+    ("chunk/atom", chunks),
+    ("com", |_| made(|session, group| Ok(Summed::centre_of_mass(&session.names, group)))),
+    ("coord/atom", coordination),
+    ("displace/atom", |_| made(|session, group| Ok(PerAtom::displacement(group, session.model.system()?)))),
+    ("heat/flux", heat_flux),
+    ("ke", |_| made(|_, group| Ok(KineticEnergy(group)))),
+    ("ke/atom", |_| made(|session, group| Ok(PerAtom::kinetic_energy(group, session.model.system()?.units)))),
+    ("msd", mean_square_displacement),
+    ("orientorder/atom", order),
+    ("pe", energy),
+    ("pe/atom", |args| {
+        let pair = terms(args, &["pair"])?.contains(&"pair");
+        made(move |_, group| Ok(PerAtom::potential_energy(group, pair)))
+    }),
+    ("pressure", pressure),
+    ("rdf", radial_distribution),
+    ("reduce", |args| reduce(args, None)),
+    ("reduce/region", |args| args.text("a region").and_then(|region| reduce(args, Some(region)))),
+    ("stress/atom", |args| stress(args, false)),
     ("temp", |_| temperature(BVec3::TRUE, false)),
     ("temp/com", |_| temperature(BVec3::TRUE, true)),
     ("temp/partial", |args| temperature(args.axes("whether a component counts")?, false)),
+    ("vacf", |_| {
+        made(|session, group| {
+            Ok(Summed::velocity_autocorrelation(&session.names, group, session.model.system()?))
+        })
+    }),
 ];
 
-fn temperature(axes: BVec3, without_drift: bool) -> Result<MakeCompute> {
-    Ok(Box::new(move |group| Arc::new(Thermometer { group, axes, without_drift })))
+pub(super) fn made<C: Compute>(
+    make: impl FnOnce(&mut Session, Group) -> Result<C> + 'static,
+) -> Result<MakeCompute> {
+    Ok(Box::new(|session, group| Ok(Arc::new(make(session, group)?))))
 }
 
-/// Terms that LAMMPS can include, which are all zero here.
+fn temperature(axes: BVec3, without_drift: bool) -> Result<MakeCompute> {
+    made(move |_, group| Ok(Thermometer { group, axes, without_drift }))
+}
+
+/// Terms that LAMMPS can include, which are zero here, but for the energy of fixes in `pe`.
 const ABSENT: [&str; 6] = ["bond", "angle", "dihedral", "improper", "kspace", "fix"];
 
 /// The terms that a compute names. None means all.
@@ -35,24 +71,139 @@ fn terms(args: &mut Args<'_>, present: &[&'static str]) -> Result<Vec<&'static s
     Ok(if named.is_empty() { known } else { named })
 }
 
-fn energy(args: &mut Args<'_>) -> Result<MakeCompute> {
-    let pair = terms(args, &["pair"])?.contains(&"pair");
-    Ok(Box::new(move |group| Arc::new(EnergyPerAtom { group, pair })))
+/// Whether a stress has its kinetic part, and that of the potential.
+fn stress_terms(args: &mut Args<'_>) -> Result<[bool; 2]> {
+    let terms = terms(args, &["ke", "pair", "virial"])?;
+    Ok([terms.contains(&"ke"), terms.contains(&"pair") || terms.contains(&"virial")])
 }
 
-fn stress(args: &mut Args<'_>) -> Result<MakeCompute> {
-    args.one_of("temperature for `stress/atom`", &["NULL", "thermo_temp"])?;
-    let terms = terms(args, &["ke", "pair", "virial"])?;
-    let (kinetic, pair) = (terms.contains(&"ke"), terms.contains(&"pair") || terms.contains(&"virial"));
-    Ok(Box::new(move |group| Arc::new(StressPerAtom { group, kinetic, pair })))
+fn of_all_atoms(group: Group) -> Result<()> {
+    ensure!(
+        group == Group::ALL,
+        "this compute is for the group `all`: use `compute reduce` for a part of the atoms"
+    );
+    Ok(())
+}
+
+fn energy(args: &mut Args<'_>) -> Result<MakeCompute> {
+    let terms = terms(args, &["pair"])?;
+    let energy = PotentialEnergy { pair: terms.contains(&"pair"), fixes: terms.contains(&"fix") };
+    made(|_, group| of_all_atoms(group).map(|()| energy))
+}
+
+fn pressure(args: &mut Args<'_>) -> Result<MakeCompute> {
+    let (temperature, [kinetic, pair]) = (args.text("a temperature's id, or NULL")?, stress_terms(args)?);
+    ensure!(
+        temperature != "NULL" || !kinetic,
+        "without a temperature, name the terms that count, such as `virial`"
+    );
+    made(move |session, group| {
+        let thermometer = (temperature != "NULL").then(|| session.thermometer(&temperature)).transpose()?;
+        of_all_atoms(group).map(|()| Pressure { kinetic, pair, thermometer })
+    })
+}
+
+fn stress(args: &mut Args<'_>, about_centroids: bool) -> Result<MakeCompute> {
+    let (temperature, [kinetic, pair]) = (args.text("a temperature's id, or NULL")?, stress_terms(args)?);
+    made(move |session, group| {
+        let bias = (temperature != "NULL").then(|| session.thermometer(&temperature)).transpose()?;
+        if bias.is_some_and(|bias| kinetic && bias != Thermometer::of(bias.group)) {
+            return Err(
+                error!("a stress cannot leave out part of the velocity: use NULL").about(&temperature)
+            );
+        }
+        Ok(PerAtom::stress(
+            group,
+            session.model.system()?.units,
+            StressTerms { kinetic, pair, about_centroids },
+        ))
+    })
+}
+
+fn reduce(args: &mut Args<'_>, region: Option<String>) -> Result<MakeCompute> {
+    let same: fn(Expr) -> Expr = |value| value;
+    let size: fn(Expr) -> Expr = |value| Expr::call("abs", [value]);
+    let modes = [
+        ("sum", (Reduction::Sum, same)),
+        ("min", (Reduction::Least, same)),
+        ("max", (Reduction::Most, same)),
+        ("ave", (Reduction::Mean, same)),
+        ("sumsq", (Reduction::Sum, Expr::squared)),
+        ("avesq", (Reduction::Mean, Expr::squared)),
+        ("sumabs", (Reduction::Sum, size)),
+        ("aveabs", (Reduction::Mean, size)),
+        ("minabs", (Reduction::Least, size)),
+        ("maxabs", (Reduction::Most, size)),
+    ];
+    let (how, term) = args.choice("way to reduce", &modes)?;
+    let words = Word::parse_several(args, "a value of each atom", Column::attribute)?;
+    if args.keyword(&["inputs"])?.is_some() {
+        args.one_of("kind of input", &["peratom"])?;
+    }
+    made(move |session, group| {
+        let inputs = formulas(&Word::columns(&words, session, Wanted::Values)?, session, true)?;
+        region.iter().try_for_each(|id| session.region(id).map(drop))?;
+        let chosen = region.map_or(1.0.into(), |id| Expr::Query("rmask".into(), vec![id]));
+        Ok(Summed::reduction(&session.names, (group, chosen), how, inputs.into_iter().map(term).collect()))
+    })
+}
+
+fn mean_square_displacement(args: &mut Args<'_>) -> Result<MakeCompute> {
+    let mut without_drift = false;
+    while let Some(keyword) = args.keyword(&["com", "average"])? {
+        let on = args.flag(keyword)?;
+        ensure!(keyword == "com" || !on, "`average yes` is not supported");
+        without_drift = if keyword == "com" { on } else { without_drift };
+    }
+    made(move |session, group| {
+        Ok(Summed::mean_square_displacement(&session.names, group, session.model.system()?, without_drift))
+    })
+}
+
+fn heat_flux(args: &mut Args<'_>) -> Result<MakeCompute> {
+    let ids = [args.text("a `ke/atom`'s id")?, args.text("a `pe/atom`'s id")?, args.text("a stress's id")?];
+    made(move |session, group| {
+        let find = |id: &String| lookup(&session.names.computes, "compute", id).cloned();
+        for id in &ids[..2] {
+            ensure!(find(id)?.shape().per_atom == Some(0), "compute {id} is not an energy for each atom");
+        }
+        let terms = find(&ids[2])?.downcast::<PerAtom>().and_then(|compute| compute.stress);
+        let terms =
+            terms.ok_or_else(|| error!("compute {} is not a stress for each atom", ids[2]).about(&ids[2]))?;
+        if !terms.about_centroids
+            && !session.model.pair_style.as_ref().is_some_and(|style| style.is_pairwise())
+        {
+            session.log.warn(
+                "heat/flux fed by stress/atom is not the heat current of a many-body potential. \
+                 Use centroid/stress/atom, which is exact",
+            )?;
+        }
+        if terms.kinetic {
+            session.log.warn(
+                "heat/flux needs a stress without its kinetic part: give the stress the keyword `virial`",
+            )?;
+        }
+        let [kinetic, potential, stress] =
+            ids.map(|id| Reference { source: Source::Compute, id, indices: Vec::new() });
+        let columns = 1..=if terms.about_centroids { 9 } else { 6 };
+        let stress: Vec<_> = columns.map(|column| Expr::Reference(stress.clone().indexed(column))).collect();
+        let energy = Expr::Reference(kinetic) + Expr::Reference(potential);
+        Ok(Summed::heat_flux(&session.names, group, session.model.system()?.units, energy, &stress))
+    })
 }
 
 pub(super) fn compute(args: &mut Args<'_>) -> Result<Action> {
     let (id, group) = (args.id("a compute's id")?, args.text("a group")?);
     let make = args.style("compute style", STYLES)?(args)?;
-    plain(move |session| {
+    with_atoms(move |session| {
         ensure!(!session.names.computes.contains_key(&id), "there is a compute `{id}` already");
-        session.names.computes.insert(id, make(session.model.group(&group)?));
+        let group = session.model.group(&group)?;
+        let compute = make(session, group)?;
+        let saved = session.model.driver()?.take_saved(&id, Names::SAVED_COMPUTE);
+        if compute.stored().zip(saved).is_some_and(|(stored, saved)| stored.restore(&saved.notes)) {
+            session.log.line(&format!("Compute {id} goes on from its state in the checkpoint"))?;
+        }
+        session.names.computes.insert(id, compute);
         Ok(())
     })
 }

@@ -94,6 +94,7 @@ pub(super) fn create_atoms(args: &mut Args<'_>) -> Result<Action> {
                 }
             }
         }
+        session.names.follow_atoms(model.system()?, &[]);
         session.log.line(&format!("Created {} atoms", model.system()?.atoms.len() - before))
     })
 }

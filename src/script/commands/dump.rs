@@ -1,91 +1,186 @@
 //! `dump`, `dump_modify`, `undump` and `write_dump`.
 
-use super::columns::Word;
+use super::columns::{Wanted, Word};
 use super::thermo::format_change;
 use crate::error::{Result, ensure, error};
+use crate::expr::Expr;
 use crate::measure::Attribute;
-use crate::output::{Column, Dump, Order};
+use crate::output::{Column, Dump, Order, Style, Timetable};
 use crate::script::args::Args;
 use crate::script::session::Model;
 use crate::script::{Action, Session, awaiting, plain};
 
+const STYLES: &[(&str, Style)] = &[
+    ("atom", Style::Atom),
+    ("atom/gz", Style::Atom),
+    ("custom", Style::Custom),
+    ("custom/gz", Style::Custom),
+    ("dcd", Style::Dcd),
+    ("extxyz", Style::ExtendedXyz),
+    ("xyz", Style::Xyz),
+    ("xyz/gz", Style::Xyz),
+];
+
+/// The keywords of `dump_modify` that take yes or no, each with the one style that it is for, if not for all. Every
+/// snapshot is buffered and flushed, whatever the last two say.
+const SWITCHES: &[(&str, Option<Style>)] = &[
+    ("append", None),
+    ("first", None),
+    ("time", None),
+    ("units", None),
+    ("scale", Some(Style::Atom)),
+    ("image", Some(Style::Atom)),
+    ("unwrap", Some(Style::Dcd)),
+    ("vel", Some(Style::ExtendedXyz)),
+    ("forces", Some(Style::ExtendedXyz)),
+    ("mass", Some(Style::ExtendedXyz)),
+    ("buffer", None),
+    ("flush", None),
+];
+const SETTINGS: [&str; 8] = ["sort", "format", "element", "every", "delay", "pad", "region", "thresh"];
+
 /// The style and what goes with it, up to a `modify` if there is one.
 struct Contents {
+    style: Style,
+    timetable: Timetable,
     path: String,
     columns: Vec<Word>,
 }
 
+fn column(word: &str) -> Result<Word> {
+    let unknown = || error!("`{word}` is not a supported dump column").suggest(word, Attribute::names());
+    Word::parse(word, Column::attribute)?.ok_or_else(unknown)
+}
+
 impl Contents {
-    fn parse(args: &mut Args<'_>, between: impl FnOnce(&mut Args<'_>) -> Result<i64>) -> Result<(Self, i64)> {
-        let custom = args.choice(
-            "dump style",
-            &[("atom", false), ("custom", true), ("atom/gz", false), ("custom/gz", true)],
-        )?;
-        let (every, path) = (between(args)?, args.text("a file")?);
+    fn parse(args: &mut Args<'_>, has_interval: bool) -> Result<Self> {
+        let style = args.choice("dump style", STYLES)?;
+        let timetable =
+            Timetable::Every(if has_interval { args.integer("the interval", 1..=i64::MAX)? } else { 1 });
+        let path = args.text("a file")?;
         let special =
             path.contains('%') || [".bin", ".lammpsbin", ".zst"].iter().any(|ending| path.ends_with(ending));
         ensure!(!special, "binary and zstd dumps, and `%` in a dump's name, are not supported");
-        let mut words = if custom { Vec::new() } else { vec!["id", "type", "xs", "ys", "zs"] };
-        while args.peek().is_some_and(|word| custom && word != "modify") {
-            words.extend(args.optional());
-        }
-        ensure!(!words.is_empty(), "a custom dump needs at least one column");
-        let unknown =
-            |word| error!("`{word}` is not a supported dump column").suggest(word, Attribute::names());
-        let columns = words
-            .into_iter()
-            .map(|word| Word::parse(word, Column::attribute)?.ok_or_else(|| unknown(word)))
-            .collect::<Result<_>>()?;
-        Ok((Self { path, columns }, every))
+        let words =
+            if style == Style::Custom { args.several("a column", |word| word != "modify")? } else { &[] };
+        Ok(Self {
+            style,
+            timetable,
+            path,
+            columns: words.iter().map(|word| column(word)).collect::<Result<_>>()?,
+        })
     }
 
-    fn make(&self, session: &Session, group: &str, every: i64) -> Result<Dump> {
-        let dump =
-            Dump::new(session.model.group(group)?, every, &self.path, Word::columns(&self.columns, session)?);
+    fn make(self, session: &Session, group: &str) -> Result<Dump> {
+        let columns = Word::columns(&self.columns, session, Wanted::Values)?;
+        let dump = Dump::new(self.style, session.model.group(group)?, self.timetable, &self.path, columns);
         dump.needs(&session.names).map(|_| dump)
     }
 }
 
-type Change = Box<dyn FnOnce(&mut Dump) -> Result<()>>;
+/// Given the number of atom types.
+type Change = Box<dyn FnOnce(&mut Dump, usize) -> Result<()>>;
+
+fn setting(change: impl FnOnce(&mut Dump) + 'static) -> Change {
+    Box::new(|dump, _| {
+        change(dump);
+        Ok(())
+    })
+}
 
 fn changes(args: &mut Args<'_>) -> Result<Vec<Change>> {
-    let mut changes: Vec<Change> = Vec::new();
-    while let Some(keyword) = args.keyword(&["sort", "format", "append", "flush"])? {
-        match keyword {
+    let keywords: Vec<_> = SWITCHES.iter().map(|&(name, _)| name).chain(SETTINGS).collect();
+    let mut changes = Vec::new();
+    while let Some(keyword) = args.keyword(&keywords)? {
+        changes.push(match keyword {
+            "sort" => sort(args)?,
             "format" => {
                 let change = format_change(args)?;
-                changes.push(Box::new(|dump| dump.formats.change(change, dump.columns.len())));
+                Box::new(|dump: &mut Dump, _| dump.formats.change(change, dump.columns().len()))
             }
-            "sort" => {
-                let by_id = args.take("id") || args.take("off");
-                let number = if by_id {
-                    0
-                } else {
-                    args.integer("the column to sort by (or id, or off)", -1000..=1000i32)?
-                };
-                changes.push(Box::new(move |dump| {
-                    let column = number.unsigned_abs() as usize;
-                    ensure!(column <= dump.columns.len(), "there is no column {column} to sort by");
-                    dump.order = if by_id || column == 0 {
-                        Order::Id
-                    } else {
-                        Order::Column { column: column - 1, descending: number < 0 }
-                    };
-                    Ok(())
-                }));
+            "element" => elements(args.several("an element's name", |word| !keywords.contains(&word))?),
+            "every" => args.timetable(1).map(|steps| setting(|dump| dump.timetable = steps))?,
+            "delay" => {
+                args.integer("the step", 0..=i64::MAX).map(|step| setting(move |dump| dump.delay = step))?
             }
-            "append" => {
-                let append = args.flag(keyword)?;
-                changes.push(Box::new(move |dump| {
-                    dump.append = append;
-                    Ok(())
-                }));
+            "pad" => {
+                args.integer("the number of digits", 0..=64).map(|pad| setting(move |dump| dump.pad = pad))?
             }
-            // Every snapshot is flushed.
-            _ => drop(args.flag(keyword)?),
-        }
+            "region" => region(args.text("a region, or none")?),
+            "thresh" => threshold(args)?,
+            _ => switch(keyword, args.flag(keyword)?),
+        });
     }
     Ok(changes)
+}
+
+fn switch(keyword: &'static str, on: bool) -> Change {
+    Box::new(move |dump, _| {
+        let style = SWITCHES.iter().find(|(name, _)| *name == keyword).and_then(|&(_, style)| style);
+        if style.is_some_and(|style| style != dump.style) {
+            return Err(error!("this style of dump does not take `{keyword}`").about(keyword));
+        }
+        dump.switches.retain(|&switch| switch != keyword);
+        dump.switches.extend(on.then_some(keyword));
+        Ok(())
+    })
+}
+
+fn sort(args: &mut Args<'_>) -> Result<Change> {
+    let by_id = args.take("id") || args.take("off");
+    let number =
+        if by_id { 0 } else { args.integer("the column to sort by (or id, or off)", -1000..=1000i32)? };
+    Ok(Box::new(move |dump, _| {
+        let column = number.unsigned_abs() as usize;
+        let columns = if dump.style == Style::Dcd { 0 } else { dump.columns().len() };
+        ensure!(column <= columns, "there is no column {column} to sort by");
+        dump.order = if column == 0 {
+            Order::Id
+        } else {
+            Order::Column { column: column - 1, descending: number < 0 }
+        };
+        Ok(())
+    }))
+}
+
+fn elements(names: &[&str]) -> Change {
+    let names: Vec<_> = names.iter().map(|&name| name.to_owned()).collect();
+    Box::new(move |dump, types| {
+        ensure!(
+            names.len() == types,
+            "name one element for each of the {types} atom types, not `{}`",
+            names.join(" ")
+        );
+        dump.elements = Some(names.into());
+        Ok(())
+    })
+}
+
+fn is_region(condition: &Expr) -> bool {
+    matches!(condition, Expr::Query(..))
+}
+
+fn region(id: String) -> Change {
+    setting(|dump| {
+        dump.conditions.retain(|condition| !is_region(condition));
+        dump.conditions.extend((id != "none").then(|| Expr::Query("rmask".into(), vec![id])));
+    })
+}
+
+fn threshold(args: &mut Args<'_>) -> Result<Change> {
+    if args.take("none") {
+        return Ok(setting(|dump| dump.conditions.retain(is_region)));
+    }
+    let Word::One(Column { value, .. }) = column(args.word("a column")?)? else {
+        return Err(error!("`thresh` takes one column"));
+    };
+    let comparison = args.one_of("comparison", &["<", "<=", ">", ">=", "==", "!=", "|^"])?;
+    let condition = Expr::call(comparison, [value, args.number("the threshold")?.into()]);
+    Ok(setting(|dump| dump.conditions.push(condition)))
+}
+
+fn apply(changes: Vec<Change>, dump: &mut Dump, types: usize) -> Result<()> {
+    changes.into_iter().try_for_each(|change| change(dump, types))
 }
 
 fn place_of(model: &Model, id: &str) -> Result<usize> {
@@ -94,11 +189,10 @@ fn place_of(model: &Model, id: &str) -> Result<usize> {
 }
 
 pub(super) fn dump(args: &mut Args<'_>) -> Result<Action> {
-    let (id, group) = (args.text("an id")?, args.text("a group")?);
-    let (contents, every) = Contents::parse(args, |args| args.integer("the interval", 1..=i64::MAX))?;
+    let (id, group, contents) = (args.text("an id")?, args.text("a group")?, Contents::parse(args, true)?);
     plain(move |session| {
         ensure!(place_of(&session.model, &id).is_err(), "there is a dump `{id}` already");
-        let dump = contents.make(session, &group, every)?;
+        let dump = contents.make(session, &group)?;
         session.model.outputs.dumps.push((id, dump));
         Ok(())
     })
@@ -106,9 +200,9 @@ pub(super) fn dump(args: &mut Args<'_>) -> Result<Action> {
 
 pub(super) fn dump_modify(args: &mut Args<'_>) -> Result<Action> {
     let (id, changes) = (args.text("a dump's id")?, changes(args)?);
-    plain(move |session| {
-        let place = place_of(&session.model, &id)?;
-        changes.into_iter().try_for_each(|change| change(&mut session.model.outputs.dumps[place].1))
+    plain(move |Session { model, .. }| {
+        let (place, types) = (place_of(model, &id)?, model.system()?.types());
+        apply(changes, &mut model.outputs.dumps[place].1, types)
     })
 }
 
@@ -122,13 +216,12 @@ pub(super) fn undump(args: &mut Args<'_>) -> Result<Action> {
 }
 
 pub(super) fn write_dump(args: &mut Args<'_>) -> Result<Action> {
-    let group = args.text("a group")?;
-    let (contents, every) = Contents::parse(args, |_| Ok(1))?;
+    let (group, contents) = (args.text("a group")?, Contents::parse(args, false)?);
     let changes = if args.take("modify") { changes(args)? } else { Vec::new() };
     awaiting(async move |session| {
-        let mut dump = contents.make(session, &group, every)?;
-        changes.into_iter().try_for_each(|change| change(&mut dump))?;
+        let mut dump = contents.make(session, &group)?;
+        apply(changes, &mut dump, session.model.system()?.types())?;
         let needs = dump.needs(&session.names)?;
-        dump.write(&session.measured(needs).await?)
+        dump.take(&session.measured(needs).await?)?()
     })
 }

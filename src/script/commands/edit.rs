@@ -60,6 +60,7 @@ pub(super) fn delete_atoms(args: &mut Args<'_>) -> Result<Action> {
         let (doomed, system) = (pick(session)?, session.model.edit()?);
         // As in LAMMPS, ids stay where molecules might refer to them.
         system.delete(&doomed, compress && !system.style.has_molecule());
+        session.names.follow_atoms(system, &doomed);
         session.log.line(&format!("Deleted {} atoms, new total = {}", doomed.len(), system.atoms.len()))
     })
 }

@@ -3,13 +3,17 @@
 use glam::BVec3;
 
 use super::barostat::{berendsen, box_relax, deform, nose_hoover};
-use crate::dynamics::fixes::{Force, Langevin, Momentum, Nve, Rescale, Rule};
+use super::recorders::{self, MakeRecorder};
+use super::structure_computes::axis;
+use crate::dynamics::fixes::{Exchange, Force, Heat, Langevin, Momentum, Nve, Rescale, Rule};
 use crate::dynamics::{Fix, FixEntry};
 use crate::error::{Result, ensure, error};
 use crate::expr::Expr;
+use crate::output::recorders::RecorderEntry;
 use crate::script::args::Args;
 use crate::script::{Action, Session, plain};
 use crate::system::{Group, Thermometer};
+use crate::text::choose;
 
 pub(super) type MakeFix = Box<dyn FnOnce(&Session, Group) -> Box<dyn Fix>>;
 type FixParser = fn(&mut Args<'_>) -> Result<MakeFix>;
@@ -18,6 +22,7 @@ const STYLES: &[(&str, FixParser)] = &[
     ("addforce", |args| force(args, true)),
     ("box/relax", box_relax),
     ("deform", deform),
+    ("heat", heat),
     ("langevin", langevin),
     ("momentum", momentum),
     ("nph", |args| nose_hoover(args, false, true)),
@@ -36,6 +41,17 @@ const STYLES: &[(&str, FixParser)] = &[
         )
     }),
     ("temp/rescale", window),
+    ("thermal/conductivity", exchange),
+];
+
+type RecorderParser = fn(&mut Args<'_>) -> Result<MakeRecorder>;
+
+/// The fixes that change no atom.
+const RECORDERS: &[(&str, RecorderParser)] = &[
+    ("ave/chunk", recorders::profile),
+    ("ave/correlate", recorders::correlation),
+    ("ave/time", recorders::time_average),
+    ("print", recorders::print),
 ];
 
 pub(super) fn made<F: Fix>(make: impl FnOnce(Group) -> F + 'static) -> Result<MakeFix> {
@@ -114,21 +130,79 @@ fn force(args: &mut Args<'_>, adds: bool) -> Result<MakeFix> {
     made(move |group| Force { group, region, adds, components, every, energy })
 }
 
+fn heat(args: &mut Args<'_>) -> Result<MakeFix> {
+    let (every, power) = (args.integer("the interval", 1..=i64::MAX)?, args.value("the rate of heating")?);
+    let region = args.keyword(&["region"])?.map(|_| args.text("a region")).transpose()?;
+    made(move |group| Heat { group, region, every, power })
+}
+
+fn exchange(args: &mut Args<'_>) -> Result<MakeFix> {
+    let (every, axis) = (args.integer("the interval", 1..=i64::MAX)?, axis(args)?);
+    let layers = args.integer("the number of layers", 4..=1_000_000)?;
+    ensure!(layers % 2 == 0, "the number of layers must be even");
+    let swaps = args.keyword(&["swap"])?.map_or(Ok(1), |_| args.integer("the number of swaps", 1..=1000))?;
+    made(move |group| Exchange { group, every, axis, layers, swaps })
+}
+
+fn place_of_recorder(session: &Session, id: &str) -> Option<usize> {
+    session.model.outputs.recorders.iter().position(|entry| entry.id == id)
+}
+
+/// A fix can take the place of one with its id only if it has its style.
+fn check_style(session: &mut Session, id: &str, style: &str) -> Result<()> {
+    let recording =
+        place_of_recorder(session, id).map(|place| session.model.outputs.recorders[place].style.clone());
+    let acting =
+        session.model.driver()?.fixes().iter().find(|entry| entry.id == id).map(|entry| entry.style.clone());
+    match acting.or(recording) {
+        Some(old) if old != style => {
+            Err(error!("fix {id} has the style {old}: remove it first, with `unfix`"))
+        }
+        _ => Ok(()),
+    }
+}
+
 pub(super) fn fix(args: &mut Args<'_>) -> Result<Action> {
     let (id, group, style) = (args.id("a fix's id")?, args.text("a group")?, args.peek_style().to_owned());
-    let make = args.style("fix style", STYLES)?(args)?;
+    let names =
+        STYLES.iter().map(|(name, _)| (*name, false)).chain(RECORDERS.iter().map(|(name, _)| (*name, true)));
+    if args.style("fix style", &names.collect::<Vec<_>>())? {
+        let make = choose(&style, "fix style", RECORDERS)?(args)?;
+        return plain(move |session| add_recorder(session, [id, group, style], make));
+    }
+    let make = choose(&style, "fix style", STYLES)?(args)?;
     plain(move |session| {
+        check_style(session, &id, &style)?;
         let fix = make(session, session.model.group(&group)?);
-        if session.model.driver()?.add_fix(FixEntry::new(&id, &style, fix))? {
+        if session.model.driver()?.add_fix(FixEntry::new(&id, &style, fix)) {
             session.log.line(&format!("Fix {id} ({style}) goes on from its state in the checkpoint"))?;
         }
         Ok(())
     })
 }
 
+fn add_recorder(session: &mut Session, [id, name, style]: [String; 3], make: MakeRecorder) -> Result<()> {
+    check_style(session, &id, &style)?;
+    let (group, recorder) = (session.model.group(&name)?, make(session, &id, &name)?);
+    session.names.set_average(&id, Some(recorder.reading()));
+    let (place, entry) = (place_of_recorder(session, &id), RecorderEntry { id, style, group, recorder });
+    match place {
+        Some(place) => session.model.outputs.recorders[place] = entry,
+        None => session.model.outputs.recorders.push(entry),
+    }
+    Ok(())
+}
+
 pub(super) fn unfix(args: &mut Args<'_>) -> Result<Action> {
     let id = args.text("a fix's id")?;
-    plain(move |session| session.model.driver()?.remove_fix(&id))
+    plain(move |session| {
+        let Some(place) = place_of_recorder(session, &id) else {
+            return session.model.driver()?.remove_fix(&id);
+        };
+        session.model.outputs.recorders.remove(place);
+        session.names.set_average(&id, None);
+        Ok(())
+    })
 }
 
 pub(super) fn fix_modify(args: &mut Args<'_>) -> Result<Action> {

@@ -136,10 +136,14 @@ fn empty(session: &mut Session, name: &str, delete: bool) -> Result<()> {
         .iter()
         .flat_map(|driver| driver.fixes())
         .map(|entry| ("fix", &entry.id, entry.fix.groups()));
+    let recorders = model.outputs.recorders.iter().map(|entry| ("fix", &entry.id, entry.group.0));
     let computes = names.computes.iter().map(|(id, compute)| ("compute", id, compute.group().0));
     let dumps = model.outputs.dumps.iter().map(|(id, dump)| ("dump", id, dump.group.0));
-    if let Some((what, id, _)) =
-        fixes.chain(computes).chain(dumps).find(|(.., groups)| delete && groups & group.0 != 0)
+    if let Some((what, id, _)) = fixes
+        .chain(recorders)
+        .chain(computes)
+        .chain(dumps)
+        .find(|(.., groups)| delete && groups & group.0 != 0)
     {
         return Err(error!("group {name} cannot be deleted while {what} {id} uses it"));
     }

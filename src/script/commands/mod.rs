@@ -12,11 +12,13 @@ mod flow;
 mod group;
 mod language;
 mod minimize;
+mod recorders;
 mod region;
 mod restart;
 mod run;
 mod setup;
 mod structure;
+mod structure_computes;
 mod thermo;
 mod velocity;
 

@@ -33,7 +33,7 @@ pub(super) fn restart(args: &mut Args<'_>) -> Result<Action> {
 pub(super) fn write_restart(args: &mut Args<'_>) -> Result<Action> {
     let path = path(args)?;
     awaiting(async move |session| {
-        let checkpoint = session.model.driver()?.checkpoint().await?;
+        let checkpoint = session.model.driver()?.checkpoint(session.names.saved()).await?;
         checkpoint.save(&*session.files, &with_step(&path, checkpoint.step))
     })
 }

@@ -69,6 +69,7 @@ pub(super) fn run(args: &mut Args<'_>) -> Result<Action> {
         let volume_changes = driver.fixes().iter().any(|entry| entry.fix.changes_cell().contains(&true));
         let mut reporter =
             Reporter::new(&mut model.outputs, (log, scope), driver.system(), clock, volume_changes)?;
+        reporter.start_recorders(driver.system(), volume_changes)?;
         let statistics = driver.run(gpu, scope, clock, &mut reporter).await?;
         reporter.finish_run(
             driver.engine().filter(|_| summary).map(|engine| (statistics, engine.lists().skin)),

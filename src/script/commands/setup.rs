@@ -89,6 +89,7 @@ pub(super) fn pair_coeff(args: &mut Args<'_>) -> Result<Action> {
         let mut context = Context { files: &*session.files, units, types, warnings: Vec::new() };
         let potential =
             style.coefficients(&words.iter().map(String::as_str).collect::<Vec<_>>(), &mut context)?;
+        session.names.cutoff = Some(potential.cutoff());
         model.driver()?.set_potential(Some(potential));
         context.warnings.iter().try_for_each(|warning| session.log.warn(warning))
     })

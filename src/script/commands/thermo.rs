@@ -1,6 +1,6 @@
 //! `thermo`, `thermo_style` and `thermo_modify`.
 
-use super::columns::Word;
+use super::columns::{Wanted, Word};
 use crate::error::{Result, error};
 use crate::measure::Keyword;
 use crate::output::{Column, FormatChange, ThermoStyle};
@@ -9,9 +9,9 @@ use crate::script::{Action, plain};
 use crate::text::Format;
 
 pub(super) fn thermo(args: &mut Args<'_>) -> Result<Action> {
-    let every = args.integer("the interval", 0..=i64::MAX)?;
+    let steps = args.timetable(0)?;
     plain(move |session| {
-        session.model.outputs.thermo_every = every;
+        session.model.outputs.thermo_steps = steps;
         Ok(())
     })
 }
@@ -29,7 +29,7 @@ pub(super) fn thermo_style(args: &mut Args<'_>) -> Result<Action> {
         );
     }
     plain(move |session| {
-        let custom = words.map(|words| Word::columns(&words, session)).transpose()?;
+        let custom = words.map(|words| Word::columns(&words, session, Wanted::Values)).transpose()?;
         session.model.outputs.thermo = ThermoStyle { custom, ..ThermoStyle::default() };
         (session.names.thermometer, session.names.per_atom) = Default::default();
         Ok(())

@@ -33,9 +33,8 @@ fn bond_terms(site: Site, centre: u32, slot: u32, bond: Bond) -> BondTerms {
 
     // Over the other bonds: Σ λε g_k Δ (u_k − u_j cos θ) and Σ λε g_k Δ², with Δ = cos θ − cos θ₀.
     var angular = Sum();
-    // Σ r_k ⊗ f_k.
-    var far_diagonal = Sum();
-    var far_shear = Sum();
+    // Σ r_k ⊗ f_k, or about centroids, −Σ r_k ⊗ f_j.
+    var far = TensorSum();
     for (var lane = 0u; lane < LANES; lane++) {
         let count = bond_count(site, lane);
         for (var other_slot = 0u; other_slot < count; other_slot++) {
@@ -53,21 +52,21 @@ fn bond_terms(site: Site, centre: u32, slot: u32, bond: Bond) -> BondTerms {
             angular = sum_add(angular, strength * g_k.value * vec4(k.direction - cosine * j.direction, bend));
             if VIRIAL == PER_ATOM {
                 let turning = 2.0 * g_k.value * k.inverse_r * (j.direction - cosine * k.direction);
-                let far = outer(other.delta, -strength * g_j.value * (g_k.slope * bend * k.direction + turning));
-                far_diagonal = sum_add(far_diagonal, vec4(far.diagonal, 0.0));
-                far_shear = sum_add(far_shear, vec4(far.shear, 0.0));
+                far = tensor_add(far, outer(other.delta, -strength * g_j.value * (g_k.slope * bend * k.direction + turning)));
+            }
+            if VIRIAL == CENTROID {
+                let turning = 2.0 * g_j.value * j.inverse_r * (k.direction - cosine * j.direction);
+                far = tensor_add(far, outer(other.delta, strength * g_k.value * (g_j.slope * bend * j.direction + turning)));
             }
         }
     }
     let sums = sum_value(angular);
     let three_body = g_j.slope * sums.w * j.direction + 2.0 * g_j.value * j.inverse_r * sums.xyz;
     let triplet_energy = g_j.value * sums.w;
-    let near = outer(bond.delta, -three_body);
     let phi = two_body(pair, j);
-    return BondTerms(
-        three_body + 0.5 * phi.slope * j.direction,
-        0.5 * (phi.value + triplet_energy),
-        triplet_energy / 3.0,
-        Tensor((near.diagonal + sum_value(far_diagonal).xyz) / 3.0, (near.shear + sum_value(far_shear).xyz) / 3.0),
-    );
+    let half_pair = 0.5 * phi.slope * j.direction;
+    // A triplet's centroid is at (r_j + r_k) / 3, and that of the half pair at the centre.
+    let near = select(three_body / 3.0, three_body * (2.0 / 3.0) + half_pair, VIRIAL == CENTROID);
+    let end_virial = tensor_mix(outer(bond.delta, -near), 1.0 / 3.0, tensor_value(far));
+    return BondTerms(three_body + half_pair, 0.5 * (phi.value + triplet_energy), triplet_energy / 3.0, end_virial);
 }

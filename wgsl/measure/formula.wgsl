@@ -49,5 +49,8 @@ fn in_round(point: vec3<f32>, centre: vec3<f32>, axes: vec3<f32>, radius: f32) -
 }
 
 fn in_prism(point: vec3<f32>, corner: vec3<f32>, lengths: vec3<f32>, tilt: vec3<f32>) -> bool {
-    return in_block(upper_apply(upper_inverse(Upper(lengths, tilt)), point - corner), vec3(0.0), vec3(1.0));
+    let offset = point - corner;
+    let z = offset.z / lengths.z;
+    let y = (offset.y - tilt.z * z) / lengths.y;
+    return in_block(vec3((offset.x - tilt.x * y - tilt.y * z) / lengths.x, y, z), vec3(0.0), vec3(1.0));
 }

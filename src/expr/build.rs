@@ -1,0 +1,58 @@
+//! Writing formulas in Rust, as computes do.
+
+use std::ops::{Add, Mul, Sub};
+
+use super::{Expr, OfAtom, function};
+use crate::system::Group;
+
+impl Expr {
+    /// A thermo keyword or an attribute of atoms.
+    pub fn name(name: impl Into<String>) -> Self {
+        Self::Name(name.into())
+    }
+
+    /// An operator or a function, which must exist.
+    pub fn call<const N: usize>(name: &str, arguments: [Self; N]) -> Self {
+        let operators = function::OPERATORS.iter().map(|(_, operator)| operator);
+        let found = operators.chain(function::all()).find(|function| function.name == name);
+        Self::Apply(found.expect("computes call only functions that exist"), arguments.into())
+    }
+
+    pub fn squared(self) -> Self {
+        Self::call("^", [self, 2.0.into()])
+    }
+
+    /// Itself for the members of a group, and 0 for other atoms.
+    pub fn within(self, group: Group) -> Self {
+        if group == Group::ALL { self } else { Self::from(OfAtom::Member(group)) * self }
+    }
+
+    pub fn sum(terms: impl IntoIterator<Item = Self>) -> Self {
+        terms.into_iter().reduce(Add::add).unwrap_or(Self::Number(0.0))
+    }
+}
+
+impl From<f64> for Expr {
+    fn from(value: f64) -> Self {
+        Self::Number(value)
+    }
+}
+
+impl From<OfAtom> for Expr {
+    fn from(value: OfAtom) -> Self {
+        Self::OfAtom(value)
+    }
+}
+
+macro_rules! operators {
+    ($($operator:ident $method:ident $symbol:literal),*) => {$(
+        impl<T: Into<Expr>> $operator<T> for Expr {
+            type Output = Self;
+
+            fn $method(self, other: T) -> Self {
+                Self::call($symbol, [self, other.into()])
+            }
+        }
+    )*};
+}
+operators!(Add add "+", Sub sub "-", Mul mul "*");

@@ -1,0 +1,15 @@
+//! The computes, by subject.
+
+mod chunks;
+mod neighbours;
+mod order;
+mod per_atom;
+mod summed;
+mod thermodynamic;
+
+pub(crate) use chunks::{Chunks, Layers, Layout, Origin};
+pub(crate) use neighbours::{Coordination, Kinds, RadialDistribution};
+pub(crate) use order::OrientationalOrder;
+pub(crate) use per_atom::{PerAtom, StressTerms};
+pub(crate) use summed::{Reduction, Summed};
+pub(crate) use thermodynamic::{KineticEnergy, PotentialEnergy, Pressure};

@@ -1,0 +1,86 @@
+//! The computes whose value for each atom is a formula: energies, stresses and displacements.
+
+use std::sync::Arc;
+
+use crate::expr::{Expr, OfAtom};
+use crate::measure::{Compute, Shape};
+use crate::system::{AXES, COMPONENTS, Group, Stored, System, Units};
+
+pub(crate) struct PerAtom {
+    group: Group,
+    /// 0 outside the group.
+    formulas: Vec<Expr>,
+    stored: Option<Arc<Stored>>,
+    /// What it holds, if it is a stress.
+    pub stress: Option<StressTerms>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct StressTerms {
+    pub kinetic: bool,
+    pub pair: bool,
+    /// Whether each term's virial is taken about its centroid, which gives nine components.
+    pub about_centroids: bool,
+}
+
+pub(super) fn velocity(axis: usize) -> Expr {
+    Expr::name(format!("v{}", AXES[axis]))
+}
+
+pub(super) fn starting_places(system: &System) -> Arc<Stored> {
+    Arc::new(Stored::new(system, |system, atom| system.unwrapped(atom)))
+}
+
+impl PerAtom {
+    fn new(group: Group, formulas: impl IntoIterator<Item = Expr>) -> Self {
+        let formulas = formulas.into_iter().map(|formula| formula.within(group)).collect();
+        Self { group, formulas, stored: None, stress: None }
+    }
+
+    pub fn kinetic_energy(group: Group, units: Units) -> Self {
+        let speed_squared = Expr::sum((0..3).map(|axis| velocity(axis).squared()));
+        Self::new(group, [Expr::name("mass") * speed_squared * (0.5 * units.mvv_to_energy())])
+    }
+
+    pub fn potential_energy(group: Group, pair: bool) -> Self {
+        Self::new(group, [Expr::sum(pair.then_some(OfAtom::Energy.into()))])
+    }
+
+    /// −(m v ⊗ v + W), as pressure × volume.
+    pub fn stress(group: Group, units: Units, terms: StressTerms) -> Self {
+        let component = |(index, &[row, column]): (usize, &[usize; 2])| {
+            let kinetic = Expr::name("mass") * velocity(row) * velocity(column) * units.mvv_to_energy();
+            let virial = if terms.about_centroids { OfAtom::Centroid(index) } else { OfAtom::Virial(index) };
+            let parts = [terms.kinetic.then_some(kinetic), terms.pair.then_some(virial.into())];
+            Expr::sum(parts.into_iter().flatten()) * -units.to_pressure()
+        };
+        let components = COMPONENTS[..if terms.about_centroids { 9 } else { 6 }].iter().enumerate();
+        Self { stress: Some(terms), ..Self::new(group, components.map(component)) }
+    }
+
+    /// From where the atoms are now: three components and the length.
+    pub fn displacement(group: Group, system: &System) -> Self {
+        let places = starting_places(system);
+        let components = [0, 1, 2].map(|axis| Expr::from(OfAtom::Displacement(places.clone(), axis)));
+        let length = Expr::call("sqrt", [Expr::sum(components.clone().map(Expr::squared))]);
+        Self { stored: Some(places), ..Self::new(group, components.into_iter().chain([length])) }
+    }
+}
+
+impl Compute for PerAtom {
+    fn group(&self) -> Group {
+        self.group
+    }
+
+    fn shape(&self) -> Shape {
+        Shape::per_atom(if self.formulas.len() == 1 { 0 } else { self.formulas.len() })
+    }
+
+    fn formulas(&self) -> &[Expr] {
+        &self.formulas
+    }
+
+    fn stored(&self) -> Option<&Stored> {
+        self.stored.as_deref()
+    }
+}

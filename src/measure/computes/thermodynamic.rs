@@ -1,0 +1,116 @@
+//! `temp` and its kin, `ke`, `pe` and `pressure`, which come from the totals that any sample can have.
+
+use crate::error::Result;
+use crate::measure::{Compute, Needs, Reading, Scope, Shape};
+use crate::system::{Group, Thermometer};
+
+const SCALAR: Shape = Shape { scalar: true, vector: 0, array: [0; 2], per_atom: None };
+const SCALAR_AND_TENSOR: Shape = Shape { vector: 6, ..SCALAR };
+
+impl Compute for Thermometer {
+    fn group(&self) -> Group {
+        self.group
+    }
+
+    fn shape(&self) -> Shape {
+        SCALAR_AND_TENSOR
+    }
+
+    fn needs(&self, _: Thermometer) -> Needs {
+        Needs::motion(self.group)
+    }
+
+    fn read(&self, scope: &Scope<'_>) -> Result<Reading> {
+        let view = scope.view()?;
+        let motion = view.sample.motion(self.group);
+        let scalar = Some(self.temperature(&motion, view.system.units));
+        Ok(Reading { scalar, ..Reading::of(self.kinetic(&motion).into(), vec![true; 6]) })
+    }
+}
+
+pub(crate) struct KineticEnergy(pub Group);
+
+impl Compute for KineticEnergy {
+    fn group(&self) -> Group {
+        self.0
+    }
+
+    fn shape(&self) -> Shape {
+        SCALAR
+    }
+
+    fn needs(&self, _: Thermometer) -> Needs {
+        Needs::motion(self.0)
+    }
+
+    fn read(&self, scope: &Scope<'_>) -> Result<Reading> {
+        let twice: f64 = scope.view()?.sample.motion(self.0).kinetic[..3].iter().sum();
+        Ok(Reading::of(vec![0.5 * twice], vec![true]))
+    }
+}
+
+/// With the terms that count.
+pub(crate) struct PotentialEnergy {
+    pub pair: bool,
+    pub fixes: bool,
+}
+
+impl Compute for PotentialEnergy {
+    fn group(&self) -> Group {
+        Group::ALL
+    }
+
+    fn shape(&self) -> Shape {
+        SCALAR
+    }
+
+    fn needs(&self, _: Thermometer) -> Needs {
+        Needs::TOTALS
+    }
+
+    fn read(&self, scope: &Scope<'_>) -> Result<Reading> {
+        let sample = scope.view()?.sample;
+        let fixes = sample.fixes.iter().filter(|_| self.fixes).map(|fix| fix.potential);
+        let energy = fixes.fold(if self.pair { sample.totals.energy } else { 0.0 }, |sum, part| sum + part);
+        Ok(Reading::of(vec![energy], vec![true]))
+    }
+}
+
+/// With the terms that count.
+pub(crate) struct Pressure {
+    pub kinetic: bool,
+    pub pair: bool,
+    /// `None` for that of thermo output.
+    pub thermometer: Option<Thermometer>,
+}
+
+impl Pressure {
+    pub const OF_THERMO: Self = Self { kinetic: true, pair: true, thermometer: None };
+}
+
+impl Compute for Pressure {
+    fn group(&self) -> Group {
+        self.thermometer.unwrap_or_default().group
+    }
+
+    fn shape(&self) -> Shape {
+        SCALAR_AND_TENSOR
+    }
+
+    fn needs(&self, thermo: Thermometer) -> Needs {
+        let groups = if self.kinetic { self.thermometer.unwrap_or(thermo).group.0 } else { 0 };
+        Needs { totals: self.pair, groups, ..Needs::NOTHING }
+    }
+
+    fn read(&self, scope: &Scope<'_>) -> Result<Reading> {
+        let view = scope.view()?;
+        let thermometer = self.thermometer.unwrap_or(view.thermometer);
+        let motion = if self.kinetic { view.sample.motion(thermometer.group) } else { Default::default() };
+        let virial = if self.pair { view.sample.totals.virial } else { [0.0; 6] };
+        let scalar =
+            view.per_volume(2.0 * thermometer.energy(&motion) + virial[..3].iter().sum::<f64>()) / 3.0;
+        let parts = thermometer.kinetic(&motion).into_iter().zip(virial);
+        let vector = parts.map(|(kinetic, virial)| view.per_volume(kinetic + virial)).collect();
+        Ok(Reading { scalar: Some(scalar), vector, ..Reading::default() })
+    }
+}

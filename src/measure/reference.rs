@@ -1,0 +1,112 @@
+//! What `c_ID`, `f_ID` and `v_name` stand for, with and without indices.
+
+use std::sync::Arc;
+
+use super::evaluate::Values;
+use super::{Reading, Scope, lookup};
+use crate::error::{Result, bail, ensure, error};
+use crate::expr::{Expr, Reference, Source};
+
+/// The place of an index that is counted from 1.
+fn within(id: &str, index: f64, length: usize, what: &str) -> Result<usize> {
+    ensure!(
+        index >= 1.0 && index <= length as f64,
+        "`{id}` has {length} {what}, so there is no {index} among them"
+    );
+    Ok(index as usize - 1)
+}
+
+impl Scope<'_> {
+    /// All the global values of what a reference names.
+    pub fn reading(&self, Reference { source, id, .. }: &Reference) -> Result<Arc<Reading>> {
+        match source {
+            Source::Variable => Ok(Arc::default()),
+            Source::Compute => {
+                let reading = lookup(&self.names.computes, "compute", id)?.read(self);
+                reading.map(Arc::new).map_err(|error| error.prefixed(&format!("compute {id}: ")))
+            }
+            Source::Fix => self.names.average(id).map_or_else(|| self.fix_reading(id), Ok),
+        }
+    }
+
+    fn fix_reading(&self, id: &str) -> Result<Arc<Reading>> {
+        let fixes = &self.view()?.sample.fixes;
+        let found = fixes.iter().find(|fix| fix.id == id).map(|fix| Arc::new(fix.reading()));
+        found.ok_or_else(|| {
+            error!("there is no fix `{id}`").suggest(id, fixes.iter().map(|fix| fix.id.as_str()))
+        })
+    }
+
+    /// Whether a formula is a reference whose value thermo output may divide by the number of atoms.
+    pub fn is_extensive(&self, expr: &Expr) -> Result<bool> {
+        let Expr::Reference(reference) = expr else { return Ok(false) };
+        let reading = self.reading(reference)?;
+        Ok(match self.indices(reference)?[..] {
+            [] => reading.extensive_scalar,
+            [index] => reading.extensive_entries.get((index as usize).wrapping_sub(1)) == Some(&true),
+            _ => false,
+        })
+    }
+
+    fn indices(&self, reference: &Reference) -> Result<Vec<f64>> {
+        reference.indices.iter().map(|index| self.number(index)).collect()
+    }
+
+    /// A global vector, or with an index, a column of an array.
+    pub fn vector(&self, reference @ Reference { id, .. }: &Reference) -> Result<Vec<f64>> {
+        let reading = self.reading(reference)?;
+        let vector = match self.indices(reference)?[..] {
+            [column] => &reading.columns[within(id, column, reading.columns.len(), "columns")?],
+            _ => &reading.vector,
+        };
+        ensure!(!vector.is_empty(), "`{id}` has no vector");
+        Ok(vector.clone())
+    }
+
+    /// The column, counted from 0, that a reference to a per-atom compute names.
+    pub(super) fn column_of(&self, reference @ Reference { id, .. }: &Reference) -> Result<usize> {
+        let columns = lookup(&self.names.computes, "compute", id)?.shape().per_atom.unwrap_or(0);
+        match (&reference.indices[..], columns) {
+            ([], 0) => Ok(0),
+            ([], _) => bail!("compute {id} has {columns} columns: name one, as in c_{id}[1]"),
+            ([index], _) if self.names.survey(index)?.needs == super::Needs::NOTHING => {
+                within(id, self.number(index)?, columns, "columns")
+            }
+            _ => bail!("compute {id} has values for each atom, and takes one plain index, for its column"),
+        }
+    }
+
+    pub(super) fn reference(
+        &self,
+        reference @ Reference { source, id, .. }: &Reference,
+        atoms: Option<&[usize]>,
+    ) -> Result<Values> {
+        if *source == Source::Variable && reference.indices.is_empty() {
+            return self.variable(id, atoms);
+        }
+        let compute = self.names.computes.get(id).filter(|_| *source == Source::Compute);
+        if let Some(compute) = compute.filter(|compute| compute.shape().per_atom.is_some()) {
+            let (column, what) = (self.column_of(reference)?, format!("compute {id}"));
+            ensure!(atoms.is_some(), "{what} has a value for each atom, where a single value is needed");
+            if let Some(formula) = compute.formulas().get(column) {
+                return self.values(formula, atoms);
+            }
+            let columns = self.view()?.sample.derived.get(&**compute, || compute.columns(self));
+            let columns = columns.map_err(|error| error.prefixed(&format!("{what}: ")))?;
+            return self.each(&what, atoms, |_, atom| columns[column][atom]);
+        }
+        let reading = self.reading(reference)?;
+        Ok(Values::One(match self.indices(reference)?[..] {
+            [row, column] => {
+                let column = &reading.columns[within(id, column, reading.columns.len(), "columns")?];
+                let is_beyond = reading.is_open_ended && row > column.len() as f64;
+                if is_beyond { 0.0 } else { column[within(id, row, column.len(), "rows")?] }
+            }
+            [index] => {
+                ensure!(!reading.vector.is_empty(), "`{id}` has no vector");
+                reading.vector[within(id, index, reading.vector.len(), "entries")?]
+            }
+            _ => reading.scalar.ok_or_else(|| error!("`{id}` has no scalar value").about(id))?,
+        }))
+    }
+}

@@ -1,0 +1,225 @@
+//! Taking [`Sums`] on the GPU: the host's side of `wgsl/measure/sums.wgsl`.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use glam::UVec3;
+
+use super::{Lowering, Needs, Scope, Sums};
+use crate::error::{Result, ensure};
+use crate::expr::{Expr, OfAtom, Reference, Source, Variable};
+use crate::gpu::{Buffer, Dispatch, wgsl};
+use crate::potential::Quantity;
+use crate::state::State;
+use crate::system::{AXES, Stored};
+
+const GROUP_SIZE: usize = 128;
+const LIMBS: usize = 13;
+/// The words that a sum takes in a sample.
+const WORDS: usize = 8;
+/// The sums that fit a workgroup's memory, and the most that one kernel takes.
+const CACHED_SUMS: usize = 256;
+const MAX_SUMS: usize = 8192;
+/// The powers of ten, either way, that a part of a formula may reach in `f32`.
+const DECADES: f64 = 28.0;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Constants {
+    edge: [f32; 4],
+    tilt: [f32; 4],
+    origin: [f32; 4],
+    values: [f32; 256],
+}
+
+/// Sums that have been turned into WGSL.
+pub(super) struct Lowered {
+    glue: String,
+    constants: Vec<f32>,
+    /// What the terms read of the potential.
+    shares: Needs,
+    /// What they read of stored vectors, and whether those are places.
+    stored: Option<(Arc<Stored>, bool)>,
+}
+
+struct Lowerer<'a> {
+    scope: Scope<'a>,
+    cell_changes: bool,
+    lowered: Lowered,
+}
+
+impl Lowering for Lowerer<'_> {
+    fn scope(&self) -> Scope<'_> {
+        self.scope
+    }
+
+    /// Constants are not written into the source, so that a loop over their values compiles one kernel.
+    fn uniform(&mut self, expr: &Expr) -> Result<String> {
+        if let Expr::Number(whole @ (0.0 | 1.0 | 2.0)) = expr {
+            return Ok(format!("f32({whole})"));
+        }
+        let value = self.constant(expr)? as f32;
+        let constants = &mut self.lowered.constants;
+        let index = constants.iter().position(|&known| known == value).unwrap_or(constants.len());
+        constants.extend((index == constants.len()).then_some(value));
+        ensure!(index < 256, "too many constants");
+        Ok(format!("constants.values[{}][{}]", index / 4, index % 4))
+    }
+
+    fn measured(&mut self, value: &OfAtom) -> Result<String> {
+        let shares = &mut self.lowered.shares;
+        let (flag, plane) = match *value {
+            OfAtom::Virial(component) => (&mut shares.virials, 1 + component),
+            OfAtom::Centroid(component) => (&mut shares.centroids, 1 + component),
+            OfAtom::Stored(ref stored, axis) | OfAtom::Displacement(ref stored, axis) => {
+                let is_place = matches!(value, OfAtom::Displacement(..));
+                let (known, _) = self.lowered.stored.get_or_insert((stored.clone(), is_place));
+                ensure!(Arc::ptr_eq(known, stored), "a kernel has room for one stored vector");
+                return Ok(format!(
+                    "{}().{}",
+                    if is_place { "displacement" } else { "stored_vector" },
+                    AXES[axis]
+                ));
+            }
+            _ => (&mut shares.energies, 0),
+        };
+        *flag = true;
+        Ok(format!("share_of({plane}u)"))
+    }
+}
+
+impl Lowerer<'_> {
+    fn constant(&self, expr: &Expr) -> Result<f64> {
+        let survey = self.scope.names.survey(expr)?;
+        let varies =
+            survey.on_step || survey.fickle || survey.on_averages || (survey.on_cell && self.cell_changes);
+        ensure!(!varies && survey.needs == Needs::NOTHING, "not a constant");
+        self.scope.number(expr)
+    }
+
+    /// A formula's rough power of ten, taking an atom's own values as 1. It refuses one that `f32` might not hold.
+    fn decades(&self, expr: &Expr) -> Result<f64> {
+        let decades = match expr {
+            _ if !self.scope.names.survey(expr)?.per_atom => {
+                Some(self.constant(expr)?.abs()).filter(|&size| size > 0.0).map_or(0.0, f64::log10)
+            }
+            Expr::Name(name) if name == "id" => {
+                ensure!(self.scope.view()?.system.largest_id() <= 1 << 24, "ids would be rounded");
+                0.0
+            }
+            Expr::Apply(function, arguments) => {
+                let parts = arguments.iter().map(|part| self.decades(part)).collect::<Result<Vec<_>>>()?;
+                match function.name {
+                    "*" => parts[0] + parts[1],
+                    "/" => parts[0] - parts[1],
+                    "^" => parts[0] * self.constant(&arguments[1]).unwrap_or(1.0),
+                    _ => parts.into_iter().fold(f64::MIN, f64::max),
+                }
+            }
+            Expr::Reference(Reference { source: Source::Variable, id, .. }) => {
+                match self.scope.names.variables.get(id)? {
+                    Variable::Atom(formula) => self.decades(formula)?,
+                    _ => 0.0,
+                }
+            }
+            _ => 0.0,
+        };
+        ensure!(decades.abs() <= DECADES, "out of the range of `f32`");
+        Ok(decades)
+    }
+}
+
+impl Lowered {
+    /// `None` if the GPU cannot take them. If a formula is at fault, the host will then say so.
+    pub fn new(sums: &Sums, scope: Scope<'_>, cell_changes: bool) -> Option<Self> {
+        let lowered =
+            Self { glue: String::new(), constants: Vec::new(), shares: Needs::NOTHING, stored: None };
+        let mut lowerer = Lowerer { scope, cell_changes, lowered };
+        sums.formulas().try_for_each(|formula| lowerer.decades(formula).map(drop)).ok()?;
+        let mut glue = format!("fn bin_of_atom() -> f32 {{ return {}; }}\n", lowerer.lower(&sums.bin).ok()?);
+        glue += "fn add_terms() {\n";
+        for (index, term) in sums.terms.iter().enumerate() {
+            let _ = writeln!(glue, "    add_term({index}u, {});", lowerer.lower(term).ok()?);
+        }
+        let lowered = Self { glue: glue + "}\n", ..lowerer.lowered };
+        let fits = sums.terms.len() <= CACHED_SUMS && sums.bins * sums.terms.len() <= MAX_SUMS;
+        (fits && lowered.shares.quantities().len() <= 1).then_some(lowered)
+    }
+
+    pub fn quantity(&self) -> Option<Quantity> {
+        self.shares.quantities().pop()
+    }
+
+    /// The kernels that leave the sums at an offset in the tick's slot. `shares` holds [`Self::quantity`].
+    pub fn kernels(
+        &self,
+        sums: &Sums,
+        (state, scope): (&State, &Scope<'_>),
+        shares: Option<&Buffer<i64>>,
+        offset: usize,
+    ) -> Result<[Dispatch; 2]> {
+        let (gpu, frame, count) = (&state.gpu, &state.frame, sums.bins * sums.terms.len());
+        let [edge, tilt, origin] = [frame.matrices[0], frame.matrices[1], frame.period.lo.as_vec3()]
+            .map(|row| row.extend(0.0).into());
+        let mut constants = Constants { edge, tilt, origin, ..Constants::zeroed() };
+        constants.values[..self.constants.len()].copy_from_slice(&self.constants);
+        let mut records = Vec::new();
+        if let Some((stored, is_place)) = &self.stored {
+            for (&vector, atom) in stored.vectors().iter().zip(&scope.view()?.system.atoms) {
+                let bits = UVec3::from(vector.as_vec3().to_array().map(f32::to_bits));
+                let (words, image) =
+                    if *is_place { frame.encode(vector) } else { (bits, Default::default()) };
+                records.push([words.extend(atom.id).to_array(), image.as_uvec3().extend(0).to_array()]);
+            }
+        }
+        let (constants, stored) = (
+            Buffer::from_slice(gpu, "constants", &[constants])?,
+            Buffer::from_slice(gpu, "stored vectors", &records)?,
+        );
+        let totals = Buffer::<u64>::zeroed(gpu, "sums", count * LIMBS)?;
+        let assembly = state
+            .assembly("sums")
+            .sources(&[wgsl!("measure/sums"), wgsl!("state/atom"), wgsl!("measure/formula")])
+            .source(self.glue.clone())
+            .set("GROUP", sums.group.0)
+            .set("BINS", sums.bins as u32)
+            .set("TERMS", sums.terms.len() as u32)
+            .set("MAXIMA", sums.maxima)
+            .set("CACHED_BINS", (CACHED_SUMS / sums.terms.len()).min(sums.bins).min(16) as u32)
+            .bind("constants", &constants)
+            .bind("stored", &stored)
+            .bind("totals", &totals);
+        let assembly = shares.into_iter().fold(assembly, |assembly, shares| assembly.bind("shares", shares));
+        Ok([
+            assembly.dispatch("gather", state.atoms().div_ceil(GROUP_SIZE))?,
+            assembly.set("OFFSET", offset as u32).dispatch("hand_over", count.div_ceil(GROUP_SIZE))?,
+        ])
+    }
+}
+
+impl Sums {
+    pub(super) fn words(&self) -> usize {
+        self.bins * self.terms.len() * WORDS
+    }
+
+    /// The inverse of the kernel `hand_over`.
+    pub(super) fn decode(&self, words: &[u32]) -> Vec<Vec<f64>> {
+        let value = |words: &[u32]| match (words[6] as usize, words[4]) {
+            (highest, _) if highest == LIMBS - 1 => f64::NAN,
+            (_, 0) if self.maxima => Self::LOWEST,
+            (_, key) if self.maxima => {
+                f32::from_bits(if key >> 31 == 1 { key ^ 1 << 31 } else { !key }).into()
+            }
+            (highest, _) => {
+                let limbs = words[..6].chunks(2).rev();
+                let exact = limbs.fold(0, |sum, limb| {
+                    (sum << 24) + (i128::from(limb[1] as i32) << 32) + i128::from(limb[0])
+                });
+                exact as f64 * 2f64.powi(24 * (highest as i32 - 2) - 150)
+            }
+        };
+        let bins = words[..self.words()].chunks(self.terms.len() * WORDS);
+        bins.map(|bin| bin.chunks(WORDS).map(value).collect()).collect()
+    }
+}

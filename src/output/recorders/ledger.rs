@@ -1,0 +1,52 @@
+//! The file that a recorder writes: lines of titles, then its results.
+
+use crate::error::Result;
+use crate::text::{Files, Format, Output, general};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LedgerSettings {
+    pub path: Option<String>,
+    pub append: bool,
+    /// Whether each result takes the place of the one before.
+    pub overwrite: bool,
+    /// In place of the usual ones.
+    pub titles: [Option<String>; 3],
+    pub format: Option<Format>,
+}
+
+pub(crate) struct Ledger {
+    file: Option<Output>,
+    /// Where results start, if they are overwritten.
+    start: Option<u64>,
+    format: Format,
+}
+
+impl LedgerSettings {
+    pub fn open(self, files: &dyn Files, usual_titles: &[String]) -> Result<Ledger> {
+        let titles = self.titles.iter().zip(usual_titles).map(|(own, usual)| own.as_ref().unwrap_or(usual));
+        let heading: String = titles.map(|title| format!("{title}\n")).collect();
+        let file = self.path.map(|path| Output::create(files, &path, self.append)).transpose()?;
+        let mut ledger =
+            Ledger { file, start: None, format: self.format.unwrap_or(Format::general(0, 6)).parted(false) };
+        ledger.write(|_| heading.clone())?;
+        Ok(Ledger { start: self.overwrite.then_some(heading.len() as u64), ..ledger })
+    }
+}
+
+impl Ledger {
+    /// Writes a result, whose text is made only if there is a file.
+    pub fn write(&mut self, text: impl FnOnce(&Self) -> String) -> Result<()> {
+        let text = self.file.is_some().then(|| text(self));
+        let Some((file, text)) = self.file.as_mut().zip(text) else { return Ok(()) };
+        self.start.map_or(Ok(()), |start| file.go_to(start, true))?;
+        file.write(|out| out.write_all(text.as_bytes()))?;
+        file.flush()
+    }
+
+    /// A line: what it starts with, numbers that say what it is for, and the values.
+    pub fn line(&self, start: String, labels: &[f64], values: impl IntoIterator<Item = f64>) -> String {
+        let mut line = labels.iter().fold(start, |line, &label| line + " " + &general(label, 6));
+        values.into_iter().for_each(|value| self.format.append(&mut line, value));
+        line + "\n"
+    }
+}

@@ -1,0 +1,49 @@
+//! The fixes that only record: averages over time, profiles, correlations and printed lines. They work on the host, on
+//! samples that arrive late, and so never hold up the GPU.
+
+mod correlation;
+mod ledger;
+mod print;
+mod profile;
+mod time_average;
+mod windows;
+
+pub(crate) use correlation::{Correlation, Pairing};
+pub(crate) use ledger::{Ledger, LedgerSettings};
+pub(crate) use print::{Piece, Print};
+pub(crate) use profile::{Norm, Profile, ProfileSettings, Profiled};
+pub(crate) use time_average::TimeAverage;
+pub(crate) use windows::{Memory, Windows};
+
+use super::{Log, Timetable};
+use crate::error::Result;
+use crate::measure::{Needs, Reading, Scope};
+use crate::system::Group;
+
+pub(crate) trait Recorder: Send {
+    /// Gets ready for a run, and says what its samples must hold. The scope has the first step and no atoms.
+    fn start(&mut self, scope: &Scope<'_>, cell_changes: bool) -> Result<Needs>;
+
+    /// It may be asked about a step early, and more than once.
+    fn is_due(&self, step: i64) -> bool;
+
+    /// Takes in a sample, and says whether its reading has changed.
+    fn record(&mut self, scope: &Scope<'_>, log: &mut Log) -> Result<bool>;
+
+    fn reading(&self) -> Reading {
+        Reading::default()
+    }
+
+    /// Its steps, if they have to be looked ahead to.
+    fn timetable(&mut self) -> Option<&mut Timetable> {
+        None
+    }
+}
+
+/// A recorder as a script has it.
+pub(crate) struct RecorderEntry {
+    pub id: String,
+    pub style: String,
+    pub group: Group,
+    pub recorder: Box<dyn Recorder>,
+}

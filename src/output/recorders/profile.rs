@@ -1,0 +1,209 @@
+//! `fix ave/chunk`.
+
+use std::sync::Arc;
+
+use super::windows::add_to;
+use super::{Ledger, Memory, Recorder, Windows};
+use crate::error::{Result, error};
+use crate::expr::Expr;
+use crate::measure::computes::{Chunks, Layout};
+use crate::measure::{Needs, Reading, Scope, Sums, View};
+use crate::output::Log;
+use crate::system::{AXES, Group, Thermometer};
+use crate::text::general;
+
+/// What is averaged over a chunk's atoms.
+#[derive(Clone, Debug)]
+pub(crate) enum Profiled {
+    Value(Expr),
+    NumberDensity,
+    MassDensity,
+    Temperature,
+}
+
+/// When a value is divided by the number of atoms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Norm {
+    /// Once for all samples of a result.
+    All,
+    Sample,
+    None,
+}
+
+pub(crate) struct ProfileSettings {
+    pub group: Group,
+    pub chunks: Chunks,
+    pub values: Vec<Profiled>,
+    pub norm: Norm,
+    /// Says which part of the velocity is thermal.
+    pub bias: Thermometer,
+    /// The degrees of freedom of each atom, and of each chunk.
+    pub freedom: [f64; 2],
+}
+
+pub(crate) struct Profile {
+    settings: ProfileSettings,
+    windows: Windows,
+    memory: Memory,
+    ledger: Ledger,
+    /// The present chunks, and the sums over each: 1, then the terms of each value.
+    sums: Option<(Layout, Arc<Sums>)>,
+    /// Whether each window has chunks of its own.
+    is_laid_out_anew: bool,
+    /// For each chunk, the number of atoms and then each value, summed over the window so far.
+    gathered: Vec<f64>,
+    /// Columns: the chunks' coordinates, the number of atoms, and the values.
+    result: Vec<Vec<f64>>,
+}
+
+impl ProfileSettings {
+    fn terms(&self, value: &Profiled) -> Vec<Expr> {
+        let (mass, velocity) = (|| Expr::name("mass"), |axis: usize| Expr::name(format!("v{}", AXES[axis])));
+        match value {
+            Profiled::Value(expr) => vec![expr.clone()],
+            Profiled::NumberDensity => vec![1.0.into()],
+            Profiled::MassDensity => vec![mass()],
+            Profiled::Temperature => {
+                let counted = (0..3).filter(|&axis| self.bias.axes.test(axis));
+                let mut terms = vec![mass() * Expr::sum(counted.map(|axis| velocity(axis).squared()))];
+                if self.bias.without_drift {
+                    terms.extend((0..3).map(|axis| mass() * velocity(axis)).chain([mass()]));
+                }
+                terms
+            }
+        }
+    }
+
+    /// A chunk's number of atoms and the total of each value, from its sums.
+    fn totals(&self, mut sums: impl Iterator<Item = f64>, view: &View<'_>) -> Vec<f64> {
+        let mut next = || sums.next().unwrap_or_default();
+        let mut totals = vec![next()];
+        for value in &self.values {
+            let mut total = next();
+            if matches!(value, Profiled::Temperature) && self.bias.without_drift {
+                let motion = view.sample.motion(self.bias.group);
+                let drift = motion.momentum / motion.mass.max(f64::MIN_POSITIVE);
+                total -= 2.0 * drift.dot([next(), next(), next()].into());
+                total += drift.length_squared() * next();
+            }
+            totals.push(total);
+        }
+        totals
+    }
+
+    /// Turns a chunk's totals over some samples into its means.
+    fn normalise(&self, totals: &mut [f64], samples: f64, view: &View<'_>) {
+        let (atoms, units, volume) = (totals[0], view.system.units, self.chunks.volume(&view.sample.cell));
+        for (total, value) in totals[1..].iter_mut().zip(&self.values) {
+            let divisor = match value {
+                Profiled::Value(_) if self.norm == Norm::None => samples,
+                Profiled::Value(_) => atoms,
+                Profiled::NumberDensity => samples * volume,
+                Profiled::MassDensity => samples * volume / units.to_density(),
+                Profiled::Temperature => {
+                    (self.freedom[0] * atoms + self.freedom[1] * samples) * units.boltzmann()
+                        / units.mvv_to_energy()
+                }
+            };
+            *total = if divisor > 0.0 { *total / divisor } else { 0.0 };
+        }
+        totals[0] /= samples;
+    }
+}
+
+impl Profile {
+    pub fn new((windows, memory, ledger): (Windows, Memory, Ledger), settings: ProfileSettings) -> Self {
+        let result = vec![Vec::new(); settings.chunks.layers.len() + 1 + settings.values.len()];
+        Self {
+            settings,
+            windows,
+            memory,
+            ledger,
+            sums: None,
+            is_laid_out_anew: false,
+            gathered: Vec::new(),
+            result,
+        }
+    }
+
+    /// Sums that may change in mid-run cannot be asked of the GPU ahead of time.
+    fn lay_out(&mut self, scope: &Scope<'_>, keep_chunks: bool) -> Result<Arc<Sums>> {
+        let (view, ProfileSettings { group, chunks, values, .. }) = (scope.view()?, &self.settings);
+        let kept = self.sums.take().filter(|_| keep_chunks).map(|(layout, _)| layout);
+        let layout = kept.map_or_else(|| chunks.layout(view.system.types(), &view.sample.cell), Ok)?;
+        let terms =
+            [1.0.into()].into_iter().chain(values.iter().flat_map(|value| self.settings.terms(value)));
+        let sums = Sums::new(*group, terms.collect()).binned(chunks.formula(&layout), layout.count);
+        let sums = if self.is_laid_out_anew { Arc::new(sums) } else { scope.names.register(sums) };
+        Ok(self.sums.insert((layout, sums)).1.clone())
+    }
+
+    fn conclude(&mut self, layout: &Layout, view: &View<'_>) -> Result<()> {
+        let (mut means, width) = (std::mem::take(&mut self.gathered), 1 + self.settings.values.len());
+        for chunk in means.chunks_mut(width) {
+            match self.settings.norm {
+                Norm::All => self.settings.normalise(chunk, self.windows.repeats(), view),
+                Norm::Sample | Norm::None => chunk.iter_mut().for_each(|sum| *sum /= self.windows.repeats()),
+            }
+        }
+        let means = self.memory.average(means);
+        let row = |(index, chunk): (usize, &[f64])| [&layout.coordinates(index), chunk].concat();
+        let rows: Vec<_> = means.chunks(width).enumerate().map(row).collect();
+        self.result =
+            (0..self.result.len()).map(|column| rows.iter().map(|row| row[column]).collect()).collect();
+
+        // As in LAMMPS, the total is over all the results in the average.
+        let total = means.iter().step_by(width).sum::<f64>() * self.memory.count() as f64;
+        let heading = format!("{} {} {}\n", view.sample.step, layout.count, general(total, 15));
+        self.ledger.write(|ledger| {
+            rows.iter().zip(1..).fold(heading, |text, (row, number): (_, usize)| {
+                let (labels, values) = row.split_at(row.len() + 1 - width);
+                text + &ledger.line(format!("  {number}"), labels, values.iter().copied())
+            })
+        })
+    }
+}
+
+impl Recorder for Profile {
+    fn start(&mut self, scope: &Scope<'_>, cell_changes: bool) -> Result<Needs> {
+        self.windows.resume(scope.view()?.sample.step);
+        let ProfileSettings { chunks, bias, .. } = &self.settings;
+        let drift = if bias.without_drift { Needs::motion(bias.group) } else { Needs::NOTHING };
+        self.is_laid_out_anew = cell_changes && chunks.follows_cell() && !self.memory.spans_results();
+        let sums = self.lay_out(scope, self.memory.spans_results() || !self.gathered.is_empty())?;
+        Ok(scope.names.needs_of(&sums)? | drift)
+    }
+
+    fn is_due(&self, step: i64) -> bool {
+        self.windows.has(step)
+    }
+
+    fn record(&mut self, scope: &Scope<'_>, _: &mut Log) -> Result<bool> {
+        let view = scope.view()?;
+        let [begins, ends] = self.windows.take(view.sample.step);
+        if begins {
+            self.gathered.clear();
+        }
+        if begins && self.is_laid_out_anew {
+            self.lay_out(scope, false)?;
+        }
+        let (layout, sums) = self.sums.clone().ok_or_else(|| error!("the chunks have not been laid out"))?;
+        let mut sample = Vec::new();
+        for sums in sums.values(scope)?.iter() {
+            let mut totals = self.settings.totals(sums.iter().copied(), view);
+            if self.settings.norm != Norm::All {
+                self.settings.normalise(&mut totals, 1.0, view);
+            }
+            sample.extend(totals);
+        }
+        add_to(&mut self.gathered, &sample);
+        if ends {
+            self.conclude(&layout, view)?;
+        }
+        Ok(ends)
+    }
+
+    fn reading(&self) -> Reading {
+        Reading { columns: self.result.clone(), is_open_ended: true, ..Reading::default() }
+    }
+}

@@ -1,0 +1,74 @@
+//! The steps on which something is written.
+
+use std::collections::VecDeque;
+
+use crate::error::{Result, ensure};
+use crate::expr::Expr;
+use crate::measure::{Clock, Needs, Sample, Scope};
+use crate::system::System;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Timetable {
+    /// The multiples of an interval, or none for 0.
+    Every(i64),
+    /// A formula gives the next step at each. Steps are recorded ahead of time, so it is evaluated early too.
+    Given { next: Expr, coming: VecDeque<i64>, latest: i64 },
+}
+
+impl Default for Timetable {
+    fn default() -> Self {
+        Self::Every(0)
+    }
+}
+
+impl Timetable {
+    pub fn given_by(next: Expr) -> Self {
+        Self::Given { next, coming: VecDeque::new(), latest: 0 }
+    }
+
+    /// Starts anew, from a run's first step.
+    pub fn start(&mut self, scope: &Scope<'_>, step: i64) -> Result<()> {
+        let Self::Given { next, coming, latest } = self else { return Ok(()) };
+        let survey = scope.names.survey(next)?;
+        ensure!(
+            survey.needs == Needs::NOTHING && !(survey.on_cell || survey.on_averages),
+            "a variable that gives the next step of some output may depend on the step, but not on the atoms or the box"
+        );
+        (*coming, *latest) = (VecDeque::new(), step);
+        Ok(())
+    }
+
+    /// Works out the steps up to this one.
+    pub fn look_ahead(
+        &mut self,
+        step: i64,
+        (scope, system, clock): (Scope<'_>, &System, Clock),
+    ) -> Result<()> {
+        let Self::Given { next, coming, latest } = self else { return Ok(()) };
+        while *latest < step {
+            let following = scope.at(system, &Sample::empty(system, *latest), clock).number(next)? as i64;
+            ensure!(
+                following > *latest,
+                "at step {latest}, a variable gives {following} as the next step of some output"
+            );
+            *latest = following;
+            coming.push_back(following);
+        }
+        Ok(())
+    }
+
+    /// Whether it has a step that has been looked ahead to, and has not been passed.
+    pub fn has(&self, step: i64) -> bool {
+        match self {
+            Self::Every(interval) => step.checked_rem(*interval) == Some(0),
+            Self::Given { coming, .. } => coming.binary_search(&step).is_ok(),
+        }
+    }
+
+    /// Forgets the steps before this one.
+    pub fn pass(&mut self, step: i64) {
+        if let Self::Given { coming, .. } = self {
+            coming.drain(..coming.partition_point(|&known| known < step));
+        }
+    }
+}

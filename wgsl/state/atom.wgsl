@@ -1,0 +1,31 @@
+// The atom that fixes' hooks and lowered formulas work on. The shader declares `tags`.
+
+struct Atom {
+    index: u32,
+    position: vec4<u32>,
+    velocity: vec3<f32>,
+    force: vec3<f32>,
+    // How far it is to move in this step.
+    travel: vec3<f32>,
+    groups: u32,
+    kind: Kind,
+}
+
+var<private> atom: Atom;
+
+fn is_in(group: u32) -> bool {
+    return (atom.groups & group) != 0u;
+}
+
+fn cartesian() -> vec3<f32> {
+    return system.geometry.origin + to_length(vec3<f32>(atom.position.xyz));
+}
+
+fn unwrapped() -> vec3<f32> {
+    return cartesian() + to_length(vec3<f32>(tags[atom.index].image) * 0x1p32f);
+}
+
+// Its place in a box whose faces do not follow the atoms.
+fn scaled() -> vec3<f32> {
+    return (vec3<f32>(atom.position.xyz) * 0x1p-32f - system.lower.floor) / (system.upper.floor - system.lower.floor);
+}
