@@ -1,0 +1,55 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { CRYSTAL, thermoRows } from "./scripts.js";
+import { visit } from "./visitor.js";
+
+// The tolerances of src/tests/forces.rs: in eV an atom, and in eV/Å as the root mean square.
+const [ENERGY, FORCE] = [3e-6, 1e-5];
+
+// Short enough that chaos has not yet parted the two trajectories.
+const SCRIPT = `${CRYSTAL}displace_atoms all random 0.2 0.2 0.2 7 units box
+thermo_style custom step pe ke etotal
+thermo_modify norm yes format float %.12g
+thermo 10
+dump forces all custom 1000 forces.dump id fx fy fz
+dump_modify forces sort id format float %.12g
+fix move all nve
+run 100
+`;
+
+function runNatively() {
+  const cwd = mkdtempSync(join(tmpdir(), "moissan-"));
+  try {
+    const env = { ...process.env, LAMMPS_POTENTIALS: fileURLToPath(new URL("../../examples", import.meta.url)) };
+    const log = execFileSync(process.env.MOISSAN, ["-log", "none"], { cwd, env, input: SCRIPT, encoding: "utf8" });
+    return { log, dump: readFileSync(join(cwd, "forces.dump"), "utf8") };
+  } finally {
+    rmSync(cwd, { recursive: true });
+  }
+}
+
+/** The differences between two tables of `length` rows, whose first columns must be equal. */
+function differences(ours, theirs, length) {
+  assert.equal(ours.length, length);
+  assert.deepEqual(ours.map(([key]) => key), theirs.map(([key]) => key));
+  return ours.flatMap((row, index) => row.map((value, column) => Math.abs(value - theirs[index][column])).slice(1));
+}
+
+visit("a run's energies and forces are the native build's", async (visitor) => {
+  const native = runNatively();
+  await visitor.state("Running");
+  await visitor.run(SCRIPT);
+  await visitor.state("Finished");
+
+  const energy = Math.max(...differences(thermoRows(await visitor.log()), thermoRows(native.log), 11));
+  await visitor.tab("Files");
+  const dump = (await visitor.download("Download forces.dump")).bytes.toString();
+  const errors = differences(thermoRows(dump), thermoRows(native.dump), 216);
+  const force = Math.hypot(...errors) / Math.sqrt(errors.length);
+  console.log(`energies differ by ${energy.toPrecision(2)} eV an atom, forces by ${force.toPrecision(2)} eV/Å rms`);
+  assert(energy < ENERGY && force < FORCE);
+});

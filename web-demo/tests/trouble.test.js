@@ -1,0 +1,38 @@
+import assert from "node:assert/strict";
+import { visit } from "./visitor.js";
+
+visit(
+  "without WebGPU the page says what to do",
+  async (visitor, page) => {
+    await visitor.state("Not available");
+    assert.match(await page.locator("#trouble").innerText(), /has no WebGPU[^]*Open this page in/);
+    assert(await page.locator("#play").isDisabled());
+    await visitor.press("Freeze water");
+    assert.match(await visitor.script(), /mW\.sw/);
+  },
+  { inPage: () => delete Navigator.prototype.gpu },
+);
+
+visit(
+  "without an adapter the page says what to do",
+  async (visitor, page) => {
+    await visitor.state("Not available");
+    assert.match(await page.locator("#trouble").innerText(), /no graphics adapter[^]*Turn on graphics acceleration/);
+  },
+  { inWorker: () => (GPU.prototype.requestAdapter = async () => null) },
+);
+
+visit("a lost device is reported, and trying again goes on with the same script", async (visitor, page) => {
+  await visitor.press("Break a wire");
+  await visitor.stepsPast(0);
+  await page.workers()[0].evaluate(() => self.testDevice.destroy());
+  await page.locator("#trouble").waitFor();
+  assert.match(await page.locator("#trouble").innerText(), /The GPU was lost[^]*Try again/);
+  assert.match(await visitor.log(), /v_stress/);
+
+  await visitor.press("Try again");
+  await visitor.state("Running");
+  await visitor.stepsPast(0);
+  assert.equal(await visitor.number("#atoms"), 636);
+  assert(await page.locator("#trouble").isHidden());
+});
