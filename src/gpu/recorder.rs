@@ -160,10 +160,13 @@ impl<T: Pod> Readback<T> {
                 "a read-back was awaited, but its recorder was not submitted".into(),
             ));
         };
-        let wait = wgpu::PollType::Wait { submission_index: index.clone(), timeout: None };
-        // wgpu panics if the device is lost during the wait, and has no call that would say so instead.
-        let waited = std::panic::catch_unwind(AssertUnwindSafe(|| self.device.poll(wait)));
-        waited.map_err(|_| failed("the device was lost"))?.map_err(failed)?;
+        // A browser refuses to wait, and maps the buffer of its own accord.
+        if cfg!(not(target_family = "wasm")) {
+            let wait = wgpu::PollType::Wait { submission_index: index.clone(), timeout: None };
+            // wgpu panics if the device is lost during the wait, and has no call that would say so instead.
+            let waited = std::panic::catch_unwind(AssertUnwindSafe(|| self.device.poll(wait)));
+            waited.map_err(|_| failed("the device was lost"))?.map_err(failed)?;
+        }
         (&mut self.mapped).await.map_err(failed)?.map_err(failed)?;
         self.contents()
     }
