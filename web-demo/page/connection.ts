@@ -32,7 +32,7 @@ export class Connection {
     const canvas = shown.transferControlToOffscreen();
     this.worker.postMessage({ type: "open", canvas } satisfies Request, [canvas]);
     this.sizeWatcher = new ResizeObserver(() =>
-      this.send({ type: "resize", width: view.clientWidth, height: view.clientHeight, pixelRatio: devicePixelRatio }),
+      this.send({ type: "resize", width: view.clientWidth, height: view.clientHeight }),
     );
     this.sizeWatcher.observe(view);
   }

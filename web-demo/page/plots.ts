@@ -68,7 +68,7 @@ class Plot {
       scales: { x: { time: false } },
       series: [{}, { stroke: cssValue(quantity.colour), width: 1.5, points: { show: false } }],
       axes: [
-        { ...axis, size: 22, space: 60, values: (_, steps) => steps.map(stepLabel) },
+        { ...axis, size: 24, gap: 7, space: 60, values: (_, steps) => steps.map(stepLabel) },
         { ...axis, size: 46, space: 24, values: (_, values) => values.map((value) => rounded(value, 6)) },
       ],
       hooks: { setCursor: [(chart) => this.showValue(chart.cursor.idx)] },

@@ -77,7 +77,7 @@ export type Trouble = "insecure" | "no-webgpu" | "no-adapter" | "lost" | "crashe
 
 export type Request =
   | { type: "open"; canvas: OffscreenCanvas }
-  | { type: "resize"; width: number; height: number; pixelRatio: number }
+  | { type: "resize"; width: number; height: number }
   | { type: "look"; look: Look }
   | { type: "run"; run: number; script: Script; paused: boolean }
   | { type: "pause" | "resume" | "step" }

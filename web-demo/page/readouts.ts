@@ -18,6 +18,7 @@ export type State = keyof typeof STATES;
 export function showState(state: State): void {
   byId("state").dataset.state = state;
   setText(byId("state"), STATES[state]);
+  if (state !== "running" && state !== "paused") byId("waiting").hidden = state !== "loading";
   setText(byId("play"), state === "running" ? "Pause" : "Run");
   for (const id of ["play", "reset", "run-script"]) {
     byId<HTMLButtonElement>(id).disabled = state === "loading" || state === "unavailable";
@@ -30,11 +31,13 @@ export function showNewRun(title: string, blurb: string): void {
   setText(byId("blurb"), blurb);
   for (const id of ["atoms", "step-count", "time"]) setText(byId(id), "–");
   setText(byId("rate"), "");
+  byId("waiting").hidden = false;
 }
 
 export function showReport({ rows, step, atomStepsPerSecond }: Report): void {
   const row = rows.at(-1);
   if (row) {
+    byId("waiting").hidden = true;
     const [unit, factor] = unitsNamed(row.units).time;
     setText(byId("atoms"), count(row.atoms));
     setText(byId("time"), `${fixed(row.time * factor, 1)} ${unit}`);

@@ -49,7 +49,7 @@ export class Thermostat {
     slider.disabled = !this.available;
     this.follow.disabled = target === undefined;
     const held = target !== undefined && `held at ${rounded(target, 4)} ${unitsNamed(units).temperature}`;
-    setText(byId("target"), this.available ? held || "follows the script" : "needs a thermostat");
+    setText(byId("target"), this.available ? held || "follows the script" : "no thermostat running");
     byId("target").classList.toggle("held", this.available && held !== false);
   }
 }

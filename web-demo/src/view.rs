@@ -67,7 +67,11 @@ impl View {
     ) -> Result<(), JsError> {
         let descriptor = wgpu::TextureDescriptor {
             label: None,
-            size: wgpu::Extent3d { width: texture.width(), height: texture.height(), depth_or_array_layers: 1 },
+            size: wgpu::Extent3d {
+                width: texture.width(),
+                height: texture.height(),
+                depth_or_array_layers: 1,
+            },
             mip_level_count: 1,
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,

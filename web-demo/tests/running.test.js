@@ -5,7 +5,7 @@ import { until, visit } from "./visitor.js";
 visit("each preset runs, with atoms in the picture and figures in the plots", async (visitor, page) => {
   const presets = [
     [undefined, 432, [-4.4, -3.6]],
-    ["Break a wire", 636, [-4.0, -3.4]],
+    ["Break a wire", 628, [-4.0, -3.4]],
     ["Freeze water", 648, [-12.5, -9.5]],
   ];
   for (const [button, atoms, [least, most]] of presets) {

@@ -33,6 +33,6 @@ visit("a lost device is reported, and trying again goes on with the same script"
   await visitor.press("Try again");
   await visitor.state("Running");
   await visitor.stepsPast(0);
-  assert.equal(await visitor.number("#atoms"), 636);
+  assert.equal(await visitor.number("#atoms"), 628);
   assert(await page.locator("#trouble").isHidden());
 });

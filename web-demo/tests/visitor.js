@@ -7,7 +7,7 @@ import { chromium } from "playwright-core";
 import { PNG } from "pngjs";
 import { DIST, serve } from "../tools/serve.js";
 
-const PATIENCE_MS = 120_000;
+const PATIENCE_MS = 1000 * Number(process.env.PATIENCE ?? 120);
 
 const FLAGS = [
   // WebGPU on SwiftShader, which needs all four to draw as well as compute.

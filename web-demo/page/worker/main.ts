@@ -6,8 +6,8 @@ import { Painter } from "./painter";
 import { post } from "./post";
 import { Session } from "./session";
 
-/** Beyond it a picture is no sharper to the eye, and costs the run more. */
-const MAX_PIXEL_RATIO = 2;
+/** The most pixels in a picture, each of which costs the run time. */
+const MAX_PIXELS = { hardware: 4e6, software: 6e5 };
 /** How long an error waits to see whether a lost device explains it. */
 const LOSS_GRACE_MS = 500;
 
@@ -41,7 +41,8 @@ async function open(canvas: OffscreenCanvas): Promise<void> {
   const { device } = engine;
   void device.lost.then(({ message }) => trouble("lost", message));
   const isSoftware = device.adapterInfo.isFallbackAdapter;
-  session = new Session(engine, new Painter(canvas, device, isSoftware ? 1 : MAX_PIXEL_RATIO, failed));
+  const painter = new Painter(canvas, device, MAX_PIXELS[isSoftware ? "software" : "hardware"], failed);
+  session = new Session(engine, painter);
   post({ type: "ready", adapter: { name: nameOf(device.adapterInfo), isSoftware } });
 }
 

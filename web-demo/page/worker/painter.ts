@@ -7,6 +7,8 @@ import { post } from "./post";
 const RUN_SHARE = 3;
 const LONGEST_REST_MS = 1000;
 const LEGEND_MS = 1000;
+/** Canvas pixels to a CSS pixel. It is sharp on a dense screen, and smooths the edges on any other. */
+const SCALE = 2;
 
 const nextFrame = () => new Promise(requestAnimationFrame);
 
@@ -25,7 +27,7 @@ export class Painter {
   constructor(
     private readonly canvas: OffscreenCanvas,
     private readonly device: GPUDevice,
-    private readonly maxPixelRatio: number,
+    private readonly maxPixels: number,
     private readonly failed: (error: unknown) => void,
   ) {
     this.context = canvas.getContext("webgpu") as unknown as GPUCanvasContext;
@@ -45,9 +47,9 @@ export class Painter {
     this.request(true);
   }
 
-  resize(width: number, height: number, pixelRatio: number): void {
+  resize(width: number, height: number): void {
     const largest = this.device.limits.maxTextureDimension2D / Math.max(width, height);
-    const scale = Math.min(pixelRatio, this.maxPixelRatio, largest);
+    const scale = Math.min(SCALE, Math.sqrt(this.maxPixels / (width * height)), largest);
     this.size = { width: Math.floor(width * scale), height: Math.floor(height * scale) };
     this.request(true);
   }

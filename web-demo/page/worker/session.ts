@@ -21,7 +21,7 @@ export class Session {
     const { engine, painter, current } = this;
     switch (request.type) {
       case "resize":
-        return painter.resize(request.width, request.height, request.pixelRatio);
+        return painter.resize(request.width, request.height);
       case "look":
         return painter.setLook(request.look);
       case "run":
