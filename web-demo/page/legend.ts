@@ -4,6 +4,7 @@ import type { Colouring, Key } from "./protocol";
 import { unitsNamed } from "./units";
 
 const css = ({ colour }: Key) => `rgb(${colour.join()})`;
+const signed = ({ label }: Key) => label.replace("-", "−");
 
 function swatch(background: string, className = ""): HTMLElement {
   const made = element("i", { className });
@@ -17,7 +18,7 @@ export function showLegend(colouring: Colouring, keys: Key[], units: string): vo
   const title = { element: "Element", energy: `Energy, ${unitsNamed(units).energy}`, coordination: "Neighbours" };
   const parts =
     colouring === "energy"
-      ? [first.label, swatch(`linear-gradient(to right, ${keys.map(css).join()})`, "ramp"), last.label]
+      ? [signed(first), swatch(`linear-gradient(to right, ${keys.map(css).join()})`, "ramp"), signed(last)]
       : keys.map((key) => element("span", {}, swatch(css(key)), key.label));
   byId("legend").replaceChildren(element("p", {}, title[colouring]), element("div", { className: "keys" }, ...parts));
 }

@@ -88,7 +88,7 @@ function start(paused = false): void {
   run = { id: (run?.id ?? 0) + 1, script };
   for (const { name, text } of scripts.own) files.update(name, text);
   send({ type: "run", run: run.id, script, paused });
-  showNewRun(preset?.title ?? script.name, preset?.blurb ?? "");
+  showNewRun(...scripts.caption);
   scripts.showFailure();
   thermostat.reset(preset?.hottest);
   log.clear();

@@ -18,7 +18,8 @@ export type State = keyof typeof STATES;
 export function showState(state: State): void {
   byId("state").dataset.state = state;
   setText(byId("state"), STATES[state]);
-  if (state !== "running" && state !== "paused") byId("waiting").hidden = state !== "loading";
+  const isOver = state === "finished" || state === "failed";
+  setText(byId("waiting"), isOver ? "Atoms show once a script runs or minimises." : "Setting up…");
   setText(byId("play"), state === "running" ? "Pause" : "Run");
   for (const id of ["play", "reset", "run-script"]) {
     byId<HTMLButtonElement>(id).disabled = state === "loading" || state === "unavailable";
@@ -31,6 +32,7 @@ export function showNewRun(title: string, blurb: string): void {
   setText(byId("blurb"), blurb);
   for (const id of ["atoms", "step-count", "time"]) setText(byId(id), "–");
   setText(byId("rate"), "");
+  byId("legend").replaceChildren();
   byId("waiting").hidden = false;
 }
 

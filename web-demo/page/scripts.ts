@@ -72,6 +72,12 @@ export class Scripts {
     return this.shown.preset;
   }
 
+  /** What to call a run of the script, and what to say of it. An edited preset may do anything. */
+  get caption(): [title: string, blurb: string] {
+    const { name, preset } = this.shown;
+    return preset && !this.isEdited(this.shown) ? [preset.title, preset.blurb] : [name, ""];
+  }
+
   /** A person's own scripts as they now read, for one that includes another. */
   get own(): Script[] {
     return this.drafts.filter((draft) => !draft.preset).map((draft) => ({ name: draft.name, text: this.textOf(draft) }));

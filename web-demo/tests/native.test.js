@@ -53,3 +53,10 @@ visit("a run's energies and forces are the native build's", async (visitor) => {
   console.log(`energies differ by ${energy.toPrecision(2)} eV an atom, forces by ${force.toPrecision(2)} eV/Å rms`);
   assert(energy < ENERGY && force < FORCE);
 });
+
+visit("minimisation, which ends on the host, gives silicon's elastic constants", async (visitor) => {
+  await visitor.state("Running");
+  await visitor.upload({ "elastic.in": readFileSync(new URL("../../examples/elastic.in", import.meta.url)) });
+  await visitor.state("Finished");
+  assert.deepEqual((await visitor.log()).match(/^C\d\d .*/gm), ["C11 151.42 GPa", "C12 76.42 GPa", "C44 56.45 GPa"]);
+});

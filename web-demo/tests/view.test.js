@@ -37,6 +37,15 @@ visit("the mouse and the keyboard turn, zoom, colour and slice", async (visitor,
   }
 });
 
+visit("the first colours of energies fit the atoms", async (visitor, page) => {
+  await visitor.press("Break a wire");
+  await visitor.state("Running");
+  await page.getByLabel("Size").selectOption("12");
+  const legend = await until(() => visitor.text("#legend"));
+  // From an atom with four bonds to one with one or two.
+  assert.match(legend, /^Energy, eV−4\.\d+−[12]\.\d+$/);
+});
+
 visit("the keyboard reaches every control, and is not trapped in the editor", async (visitor, page) => {
   await visitor.stepsPast(0);
   const focused = () => page.evaluate(() => document.activeElement.id || document.activeElement.textContent);

@@ -20,6 +20,8 @@ export class Painter {
   private size = { width: 0, height: 0 };
   /** Whether the canvas and the legend are behind the atoms, and whether a person is waiting for the canvas. */
   private stale = { picture: false, legend: false, urgently: false };
+  /** Until a run is set up its energies are zero, and colours fitted to those would be wrong for long. */
+  private hasAtoms = false;
   private busy = false;
   private restUntil = 0;
   private legendDue = 0;
@@ -37,12 +39,12 @@ export class Painter {
   setView(view?: View): void {
     this.nextView?.free();
     this.nextView = view;
-    this.legendDue = 0;
-    this.invalidate(true);
+    [this.legendDue, this.stale.legend, this.hasAtoms] = [0, false, false];
+    this.request(true);
   }
 
   setLook(look: Look): void {
-    if (look.colouring !== this.look?.colouring) [this.legendDue, this.stale.legend] = [0, true];
+    if (look.colouring !== this.look?.colouring) [this.legendDue, this.stale.legend] = [0, this.hasAtoms];
     this.look = look;
     this.request(true);
   }
@@ -55,9 +57,9 @@ export class Painter {
   }
 
   /** Told that the atoms have changed. */
-  invalidate(urgently = false): void {
-    this.stale.legend = true;
-    this.request(urgently);
+  invalidate(): void {
+    this.stale.legend = this.hasAtoms = true;
+    this.request(false);
   }
 
   private request(urgently: boolean): void {
@@ -85,8 +87,6 @@ export class Painter {
   private async updateLegend(view: View, look: Look): Promise<void> {
     [this.stale.legend, this.legendDue] = [false, performance.now() + LEGEND_MS];
     const keys = await view.legend(look);
-    // There are no atoms yet, and their colours should be right as soon as there are.
-    if (!keys.length) this.legendDue = 0;
     // The legend fits the colours of energies anew.
     this.stale.picture ||= look.colouring === "energy";
     post({ type: "legend", colouring: look.colouring, keys });

@@ -27,6 +27,7 @@ export class Reporter implements Listener {
   row(row: Row): void {
     this.rows.push(row);
     [this.atoms, this.step] = [row.atoms, row.step];
+    this.moved();
     this.reportSoon();
   }
 
@@ -39,7 +40,8 @@ export class Reporter implements Listener {
       this.timing = { since: now, step };
     }
     this.step = step;
-    this.moved();
+    // Every run has a row once it is set up.
+    if (this.atoms) this.moved();
     this.reportSoon();
   }
 

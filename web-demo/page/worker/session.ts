@@ -78,7 +78,6 @@ export class Session {
     void run.outcome.then((problem) => {
       reporter.report();
       this.listSoon(0);
-      this.painter.invalidate();
       post({ type: "ended", run: id, problem });
     });
   }
