@@ -80,7 +80,8 @@ export class Scripts {
 
   /** A person's own scripts as they now read, for one that includes another. */
   get own(): Script[] {
-    return this.drafts.filter((draft) => !draft.preset).map((draft) => ({ name: draft.name, text: this.textOf(draft) }));
+    const own = this.drafts.filter((draft) => !draft.preset);
+    return own.map((draft) => ({ name: draft.name, text: this.textOf(draft) }));
   }
 
   /** Opens a person's script. Returns whether that replaced edits, which can be brought back by undoing. */
