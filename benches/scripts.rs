@@ -4,24 +4,30 @@
 //! thermo output. That run is made to last at least a second, and the median of three is printed.
 
 use std::error::Error;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use clap::Parser;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const CRYSTAL: &str = include_str!("scripts/si-crystal.in");
-const LIQUID: &str = include_str!("scripts/si-liquid.in");
-const ENSEMBLES: &str = include_str!("scripts/si-ensembles.in");
+/// A script, and the atoms in a cell of its lattice.
+type Script = (&'static str, u32);
 
-/// A name, which the script gets as `case`; the script; and its `n`, the lattice cells of eight atoms along each edge.
-const CASES: [(&str, &str, u32); 13] = [
+const CRYSTAL: Script = (include_str!("scripts/si-crystal.in"), 8);
+const ENSEMBLES: Script = (include_str!("scripts/si-ensembles.in"), 8);
+const SAMPLING: Script = (include_str!("scripts/si-sampling.in"), 8);
+
+/// A name, which the script gets as `case`; the script; and its `n`, the lattice cells along each edge.
+const CASES: &[(&str, Script, u32)] = &[
     ("si-crystal", CRYSTAL, 4),
     ("si-crystal", CRYSTAL, 16),
     ("si-crystal", CRYSTAL, 50),
     ("si-crystal", CRYSTAL, 100),
-    ("si-liquid", LIQUID, 50),
+    ("si-liquid", (include_str!("scripts/si-liquid.in"), 8), 50),
+    ("si-tersoff", (include_str!("scripts/si-tersoff.in"), 8), 50),
+    ("cu-eam", (include_str!("scripts/cu-eam.in"), 4), 63),
+    ("lj-melt", (include_str!("scripts/lj-melt.in"), 4), 63),
     ("ensemble-nve", ENSEMBLES, 8),
     ("ensemble-nvt", ENSEMBLES, 8),
     ("ensemble-langevin", ENSEMBLES, 8),
@@ -30,6 +36,17 @@ const CASES: [(&str, &str, u32); 13] = [
     ("ensemble-nvt", ENSEMBLES, 50),
     ("ensemble-langevin", ENSEMBLES, 50),
     ("ensemble-npt", ENSEMBLES, 50),
+    ("sampling-none", SAMPLING, 16),
+    ("sampling-green-kubo", SAMPLING, 16),
+    ("sampling-profile", SAMPLING, 16),
+    ("sampling-msd", SAMPLING, 16),
+    ("sampling-dump", SAMPLING, 16),
+];
+
+const PARAMETERS: [(&str, &str); 3] = [
+    ("Si.sw", include_str!("../examples/Si.sw")),
+    ("Si.tersoff", include_str!("../examples/Si.tersoff")),
+    ("Cu.eam.alloy", include_str!("../examples/Cu.eam.alloy")),
 ];
 
 #[derive(Parser)]
@@ -43,6 +60,9 @@ struct Options {
     /// Shrink larger cases to this many lattice cells along each edge
     #[arg(long, default_value_t = 100)]
     max_cells: u32,
+    /// A table for cu-eam in place of the example's, such as Cu_mishin1.eam.alloy
+    #[arg(long)]
+    copper: Option<PathBuf>,
     /// The Moissan command to time
     #[arg(long, default_value = env!("CARGO_BIN_EXE_moissan"))]
     moissan: String,
@@ -54,18 +74,25 @@ struct Options {
 fn main() -> Result<()> {
     let options = Options::parse();
     let folder = tempfile::tempdir()?;
-    std::fs::write(folder.path().join("Si.sw"), include_str!("../examples/Si.sw"))?;
-    let mut cases = CASES.map(|(name, script, cells)| (name, script, cells.min(options.max_cells))).to_vec();
+    PARAMETERS.iter().try_for_each(|(name, text)| std::fs::write(folder.path().join(name), text))?;
+    if let Some(table) = &options.copper {
+        std::fs::write(folder.path().join("Cu.eam.alloy"), std::fs::read(table)?)?;
+    }
+    let mut cases: Vec<_> =
+        CASES.iter().map(|&(name, script, cells)| (name, script, cells.min(options.max_cells))).collect();
     cases.retain(|(name, ..)| name.contains(&options.filter));
     cases.dedup();
 
     println!("{:<20} {:>10} {:>10} {:>10} {:>7}", "M atom-steps/s", "atoms", "Moissan", "LAMMPS", "ratio");
-    for (name, script, cells) in cases {
+    for (name, (script, per_cell), cells) in cases {
+        let atoms = per_cell * cells.pow(3);
         std::fs::write(folder.path().join("case.in"), format!("variable case index {name}\n{script}"))?;
-        let ours = rate(&[&options.moissan], folder.path(), cells)?;
-        print!("{name:<20} {:>10} {ours:>10.2}", 8 * cells.pow(3));
+        let ours = rate(&[&options.moissan], folder.path(), cells)? * f64::from(atoms) / 1e6;
+        print!("{name:<20} {atoms:>10} {ours:>10.2}");
         if let Some(lammps) = &options.lammps {
-            let theirs = rate(&lammps.split_whitespace().collect::<Vec<_>>(), folder.path(), cells)?;
+            let theirs = rate(&lammps.split_whitespace().collect::<Vec<_>>(), folder.path(), cells)?
+                * f64::from(atoms)
+                / 1e6;
             print!(" {theirs:>10.2} {:>7.1}", ours / theirs);
         }
         println!();
@@ -73,6 +100,7 @@ fn main() -> Result<()> {
     Ok(())
 }
 
+/// Steps a second.
 fn rate(engine: &[&str], folder: &Path, cells: u32) -> Result<f64> {
     let (mut steps, mut times) = (200.0, Vec::new());
     while times.len() < 3 {
@@ -85,13 +113,13 @@ fn rate(engine: &[&str], folder: &Path, cells: u32) -> Result<f64> {
         }
     }
     times.sort_by(f64::total_cmp);
-    Ok(f64::from(8 * cells.pow(3)) * steps / times[1] / 1e6)
+    Ok(steps / times[1])
 }
 
 fn loop_time(engine: &[&str], folder: &Path, cells: u32, steps: f64) -> Result<f64> {
     let (program, flags) = engine.split_first().ok_or("the command is empty")?;
-    let mut command = Command::new(program);
-    command.args(flags).arg("-in").arg(folder.join("case.in")).env("LAMMPS_POTENTIALS", folder);
+    let mut command = Command::new(std::fs::canonicalize(program).unwrap_or(program.into()));
+    command.args(flags).arg("-in").arg(folder.join("case.in")).current_dir(folder);
     command.args(["-log", "none", "-var", "n", &cells.to_string(), "-var", "steps", &steps.to_string()]);
     let output = command.output().map_err(|why| format!("cannot start {program}: {why}"))?;
     let [out, err] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));

@@ -29,7 +29,16 @@ struct Details {
     help: Option<String>,
     /// Innermost first: a line of a data file, then the command that read it.
     places: Vec<Place>,
-    is_stop: bool,
+    kind: Kind,
+}
+
+/// The errors that something may act on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Other,
+    Stop,
+    /// A force or an energy is too large for the GPU's sums.
+    OutOfRange,
 }
 
 /// A line of a file, or several that make one command.
@@ -79,11 +88,15 @@ impl Error {
 
     /// Whether it only says that [`Remote::stop`](crate::Remote::stop) has taken effect.
     pub fn is_stop(&self) -> bool {
-        self.0.is_stop
+        self.0.kind == Kind::Stop
     }
 
-    pub(crate) fn into_stop(mut self) -> Self {
-        self.0.is_stop = true;
+    pub(crate) fn kind(&self) -> Kind {
+        self.0.kind
+    }
+
+    pub(crate) fn of_kind(mut self, kind: Kind) -> Self {
+        self.0.kind = kind;
         self
     }
 
@@ -93,7 +106,7 @@ impl Error {
             word: None,
             help: None,
             places: Vec::new(),
-            is_stop: false,
+            kind: Kind::Other,
         }))
     }
 

@@ -11,12 +11,12 @@ use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::measure::{Names, Needs, Sample, Scope};
 use crate::potential::sw::StillingerWeber;
-use crate::potential::{Context, Potential};
+use crate::potential::{Context, Mixing, Modifiers, Potential, STYLES};
 use crate::system::velocity::Creation;
 use crate::system::{
     AtomStyle, Boundary, Cell, Fill, Group, Lattice, LatticeStyle, ParkMiller, System, Units,
 };
-use crate::text::MemoryFiles;
+use crate::text::{MemoryFiles, choose};
 
 pub(crate) const SILICON: &str = include_str!("../examples/Si.sw");
 pub(crate) const ALLOY: &str = include_str!("../tests/data/alloy.sw");
@@ -35,9 +35,57 @@ pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
 /// Reads a parameter file, for two atom types, and returns the warnings too.
 pub(crate) fn read_sw(text: &str, [first, second]: [&str; 2]) -> Result<(Arc<dyn Potential>, Vec<String>)> {
     let files = MemoryFiles::default().with("test.sw", text);
-    let mut context = Context { files: &files, units: Units::Metal, types: 2, warnings: Vec::new() };
+    let mut context = Context::new(&files, Units::Metal, 2);
     let potential = StillingerWeber::read(&["*", "*", "test.sw", first, second], true, &mut context)?;
     Ok((Arc::new(potential), context.warnings))
+}
+
+/// The files of `examples` and `tests/data`, by their names alone.
+pub(crate) fn data_files() -> MemoryFiles {
+    let files = MemoryFiles::new();
+    for entry in
+        ["examples", "tests/data"].into_iter().flat_map(|folder| std::fs::read_dir(folder).unwrap()).flatten()
+    {
+        files.insert(&entry.file_name().to_string_lossy(), std::fs::read(entry.path()).unwrap());
+    }
+    files
+}
+
+/// The potential that some `pair_` commands give for two atom types.
+pub(crate) fn potential_of(commands: &str, files: &MemoryFiles) -> Result<Arc<dyn Potential>> {
+    let (mut style, mut modifiers) = (None, Modifiers::default());
+    for line in commands.lines() {
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["pair_style", name, ref settings @ ..] => {
+                style.insert(choose(name, "style", STYLES)?()).settings(settings)?
+            }
+            ["pair_coeff", ref words @ ..] => {
+                style.as_mut().unwrap().coefficients(words, &mut Context::new(files, Units::Metal, 2))?;
+            }
+            ["pair_modify", "mix", rule, "shift", "yes"] => {
+                modifiers = Modifiers { mixing: choose(rule, "rule", &Mixing::NAMES)?, shift: true };
+            }
+            _ => {}
+        }
+    }
+    style.unwrap().potential(2, modifiers)
+}
+
+/// The commands of `tests/data/potentials.in` for each pair style.
+pub(crate) fn every_style() -> Vec<(&'static str, &'static str)> {
+    let parts = include_str!("../tests/data/potentials.in").split("\nlabel").skip(1);
+    let styles: Vec<_> = parts.map(|part| part.trim_start().split_once('\n').unwrap()).collect();
+    assert!(styles.iter().map(|(name, _)| name).eq(STYLES.iter().map(|(name, _)| name)));
+    styles
+}
+
+/// Each pair style, with invented parameters for two elements that suit [`crystal`].
+pub(crate) fn every_potential() -> Vec<(&'static str, Arc<dyn Potential>)> {
+    let files = data_files();
+    every_style()
+        .into_iter()
+        .map(|(name, commands)| (name, potential_of(commands, &files).unwrap()))
+        .collect()
 }
 
 pub(crate) fn silicon() -> Arc<dyn Potential> {
@@ -79,7 +127,7 @@ pub(crate) fn heated(mut system: System, temperature: f64) -> System {
 /// A simulation at constant energy.
 pub(crate) fn nve(system: System, potential: Arc<dyn Potential>) -> Driver {
     let mut driver = Driver::new(system);
-    driver.set_potential(Some(potential));
+    driver.set_potential(Ok(potential));
     driver.add_fix(FixEntry::new("move", "nve", Box::new(Nve(Group::ALL))));
     driver
 }

@@ -66,6 +66,19 @@ pub(super) enum Command {
         /// The script to check
         script: String,
     },
+    /// Draw the thermo columns of a log, or the file of a fix such as ave/time, as an SVG
+    Plot {
+        /// The log, or the fix's file
+        file: String,
+        /// The columns, by their titles or thermo keywords [default: all]
+        columns: Vec<String>,
+        /// The column along the horizontal axis [default: the step]
+        #[arg(short = 'x', long, value_name = "COLUMN")]
+        across: Option<String>,
+        /// The file to write, or - for standard output [default: FILE.svg]
+        #[arg(short, long, value_name = "SVG")]
+        output: Option<String>,
+    },
 }
 
 fn echo(word: &str) -> Result<Echo, &'static str> {

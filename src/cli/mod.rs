@@ -2,6 +2,7 @@
 
 mod devices;
 mod flags;
+mod plot;
 mod screen;
 
 use std::ffi::OsString;
@@ -34,6 +35,9 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let outcome = match &flags.command {
         Some(Command::Devices) => pollster::block_on(devices::list()).map(|()| 0),
         Some(Command::Check { script }) => check_script(script, &flags),
+        Some(Command::Plot { file, columns, across, output }) => {
+            plot::plot(file, columns, across.as_deref(), output.as_deref()).map(|()| 0)
+        }
         None => pollster::block_on(run(&flags, &remote)),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {

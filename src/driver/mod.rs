@@ -20,7 +20,8 @@ use crate::system::{Cell, System};
 
 pub(crate) struct Driver {
     system: System,
-    potential: Option<(Arc<dyn Potential>, Physics)>,
+    /// Or why there is none.
+    potential: Result<(Arc<dyn Potential>, Physics)>,
     /// In the order in which they act.
     fixes: Vec<FixEntry>,
     step: i64,
@@ -51,7 +52,7 @@ impl Driver {
     pub fn resume(Checkpoint { system, step, timestep, epoch, precise, continuation }: Checkpoint) -> Self {
         Self {
             system,
-            potential: None,
+            potential: Err(error!("there is no potential: set one with `pair_style` and `pair_coeff`")),
             fixes: Vec::new(),
             step,
             clock: Clock { span: [step; 2], ramp: [step; 2], timestep, epoch, ..Clock::default() },
@@ -141,8 +142,8 @@ impl Driver {
         }
     }
 
-    /// Sets or removes the potential. The system must be in sync.
-    pub fn set_potential(&mut self, potential: Option<Arc<dyn Potential>>) {
+    /// Sets the potential, or the error for a run without one. The system must be in sync.
+    pub fn set_potential(&mut self, potential: Result<Arc<dyn Potential>>) {
         self.drop_engine();
         self.potential = potential.map(|potential| (potential.clone(), potential.physics()));
     }
@@ -154,9 +155,7 @@ impl Driver {
             !self.system.atoms.is_empty(),
             "there are no atoms: make some with `create_atoms` or `read_data`"
         );
-        self.potential
-            .as_ref()
-            .ok_or_else(|| error!("there is no potential: set one with `pair_style` and `pair_coeff`"))
+        self.potential.as_ref().map_err(Clone::clone)
     }
 
     /// Changes the choices that affect speed. The system must be in sync.

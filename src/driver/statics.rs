@@ -3,7 +3,7 @@
 use super::Driver;
 use crate::dynamics::Receiver;
 use crate::dynamics::fixes::BoxRelax;
-use crate::error::{Result, ensure};
+use crate::error::{Kind, Result, ensure};
 use crate::gpu::Gpu;
 use crate::measure::{Clock, Needs, Sample, Scope, Totals};
 use crate::minimize::{Goal, Landscape, Outcome, Settings, minimize};
@@ -19,7 +19,15 @@ struct Minimizing<'a> {
 
 impl Minimizing<'_> {
     async fn sample(&mut self, precise: bool, needs: Needs) -> Result<(Sample, f64)> {
-        self.driver.evaluate((!precise).then_some(self.gpu), self.scope, needs).await
+        match self.driver.evaluate((!precise).then_some(self.gpu), self.scope, needs).await {
+            // Overlapping atoms are what people minimise to get rid of.
+            Err(error) if error.kind() == Kind::OutOfRange => {
+                self.driver.stale = false;
+                self.driver.drop_engine();
+                self.driver.evaluate(None, self.scope, needs).await
+            }
+            outcome => outcome,
+        }
     }
 
     async fn show(&mut self, precise: bool) -> Result<()> {

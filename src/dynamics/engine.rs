@@ -25,8 +25,8 @@ pub(crate) struct Tuning {
 
 impl Tuning {
     /// Scripts set the skin for LAMMPS's costs. Here a rebuild is cheap, so a thick skin is cut down.
-    fn skin(&self, cutoff: f64) -> f64 {
-        self.skin.unwrap_or(0.27 * cutoff).clamp(0.02 * cutoff, 0.3 * cutoff)
+    fn skin(&self, &Physics { cutoff, skin, .. }: &Physics) -> f64 {
+        self.skin.unwrap_or(skin * cutoff).clamp(0.02 * cutoff, 0.3 * cutoff)
     }
 }
 
@@ -80,7 +80,7 @@ impl Engine {
         let mut physics = job.physics.clone();
         physics.overrides = physics.overrides.and(&math_overrides(gpu).await?);
         Ok(Self {
-            lists: Lists::new(&state, tuning.skin(state.frame.cutoff), lanes, tuning.capacity)?,
+            lists: Lists::new(&state, tuning.skin(&physics), (lanes, physics.usage()), tuning.capacity)?,
             schedule: Schedule::new(tuning.rebuilds),
             pace: Pace::new(&state),
             forces: ForceKernels::new(&state, physics)?,

@@ -1,7 +1,7 @@
 //! After a halt: mending what can be mended, and explaining what cannot.
 
 use super::{Engine, Job};
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Kind, Result, error};
 use crate::neighbor::HostSearch;
 use crate::potential::host::{LIKELY_CAUSES, too_close};
 use crate::state::reason::{
@@ -63,8 +63,10 @@ fn explain(job: &Job<'_>, culprit: usize, reasons: u32) -> Error {
         error!("a barostat would change the box by over a tenth at once")
             .help("lengthen its damping time, or raise its `modulus`")
     } else if reasons & OUT_OF_RANGE != 0 {
-        HostSearch::new(job.system, cutoff)
-            .map_or_else(|error| error, |search| too_close(job.system, &search, culprit, cutoff))
+        HostSearch::new(job.system, cutoff).map_or_else(
+            |error| error,
+            |search| too_close(job.system, &search, culprit, cutoff).of_kind(Kind::OutOfRange),
+        )
     } else {
         let travel = atom.velocity.length() * job.clock.timestep;
         error!("the simulation has blown up: atom {} would move {travel:.4e} in one step", atom.id)

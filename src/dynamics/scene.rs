@@ -89,7 +89,7 @@ impl Engine {
         energies.extend(self.forces.measure(&state, &self.lists, Quantity::Energies, 0, &values)?);
         let counting = state
             .assembly("view")
-            .sources(&[wgsl!("neighbor/filter"), wgsl!("view/coordination")])
+            .sources(&[wgsl!("neighbor/filter"), wgsl!("potential/no_notes"), wgsl!("view/coordination")])
             .set("SHELL", FIRST_SHELL * packing.spacing)
             .bind("values", &values);
         let coordination = self.lists.dispatches(counting, "coordination")?;

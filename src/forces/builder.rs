@@ -207,7 +207,7 @@ fn assembly<'a>(gpu: &'a Gpu, physics: &Physics, lanes: Lanes) -> Assembly<'a> {
     Assembly::new(gpu, &format!("{} on a list", physics.name))
         .sources(&[wgsl!("lib/fixed"), wgsl!("lib/accumulate"), wgsl!("lib/sum"), wgsl!("lib/math")])
         .sources(&[lanes.source(gpu), wgsl!("state/tally"), wgsl!("potential/terms")])
-        .sources(&[physics.common, physics.terms])
+        .sources(&[physics.common, physics.terms, wgsl!("potential/derived_notes")])
         .sources(&[wgsl!("forces/list"), wgsl!("forces/shorten"), wgsl!("forces/scatter")])
         .set_all(&physics.overrides)
         .set("LANES", lanes.0)

@@ -51,7 +51,8 @@ impl StillingerWeber {
         if !(1..=MAX_TYPES).contains(&types) {
             return Err(Error::Parameters(format!("there must be 1 to {MAX_TYPES} atom types, not {types}")));
         }
-        let mut context = Context { files: &Text(text), units: own_units(text), types, warnings: Vec::new() };
+        let files = Text(text);
+        let mut context = Context::new(&files, own_units(text), types);
         let words = [&["*", "*", "the parameter file"], elements].concat();
         let potential = sw::StillingerWeber::read(&words, true, &mut context)
             .map_err(|error| Error::Parameters(error.to_string()))?;

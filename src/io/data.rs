@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use glam::{DVec3, IVec3};
 
-use crate::error::{Result, bail, ensure, error};
+use crate::error::{Place, Result, bail, ensure, error};
 use crate::system::{AXES, Atom, AtomStyle, Boundary, Cell, MAX_ATOMS, MAX_ID, MAX_TYPES, System, Units};
 use crate::text::{Reader, choose, integer, number};
 
@@ -31,16 +31,35 @@ enum Section {
     Masses,
     Atoms,
     Velocities,
+    /// Of each type with itself, or of each pair of types.
+    Coefficients {
+        for_pairs: bool,
+    },
 }
 
-const SECTIONS: [(&str, Section); 3] =
-    [("Masses", Section::Masses), ("Atoms", Section::Atoms), ("Velocities", Section::Velocities)];
+const SECTIONS: [(&str, Section); 5] = [
+    ("Masses", Section::Masses),
+    ("Atoms", Section::Atoms),
+    ("Velocities", Section::Velocities),
+    ("Pair Coeffs", Section::Coefficients { for_pairs: false }),
+    ("PairIJ Coeffs", Section::Coefficients { for_pairs: true }),
+];
 
-pub(crate) fn read(reader: &mut Reader, settings: Settings) -> Result<System> {
-    parse(reader, settings).map_err(|error| reader.locate(error))
+/// A line of coefficients, as the words of a `pair_coeff`.
+pub(crate) struct Coefficients {
+    pub words: Vec<String>,
+    pub place: Place,
+    /// The pair style that its section's title names, if any.
+    pub style: String,
 }
 
-fn parse(reader: &mut Reader, settings: Settings) -> Result<System> {
+pub(crate) fn read(reader: &mut Reader, settings: Settings) -> Result<(System, Vec<Coefficients>)> {
+    let mut coefficients = Vec::new();
+    let system = parse(reader, settings, &mut coefficients).map_err(|error| reader.locate(error))?;
+    Ok((system, coefficients))
+}
+
+fn parse(reader: &mut Reader, settings: Settings, coefficients: &mut Vec<Coefficients>) -> Result<System> {
     let mut header = Header { atoms: 0, types: 0, lo: DVec3::splat(-0.5), hi: DVec3::splat(0.5), tilt: None };
     // The first line is a title, whatever it says.
     let mut more = reader.advance()? && reader.advance_to_content()?;
@@ -66,7 +85,14 @@ fn parse(reader: &mut Reader, settings: Settings) -> Result<System> {
         if section == Section::Atoms {
             check_style(reader.comment(), system.style)?;
         }
-        let rows = if section == Section::Masses { header.types } else { header.atoms };
+        let (style, rows) = (
+            reader.comment().to_owned(),
+            match section {
+                Section::Atoms | Section::Velocities => header.atoms,
+                Section::Coefficients { for_pairs: true } => header.types * (header.types + 1) / 2,
+                _ => header.types,
+            },
+        );
         let mut given = vec![false; if section == Section::Atoms { 0 } else { rows }];
         for row in 0..rows {
             let present = reader.advance_to_content()? && !starts_section(reader);
@@ -76,6 +102,16 @@ fn parse(reader: &mut Reader, settings: Settings) -> Result<System> {
                 Section::Masses => Some(take_mass(&mut system, &words, header.types)?),
                 Section::Velocities => Some(take_velocity(&mut system, &words)?),
                 Section::Atoms => take_atom(&mut system, &words, header.types).map(|()| None)?,
+                Section::Coefficients { for_pairs } => {
+                    let words =
+                        words.iter().take(usize::from(!for_pairs)).chain(&words).map(|&word| word.to_owned());
+                    coefficients.push(Coefficients {
+                        words: words.collect(),
+                        place: reader.place(),
+                        style: style.clone(),
+                    });
+                    None
+                }
             };
             ensure!(
                 index.is_none_or(|index| !std::mem::replace(&mut given[index], true)),
@@ -201,8 +237,14 @@ fn take_atom(system: &mut System, words: &[&str], types: usize) -> Result<()> {
     Ok(())
 }
 
-/// Writes a system, each number with the digits that it takes to read it back exactly.
-pub(crate) fn write(out: &mut dyn Write, system: &System, step: i64) -> io::Result<()> {
+/// Writes a system, each number with the digits that it takes to read it back exactly. `pair` is a pair style, with the
+/// numbers of its `pair_coeff` commands.
+pub(crate) fn write(
+    out: &mut dyn Write,
+    system: &System,
+    step: i64,
+    pair: Option<(&str, &[Vec<f64>])>,
+) -> io::Result<()> {
     let System { cell, style, atoms, .. } = system;
     let three = |vector: DVec3| format!("{:?} {:?} {:?}", vector.x, vector.y, vector.z);
     writeln!(
@@ -222,6 +264,12 @@ pub(crate) fn write(out: &mut dyn Write, system: &System, step: i64) -> io::Resu
         for (kind, mass) in system.masses.iter().enumerate() {
             writeln!(out, "{} {mass:?}", kind + 1)?;
         }
+    }
+    // As in LAMMPS, only those of like atoms are written, and without their cutoffs.
+    let like: Vec<_> = pair.iter().flat_map(|(_, rows)| *rows).filter(|row| row[0] == row[1]).collect();
+    if let Some((name, _)) = pair.filter(|_| like.len() == system.types()) {
+        writeln!(out, "\nPair Coeffs # {name}\n")?;
+        like.iter().try_for_each(|row| writeln!(out, "{} {:?} {:?}", row[0], row[2], row[3]))?;
     }
     if atoms.is_empty() {
         return Ok(());

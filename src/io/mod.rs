@@ -5,6 +5,8 @@ pub(crate) mod data;
 pub(crate) mod dcd;
 pub(crate) mod dump;
 mod snapshot;
+#[cfg(feature = "cli")]
+pub(crate) mod tables;
 pub(crate) mod xyz;
 
 pub(crate) use snapshot::{Field, Snapshot};

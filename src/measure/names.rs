@@ -26,6 +26,8 @@ pub(crate) struct Names {
     pub per_atom: Option<bool>,
     /// That of the potential, which computes of neighbours go by unless they have their own.
     pub cutoff: Option<f64>,
+    /// What checkpoints are to have of the pair style.
+    pub saved_pair_style: Option<SavedFix>,
     /// The latest results of the fixes that only record, which change during a run.
     averages: Mutex<HashMap<String, Arc<Reading>>>,
     /// The sums that the bits of [`Needs::sums`] stand for.
@@ -48,6 +50,7 @@ impl Default for Names {
             thermometer: Thermometer::default(),
             per_atom: None,
             cutoff: None,
+            saved_pair_style: None,
             averages: Mutex::default(),
             sums: Mutex::default(),
             draws: AtomicU64::new(0),
@@ -164,13 +167,14 @@ impl Names {
             .for_each(|stored| stored.follow(system, deleted));
     }
 
-    /// What computes store, for a checkpoint.
+    /// What computes store, and the pair style, for a checkpoint.
     pub fn saved(&self) -> Vec<SavedFix> {
         let save = |(id, compute): (&String, &Arc<dyn Compute>)| {
             let state = FixState { notes: compute.stored()?.save(), ..FixState::default() };
             Some(SavedFix { id: id.clone(), style: Self::SAVED_COMPUTE.into(), state })
         };
-        let mut saved: Vec<_> = self.computes.iter().filter_map(save).collect();
+        let mut saved: Vec<_> =
+            self.computes.iter().filter_map(save).chain(self.saved_pair_style.clone()).collect();
         saved.sort_by(|one, other| one.id.cmp(&other.id));
         saved
     }

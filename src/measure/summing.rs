@@ -3,15 +3,12 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
-use glam::UVec3;
-
 use super::{Lowering, Needs, Scope, Sums};
 use crate::error::{Result, ensure};
 use crate::expr::{Expr, OfAtom, Reference, Source, Variable};
 use crate::gpu::{Buffer, Dispatch, wgsl};
 use crate::potential::Quantity;
-use crate::state::State;
+use crate::state::{State, Wide};
 use crate::system::{AXES, Stored};
 
 const GROUP_SIZE: usize = 128;
@@ -21,17 +18,9 @@ const WORDS: usize = 8;
 /// The sums that fit a workgroup's memory, and the most that one kernel takes.
 const CACHED_SUMS: usize = 256;
 const MAX_SUMS: usize = 8192;
+const MAX_CONSTANTS: usize = 256;
 /// The powers of ten, either way, that a part of a formula may reach in `f32`.
 const DECADES: f64 = 28.0;
-
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Constants {
-    edge: [f32; 4],
-    tilt: [f32; 4],
-    origin: [f32; 4],
-    values: [f32; 256],
-}
 
 /// Sums that have been turned into WGSL.
 pub(super) struct Lowered {
@@ -63,8 +52,8 @@ impl Lowering for Lowerer<'_> {
         let constants = &mut self.lowered.constants;
         let index = constants.iter().position(|&known| known == value).unwrap_or(constants.len());
         constants.extend((index == constants.len()).then_some(value));
-        ensure!(index < 256, "too many constants");
-        Ok(format!("constants.values[{}][{}]", index / 4, index % 4))
+        ensure!(index < MAX_CONSTANTS, "too many constants");
+        Ok(format!("constants[{}][{}]", index / 4, index % 4))
     }
 
     fn measured(&mut self, value: &OfAtom) -> Result<String> {
@@ -159,24 +148,21 @@ impl Lowered {
         shares: Option<&Buffer<i64>>,
         offset: usize,
     ) -> Result<[Dispatch; 2]> {
-        let (gpu, frame, count) = (&state.gpu, &state.frame, sums.bins * sums.terms.len());
-        let [edge, tilt, origin] = [frame.matrices[0], frame.matrices[1], frame.period.lo.as_vec3()]
-            .map(|row| row.extend(0.0).into());
-        let mut constants = Constants { edge, tilt, origin, ..Constants::zeroed() };
-        constants.values[..self.constants.len()].copy_from_slice(&self.constants);
+        let (gpu, count) = (&state.gpu, sums.bins * sums.terms.len());
+        let constants = Buffer::zeroed(gpu, "constants", MAX_CONSTANTS)?;
+        constants.write(gpu, 0, &self.constants)?;
         let mut records = Vec::new();
         if let Some((stored, is_place)) = &self.stored {
             for (&vector, atom) in stored.vectors().iter().zip(&scope.view()?.system.atoms) {
-                let bits = UVec3::from(vector.as_vec3().to_array().map(f32::to_bits));
-                let (words, image) =
-                    if *is_place { frame.encode(vector) } else { (bits, Default::default()) };
-                records.push([words.extend(atom.id).to_array(), image.as_uvec3().extend(0).to_array()]);
+                let mut record = Wide::new(vector);
+                if !is_place {
+                    record.low = vector.as_vec3().extend(0.0).to_array().map(f32::to_bits);
+                }
+                record.low[3] = atom.id;
+                records.push(record);
             }
         }
-        let (constants, stored) = (
-            Buffer::from_slice(gpu, "constants", &[constants])?,
-            Buffer::from_slice(gpu, "stored vectors", &records)?,
-        );
+        let stored = Buffer::from_slice(gpu, "stored vectors", &records)?;
         let totals = Buffer::<u64>::zeroed(gpu, "sums", count * LIMBS)?;
         let assembly = state
             .assembly("sums")

@@ -14,8 +14,16 @@ use crate::state::{Batch, Entry, Header, State};
 const GROUP_SIZE: usize = 128;
 /// The most bonds that an atom may have: what `sum.wgsl` can add up.
 const MAX_BONDS: u32 = 1023;
-/// lavapipe silently ends a thread's loops after 65,535 turns, which the triplets of more bonds could take.
-const MAX_BONDS_IN_SOFTWARE: u32 = 200;
+/// lavapipe silently ends a thread's loops after 65,535 turns, which two passes over the triplets of more bonds could take.
+const MAX_BONDS_IN_SOFTWARE: u32 = 170;
+
+/// What a potential does with an atom's bonds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Usage {
+    pub visits_triplets: bool,
+    /// Whether it stores four numbers for each.
+    pub stores_notes: bool,
+}
 
 /// Room in the lists. It changes no result.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,12 +50,14 @@ struct Range {
     extent: Buffer<Extent>,
     list: Buffer<Entry>,
     bonds: Buffer<u32>,
+    notes: Buffer<[f32; 4]>,
 }
 
 pub(crate) struct Lists {
     pub skin: f64,
     pub capacity: Capacity,
     lanes: Lanes,
+    usage: Usage,
     images: IVec3,
     /// The period's widths that the grid was laid out for.
     widths: DVec3,
@@ -61,7 +71,12 @@ pub(crate) struct Lists {
 
 impl Lists {
     /// Empty lists, to be filled by [`Self::rebuild`]. The capacity defaults to a guess from the density.
-    pub fn new(state: &State, skin: f64, lanes: Lanes, capacity: Option<Capacity>) -> Result<Self> {
+    pub fn new(
+        state: &State,
+        skin: f64,
+        (lanes, usage): (Lanes, Usage),
+        capacity: Option<Capacity>,
+    ) -> Result<Self> {
         let (period, cutoff) = (&state.frame.period, state.frame.cutoff);
         check_thickness(period, cutoff)?;
         let within =
@@ -72,6 +87,7 @@ impl Lists {
             skin,
             capacity: capacity.unwrap_or(guess),
             lanes,
+            usage,
             images: state.frame.images,
             widths: period.widths(),
             grid: Grid::new(state, skin, &anchors)?,
@@ -87,7 +103,11 @@ impl Lists {
     /// Makes the room that a halted kernel has asked for. The lists must then be rebuilt, and kernels that
     /// use them bound again.
     pub fn grow(&mut self, state: &State, header: &Header) -> Result<()> {
-        let limit = if state.gpu.is_software() { MAX_BONDS_IN_SOFTWARE } else { MAX_BONDS };
+        let limit = if state.gpu.is_software() && self.usage.visits_triplets {
+            MAX_BONDS_IN_SOFTWARE
+        } else {
+            MAX_BONDS
+        };
         let most = limit / self.lanes.0;
         ensure!(
             header.bonds_needed <= most && header.list_needed <= 2 * MAX_BONDS,
@@ -104,7 +124,8 @@ impl Lists {
         let Capacity { list: list_capacity, bonds: bond_capacity } = self.capacity;
         let words_per_bond = if self.images == IVec3::ZERO { 1 } else { 2 };
         let bond_words = (self.lanes.0 * (1 + words_per_bond * bond_capacity)) as usize;
-        let bytes_per_atom = 4 * bond_words.max(4 * list_capacity as usize);
+        let notes = if self.usage.stores_notes { (self.lanes.0 * bond_capacity) as usize } else { 0 };
+        let bytes_per_atom = 4 * bond_words.max(4 * notes.max(list_capacity as usize));
         let most = (gpu.binding_limit() as usize / bytes_per_atom).max(1);
 
         self.build.clear();
@@ -123,6 +144,7 @@ impl Lists {
                 extent: Buffer::from_slice(gpu, "range", &[extent])?,
                 list: Buffer::zeroed(gpu, "neighbour list", atoms * list_capacity as usize)?,
                 bonds: Buffer::zeroed(gpu, "bonds", atoms * bond_words)?,
+                notes: Buffer::zeroed(gpu, "notes on bonds", atoms * notes)?,
             });
         }
         self.build = self.per_atom(state.assembly("lists").source(wgsl!("neighbor/build")), "build")?;
@@ -135,7 +157,7 @@ impl Lists {
         let change = state.frame.period.widths() / self.widths;
         let stale = change.min_element() < 1.0 / super::grid::ROOM_TO_SHRINK || change.max_element() > 1.1;
         if stale {
-            *self = Self::new(state, self.skin, self.lanes, Some(self.capacity))?;
+            *self = Self::new(state, self.skin, (self.lanes, self.usage), Some(self.capacity))?;
         }
         Ok(stale)
     }
@@ -173,7 +195,8 @@ impl Lists {
                 .clone()
                 .bind("range", &range.extent)
                 .bind("list", &range.list)
-                .bind("bonds", &range.bonds);
+                .bind("bonds", &range.bonds)
+                .bind("notes", &range.notes);
             assembly.dispatch(entry, (range.atoms * lanes).div_ceil(GROUP_SIZE))
         };
         self.ranges.iter().map(dispatch).collect()

@@ -6,5 +6,5 @@ mod lists;
 mod schedule;
 
 pub(crate) use host::{HostSearch, check_thickness, overlapping};
-pub(crate) use lists::{Capacity, Lists};
+pub(crate) use lists::{Capacity, Lists, Usage};
 pub(crate) use schedule::{REPORTED_SHARE, Schedule};

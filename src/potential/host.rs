@@ -43,25 +43,35 @@ pub(crate) struct Terms<'a> {
     ends: Vec<Share>,
 }
 
+/// A bond's part in a term.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct End {
+    pub bond: usize,
+    /// The term's derivative by the bond's vector.
+    pub gradient: DVec3,
+    /// The shares of the term's energy and of its virial that go to the atom at the bond's end.
+    pub shares: [f64; 2],
+}
+
 impl Terms<'_> {
-    /// Adds a term, given its derivative by the vector of each bond that it involves, and the share of its energy that
-    /// goes to that bond's end. The centre gets the rest. The virial is shared as the energy is.
-    pub fn add(&mut self, energy: f64, involved: &[(usize, DVec3, f64)]) {
-        let (mut virial, mut centroid, mut pull) = ([0.0; 6], DVec3::ZERO, DVec3::ZERO);
-        for &(bond, gradient, share) in involved {
+    /// Adds a term. The centre gets what its ends do not.
+    pub fn add(&mut self, energy: f64, ends: &[End]) {
+        let (mut virial, mut centroid, mut pull, mut rest) = ([0.0; 6], DVec3::ZERO, DVec3::ZERO, [1.0; 2]);
+        for &End { bond, gradient, shares } in ends {
             let (delta, part) = (self.bonds[bond].delta, outer(self.bonds[bond].delta, -gradient));
             virial = std::array::from_fn(|i| virial[i] + part[i]);
-            (centroid, pull) = (centroid + share * delta, pull + gradient);
+            (centroid, pull) = (centroid + shares[0] * delta, pull + gradient);
+            rest = [rest[0] - shares[0], rest[1] - shares[1]];
         }
-        let of_atom = |place: DVec3, force: DVec3, share: f64| Share {
+        let of_atom = |place: DVec3, force: DVec3, shares: [f64; 2]| Share {
             force,
-            energy: share * energy,
-            virial: virial.map(|component| share * component),
+            energy: shares[0] * energy,
+            virial: virial.map(|component| shares[1] * component),
             centroid: COMPONENTS.map(|[row, column]| (place - centroid)[row] * force[column]),
         };
-        self.centre += of_atom(DVec3::ZERO, pull, involved.iter().fold(1.0, |rest, part| rest - part.2));
-        for &(bond, gradient, share) in involved {
-            self.ends[bond] += of_atom(self.bonds[bond].delta, -gradient, share);
+        self.centre += of_atom(DVec3::ZERO, pull, rest);
+        for &End { bond, gradient, shares } in ends {
+            self.ends[bond] += of_atom(self.bonds[bond].delta, -gradient, shares);
         }
     }
 }
@@ -89,21 +99,28 @@ pub(crate) fn evaluate(potential: &dyn Potential, system: &System) -> Result<Vec
             shares[atom] += share;
         }
     }
-    match shares.iter().position(|share| !share.force.is_finite()) {
+    let unsound = (0..shares.len()).filter(|&index| !shares[index].force.is_finite());
+    match unsound.min_by(|&a, &b| nearest(&search, a).0.total_cmp(&nearest(&search, b).0)) {
         Some(index) => Err(too_close(system, &search, index, potential.cutoff())),
         None => Ok(shares),
     }
 }
 
-/// The error for an atom whose force is out of range, which names its nearest neighbour.
-pub(crate) fn too_close(system: &System, search: &HostSearch, index: usize, cutoff: f64) -> Error {
-    let (atom, mut nearest) = (&system.atoms[index], (f64::INFINITY, 0));
+/// The distance to an atom's nearest neighbour, and its index.
+fn nearest(search: &HostSearch, index: usize) -> (f64, usize) {
+    let mut nearest = (f64::INFINITY, index);
     search.around(index, |other, delta| {
         if delta.length() < nearest.0 {
-            nearest = (delta.length(), system.atoms[other].id);
+            nearest = (delta.length(), other);
         }
     });
-    let (id, (distance, other)) = (atom.id, nearest);
+    nearest
+}
+
+/// The error for an atom whose force is out of range, which names its nearest neighbour.
+pub(crate) fn too_close(system: &System, search: &HostSearch, index: usize, cutoff: f64) -> Error {
+    let (atom, (distance, other)) = (&system.atoms[index], nearest(search, index));
+    let (id, other) = (atom.id, system.atoms[other].id);
     if distance < 1e-5 * cutoff {
         let cause = error!(
             "atoms {} and {} are in the same place, at {:.6}",

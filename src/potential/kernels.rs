@@ -6,9 +6,6 @@ use crate::neighbor::Lists;
 use crate::ops::clear;
 use crate::state::{Entry, State};
 
-/// See `wgsl/potential/scatter.wgsl`.
-const FORCE_SCALE: f64 = 1.0 / 512.0;
-
 const OFF: u32 = 0;
 const TOTAL: u32 = 1;
 const PER_ATOM: u32 = 2;
@@ -36,12 +33,13 @@ impl Quantity {
 pub(crate) struct ForceKernels {
     physics: Physics,
     tables: Buffer<[f32; 4]>,
-    /// The fast path's records, or the general path's three planes of fixed-point forces.
+    /// The fast path's records, or the general path's six planes of words for the forces.
     workspace: Buffer<Entry>,
 }
 
 impl ForceKernels {
-    pub fn new(state: &State, physics: Physics) -> Result<Self> {
+    pub fn new(state: &State, mut physics: Physics) -> Result<Self> {
+        physics.fast_path.take_if(|path| !path.serves_thin_cells && state.frame.images != glam::IVec3::ZERO);
         let atoms = state.atoms();
         let (label, entries) = match &physics.fast_path {
             Some(path) => ("records", path.record_size * atoms),
@@ -63,14 +61,14 @@ impl ForceKernels {
             wgsl!("neighbor/filter"),
             wgsl!("potential/terms"),
             wgsl!("potential/scatter"),
+            wgsl!("potential/force_sums"),
             wgsl!("lib/accumulate"),
             wgsl!("state/tally"),
         ];
         let assembly = state.assembly(&format!("{} {label}", self.physics.name)).set("TALLIES", 7);
         self.with_physics(assembly)
             .sources(&shared)
-            .source(self.physics.terms)
-            .set("FORCE_SCALE", FORCE_SCALE)
+            .sources(&[self.physics.terms, self.physics.notes.source()])
     }
 
     /// What must run before a step kernel can call `potential_force`. Together they can add the virial to the
@@ -84,10 +82,16 @@ impl ForceKernels {
                 "scatter",
             );
         };
-        let assembly = self
-            .with_physics(state.assembly(self.physics.name))
-            .sources(&[wgsl!("neighbor/filter"), path.prepare]);
-        lists.dispatches(assembly.set_all(&path.overrides).bind("records", &self.workspace), path.entry)
+        let mut dispatches = Vec::new();
+        for pass in &path.passes {
+            let assembly = self.with_physics(state.assembly(self.physics.name)).sources(&pass.sources);
+            let mut assembly = assembly.set_all(&pass.overrides).bind("records", &self.workspace);
+            if pass.sums_virial {
+                assembly = assembly.set("STEP_VIRIAL", virial).set("TALLIES", 7);
+            }
+            dispatches.extend(lists.dispatches(assembly, pass.entry)?);
+        }
+        Ok(dispatches)
     }
 
     /// Gives a step kernel `potential_force`.
@@ -95,8 +99,7 @@ impl ForceKernels {
         match &self.physics.fast_path {
             Some(path) => self.with_physics(assembly).source(path.gather).bind("records", &self.workspace),
             None => assembly
-                .source(wgsl!("potential/collect"))
-                .set("FORCE_SCALE", FORCE_SCALE)
+                .sources(&[wgsl!("potential/collect"), wgsl!("potential/force_sums")])
                 .bind("accumulators", &self.workspace),
         }
     }

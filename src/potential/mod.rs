@@ -1,19 +1,38 @@
 //! Interatomic potentials. Each gives its physics twice, in `f64` and in WGSL; the walk over neighbours and
-//! the accumulation of forces are shared.
+//! the accumulation of forces are shared. `docs/extending.md` shows how to add one.
 
+mod eam;
 mod entries;
+mod file;
 pub(crate) mod host;
 mod kernels;
+mod lj;
+mod physics;
 pub(crate) mod sw;
+mod tersoff;
 
 use std::sync::Arc;
 
 pub(crate) use kernels::{ForceKernels, Quantity};
+pub(crate) use physics::{FastPath, Notes, Pass, Physics};
 
-use crate::error::Result;
-use crate::gpu::Overrides;
+use crate::error::{Result, bail};
 use crate::system::Units;
 use crate::text::Files;
+
+pub(crate) type NewStyle = fn() -> Box<dyn PairStyle>;
+
+/// Every pair style.
+pub(crate) const STYLES: &[(&str, NewStyle)] = &[
+    ("eam", || eam::style(eam::Format::Single)),
+    ("eam/alloy", || eam::style(eam::Format::Alloy)),
+    ("eam/fs", || eam::style(eam::Format::FinnisSinclair)),
+    ("lj/cut", lj::style),
+    ("sw", || sw::style(false)),
+    ("sw/mod", || sw::style(true)),
+    ("tersoff", || tersoff::style(false)),
+    ("tersoff/zbl", || tersoff::style(true)),
+];
 
 pub(crate) trait Potential: Send + Sync {
     /// The distance beyond which no two atoms interact.
@@ -30,56 +49,73 @@ pub(crate) trait Potential: Send + Sync {
     fn physics(&self) -> Physics;
 }
 
-/// A potential's side of the GPU kernels.
-#[derive(Clone)]
-pub(crate) struct Physics {
-    pub name: &'static str,
-    /// The cutoff on the GPU, which may leave out terms too small for `f32`.
-    pub cutoff: f64,
-    /// Functions that all of its kernels use, and their constants.
-    pub common: &'static str,
-    pub overrides: Overrides,
-    /// Defines `cutoff_squared` and `bond_terms`, for `wgsl/potential/terms.wgsl`.
-    pub terms: &'static str,
-    /// Bound as `tables`.
-    pub tables: Vec<[f32; 4]>,
-    pub fast_path: Option<FastPath>,
-}
-
-/// Forces without atomics: one kernel leaves a record for each atom, and the step gathers from those.
-#[derive(Clone)]
-pub(crate) struct FastPath {
-    /// Has the entry point `entry`, which finds the bonds and writes `records`.
-    pub prepare: &'static str,
-    pub entry: &'static str,
-    pub overrides: Overrides,
-    /// Defines `potential_force`.
-    pub gather: &'static str,
-    /// The size of a record, in four-word entries.
-    pub record_size: usize,
-}
-
-/// What `pair_coeff` may use.
+/// What `pair_coeff` may use, and what it has to tell.
 pub(crate) struct Context<'a> {
     pub files: &'a dyn Files,
     pub units: Units,
     pub types: usize,
     pub warnings: Vec<String>,
+    /// Atom types, counted from 0, with the masses that a parameter file gives them.
+    pub masses: Vec<(usize, f64)>,
 }
 
-/// A `pair_style`, waiting for its coefficients.
+impl<'a> Context<'a> {
+    pub fn new(files: &'a dyn Files, units: Units, types: usize) -> Self {
+        Self { files, units, types, warnings: Vec::new(), masses: Vec::new() }
+    }
+}
+
+/// How the parameters of unlike atoms follow from those of like ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Mixing {
+    #[default]
+    Geometric,
+    Arithmetic,
+    SixthPower,
+}
+
+/// What `pair_modify` sets. A many-body potential has no use for either, as in LAMMPS.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Modifiers {
+    pub mixing: Mixing,
+    /// Whether a pair's energy is shifted to be 0 at its cutoff.
+    pub shift: bool,
+}
+
+impl Mixing {
+    pub const NAMES: [(&str, Self); 3] =
+        [("geometric", Self::Geometric), ("arithmetic", Self::Arithmetic), ("sixthpower", Self::SixthPower)];
+}
+
+/// A `pair_style`, gathering its coefficients.
 pub(crate) trait PairStyle: Send {
+    /// Takes the words after its name, each time that `pair_style` names it.
+    fn settings(&mut self, words: &[&str]) -> Result<()> {
+        match words {
+            [] => Ok(()),
+            _ => bail!("this pair style takes no settings, so not `{}`", words.join(" ")),
+        }
+    }
+
+    /// Takes the words of a `pair_coeff` command. After an error it is as it was.
+    fn coefficients(&mut self, words: &[&str], context: &mut Context<'_>) -> Result<()>;
+
+    /// The potential for this many atom types, or an error that says what is still missing.
+    fn potential(&self, types: usize, modifiers: Modifiers) -> Result<Arc<dyn Potential>>;
+
     /// Whether each of its terms has only two atoms.
     fn is_pairwise(&self) -> bool {
         false
     }
 
-    /// Takes the words of a `pair_coeff` command.
-    fn coefficients(&mut self, words: &[&str], context: &mut Context<'_>) -> Result<Arc<dyn Potential>>;
+    /// If it takes no file: its settings, then the numbers of each `pair_coeff` that would set it up again. Checkpoints
+    /// and data files have these.
+    fn numbers(&self) -> Option<Vec<Vec<f64>>> {
+        None
+    }
 }
 
-/// Makes a style from the words that follow its name.
-pub(crate) type NewStyle = fn(&[&str]) -> Result<Box<dyn PairStyle>>;
-
-/// Every pair style.
-pub(crate) const STYLES: &[(&str, NewStyle)] = &[("sw", sw::style)];
+/// What a style gives before any `pair_coeff`.
+fn no_coefficients() -> crate::error::Error {
+    crate::error::error!("the pair style has no parameters: give them with `pair_coeff`")
+}

@@ -170,9 +170,9 @@ impl<'a> Args<'a> {
         self.integer("the seed", 1..=ParkMiller::MAX_SEED)
     }
 
-    /// `N`, `*`, `*N`, `N*` or `M*N`, counted from 1. An open end is `usize::MAX`.
+    /// See [`text::range`].
     pub fn range(&mut self, what: &str) -> Result<RangeInclusive<usize>> {
-        range(self.word(what)?, what)
+        text::range(self.word(what)?, what)
     }
 
     /// The value of a `units` keyword: whether lengths are in lattice spacings.
@@ -189,14 +189,4 @@ impl<'a> Args<'a> {
         self.peek()
             .map_or(Ok(()), |word| Err(error!("`{}` does not take `{word}` here", self.command).about(word)))
     }
-}
-
-/// See [`Args::range`].
-pub(super) fn range(word: &str, what: &str) -> Result<RangeInclusive<usize>> {
-    let (first, last) = word.split_once('*').unwrap_or((word, word));
-    let bound = |text: &str, open| {
-        if text.is_empty() { Ok(open) } else { text::integer(text, what, 1..=i32::MAX as usize) }
-    };
-    let range = bound(first, 1)?..=bound(last, usize::MAX)?;
-    if range.is_empty() { Err(error!("the range `{word}` is empty").about(word)) } else { Ok(range) }
 }

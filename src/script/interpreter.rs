@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::source::Line;
 use super::{Script, Session, commands, words};
-use crate::error::{Place, Result, ensure, error};
+use crate::error::{Kind, Place, Result, ensure, error};
 use crate::text::Reader;
 
 /// The deepest nesting of included files and of `if`.
@@ -95,7 +95,7 @@ impl Session {
     /// The error for a stop that was asked for. After a signal it saves the simulation, and says how to go on.
     pub(super) async fn stop(&mut self, when: &str, resume: String) -> crate::error::Error {
         if self.remote.take_stop() {
-            return error!("stopped {when}").into_stop();
+            return error!("stopped {when}").of_kind(Kind::Stop);
         }
         let Some(driver) = &mut self.model.driver else {
             return error!("stopped by a signal, {when}");

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
+use super::commands::Pair;
 use super::interpreter::Flow;
 use super::words::{self, Reference};
 use crate::driver::Driver;
@@ -15,7 +16,6 @@ use crate::io::data::Settings;
 use crate::measure::{Names, Needs, Scope, check_names, lookup};
 use crate::minimize;
 use crate::output::{Log, Outputs};
-use crate::potential::PairStyle;
 use crate::system::{Group, Lattice, Region, System, Thermometer};
 use crate::text::{Files, Format};
 
@@ -34,7 +34,7 @@ pub(crate) struct Session {
 pub(super) struct Model {
     pub settings: Settings,
     pub lattice: Lattice,
-    pub pair_style: Option<Box<dyn PairStyle>>,
+    pub pair: Option<Pair>,
     pub minimizer: minimize::Settings,
     pub outputs: Outputs,
     /// What was set before there was a box, and is handed to the simulation with it.

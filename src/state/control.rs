@@ -7,7 +7,7 @@ use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Readback, Recorder, Result, wg
 /// The most ticks in one submission.
 pub(crate) const MAX_TICKS: usize = 64;
 /// The words of `status.words`.
-const STATUS_WORDS: usize = 1 << 17;
+const STATUS_WORDS: usize = 98_304;
 /// The words that one sum over atoms takes.
 pub(crate) const TALLY_WORDS: usize = 8;
 

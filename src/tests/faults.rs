@@ -5,13 +5,27 @@ use glam::DVec3;
 use crate::gpu::Gpu;
 use crate::measure::Needs;
 use crate::system::{Face, System};
-use crate::testing::{alloy, crystal, nve, silicon, watch};
+use crate::testing::{alloy, crystal, every_potential, nve, silicon, watch};
 
 fn assert_fails(system: &System, steps: i64, expected: &str) {
     for potential in [silicon(), alloy()] {
         let outcome = watch(&Gpu::for_tests(), &mut nve(system.clone(), potential), steps, 10, Needs::TOTALS);
         let message = outcome.unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn coincident_atoms_under_every_potential() {
+    let mut system = bulk();
+    system.atoms[40].position = system.atoms[6].position;
+    for (name, potential) in every_potential() {
+        let on_host = crate::potential::host::evaluate(&*potential, &system).map(drop);
+        let on_gpu =
+            watch(&Gpu::for_tests(), &mut nve(system.clone(), potential), 0, 10, Needs::NOTHING).map(drop);
+        for message in [on_host, on_gpu].map(|outcome| outcome.unwrap_err().to_string()) {
+            assert!(message.contains("atoms 7 and 41 are in the same place"), "{name}: {message}");
+        }
     }
 }
 

@@ -10,11 +10,12 @@ use crate::dynamics::Tuning;
 use crate::gpu::Gpu;
 use crate::measure::Sample;
 use crate::ops::Lanes;
-use crate::potential::Potential;
 use crate::potential::host::evaluate;
+use crate::potential::{Potential, STYLES};
 use crate::system::{Face, System};
 use crate::testing::{
-    EVERYTHING, SILICON, alloy, crystal, heated, nve, read_sw, run, seeded, sheared, silicon, watch,
+    EVERYTHING, SILICON, alloy, crystal, data_files, every_potential, heated, nve, potential_of, read_sw,
+    run, seeded, sheared, silicon, watch,
 };
 
 /// The promised error of forces in eV/Å, as the root mean square over components.
@@ -52,6 +53,11 @@ fn check(gpu: &Gpu, driver: &mut Driver, potential: &dyn Potential) -> f64 {
         for (index, share) in shares.iter().enumerate() {
             near("an atom's virial", sample.virials[index][component], share.virial[component], 1e-4);
         }
+    }
+    for (ours, share) in sample.centroids.iter().zip(&shares) {
+        ours.iter()
+            .zip(share.centroid)
+            .for_each(|(&ours, exact)| near("a virial about centroids", ours, exact, 1e-4));
     }
     error
 }
@@ -98,8 +104,49 @@ fn one_type_with_fractional_exponents() {
 }
 
 #[test]
-fn two_types() {
-    check_variants(&Gpu::for_tests(), &alloy(), false, &[1, 4]);
+fn every_potential_with_two_elements() {
+    for (name, potential) in every_potential() {
+        println!("{name}");
+        check_variants(&Gpu::for_tests(), &potential, true, &[1, 4]);
+    }
+}
+
+#[test]
+fn every_family_with_one_element() {
+    for commands in [
+        "pair_style eam/alloy \n pair_coeff * * alloy.eam.alloy Z Z",
+        "pair_style sw/mod \n pair_coeff * * Si.sw Si Si",
+        "pair_style tersoff \n pair_coeff * * Si.tersoff Si Si",
+        "pair_style tersoff \n pair_coeff * * SiC.tersoff Si Si",
+    ] {
+        println!("{commands}");
+        check_variants(&Gpu::for_tests(), &potential_of(commands, &data_files()).unwrap(), true, &[1]);
+    }
+}
+
+/// The order of a bond whose only neighbour is about to leave the shell has an infinite slope, and that of one with a much
+/// shorter neighbour has an x past any fixed-point range.
+#[test]
+fn tersoff_at_the_extremes_of_its_bond_order() {
+    for (file, [first, second]) in
+        [("SiC", [2.3, 2.9999]), ("SiC", [2.3, 2.99]), ("Si", [3.1, 1.0]), ("Si", [2.3, 3.1999])]
+    {
+        let commands = format!("pair_style tersoff \n pair_coeff * * {file}.tersoff Si Si");
+        let potential = potential_of(&commands, &data_files()).unwrap();
+        let mut system = crystal([1; 3], [[Face::Shrink; 2]; 3], 0.0, 1);
+        system.atoms.truncate(3);
+        let places = [DVec3::ZERO, first * DVec3::X, second * DVec3::new(-0.8, 0.6, 0.0)];
+        system.atoms.iter_mut().zip(places).for_each(|(atom, place)| atom.position = place);
+        let ours = sample(&Gpu::for_tests(), &mut nve(system.clone(), potential.clone())).system.unwrap();
+        for (atom, share) in ours.atoms.iter().zip(evaluate(&*potential, &system).unwrap()) {
+            assert!(
+                atom.force.distance(share.force) < 2e-5 * share.force.length().max(1.0),
+                "{} for {}",
+                atom.force,
+                share.force
+            );
+        }
+    }
 }
 
 #[test]
@@ -151,8 +198,8 @@ proptest! {
     }
 
     #[test]
-    fn moving_turning_and_renumbering(seed in 1..1_000_000u32, turn in prop::array::uniform3(-3.0..3.0f64), shift in prop::array::uniform3(-5e3..5e3f64), two_types in any::<bool>()) {
-        let (gpu, potential) = (Gpu::for_tests(), if two_types { alloy() } else { silicon() });
+    fn moving_turning_and_renumbering(seed in 1..1_000_000u32, turn in prop::array::uniform3(-3.0..3.0f64), shift in prop::array::uniform3(-5e3..5e3f64), style in 0..=STYLES.len()) {
+        let (gpu, potential) = (Gpu::for_tests(), every_potential().get(style).map_or(silicon(), |(_, potential)| potential.clone()));
         let forces = |system: System| -> Vec<DVec3> {
             sample(&gpu, &mut nve(system, potential.clone())).system.unwrap().atoms.iter().map(|atom| atom.force).collect()
         };

@@ -5,7 +5,9 @@ use proptest::prelude::*;
 use crate::error::Result;
 use crate::io::data::{self, Settings};
 use crate::system::{AtomStyle, System, Units};
-use crate::testing::{ALLOY, crystal, evaluate, heated, read_sw, seeded, sheared};
+use crate::testing::{
+    ALLOY, crystal, data_files, evaluate, every_style, heated, potential_of, read_sw, seeded, sheared,
+};
 use crate::text::Reader;
 
 const DATA: &str = include_str!("../../tests/data/alloy.data");
@@ -13,6 +15,7 @@ const DATA: &str = include_str!("../../tests/data/alloy.data");
 fn read_data(text: impl Into<Vec<u8>>, style: AtomStyle) -> Result<System> {
     let mut reader = Reader::new("test.data", std::io::Cursor::new(text.into()));
     data::read(&mut reader, Settings { units: Units::Metal, style, ..Settings::default() })
+        .map(|(system, _)| system)
 }
 
 fn as_people_save_it(text: &str) -> [String; 5] {
@@ -72,6 +75,61 @@ fn a_broken_parameter_file_is_refused_with_its_line_and_entry() {
     }
 }
 
+/// The outcome of the commands for a pair style, with a change to one of the files that they name.
+fn with_changed_file(style: &str, change: impl Fn(&str) -> String) -> Result<f64> {
+    let (files, (_, commands)) =
+        (data_files(), every_style().into_iter().find(|(name, _)| *name == style).unwrap());
+    let name = commands.split_whitespace().find(|word| files.get(word).is_some()).unwrap();
+    files.insert(name, change(&String::from_utf8(files.get(name).unwrap()).unwrap()));
+    Ok(evaluate(&*potential_of(commands, &files)?, &read_data(DATA, AtomStyle::Atomic)?)[0].energy)
+}
+
+#[test]
+fn untidy_tables_read_like_clean_ones() {
+    for (style, comments) in [("eam", 1), ("eam/fs", 3), ("tersoff", 1)] {
+        let clean = with_changed_file(style, str::to_owned).unwrap();
+        for variant in 0..5 {
+            // A table's first lines are comments by their place, so blank ones among them would count.
+            let untidy = |text: &str| {
+                let heading = text
+                    .split_inclusive('\n')
+                    .take(if variant == 2 { comments } else { 0 })
+                    .collect::<String>();
+                format!("{heading}{}", as_people_save_it(&text[heading.len()..])[variant])
+            };
+            assert_eq!(with_changed_file(style, untidy).unwrap(), clean, "{style}");
+        }
+    }
+}
+
+#[test]
+fn a_broken_table_is_refused_with_its_line_and_entry() {
+    for (style, old, new, expected) in [
+        ("eam", "45 0.40 45", "45 0.40 4", ["Nr must be from 5", "X.eam:3"]),
+        ("eam", "45 0.40 45", "45 -0.4 45", ["drho must be positive", "X.eam:3"]),
+        ("eam", "45 0.40 45", "45 0.40 50", ["ends before value 41 of the 50 of rho(r)", "X.eam:30"]),
+        ("eam/alloy", "e-01 ", "x ", ["for value 1 of F(rho) of Y", "alloy.eam.alloy:7"]),
+        ("eam/alloy", "3 Y Z X", "3 Y Z", ["the names of 3 elements", "alloy.eam.alloy:4"]),
+        ("eam/alloy", "3 Y Z X", "3 Y Z W", ["has no element X", "alloy.eam.alloy"]),
+        ("eam/fs", "40 0.4 45", "40 0.4 999999", ["the limit is 4000000", "alloy.eam.fs:5"]),
+        ("eam/fs", "15 40 5.4", "15", ["the mass of Z", "alloy.eam.fs:42"]),
+        ("tersoff", "X X X 1", "X X X 2", ["m of entry X X X is 2, but must be 1 or 3", "alloy.tersoff:3"]),
+        ("tersoff", "2.7 0.3", "0.2 0.3", ["entry X X X has a D that is larger", "alloy.tersoff:3"]),
+        ("tersoff", "Y Y X", "Y Y W", ["no entry for Y Y X", "alloy.tersoff"]),
+        ("tersoff/zbl", " 14 14 1.5 9\n", "\n", ["Z_i of entry X X X", "alloy.tersoff.zbl:4"]),
+    ] {
+        let message = with_changed_file(style, |text| text.replacen(old, new, 1)).unwrap_err().to_string();
+        assert!(expected.iter().all(|part| message.contains(part)), "{message}");
+    }
+    for (style, file) in
+        [("eam/alloy", "alloy.eam.fs"), ("eam/fs", "alloy.eam.alloy"), ("eam/alloy", "X.eam")]
+    {
+        let commands = format!("pair_style {style} \n pair_coeff * * {file} X Y");
+        let message = potential_of(&commands, &data_files()).map(drop).unwrap_err().to_string();
+        assert!(message.contains("is the file for"), "{message}");
+    }
+}
+
 #[test]
 fn mirrored_entries_get_a_warning_only_if_they_differ_much() {
     let warnings = |lambda| read_sw(&ALLOY.replacen("23.0", lambda, 1), ["X", "Y"]).unwrap().1;
@@ -90,7 +148,7 @@ proptest! {
         system.atoms[4].charge = if system.style.has_charge() { -0.8 } else { 0.0 };
         system.atoms[5].molecule = if system.style.has_molecule() { 12 } else { 0 };
         let mut text = Vec::new();
-        data::write(&mut text, &system, 0).unwrap();
+        data::write(&mut text, &system, 0, None).unwrap();
         prop_assert_eq!(read_data(text, system.style).unwrap(), system);
     }
 

@@ -9,7 +9,7 @@ use crate::neighbor::Capacity;
 use crate::ops::Lanes;
 use crate::potential::Potential;
 use crate::system::{Face, System};
-use crate::testing::{EVERYTHING, alloy, crystal, heated, nve, run, silicon, watch};
+use crate::testing::{EVERYTHING, alloy, crystal, every_potential, heated, nve, run, silicon, watch};
 
 const STEPS: i64 = 150;
 
@@ -24,10 +24,13 @@ fn tuned(gpu: &Gpu, potential: &Arc<dyn Potential>, tuning: Tuning) -> (Driver, 
     (driver, statistics)
 }
 
-/// Runs a check, which returns the system after [`STEPS`], on the fast and on the general path.
+/// Runs a check, which returns the system after [`STEPS`], on each way to the forces.
 fn keeps_the_bits(variant: impl Fn(&Gpu, &Arc<dyn Potential>) -> Driver) {
     let gpu = Gpu::for_tests();
-    for potential in [silicon(), alloy()] {
+    let families = every_potential()
+        .into_iter()
+        .filter(|(name, _)| ["eam/fs", "lj/cut", "sw", "tersoff"].contains(name));
+    for potential in families.map(|(_, potential)| potential).chain([silicon()]) {
         let (plain, _) = tuned(&gpu, &potential, Tuning::default());
         assert_ne!(plain.system(), melt(&potential).system());
         assert!(variant(&gpu, &potential).system() == plain.system());
@@ -49,7 +52,11 @@ fn lists_that_overflow_at_the_start() {
     keeps_the_bits(|gpu, potential| {
         let tuning = Tuning { capacity: Some(Capacity { list: 1, bonds: 1 }), ..Tuning::default() };
         let (driver, statistics) = tuned(gpu, potential, tuning);
-        assert!(statistics.overflows >= 2, "{statistics:?}");
+        // A step with forces between pairs finds no bonds, so only its lists can overflow.
+        assert!(
+            statistics.overflows > u64::from(potential.physics().usage().visits_triplets),
+            "{statistics:?}"
+        );
         driver
     });
 }

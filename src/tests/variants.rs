@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use crate::Simulation;
 use crate::forces::{NeighborList, StillingerWeber, Tally};
 use crate::gpu::{Buffer, Gpu, Shader};
 use crate::ops::{Rect, clear, exclusive_scan, fill, reduce, reduce_forces};
-use crate::testing::SILICON;
+use crate::testing::{SILICON, data_files};
 use crate::view::Viewer;
-use crate::{MemoryFiles, Simulation};
 
 /// The sources that no kernel here has: one needs an optional feature, one is for callers, and one draws.
 const ELSEWHERE: [&str; 3] = ["wgsl/lib/lanes_subgroup.wgsl", "wgsl/ops/flagged.wgsl", "wgsl/view/draw.wgsl"];
@@ -19,13 +19,10 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
 }
 
 async fn use_the_engine(gpu: &Gpu) -> crate::Result<()> {
-    let (mut simulation, files) = (Simulation::new(gpu), MemoryFiles::new());
-    for path in ["examples", "tests/data"].iter().flat_map(|folder| files_under(folder.as_ref())) {
-        files.insert(&path.to_string_lossy().replace('\\', "/"), std::fs::read(&path).unwrap());
-    }
-    simulation.set_files(files);
+    let mut simulation = Simulation::new(gpu);
+    simulation.set_files(data_files());
     Viewer::new(&simulation, wgpu::TextureFormat::Rgba8Unorm)?;
-    simulation.command("include tests/data/variants.in").await
+    simulation.command("include variants.in").await
 }
 
 async fn use_the_library(gpu: &Gpu) -> crate::forces::Result<()> {

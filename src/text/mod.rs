@@ -12,4 +12,4 @@ pub(crate) use disk::Disk;
 pub(crate) use files::{Files, Output, Sink};
 pub(crate) use format::{Format, general};
 pub use memory::MemoryFiles;
-pub(crate) use reader::{Reader, choose, integer, number};
+pub(crate) use reader::{Reader, choose, integer, number, range};

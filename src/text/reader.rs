@@ -129,3 +129,13 @@ pub(crate) fn choose<T: Clone>(word: &str, what: &str, table: &[(&str, T)]) -> R
         error!("`{word}` is not a supported {what}").suggest(word, table.iter().map(|(name, _)| *name))
     })
 }
+
+/// `N`, `*`, `*N`, `N*` or `M*N`, counted from 1. An open end is `usize::MAX`.
+pub(crate) fn range(word: &str, what: &str) -> Result<std::ops::RangeInclusive<usize>> {
+    let (first, last) = word.split_once('*').unwrap_or((word, word));
+    let bound = |text: &str, open| {
+        if text.is_empty() { Ok(open) } else { integer(text, what, 1..=i32::MAX as usize) }
+    };
+    let range = bound(first, 1)?..=bound(last, usize::MAX)?;
+    if range.is_empty() { Err(error!("the range `{word}` is empty").about(word)) } else { Ok(range) }
+}

@@ -87,7 +87,11 @@ impl Viewer {
         }
         if let Some(energies) = energies {
             let energies = energies.get().await?.into_iter().map(|value| from_fixed(value) as f32);
-            self.energy_range = Some(legend::fitted_range(energies.collect(), self.energy_range));
+            // Before the first lists are built, every atom seems to be alone.
+            let energies: Vec<_> = energies.collect();
+            if energies.iter().any(|&energy| energy != 0.0) {
+                self.energy_range = Some(legend::fitted_range(energies, self.energy_range));
+            }
         }
         let stage = self.remote.stage();
         let scale = stage.scene.as_ref().map(|scene| Scale::new(scene, look.colouring, self.energy_range));

@@ -61,3 +61,54 @@ fn melt_and_quench() {
     assert_near(&printed(&out, "liquid density"), &[2.35], 0.15, 0.0);
     assert_near(&printed(&out, "glass energy"), &[-3.97], 0.08, 0.0);
 }
+
+/// A run this short has no conductivity to speak of. Fed by `stress/atom`, it has the value that LAMMPS prints.
+#[test]
+fn green_kubo() {
+    let script = include_str!("../../examples/green-kubo.in");
+    let short =
+        "variable n index 2\n variable runs index 2\n variable lags index 10\n variable steps index 200\n";
+    let kappa = |script: &str| printed(&Folder::new().run(&format!("{short}{script}")), "kappa");
+    assert_near(&kappa(&script.replace("centroid/", "")), &[0.1868], 2e-3, 0.0);
+    assert!(kappa(script)[0].abs() < 5.0);
+}
+
+/// Energy is conserved, so in a steady state the current is the baths' power.
+#[test]
+fn nemd() {
+    let out = example("nemd.in", &[["n", "2"], ["length", "10"], ["steps", "20000"]]);
+    assert!(printed(&out, "power")[0] > 0.05 && printed(&out, "kappa")[0] > 0.0);
+    assert_near(&printed(&out, "current"), &printed(&out, "power"), 0.0, 0.1);
+}
+
+#[test]
+fn muller_plathe() {
+    let out = example("muller-plathe.in", &[["n", "2"], ["length", "10"], ["steps", "400"], ["every", "20"]]);
+    assert_near(&[printed(&out, "power")[0], printed(&out, "kappa")[0]], &[2.65462, 9.272], 0.0, 1e-3);
+}
+
+/// LAMMPS's values, within the spread of so short a run.
+#[test]
+fn liquid() {
+    let out = example("liquid.in", &[["n", "3"], ["steps", "3000"]]);
+    assert_near(&printed(&out, "diffusion"), &[8.65e-5], 0.0, 0.25);
+    assert_near(&[printed(&out, "peak")[0], printed(&out, "neighbours")[0]], &[2.07, 5.26], 0.0, 0.05);
+}
+
+#[test]
+fn copper() {
+    let out = example("copper.in", &[["n", "3"], ["steps", "100"]]);
+    assert_near(&["PotEng", "v_a"].map(|title| column(&out, title)[20]), &[-374.76763, 3.6235172], 0.0, 1e-5);
+}
+
+#[test]
+fn carbide() {
+    let out = example("carbide.in", &[]);
+    assert_near(&["a", "energy"].map(|label| printed(&out, label)[0]), &[4.3211, -6.1647], 1e-4, 0.0);
+}
+
+#[test]
+fn lennard_jones() {
+    let out = example("lennard-jones.in", &[["n", "4"], ["steps", "100"]]);
+    assert_near(&column(&out, "E_pair"), &[-6.332812, -4.3514612], 1e-3, 0.0);
+}

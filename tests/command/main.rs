@@ -5,6 +5,8 @@ mod dynamics;
 mod examples;
 mod flags;
 mod language;
+mod measuring;
+mod potentials;
 mod scripts;
 mod statics;
 mod structure;

@@ -53,3 +53,17 @@ fn power(base: f32, exponent: f32) -> f32 {
     }
     return exp2(exponent * log2(base));
 }
+
+// sin(πx / 2) for x from 0 to 1. The built-in sine promises only 11 bits, and none near 0. This is Taylor's series.
+fn quarter_sine(x: f32) -> f32 {
+    let angle = 1.5707963267948966 * x;
+    let s = angle * angle;
+    return angle * (1.0 + s * (-1.0 / 6.0 + s * (1.0 / 120.0 + s * (-1.0 / 5040.0 + s * (1.0 / 362880.0 + s * (-1.0 / 39916800.0 + s / 6227020800.0))))));
+}
+
+// A length and its inverse, from its square. Forces are stiff in it, so it gets one step of Newton's method.
+fn length_and_inverse(square: f32) -> vec2<f32> {
+    let rough = inverseSqrt(square);
+    let guess = square * rough;
+    return vec2(fma(fma(-guess, guess, square), 0.5 * rough, guess), rough);
+}

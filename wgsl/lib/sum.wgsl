@@ -13,8 +13,14 @@ var<private> largest_term: u32;
 fn sum_add(sum: Sum, term: vec4<f32>) -> Sum {
     let size = bitcast<vec4<u32>>(term) & vec4(0x7fffffffu);
     largest_term = max(largest_term, max(max(size.x, size.y), max(size.z, size.w)));
-    let whole = nearest_integer(term);
-    return Sum(sum.whole + whole, sum.rest + nearest_integer((term - vec4<f32>(whole)) * 0x1p22f));
+    return sum_add_in_range(sum, term);
+}
+
+// For a term whose size the caller has put into `largest_term`.
+fn sum_add_in_range(sum: Sum, term: vec4<f32>) -> Sum {
+    // This `min` changes no value. It keeps compilers from cancelling the shift, which is cheaper than a conversion.
+    let whole = min(term + 0x1.8p23f, vec4(0x1p25f)) - 0x1.8p23f;
+    return Sum(sum.whole + nearest_integer(term), sum.rest + nearest_integer((term - whole) * 0x1p22f));
 }
 
 // Rounds a magnitude under 2^22. Adding 1.5 * 2^23 leaves the integer in the low bits of the mantissa,

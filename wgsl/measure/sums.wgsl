@@ -19,22 +19,14 @@ override OFFSET = 0u;
 override CACHED_BINS: u32;
 override CACHED_LIMBS = CACHED_BINS * TERMS * LIMBS;
 
-struct Constants {
-    // The cell that stored places are measured in.
-    edge: vec3<f32>,
-    tilt: vec3<f32>,
-    origin: vec3<f32>,
-    @align(16) values: array<vec4<f32>, 64>,
-}
-
-// A stored vector, or a stored place as words and images.
+// A stored vector as floats, in `low`, or a stored place as fixed-point numbers.
 struct Stored {
-    words: vec3<u32>,
+    low: vec3<u32>,
     id: u32,
-    image: vec3<i32>,
+    high: vec3<u32>,
 }
 
-var<uniform> constants: Constants;
+var<uniform> constants: array<vec4<f32>, 64>;
 var<storage, read> positions: array<vec4<u32>>;
 var<storage, read> motions: array<Motion>;
 var<storage, read> tags: array<Tag>;
@@ -76,19 +68,42 @@ fn own_stored() -> Stored {
 }
 
 fn stored_vector() -> vec3<f32> {
-    return bitcast<vec3<f32>>(own_stored().words);
+    return bitcast<vec3<f32>>(own_stored().low);
 }
 
-// From differences of words, so that it is as fine far from the origin as near it.
+fn full_product(a: u32, b: u32) -> vec2<u32> {
+    let parts = vec4(a & 0xffffu, a & 0xffffu, a >> 16u, a >> 16u) * vec4(b & 0xffffu, b >> 16u, b & 0xffffu, b >> 16u);
+    let middle = (parts.x >> 16u) + (parts.y & 0xffffu) + (parts.z & 0xffffu);
+    return vec2(a * b, parts.w + (parts.y >> 16u) + (parts.z >> 16u) + (middle >> 16u));
+}
+
+// The product of two fixed-point numbers, the second of which is a position's word and its image.
+fn fixed_product(a: vec2<u32>, b: vec2<u32>) -> vec2<u32> {
+    let cross_terms = fixed_sum(full_product(a.x, b.y), full_product(a.y, b.x));
+    // A negative high word has been taken as 2^32 more than it is.
+    let excess = select(0u, b.x, a.y >= 0x80000000u) + select(0u, a.x, b.y >= 0x80000000u);
+    return fixed_sum(cross_terms, vec2(full_product(a.x, b.x).y, a.y * b.y - excess));
+}
+
+fn part_of(wide: Wide, index: u32) -> vec2<u32> {
+    return vec2(wide.low[index], wide.high[index]);
+}
+
+// In fixed point, so that it is as fine far from the origin as near it, however the cell has changed.
 fn displacement() -> vec3<f32> {
+    let cell = system.geometry;
+    let place = Wide(atom.position.xyz, bitcast<vec3<u32>>(tags[atom.index].image));
     let then = own_stored();
-    let nearest = bitcast<vec3<i32>>(atom.position.xyz - then.words);
-    let wraps = vec3<i32>(nearest < vec3(0)) - vec3<i32>(atom.position.xyz < then.words);
-    let periods = tags[atom.index].image - then.image + wraps;
-    let moved = to_length(vec3<f32>(nearest) + vec3<f32>(periods) * 0x1p32f);
-    let place = vec3<f32>(then.words) + vec3<f32>(then.image) * 0x1p32f;
-    let now = system.geometry;
-    return moved + (upper_triangular(now.edge - constants.edge, now.tilt - constants.tilt, place) + (now.origin - constants.origin));
+    var moved = vec3(0.0);
+    for (var axis = 0u; axis < 3u; axis++) {
+        var now = fixed_sum(part_of(cell.exact_origin, axis), fixed_product(part_of(cell.exact_length, axis), part_of(place, axis)));
+        for (var later = axis + 1u; TRICLINIC && later < 3u; later++) {
+            now = fixed_sum(now, fixed_product(part_of(cell.exact_tilt, axis + later - 1u), part_of(place, later)));
+        }
+        moved[axis] = fixed_to_float(fixed_sum(now, fixed_negate(vec2(then.low[axis], then.high[axis]))));
+    }
+    // An atom that has not moved is off by the rounding of its words.
+    return select(moved, vec3(0.0), abs(moved) <= 2.0 * cell.edge);
 }
 
 fn add_to_total(limb: u32, digit: u32) {

@@ -8,6 +8,9 @@ override IMAGES_Y = 0;
 override IMAGES_Z = 0;
 override THIN = IMAGES_X + IMAGES_Y + IMAGES_Z > 0;
 
+// A bond's word has its end's index, and above that the low bits of its element.
+const ELEMENT_SHIFT = 27u;
+
 fn bond_word(site: Site, lane: u32, word: u32) -> u32 {
     return (word * range.atoms + site.row) * LANES + lane;
 }
@@ -21,7 +24,11 @@ fn bond_count(site: Site, lane: u32) -> u32 {
 }
 
 fn bonded_atom(site: Site, lane: u32, slot: u32) -> u32 {
-    return bonds[bond_word(site, lane, first_word_of(slot))];
+    return bonds[bond_word(site, lane, first_word_of(slot))] & ((1u << ELEMENT_SHIFT) - 1u);
+}
+
+fn bonded_element(site: Site, lane: u32, slot: u32) -> u32 {
+    return bonds[bond_word(site, lane, first_word_of(slot))] >> ELEMENT_SHIFT;
 }
 
 fn bond_vector(site: Site, lane: u32, slot: u32, here: vec3<u32>, there: vec3<u32>) -> vec3<f32> {

@@ -1,6 +1,6 @@
 // Filters an atom's list by the cutoff into its bonds. The potential gives
-//     fn cutoff_squared(centre: u32, end: u32) -> f32    for two elements, and
-//     fn found_bond(delta: vec3<f32>)                    which is told of each bond.
+//     fn cutoff_squared(centre: u32, end: u32) -> f32                     for two elements, and
+//     fn found_bond(site: Site, elements: vec2<u32>, delta: vec3<f32>)    which is told of each bond.
 
 var<storage, read> positions: array<vec4<u32>>;
 var<storage, read> list: array<vec4<u32>>;
@@ -13,21 +13,21 @@ fn is_bond(here: vec4<u32>, there: vec4<u32>, delta: vec3<f32>) -> bool {
     return dot(delta, delta) < cutoff_squared(element_of(here), element_of(there));
 }
 
-fn keep_bond(site: Site, other: u32, shift: vec3<i32>, delta: vec3<f32>) {
+fn keep_bond(site: Site, other: u32, elements: vec2<u32>, shift: vec3<i32>, delta: vec3<f32>) {
     if bonds_found < range.bond_capacity {
         let word = first_word_of(bonds_found);
-        bonds[bond_word(site, site.lane, word)] = other;
+        bonds[bond_word(site, site.lane, word)] = other | (elements.y << ELEMENT_SHIFT);
         if THIN {
             let bytes = (bitcast<vec3<u32>>(shift) & vec3(0xffu)) << vec3(0u, 8u, 16u);
             bonds[bond_word(site, site.lane, word + 1u)] = bytes.x | bytes.y | bytes.z;
         }
     }
-    bonds_found++;
     // Atoms in one place have no direction between them, and what a GPU makes of that is not defined.
     if dot(delta, delta) < 1e-12 * system.cutoff * system.cutoff {
         fail_now(OUT_OF_RANGE, site.atom);
     }
-    found_bond(delta);
+    found_bond(site, elements, delta);
+    bonds_found++;
 }
 
 fn filter_images(site: Site, here: vec4<u32>, other: u32) {
@@ -38,7 +38,7 @@ fn filter_images(site: Site, here: vec4<u32>, other: u32) {
                 let shift = vec3(x, y, z);
                 let delta = image_separation(here.xyz, there.xyz, shift);
                 if is_bond(here, there, delta) && (other != site.atom || any(shift != vec3(0))) {
-                    keep_bond(site, other, shift, delta);
+                    keep_bond(site, other, vec2(element_of(here), element_of(there)), shift, delta);
                 }
             }
         }
@@ -77,7 +77,8 @@ fn filter_nearest(site: Site, here: vec4<u32>, chunks: u32) {
         for (; mask != 0u; mask &= mask - 1u) {
             let entry = firstTrailingBit(mask);
             let other = list[list_index(site, first + (entry / 4u) * LANES)][entry % 4u];
-            keep_bond(site, other, vec3(0), separation(here.xyz, positions[other].xyz));
+            let there = positions[other];
+            keep_bond(site, other, vec2(element_of(here), element_of(there)), vec3(0), separation(here.xyz, there.xyz));
         }
     }
 }

@@ -1,21 +1,23 @@
 // The step's side of the general path: takes the force that scatter.wgsl has accumulated, and clears it.
 
-override FORCE_SCALE: f32;
-
-var<storage, read_write> accumulators: array<vec2<u32>>;
+var<storage, read_write> accumulators: array<i32>;
 
 var<storage, read> bonds: array<u32>;
 
-fn take_component(index: u32) -> f32 {
-    let sum = accumulators[index];
-    accumulators[index] = vec2(0u);
-    return fixed_to_float(sum) / FORCE_SCALE;
+fn take_planes(first: u32, atom: u32) -> vec4<i32> {
+    let places = vec3(first, first + 1u, first + 2u) * system.atoms + atom;
+    let words = vec4(accumulators[places.x], accumulators[places.y], accumulators[places.z], 0);
+    if any(words != vec4(0)) {
+        accumulators[places.x] = 0;
+        accumulators[places.y] = 0;
+        accumulators[places.z] = 0;
+    }
+    return words;
 }
 
 fn potential_force(site: Site) -> vec3<f32> {
     if !leads(site) {
         return vec3(0.0);
     }
-    let plane = system.atoms;
-    return vec3(take_component(site.atom), take_component(plane + site.atom), take_component(2u * plane + site.atom));
+    return sum_value(Sum(take_planes(3u, site.atom), take_planes(0u, site.atom))).xyz / FORCE_SCALE;
 }

@@ -1,14 +1,9 @@
 // The general path: each atom works out the terms that it is the centre of, and adds their forces to the
-// atoms at the ends. The same kernel, with FORCES off, measures energy and virial. `accumulators` has a
-// plane for each component of the force, or else for the energy and each component of the virial.
-
-// Forces are scaled down so that most additions change only the low word. That leaves 2^-23 of resolution.
-override FORCE_SCALE: f32;
+// atoms at the ends. The same kernel, with FORCES off, measures energy and virial. `accumulators` has the
+// planes of force_sums.wgsl, or else fixed-point ones for the energy and each component of the virial.
 
 // Where a measurement's sums go in its slot. The virial that goes with the forces is the step's own sum.
 override SUMS_OFFSET = 0u;
-
-fn found_bond(delta: vec3<f32>) {}
 
 fn bond_at(site: Site, lane: u32, slot: u32) -> Bond {
     let other = bonded_atom(site, lane, slot);
@@ -16,8 +11,15 @@ fn bond_at(site: Site, lane: u32, slot: u32) -> Bond {
     return Bond(other, element_of(there), bond_vector(site, lane, slot, positions[site.atom].xyz, there.xyz));
 }
 
+// Lets an atom's lanes see what the others have written. Every thread must call it.
+fn share_among_lanes() {
+    if LANES > 1u {
+        storageBarrier();
+    }
+}
+
 fn deposit(plane: u32, atom: u32, value: f32) {
-    if !try_accumulate(plane * system.atoms + atom, value) {
+    if (bitcast<u32>(value) << 1u) != 0u && !try_accumulate(plane * system.atoms + atom, value) {
         fail_now(OUT_OF_RANGE, atom);
     }
 }
@@ -28,8 +30,18 @@ fn deposit3(first_plane: u32, atom: u32, values: vec3<f32>) {
     deposit(first_plane + 2u, atom, values.z);
 }
 
+fn add_to_planes(first: u32, atom: u32, words: vec4<i32>) {
+    atomicAdd(&accumulators[first * system.atoms + atom], bitcast<u32>(words.x));
+    atomicAdd(&accumulators[(first + 1u) * system.atoms + atom], bitcast<u32>(words.y));
+    atomicAdd(&accumulators[(first + 2u) * system.atoms + atom], bitcast<u32>(words.z));
+}
+
 fn deposit_force(atom: u32, force: vec3<f32>) {
-    deposit3(0u, atom, force * FORCE_SCALE);
+    let parts = sum_add(Sum(), vec4(force * FORCE_SCALE, 0.0));
+    add_to_planes(0u, atom, parts.rest);
+    if any(parts.whole != vec4(0)) {
+        add_to_planes(3u, atom, parts.whole);
+    }
 }
 
 fn deposit_energy(atom: u32, energy: f32) {
@@ -49,9 +61,7 @@ fn scatter(invocation: Invocation) {
     let site = locate(invocation);
     let here = positions[site.atom];
     find_bonds(site, here);
-    if LANES > 1u {
-        storageBarrier();
-    }
+    share_among_lanes();
     let terms = walk_bonds(site, element_of(here));
     if leads(site) {
         if ENERGY == TOTAL {

@@ -1,7 +1,11 @@
-// The walk over a centre's bonds that many-body potentials share. The potential gives
+// The walk over a centre's bonds that all potentials share. The potential gives
+//     fn cutoff_squared(centre: u32, end: u32) -> f32
+//     fn prepare_centre(site: Site, centre: u32) -> f32    any energy that belongs to no bond; every thread calls it
 //     fn bond_terms(site: Site, centre: u32, slot: u32, bond: Bond) -> BondTerms
-// and the source of the bonds gives `Site` (with `atom`, `lane`, `local` and `live`), `leads`, `bond_count`,
-// `bond_at`, and `deposit_force`, `deposit_energy` and `deposit_virial`, which add to any atom.
+// and, if it calls `note_at`,
+//     fn bond_note(centre: u32, end: u32, delta: vec3<f32>) -> vec4<f32>.
+// The source of the bonds gives `Site` (with `atom`, `lane`, `local` and `live`), `leads`, `bond_count`,
+// `bond_at`, `note_at`, and `deposit_force`, `deposit_energy` and `deposit_virial`, which add to any atom.
 
 const OFF = 0u;
 const TOTAL = 1u;
@@ -18,6 +22,12 @@ struct Bond {
     element: u32,
     // From the centre to this end.
     delta: vec3<f32>,
+}
+
+// What the terms of a centre's other bonds need to know of one.
+struct Note {
+    numbers: vec4<f32>,
+    element: u32,
 }
 
 struct Tensor {
@@ -73,7 +83,8 @@ fn tensor_value(sum: TensorSum) -> Tensor {
 // Deposits all that is wanted per atom, and returns what the leading lane is to add to the totals.
 // Every thread must call it.
 fn walk_bonds(site: Site, centre: u32) -> CentreTerms {
-    var force_and_energy = Sum();
+    let unbonded = prepare_centre(site, centre);
+    var force_and_energy = sum_add(Sum(), vec4(0.0, 0.0, 0.0, select(0.0, unbonded, ENERGY != OFF && leads(site))));
     var own_virial = TensorSum();
     let count = bond_count(site, site.lane);
     for (var slot = 0u; slot < count; slot++) {

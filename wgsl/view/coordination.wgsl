@@ -8,8 +8,6 @@ fn cutoff_squared(centre: u32, end: u32) -> f32 {
     return SHELL * SHELL;
 }
 
-fn found_bond(delta: vec3<f32>) {}
-
 @compute @workgroup_size(GROUP_SIZE)
 fn coordination(invocation: Invocation) {
     let site = locate(invocation);

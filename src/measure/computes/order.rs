@@ -47,7 +47,8 @@ impl OrientationalOrder {
         let means: Vec<_> = self.degrees.iter().map(|&degree| mean_harmonics(degree, bonds)).collect();
         let mut row: Vec<_> = means.iter().map(|q| norm(q) * (4.0 * PI / q.len() as f64).sqrt()).collect();
         if self.third_order[0] {
-            row.extend(means.iter().map(|q| third_order(q)));
+            // LAMMPS's W_l is the paper's over sqrt(2l + 1).
+            row.extend(means.iter().map(|q| third_order(q) / (q.len() as f64).sqrt()));
         }
         if self.third_order[1] {
             row.extend(means.iter().map(|q| third_order(&unit(q))));

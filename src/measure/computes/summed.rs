@@ -8,10 +8,12 @@ use crate::expr::{Expr, OfAtom};
 use crate::measure::{Compute, Names, Reading, Scope, Shape, Sums};
 use crate::system::{AXES, COMPONENTS, Group, Stored, System, Units};
 
+/// From the sums to a compute's values.
+type Finish = dyn Fn(&[f64]) -> Vec<f64> + Send + Sync;
+
 pub(crate) struct Summed {
     sums: Arc<Sums>,
-    /// From the sums to its values.
-    finish: Box<dyn Fn(&[f64]) -> Vec<f64> + Send + Sync>,
+    finish: Box<Finish>,
     extensive: bool,
     stored: Option<Arc<Stored>>,
 }
@@ -93,7 +95,7 @@ impl Summed {
     ) -> Self {
         let places = starting_places(system);
         let moved = [0, 1, 2].map(|axis| Expr::from(OfAtom::Displacement(places.clone(), axis)));
-        let (terms, finish): (_, fn(&[f64]) -> Vec<f64>) = if without_drift {
+        let (terms, finish): (_, &Finish) = if without_drift {
             // The drift's square will cancel, so its part is squared without rounding.
             let whole = moved.clone().map(|way| Expr::call("round", [way]));
             let rest = [0, 1, 2].map(|axis| {
@@ -101,7 +103,7 @@ impl Summed {
             });
             let weighted = moved.clone().map(|way| Expr::name("mass") * way);
             let terms = [&weighted[..], &[Expr::name("mass")], &whole.map(Expr::squared), &rest, &moved];
-            (terms.concat(), |sums| {
+            (terms.concat(), &|sums| {
                 let (drift, mean) = (means(&sums[..4]), means(&sums[4..]));
                 let square = |axis: usize| {
                     mean[axis] + mean[3 + axis] - drift[axis] * (2.0 * mean[6 + axis] - drift[axis])
@@ -109,7 +111,7 @@ impl Summed {
                 with_total(&[0, 1, 2].map(|axis| square(axis).max(0.0)))
             })
         } else {
-            (moved.map(Expr::squared).into(), |sums| with_total(&means(sums)))
+            (moved.map(Expr::squared).into(), &|sums| with_total(&means(sums)))
         };
         let sums = Sums::new(group, [terms, vec![1.0.into()]].concat());
         Self { stored: Some(places), ..Self::new(names, sums, finish) }

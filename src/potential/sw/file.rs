@@ -1,12 +1,12 @@
-//! `pair_style sw` and its parameter files.
+//! `pair_style sw` and `sw/mod`, and their parameter files.
 
 use std::sync::Arc;
 
 use super::{Angle, Pair, StillingerWeber};
-use crate::error::{Result, bail, error};
+use crate::error::{Result, bail, ensure};
 use crate::potential::entries::{Columns, Entries};
-use crate::potential::{Context, PairStyle, Potential};
-use crate::text::choose;
+use crate::potential::{Context, Modifiers, PairStyle, Potential, no_coefficients};
+use crate::text::{choose, number};
 
 const COLUMNS: Columns = Columns {
     names: &["epsilon", "sigma", "a", "lambda", "gamma", "costheta0", "A", "B", "p", "q", "tol"],
@@ -17,27 +17,57 @@ const COLUMNS: Columns = Columns {
 const MIRROR_TOLERANCE: f64 = 1e-4;
 
 struct Style {
+    is_modified: bool,
     three_body: bool,
+    switch: [f64; 2],
+    read: Option<StillingerWeber>,
 }
 
-pub(crate) fn style(words: &[&str]) -> Result<Box<dyn PairStyle>> {
-    let switch =
-        [("on", true), ("yes", true), ("true", true), ("off", false), ("no", false), ("false", false)];
-    let three_body = match words {
-        [] => true,
-        ["threebody", value] => choose(value, "value of `threebody`", &switch)?,
-        _ => bail!("`pair_style sw` takes only `threebody on` or `threebody off`, not `{}`", words.join(" ")),
-    };
-    Ok(Box::new(Style { three_body }))
+pub(crate) fn style(is_modified: bool) -> Box<dyn PairStyle> {
+    Box::new(Style { is_modified, three_body: true, switch: [0.25, 0.35], read: None })
 }
 
 impl PairStyle for Style {
-    fn is_pairwise(&self) -> bool {
-        !self.three_body
+    fn settings(&mut self, words: &[&str]) -> Result<()> {
+        let flags =
+            [("on", true), ("yes", true), ("true", true), ("off", false), ("no", false), ("false", false)];
+        match (words, self.is_modified) {
+            ([], _) => {}
+            (["threebody", value], false) => self.three_body = choose(value, "value of `threebody`", &flags)?,
+            (["maxdelcs", start, end], true) => {
+                let [start, end] = [number(start, "`maxdelcs`")?, number(end, "`maxdelcs`")?];
+                ensure!(
+                    0.0 <= start && start <= end && end <= 1.0,
+                    "the values of `maxdelcs` must rise, from 0 to 1"
+                );
+                self.switch = [start, end];
+            }
+            (_, false) => bail!(
+                "`pair_style sw` takes only `threebody on` or `threebody off`, not `{}`",
+                words.join(" ")
+            ),
+            (_, true) => {
+                bail!("`pair_style sw/mod` takes only `maxdelcs` and two numbers, not `{}`", words.join(" "))
+            }
+        }
+        Ok(())
     }
 
-    fn coefficients(&mut self, words: &[&str], context: &mut Context<'_>) -> Result<Arc<dyn Potential>> {
-        Ok(Arc::new(StillingerWeber::read(words, self.three_body, context)?))
+    fn coefficients(&mut self, words: &[&str], context: &mut Context<'_>) -> Result<()> {
+        StillingerWeber::read(words, self.three_body, context).map(|read| self.read = Some(read))
+    }
+
+    fn potential(&self, _: usize, _: Modifiers) -> Result<Arc<dyn Potential>> {
+        let mut potential = self.read.clone().ok_or_else(no_coefficients)?;
+        potential.switch = self.is_modified.then_some(self.switch);
+        if !self.three_body {
+            potential.angles.fill(Angle::default());
+        }
+        Ok(Arc::new(potential))
+    }
+
+    fn is_pairwise(&self) -> bool {
+        !self.three_body
     }
 }
 
@@ -45,7 +75,7 @@ impl StillingerWeber {
     /// Reads what the words of a `pair_coeff` name.
     pub(crate) fn read(words: &[&str], three_body: bool, context: &mut Context<'_>) -> Result<Self> {
         let entries = Entries::read(words, &COLUMNS, context)?;
-        let count = entries.names.len();
+        let count = entries.count();
         let pair = |i, j| parameters(&entries, [i, j, j]).map(|(pair, _)| pair);
         let angle = |i, j, k| parameters(&entries, [i, j, k]).map(|(_, angle)| angle);
         let (mut pairs, mut angles, mut unequal) = (Vec::new(), Vec::new(), Vec::new());
@@ -55,10 +85,12 @@ impl StillingerWeber {
                 unequal.push(([i, j, j], [j, i, i]));
             }
             for k in 0..count {
-                let [one, other] =
-                    if three_body { [angle(i, j, k)?, angle(i, k, j)?] } else { [Angle::default(); 2] };
-                if differ(one.stiffness, other.stiffness)
-                    || (one.stiffness > 0.0 && differ(one.cos0, other.cos0))
+                // Without them, a file need not have the entries for angles.
+                let both = angle(i, j, k).and_then(|one| Ok([one, angle(i, k, j)?]));
+                let [one, other] = if three_body { both? } else { both.unwrap_or_default() };
+                if three_body
+                    && (differ(one.stiffness, other.stiffness)
+                        || (one.stiffness > 0.0 && differ(one.cos0, other.cos0)))
                 {
                     unequal.push(([i, j, k], [i, k, j]));
                 }
@@ -78,21 +110,17 @@ impl StillingerWeber {
         if pairs.iter().all(|pair| pair.cutoff <= 0.0) {
             bail!("every pair of these elements has a cutoff of zero in {}", entries.file);
         }
-        Ok(Self { elements: entries.elements, names: entries.names, count, pairs, angles })
+        Ok(Self { mapping: entries.mapping, count, pairs, angles, switch: None })
     }
 }
 
 fn parameters(entries: &Entries, triplet: [usize; 3]) -> Result<(Pair, Angle)> {
-    let entry = entries.get(triplet)?;
-    let mut columns = COLUMNS.names.iter().zip(&entry.values);
-    if let Some((name, value)) = columns
-        .find(|&(&name, &value)| !(0.0..1e9).contains(&value) && (name != "costheta0" || value.abs() >= 1e9))
-    {
-        let cause = error!("{name} of entry {} is {value}, but must be from 0 to 1e9", entries.name(triplet));
-        return Err(cause.at(entry.place.clone()));
-    }
+    let rule = |name: &str, value: f64| {
+        (!(0.0..1e9).contains(&if name == "costheta0" { value.abs() } else { value }))
+            .then_some("from 0 to 1e9")
+    };
     let [epsilon, sigma, a, lambda, gamma, cos0, big_a, big_b, p, q, tol] =
-        std::array::from_fn(|i| entry.values[i]);
+        entries.checked(triplet, &COLUMNS, rule)?;
     let epsilon = epsilon * entries.energy_scale;
     let shortening = if tol > 0.0 { gamma.min(1.0) * sigma / tol.min(0.01).ln() } else { 0.0 };
     let pair = Pair {

@@ -5,13 +5,17 @@
 //! φ₂ = Aε [B (σ/r)^p − (σ/r)^q] exp(σ / (r − aσ))
 //! φ₃ = λε (cos θ − cos θ₀)² g(r_ij) g(r_ik),    g = exp(γσ / (r − aσ))
 //! ```
+//!
+//! `sw/mod` multiplies cos θ − cos θ₀ by a switch that falls to 0 as its size grows. As in LAMMPS, the forces leave the
+//! switch's slope out.
 
 mod file;
 mod physics;
 
 pub(crate) use file::style;
 
-use super::host::{Bond, Terms};
+use super::file::Mapping;
+use super::host::{Bond, End, Terms};
 use super::{Physics, Potential};
 
 /// The parameters of a bond from a centre I to an end J: those of entry I J J.
@@ -39,14 +43,23 @@ struct Angle {
 
 #[derive(Clone, Debug)]
 pub(crate) struct StillingerWeber {
-    elements: Vec<u32>,
-    names: Vec<String>,
+    mapping: Mapping,
     /// The number of different elements.
     count: usize,
     /// By I × count + J.
     pairs: Vec<Pair>,
     /// By (I × count + J) × count + K.
     angles: Vec<Angle>,
+    /// The sizes of cos θ − cos θ₀ between which the switch of `sw/mod` falls.
+    switch: Option<[f64; 2]>,
+}
+
+impl StillingerWeber {
+    fn switched(&self, bend: f64) -> f64 {
+        let Some([start, end]) = self.switch else { return bend };
+        let way = if bend.abs() < start { 0.0 } else { ((bend.abs() - start) / (end - start)).min(1.0) };
+        bend * 0.5 * (1.0 + (std::f64::consts::PI * way).cos())
+    }
 }
 
 impl Pair {
@@ -74,11 +87,11 @@ impl Potential for StillingerWeber {
     }
 
     fn elements(&self) -> &[u32] {
-        &self.elements
+        &self.mapping.elements
     }
 
     fn element_names(&self) -> &[String] {
-        &self.names
+        &self.mapping.names
     }
 
     fn centre_terms(&self, centre: u32, bonds: &[Bond], terms: &mut Terms<'_>) {
@@ -92,18 +105,25 @@ impl Potential for StillingerWeber {
             let u_j = bond.delta / r_j;
             let (phi, slope) = pair.two_body(r_j);
             // The end adds the other half in its turn.
-            terms.add(0.5 * phi, &[(j, 0.5 * slope * u_j, 0.0)]);
+            terms.add(0.5 * phi, &[End { bond: j, gradient: 0.5 * slope * u_j, shares: [0.0; 2] }]);
 
             let (g_j, slope_j) = pair.weight(r_j);
             for &(k, r_k, u_k, g_k, slope_k) in &earlier {
                 let Angle { stiffness, cos0 } =
                     self.angles[pair_index(j) * self.count + bonds[k].element as usize];
                 let cosine = u_j.dot(u_k);
-                let (angular, by_cosine) =
-                    (stiffness * (cosine - cos0).powi(2), 2.0 * stiffness * (cosine - cos0) * g_j * g_k);
+                let bend = self.switched(cosine - cos0);
+                let (angular, by_cosine) = (stiffness * bend * bend, 2.0 * stiffness * bend * g_j * g_k);
                 let by_j = angular * slope_j * g_k * u_j + by_cosine / r_j * (u_k - cosine * u_j);
                 let by_k = angular * slope_k * g_j * u_k + by_cosine / r_k * (u_j - cosine * u_k);
-                terms.add(angular * g_j * g_k, &[(j, by_j, 1.0 / 3.0), (k, by_k, 1.0 / 3.0)]);
+                terms.add(
+                    angular * g_j * g_k,
+                    &[(j, by_j), (k, by_k)].map(|(bond, gradient)| End {
+                        bond,
+                        gradient,
+                        shares: [1.0 / 3.0; 2],
+                    }),
+                );
             }
             earlier.push((j, r_j, u_j, g_j, slope_j));
         }

@@ -2,7 +2,7 @@
 
 use super::{Pair, StillingerWeber};
 use crate::gpu::{Overrides, wgsl};
-use crate::potential::{FastPath, Physics};
+use crate::potential::{FastPath, Notes, Pass, Physics, physics};
 
 /// A bond is left out where the force through it is under this share of Aε/σ: for silicon, 1.5e-7 eV/Å.
 /// That is less than the rounding of an ordinary bond's force, and spares a third of the crystal's bonds.
@@ -12,7 +12,7 @@ const NEGLIGIBLE_FORCE: f64 = 2e-8;
 const LARGEST_ANGULAR_SUM: f64 = 2.0;
 
 pub(super) fn of(potential: &StillingerWeber) -> Physics {
-    let StillingerWeber { count, pairs, angles, .. } = potential;
+    let StillingerWeber { count, pairs, angles, switch, .. } = potential;
     let stiffness = angles.iter().map(|angle| angle.stiffness).fold(0.0, f64::max);
     let cutoffs: Vec<_> = pairs.iter().map(|pair| pair.useful_range(stiffness)).collect();
     let rows = pairs.iter().zip(&cutoffs).map(|(pair, cutoff)| {
@@ -45,22 +45,32 @@ pub(super) fn of(potential: &StillingerWeber) -> Physics {
         }
         overrides = overrides.set("ONE_TYPE", true);
         let (largest_weight, _) = pair.weight(0.0);
-        fast_path = Some(FastPath {
-            prepare: wgsl!("potential/sw/moments"),
+        let scale = 2f64.powf((25.0 - largest_weight.log2().ceil()).min(60.0));
+        let moments = Pass {
+            sources: vec![wgsl!("neighbor/filter"), wgsl!("potential/sw/moments")],
             entry: "moments",
-            overrides: Overrides::new()
-                .set("WEIGHT_SCALE", 2f64.powf((25.0 - largest_weight.log2().ceil()).min(60.0))),
+            overrides: Overrides::new().set("WEIGHT_SCALE", scale),
+            sums_virial: false,
+        };
+        fast_path = switch.is_none().then_some(FastPath {
+            passes: vec![moments],
             gather: wgsl!("potential/sw/moment_forces"),
             record_size: 3,
+            serves_thin_cells: true,
         });
+    }
+    if let Some([start, end]) = switch {
+        overrides = overrides.set("SWITCH_END", *end).set("SWITCH_WIDTH", (end - start).max(1e-12));
     }
     Physics {
         name: "sw",
         cutoff: cutoffs.into_iter().fold(0.0, f64::max),
+        skin: 0.27,
+        notes: if fast_path.is_some() { Notes::Derived } else { Notes::Stored },
         common: wgsl!("potential/sw/radial"),
         overrides,
         terms: wgsl!("potential/sw/triplets"),
-        tables: tables.into_iter().map(|row| row.map(|value| value as f32)).collect(),
+        tables: physics::tables(tables),
         fast_path,
     }
 }

@@ -7,7 +7,8 @@ use crate::expr::{Expr, Reference, Source};
 use crate::measure::{Shape, lookup};
 use crate::output::Column;
 use crate::script::Session;
-use crate::script::args::{Args, range};
+use crate::script::args::Args;
+use crate::text::range;
 
 pub(super) enum Word {
     One(Column),

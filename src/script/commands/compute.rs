@@ -170,8 +170,7 @@ fn heat_flux(args: &mut Args<'_>) -> Result<MakeCompute> {
         let terms = find(&ids[2])?.downcast::<PerAtom>().and_then(|compute| compute.stress);
         let terms =
             terms.ok_or_else(|| error!("compute {} is not a stress for each atom", ids[2]).about(&ids[2]))?;
-        if !terms.about_centroids
-            && !session.model.pair_style.as_ref().is_some_and(|style| style.is_pairwise())
+        if !terms.about_centroids && !session.model.pair.as_ref().is_some_and(|pair| pair.style.is_pairwise())
         {
             session.log.warn(
                 "heat/flux fed by stress/atom is not the heat current of a many-body potential. \

@@ -12,6 +12,7 @@ mod flow;
 mod group;
 mod language;
 mod minimize;
+mod pair;
 mod recorders;
 mod region;
 mod restart;
@@ -23,6 +24,7 @@ mod thermo;
 mod velocity;
 
 pub(super) use flow::branches;
+pub(super) use pair::Pair;
 
 use super::args::Args;
 use super::{Action, plain};
@@ -67,8 +69,9 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("newton", no_effect),
     ("next", flow::next),
     ("package", no_effect),
-    ("pair_coeff", setup::pair_coeff),
-    ("pair_style", setup::pair_style),
+    ("pair_coeff", pair::pair_coeff),
+    ("pair_modify", pair::pair_modify),
+    ("pair_style", pair::pair_style),
     ("print", language::print),
     ("processors", no_effect),
     ("quit", flow::quit),
@@ -102,7 +105,7 @@ const UNSUPPORTED: &str = "\
     angle_coeff angle_style angle_write bond_coeff bond_style bond_write compute_modify create_bonds \
     delete_bonds dielectric dihedral_coeff dihedral_style dihedral_write dynamical_matrix geturl group2ndx \
     hyper improper_coeff improper_style info kim kspace_modify kspace_style labelmap mdi molecule \
-    ndx2group neb pair_modify pair_write partition plugin prd python read_dump rerun reset_atoms run_style \
+    ndx2group neb pair_write partition plugin prd python read_dump rerun reset_atoms run_style \
     special_bonds tad temper third_order timer write_coeff";
 
 /// Parses a command's words, if it has any.

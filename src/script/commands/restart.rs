@@ -48,6 +48,7 @@ pub(super) fn read_restart(args: &mut Args<'_>) -> Result<Action> {
         session.log.line(&format!("Reading restart file {path}, at step {} ...", checkpoint.step))?;
         model.settings.units = checkpoint.system.units;
         session.adopt(Driver::resume(checkpoint));
+        session.restore_pair_style()?;
         report_size(session)
     })
 }

@@ -1,8 +1,7 @@
-//! Units, boundaries, masses, the potential and the neighbour hints.
+//! Units, boundaries, masses and the neighbour hints.
 
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, error};
 use crate::io::data::Settings;
-use crate::potential::{Context, STYLES};
 use crate::script::args::Args;
 use crate::script::{Action, plain, with_atoms};
 use crate::system::{AtomStyle, Boundary, Face, Units};
@@ -64,34 +63,6 @@ pub(super) fn mass(args: &mut Args<'_>) -> Result<Action> {
         let kinds = model.kind(*types.start())? as usize..=model.kind(last)? as usize;
         model.edit()?.masses[kinds].fill(mass);
         Ok(())
-    })
-}
-
-pub(super) fn pair_style(args: &mut Args<'_>) -> Result<Action> {
-    let style = args.style("pair style", STYLES)?(args.rest())?;
-    with_atoms(|session| {
-        session.model.pair_style = Some(style);
-        if let Some(driver) = &mut session.model.driver {
-            driver.set_potential(None);
-        }
-        Ok(())
-    })
-}
-
-pub(super) fn pair_coeff(args: &mut Args<'_>) -> Result<Action> {
-    let words: Vec<_> = args.rest().iter().map(|&word| word.to_owned()).collect();
-    ensure!(words.len() >= 2, "`pair_coeff` needs two atom types and their coefficients");
-    with_atoms(move |session| {
-        let model = &mut session.model;
-        let (units, types) = (model.system()?.units, model.system()?.types());
-        let style =
-            model.pair_style.as_mut().ok_or_else(|| error!("`pair_coeff` must come after `pair_style`"))?;
-        let mut context = Context { files: &*session.files, units, types, warnings: Vec::new() };
-        let potential =
-            style.coefficients(&words.iter().map(String::as_str).collect::<Vec<_>>(), &mut context)?;
-        session.names.cutoff = Some(potential.cutoff());
-        model.driver()?.set_potential(Some(potential));
-        context.warnings.iter().try_for_each(|warning| session.log.warn(warning))
     })
 }
 

@@ -2,8 +2,8 @@
 
 use glam::{DVec3, IVec3};
 
-use crate::error::{Result, ensure};
-use crate::io::data::{self, Settings};
+use crate::error::{Result, ensure, error};
+use crate::io::data::{self, Coefficients, Settings};
 use crate::output::with_step;
 use crate::script::args::Args;
 use crate::script::{Action, Session, plain, with_atoms};
@@ -91,8 +91,10 @@ pub(super) fn create_box(args: &mut Args<'_>) -> Result<Action> {
 }
 
 pub(super) fn read_data(args: &mut Args<'_>) -> Result<Action> {
-    let (path, mut extra_types) = (args.text("a file")?, 0);
+    const SKIP: &str = "`read_data FILE nocoeff` passes over the file's coefficients";
+    let (path, mut extra_types, mut with_coefficients) = (args.text("a file")?, 0, true);
     while let Some(keyword) = args.keyword(&["nocoeff", "extra/atom/types"])? {
+        with_coefficients &= keyword != "nocoeff";
         if keyword != "nocoeff" {
             extra_types = args.integer("the number of extra types", 0..=MAX_TYPES)?;
         }
@@ -100,11 +102,21 @@ pub(super) fn read_data(args: &mut Args<'_>) -> Result<Action> {
     plain(move |session| {
         session.model.check_no_box()?;
         session.log.line("Reading data file ...")?;
-        let system = data::read(
+        let (system, coefficients) = data::read(
             &mut Reader::open(&*session.files, &path)?,
             Settings { extra_types, ..session.model.settings },
         )?;
         session.start(system);
+        for Coefficients { words, place, style } in coefficients.into_iter().filter(|_| with_coefficients) {
+            let ours = session.model.pair.as_ref().map_or(style.as_str(), |pair| &pair.name);
+            if !style.starts_with(ours) && !style.is_empty() {
+                return Err(error!("these coefficients are for the pair style {style}, not for {ours}")
+                    .at(place)
+                    .help(SKIP));
+            }
+            session.add_coefficients(&words).map_err(|error| error.at(place).help(SKIP))?;
+        }
+        session.renew_potential()?;
         report_size(session)
     })
 }
@@ -116,15 +128,22 @@ pub(super) fn report_size(session: &mut Session) -> Result<()> {
 
 pub(super) fn write_data(args: &mut Args<'_>) -> Result<Action> {
     let path = args.text("a file")?;
-    while args.keyword(&["nocoeff", "nofix", "nolabelmap", "noinit"])?.is_some() {}
+    let mut with_coefficients = true;
+    while let Some(keyword) = args.keyword(&["nocoeff", "nofix", "nolabelmap", "noinit"])? {
+        with_coefficients &= keyword != "nocoeff";
+    }
     with_atoms(move |session| {
+        let pair = session.model.pair.as_ref().filter(|_| with_coefficients);
+        let pair = pair.and_then(|pair| Some((pair.name.clone(), pair.style.numbers()?.split_off(1))));
         let driver = session.model.driver()?;
         let mut system = std::borrow::Cow::Borrowed(driver.system());
         if system.cell.follows_atoms() {
             system.to_mut().settle();
         }
         let mut file = Output::create(&*session.files, &with_step(&path, driver.step()), false)?;
-        file.write(|out| data::write(out, &system, driver.step()))?;
+        file.write(|out| {
+            data::write(out, &system, driver.step(), pair.as_ref().map(|(name, rows)| (&name[..], &rows[..])))
+        })?;
         file.flush()
     })
 }

@@ -12,7 +12,7 @@ use crate::system::velocity::{Creation, Deal};
 
 enum Style {
     Create,
-    Set([Option<Expr>; 3]),
+    Set(Box<[Option<Expr>; 3]>),
     Scale,
     Zero { angular: bool },
 }
@@ -24,7 +24,7 @@ pub(super) fn velocity(args: &mut Args<'_>) -> Result<Action> {
             creation = Creation::new(args.non_negative("the temperature")?, args.seed()?);
             Style::Create
         }
-        "set" => Style::Set(args.components("a velocity", true)?),
+        "set" => Style::Set(Box::new(args.components("a velocity", true)?)),
         "scale" => {
             creation.temperature = args.non_negative("the temperature")?;
             Style::Scale

@@ -18,7 +18,7 @@ fn cutoff_squared(centre: u32, end: u32) -> f32 {
     return SW_CUTOFF_SQUARED;
 }
 
-fn found_bond(delta: vec3<f32>) {
+fn found_bond(site: Site, elements: vec2<u32>, delta: vec3<f32>) {
     let span = span_of(sole_pair(), delta);
     let u = span.direction;
     let weighted = weight(sole_pair(), span).value * WEIGHT_SCALE * u;

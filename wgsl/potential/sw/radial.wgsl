@@ -6,6 +6,10 @@
 override P4_Q0 = false;
 override ELEMENTS = 1u;
 
+// For sw/mod, the size of cos θ − cos θ₀ at which its switch has fallen to 0, and how long it takes to fall.
+override SWITCH_END = 0.0;
+override SWITCH_WIDTH = 0.0;
+
 // With one element, the parameters are these constants and `tables` is not read.
 override ONE_TYPE = false;
 override SW_CUTOFF_SQUARED = 0.0;
@@ -56,13 +60,9 @@ fn sole_pair() -> Pair {
 }
 
 fn span_of(pair: Pair, delta: vec3<f32>) -> Span {
-    let square = dot(delta, delta);
-    let rough = inverseSqrt(square);
-    // Forces are stiff in r, so it gets one step of Newton's method.
-    let guess = square * rough;
-    let r = fma(fma(-guess, guess, square), 0.5 * rough, guess);
+    let lengths = length_and_inverse(dot(delta, delta));
     // r can round to just past aσ after its square has passed the cutoff's test.
-    return Span(delta * rough, r, rough, 1.0 / min(r - pair.a_sigma, -1e-6 * pair.a_sigma));
+    return Span(delta * lengths.y, lengths.x, lengths.y, 1.0 / min(lengths.x - pair.a_sigma, -1e-6 * pair.a_sigma));
 }
 
 fn two_body(pair: Pair, span: Span) -> Radial {

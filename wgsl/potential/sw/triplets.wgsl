@@ -24,6 +24,25 @@ fn cutoff_squared(centre: u32, end: u32) -> f32 {
     return pair_of(centre, end).cutoff_squared;
 }
 
+// A bond's direction and its weight.
+fn bond_note(centre: u32, end: u32, delta: vec3<f32>) -> vec4<f32> {
+    let pair = pair_of(centre, end);
+    let span = span_of(pair, delta);
+    return vec4(span.direction, weight(pair, span).value);
+}
+
+fn prepare_centre(site: Site, centre: u32) -> f32 {
+    return 0.0;
+}
+
+fn switched(bend: f32) -> f32 {
+    if SWITCH_WIDTH == 0.0 {
+        return bend;
+    }
+    let root = quarter_sine(saturate((SWITCH_END - abs(bend)) / max(SWITCH_WIDTH, 1e-12)));
+    return bend * root * root;
+}
+
 // The centre takes half of the pair term, and the end the other half when it is the centre in turn.
 // A triplet is met once from each of its ends, and shared in thirds.
 fn bond_terms(site: Site, centre: u32, slot: u32, bond: Bond) -> BondTerms {
@@ -41,22 +60,24 @@ fn bond_terms(site: Site, centre: u32, slot: u32, bond: Bond) -> BondTerms {
             if lane == site.lane && other_slot == slot {
                 continue;
             }
-            let other = bond_at(site, lane, other_slot);
-            let other_pair = pair_of(centre, other.element);
-            let k = span_of(other_pair, other.delta);
-            let g_k = weight(other_pair, k);
-            let angle = angle_of(centre, bond.element, other.element);
-            let cosine = dot(j.direction, k.direction);
-            let bend = cosine - angle.cos0;
+            let note = note_at(site, centre, lane, other_slot);
+            let u_k = note.numbers.xyz;
+            let angle = angle_of(centre, bond.element, note.element);
+            let cosine = dot(j.direction, u_k);
+            let bend = switched(cosine - angle.cos0);
             let strength = angle.stiffness * bend;
-            angular = sum_add(angular, strength * g_k.value * vec4(k.direction - cosine * j.direction, bend));
+            angular = sum_add(angular, strength * note.numbers.w * vec4(u_k - cosine * j.direction, bend));
             if VIRIAL == PER_ATOM {
-                let turning = 2.0 * g_k.value * k.inverse_r * (j.direction - cosine * k.direction);
-                far = tensor_add(far, outer(other.delta, -strength * g_j.value * (g_k.slope * bend * k.direction + turning)));
+                let delta = bond_at(site, lane, other_slot).delta;
+                let k = span_of(pair_of(centre, note.element), delta);
+                let g_k = weight(pair_of(centre, note.element), k);
+                let turning = 2.0 * g_k.value * k.inverse_r * (j.direction - cosine * u_k);
+                far = tensor_add(far, outer(delta, -strength * g_j.value * (g_k.slope * bend * u_k + turning)));
             }
             if VIRIAL == CENTROID {
-                let turning = 2.0 * g_j.value * j.inverse_r * (k.direction - cosine * j.direction);
-                far = tensor_add(far, outer(other.delta, strength * g_k.value * (g_j.slope * bend * j.direction + turning)));
+                let turning = 2.0 * g_j.value * j.inverse_r * (u_k - cosine * j.direction);
+                let gradient = strength * note.numbers.w * (g_j.slope * bend * j.direction + turning);
+                far = tensor_add(far, outer(bond_at(site, lane, other_slot).delta, gradient));
             }
         }
     }

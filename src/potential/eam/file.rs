@@ -1,0 +1,197 @@
+//! The DYNAMO formats: funcfl, for one element, and setfl, for several.
+
+use super::spline::{MIN_POINTS, Spline};
+use super::{EmbeddedAtom, Mapping};
+use crate::error::{Error, Result, ensure, error};
+use crate::potential::Context;
+use crate::potential::file::{energy_scale, open};
+use crate::text::{Reader, integer, number};
+
+/// The most points of one table, and of all those in use.
+const MAX_POINTS: usize = 1_000_000;
+pub(super) const MAX_POINTS_IN_ALL: usize = 4_000_000;
+
+/// The spacing and the number of points, for densities and for distances, and the cutoff.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Grids {
+    pub density: (f64, usize),
+    pub distance: (f64, usize),
+    pub cutoff: f64,
+}
+
+impl Grids {
+    pub fn check_size(&self, elements: usize) -> Result<()> {
+        let points = elements as f64 * (self.density.1 as f64 + elements as f64 * self.distance.1 as f64);
+        ensure!(
+            points <= MAX_POINTS_IN_ALL as f64,
+            "the tables for {elements} elements have {points} points, and the limit is {MAX_POINTS_IN_ALL}"
+        );
+        Ok(())
+    }
+}
+
+/// A funcfl file. Its pair term is the product of two effective charges over r.
+#[derive(Debug)]
+pub(super) struct Element {
+    pub mass: f64,
+    pub grids: Grids,
+    pub embedding: Vec<f64>,
+    /// Scaled so that the product of two is r φ.
+    pub charge: Vec<f64>,
+    pub density: Vec<f64>,
+}
+
+struct Parser {
+    reader: Reader,
+    energy_scale: f64,
+}
+
+impl Parser {
+    /// Opens a file, and passes its lines of comments.
+    fn open(file: &str, comments: usize, context: &mut Context<'_>) -> Result<Self> {
+        let mut reader = open(file, context)?;
+        reader.advance()?;
+        let energy_scale = energy_scale(&reader, context).map_err(|error| reader.locate(error))?;
+        (1..comments).try_for_each(|_| reader.advance().map(drop))?;
+        Ok(Self { reader, energy_scale })
+    }
+
+    /// Reads the next line's words, of which there must be `least`.
+    fn line<T>(&mut self, what: &str, least: usize, parse: impl FnOnce(&[&str]) -> Result<T>) -> Result<T> {
+        let present = self.reader.advance_to_content()?;
+        let words: Vec<_> = self.reader.content().split_whitespace().collect();
+        let outcome = match (present, words.len() >= least) {
+            (false, _) => Err(error!("{} ends before {what}", self.reader.name())),
+            (_, false) => Err(error!("expected {what} here")),
+            _ => parse(&words),
+        };
+        let advise = |error: Error| error.help("is the file for this pair style: eam, eam/alloy or eam/fs?");
+        outcome.map_err(|error| self.reader.locate(advise(error)))
+    }
+
+    fn positive(word: &str, what: &str) -> Result<f64> {
+        let value = number(word, what)?;
+        let is_fit = (1e-12..1e12).contains(&value);
+        is_fit.then_some(value).ok_or_else(|| error!("{what} must be positive, not {word}").about(word))
+    }
+
+    fn mass(&mut self, element: &str) -> Result<f64> {
+        self.line(&format!("the atomic number and the mass of {element}"), 2, |words| {
+            integer(words[0], &format!("the atomic number of {element}"), 0..=999)?;
+            Self::positive(words[1], &format!("the mass of {element}"))
+        })
+    }
+
+    fn grids(&mut self, elements: usize) -> Result<Grids> {
+        self.line("Nrho, drho, Nr, dr and the cutoff", 5, |words| {
+            let points = |word, what| integer(word, what, MIN_POINTS..=MAX_POINTS);
+            let density = (Self::positive(words[1], "drho")?, points(words[0], "Nrho")?);
+            let distance = (Self::positive(words[3], "dr")?, points(words[2], "Nr")?);
+            let grids = Grids { density, distance, cutoff: Self::positive(words[4], "the cutoff")? };
+            grids.check_size(elements).map(|()| grids)
+        })
+    }
+
+    /// A table starts a line. As in LAMMPS, what follows it on its last line is not read.
+    fn table(&mut self, what: &str, points: usize, scale: f64) -> Result<Vec<f64>> {
+        let mut values = Vec::new();
+        while values.len() < points {
+            self.line(&format!("value {} of the {points} of {what}", values.len() + 1), 1, |words| {
+                for word in words.iter().take(points - values.len()) {
+                    let value = word.parse().ok().filter(|value: &f64| value.abs() < 1e30);
+                    let unfit =
+                        || error!("expected a number for value {} of {what}, not `{word}`", values.len() + 1);
+                    values.push(scale * value.ok_or_else(|| unfit().about(word))?);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(values)
+    }
+
+    /// Refuses a whole further table, which a file for another style would have.
+    fn end(&mut self, points: usize) -> Result<()> {
+        let (place, mut numbers) = (self.reader.place(), 0);
+        while numbers < points && self.reader.advance_to_content()? {
+            numbers +=
+                self.reader.content().split_whitespace().filter(|word| word.parse::<f64>().is_ok()).count();
+        }
+        let surplus = || error!("{} goes on after its last table, which ends here", self.reader.name());
+        if numbers < points {
+            Ok(())
+        } else {
+            Err(surplus().at(place).help("is the file for another style of eam?"))
+        }
+    }
+}
+
+impl Element {
+    pub fn read(file: &str, context: &mut Context<'_>) -> Result<Self> {
+        // The format's values of the hartree, in eV, and of the Bohr radius, in Å.
+        const CHARGE_SQUARED: f64 = 27.2 * 0.529;
+        let mut parser = Parser::open(file, 1, context)?;
+        let (mass, grids, scale) = (parser.mass("the element")?, parser.grids(1)?, parser.energy_scale);
+        let embedding = parser.table("F(rho)", grids.density.1, scale)?;
+        let charge = parser.table("Z(r)", grids.distance.1, (scale * CHARGE_SQUARED).sqrt())?;
+        let density = parser.table("rho(r)", grids.distance.1, 1.0)?;
+        parser.end(grids.distance.1).map(|()| Self { mass, grids, embedding, charge, density })
+    }
+}
+
+impl EmbeddedAtom {
+    /// Reads the setfl file that the words of a `pair_coeff` name. If `by_pair`, an element gives each other one a
+    /// density of its own.
+    pub(super) fn read(words: &[&str], by_pair: bool, context: &mut Context<'_>) -> Result<Self> {
+        let (file, mapping) = Mapping::parse(words, context.types)?;
+        let mut parser = Parser::open(file, 3, context)?;
+        let names: Vec<String> = parser.line("the number of elements and their names", 2, |words| {
+            let count = integer(words[0], "the number of elements", 1..=200)?;
+            ensure!(
+                words.len() == count + 1,
+                "expected the names of {count} elements, not of {}",
+                words.len() - 1
+            );
+            Ok(words[1..].iter().map(|&name| name.to_owned()).collect())
+        })?;
+        mapping.check(file, &names)?;
+        let (count, scale) = (mapping.names.len(), parser.energy_scale);
+        let Grids { density: (density_spacing, density_points), distance: (spacing, points), cutoff } =
+            parser.grids(count)?;
+        let place = |name: &String| names.iter().position(|known| known == name);
+        let used: Vec<_> = (0..names.len())
+            .map(|index| mapping.names.iter().position(|name| place(name) == Some(index)))
+            .collect();
+
+        let unread = |count: usize| vec![Spline { spacing, cubics: Vec::new() }; count];
+        let (mut embeddings, mut densities, mut pairs) =
+            (unread(count), unread(count * count), unread(count * count));
+        for (name, &giver) in names.iter().zip(&used) {
+            let mass = parser.mass(name)?;
+            let embedding = parser.table(&format!("F(rho) of {name}"), density_points, scale)?;
+            let mut density = Vec::new();
+            for (index, &taker) in used.iter().enumerate() {
+                if by_pair || index == 0 {
+                    let at = if by_pair { format!(" at {}", names[index]) } else { String::new() };
+                    density = parser.table(&format!("rho(r) of {name}{at}"), points, 1.0)?;
+                }
+                if let Some((giver, taker)) = giver.zip(taker) {
+                    densities[taker * count + giver] = Spline::new(spacing, &density);
+                }
+            }
+            let Some(element) = giver else { continue };
+            embeddings[element] = Spline::new(density_spacing, &embedding);
+            let kinds = (0..context.types).filter(|&kind| mapping.elements[kind] as usize == element);
+            context.masses.extend(kinds.map(|kind| (kind, mass)));
+        }
+        for (i, j) in (0..names.len()).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+            let product =
+                parser.table(&format!("r*phi(r) of {} and {}", names[i], names[j]), points, scale)?;
+            for (one, other) in used[i].zip(used[j]).into_iter().flat_map(|(i, j)| [(i, j), (j, i)]) {
+                pairs[one * count + other] = Spline::new(spacing, &product);
+            }
+        }
+        parser.end(points)?;
+        let highest_density = density_spacing * (density_points - 1) as f64;
+        Ok(Self { mapping, cutoff, embeddings, highest_density, densities, pairs })
+    }
+}

@@ -1,0 +1,96 @@
+//! The embedded-atom method, from tables: `eam`, `eam/alloy` and `eam/fs`.
+//!
+//! ```text
+//! E = Σ_i F_I(Σ_j ρ_JI(r_ij)) + Σ_i Σ_{j>i} φ_IJ(r_ij)
+//! ```
+
+mod file;
+mod spline;
+mod style;
+
+pub(super) use style::{Format, style};
+
+use self::spline::Spline;
+use super::file::Mapping;
+use super::host::{Bond, End, Terms};
+use super::{FastPath, Notes, Pass, Physics, Potential, physics};
+use crate::gpu::{Overrides, wgsl};
+
+/// What the end of the table of densities is on the GPU, where they are summed to 2⁻²².
+const FULL_DENSITY: f64 = 256.0;
+
+/// Its splines of one kind share a grid.
+#[derive(Clone)]
+struct EmbeddedAtom {
+    mapping: Mapping,
+    cutoff: f64,
+    /// F for each element, and the density from which it goes on as a straight line.
+    embeddings: Vec<Spline>,
+    highest_density: f64,
+    /// By I × count + J: the density that J gives I, and r φ.
+    densities: Vec<Spline>,
+    pairs: Vec<Spline>,
+}
+
+impl Potential for EmbeddedAtom {
+    fn cutoff(&self) -> f64 {
+        self.cutoff
+    }
+
+    fn elements(&self) -> &[u32] {
+        &self.mapping.elements
+    }
+
+    fn element_names(&self) -> &[String] {
+        &self.mapping.names
+    }
+
+    fn centre_terms(&self, centre: u32, bonds: &[Bond], terms: &mut Terms<'_>) {
+        let pair = |bond: &Bond| centre as usize * self.embeddings.len() + bond.element as usize;
+        let given: Vec<_> =
+            bonds.iter().map(|bond| self.densities[pair(bond)].at(bond.delta.length())).collect();
+        let density: f64 = given.iter().map(|(density, _)| density).sum();
+        let (embedding, by_density) = self.embeddings[centre as usize].at(density);
+        terms.add(embedding + by_density * (density - self.highest_density).max(0.0), &[]);
+        for (index, (bond, (_, density_slope))) in bonds.iter().zip(given).enumerate() {
+            let r = bond.delta.length();
+            let (product, product_slope) = self.pairs[pair(bond)].at(r);
+            let slope = by_density * density_slope + 0.5 * (product_slope - product / r) / r;
+            terms.add(
+                0.5 * product / r,
+                &[End { bond: index, gradient: slope / r * bond.delta, shares: [0.0, 0.5] }],
+            );
+        }
+    }
+
+    fn physics(&self) -> Physics {
+        let (embedding, density) = (&self.embeddings[0], &self.densities[0]);
+        let (scale, intervals) = (FULL_DENSITY / self.highest_density, density.intervals_to(self.cutoff));
+        let radial = self.densities.iter().zip(&self.pairs).flat_map(|(density, pair)| {
+            let cubics = density.cubics.iter().zip(&pair.cubics).take(intervals);
+            cubics.flat_map(move |(density, pair)| [density.map(|coefficient| coefficient * scale), *pair])
+        });
+        let embeddings = self.embeddings.iter().flat_map(|spline| spline.cubics.iter().copied());
+        let overrides = Overrides::new()
+            .set("ELEMENTS", self.embeddings.len() as u32)
+            .set("CUTOFF_SQUARED", self.cutoff.powi(2))
+            .set("INTERVALS", intervals as u32)
+            .set("PER_LENGTH", density.spacing.recip())
+            .set("DENSITY_INTERVALS", embedding.cubics.len() as u32)
+            .set("PER_DENSITY", (embedding.spacing * scale).recip())
+            .set("FULL_DENSITY", FULL_DENSITY);
+        let sources = vec![wgsl!("neighbor/visit"), wgsl!("potential/eam/embed")];
+        let embed = Pass { sources, entry: "embed", overrides: Overrides::new(), sums_virial: false };
+        Physics {
+            name: "eam",
+            cutoff: self.cutoff,
+            skin: 0.15,
+            common: wgsl!("potential/eam/tables"),
+            overrides,
+            terms: wgsl!("potential/eam/terms"),
+            notes: Notes::None,
+            tables: physics::tables(radial.chain(embeddings)),
+            fast_path: Some(FastPath::of_pairs(Some(embed), wgsl!("potential/eam/pull"))),
+        }
+    }
+}

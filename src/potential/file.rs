@@ -1,0 +1,102 @@
+//! What all parameter files share: where they are found, their units, and the elements that a script picks from them.
+
+use super::Context;
+use crate::error::{Error, Result, bail, ensure, error};
+use crate::system::Units;
+use crate::text::Reader;
+
+/// The most elements in one simulation: what `wgsl/neighbor/bonds.wgsl` has room for.
+pub(super) const MAX_ELEMENTS: usize = 32;
+
+/// The different elements in use, and which of them each atom type is.
+#[derive(Clone, Debug)]
+pub(super) struct Mapping {
+    pub names: Vec<String>,
+    pub elements: Vec<u32>,
+}
+
+impl Mapping {
+    /// From the name of each atom type's element.
+    pub fn new<'a>(of_types: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+        let mut names: Vec<String> = Vec::new();
+        let index_of = |name: &str| {
+            names.iter().position(|known| known == name).unwrap_or_else(|| {
+                names.push(name.to_owned());
+                names.len() - 1
+            }) as u32
+        };
+        let elements = of_types.into_iter().map(index_of).collect();
+        ensure!(
+            names.len() <= MAX_ELEMENTS,
+            "{} elements are more than the limit of {MAX_ELEMENTS}",
+            names.len()
+        );
+        Ok(Self { names, elements })
+    }
+
+    /// Reads `pair_coeff * * FILE ELEMENTS`, and returns the file's name too.
+    pub fn parse<'a>(words: &[&'a str], types: usize) -> Result<(&'a str, Self)> {
+        let ["*", "*", file, mapped @ ..] = words else {
+            bail!("this pair style needs `pair_coeff * * FILE ELEMENTS`")
+        };
+        ensure!(
+            mapped.len() == types,
+            "name one element for each of the {types} atom types, not {}",
+            mapped.len()
+        );
+        if mapped.contains(&"NULL") {
+            return Err(
+                error!("an element of NULL is for hybrid pair styles, which are not supported").about("NULL")
+            );
+        }
+        Ok((file, Self::new(mapped.iter().copied())?))
+    }
+
+    /// Refuses an element that is not among those of a file.
+    pub fn check(&self, file: &str, found: &[String]) -> Result<()> {
+        self.names.iter().find(|name| !found.contains(name)).map_or(Ok(()), |name| {
+            Err(error!("{file} has no element {name}").suggest(name, found.iter().map(String::as_str)))
+        })
+    }
+}
+
+/// The atom types, counted from 0, that a word such as `2` or `1*3` stands for.
+pub(super) fn kinds(word: &str, types: usize) -> Result<std::ops::Range<usize>> {
+    let range = crate::text::range(word, "the atom type")?;
+    let last = if *range.end() == usize::MAX { types } else { *range.end() };
+    if last.max(*range.start()) > types {
+        return Err(error!("`{word}` goes beyond the box's {types} atom types").about(word));
+    }
+    Ok(range.start() - 1..last)
+}
+
+/// Opens a parameter file, here or else in a folder of `LAMMPS_POTENTIALS`.
+pub(super) fn open(file: &str, context: &Context<'_>) -> Result<Reader> {
+    Reader::open(context.files, file).or_else(|error: Error| {
+        let folders = context.files.environment("LAMMPS_POTENTIALS").unwrap_or_default();
+        let name = file.rsplit(['/', '\\']).next().unwrap_or(file);
+        let mut folders =
+            folders.split(if cfg!(windows) { ';' } else { ':' }).filter(|folder| !folder.is_empty());
+        let found = folders.find_map(|folder| Reader::open(context.files, &format!("{folder}/{name}")).ok());
+        found.ok_or_else(|| {
+            error.help("parameter files are also looked for in the folder that LAMMPS_POTENTIALS names")
+        })
+    })
+}
+
+/// Follows a `UNITS:` tag on the first line.
+pub(super) fn energy_scale(reader: &Reader, context: &mut Context<'_>) -> Result<f64> {
+    let Some(tag) = reader.line().split_whitespace().skip_while(|&word| word != "UNITS:").nth(1) else {
+        return Ok(1.0);
+    };
+    let (file, ours) = (reader.name(), context.units.name());
+    let theirs = Units::NAMES.iter().find(|(name, _)| *name == tag);
+    let scale = theirs.and_then(|&(_, units)| context.units.energy_from(units));
+    let scale = scale.ok_or_else(|| {
+        error!("{file} is in {tag} units, which cannot be converted to {ours} units").about(tag)
+    })?;
+    if tag != ours {
+        context.warnings.push(format!("converting {file} from {tag} to {ours} units"));
+    }
+    Ok(scale)
+}

@@ -1,0 +1,93 @@
+//! A potential's side of the GPU kernels.
+
+use crate::gpu::{Overrides, wgsl};
+use crate::neighbor::Usage;
+
+#[derive(Clone)]
+pub(crate) struct Physics {
+    pub name: &'static str,
+    /// The cutoff on the GPU, which may leave out terms too small for `f32`.
+    pub cutoff: f64,
+    /// The skin that suits it, as a share of the cutoff.
+    pub skin: f64,
+    /// Functions that all of its kernels use, and their constants.
+    pub common: &'static str,
+    pub overrides: Overrides,
+    /// Defines what `wgsl/potential/terms.wgsl` asks for.
+    pub terms: &'static str,
+    pub notes: Notes,
+    /// Bound as `tables`.
+    pub tables: Vec<[f32; 4]>,
+    pub fast_path: Option<FastPath>,
+}
+
+impl Physics {
+    pub fn usage(&self) -> Usage {
+        Usage { visits_triplets: self.notes != Notes::None, stores_notes: self.notes == Notes::Stored }
+    }
+}
+
+/// How the terms of one bond learn of its centre's other bonds: by four numbers each, from `bond_note`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Notes {
+    /// They do not.
+    None,
+    /// They are worked out each time, which takes no memory.
+    Derived,
+    /// They are worked out once, and the last number can be revised.
+    Stored,
+}
+
+impl Notes {
+    /// The WGSL that defines `note_at`, on the engine's lists.
+    pub(super) fn source(self) -> &'static str {
+        match self {
+            Self::None => wgsl!("potential/no_notes"),
+            Self::Derived => concat!(wgsl!("potential/no_notes"), wgsl!("potential/derived_notes")),
+            Self::Stored => wgsl!("potential/stored_notes"),
+        }
+    }
+}
+
+/// Forces without atomics: some kernels leave records for each atom, and the step gathers from those.
+#[derive(Clone)]
+pub(crate) struct FastPath {
+    pub passes: Vec<Pass>,
+    /// Defines `potential_force`.
+    pub gather: &'static str,
+    /// The size of an atom's records, in four-word entries.
+    pub record_size: usize,
+    /// Whether it serves a cell thinner than twice the cutoff.
+    pub serves_thin_cells: bool,
+}
+
+/// A kernel that writes `records`.
+#[derive(Clone)]
+pub(crate) struct Pass {
+    pub sources: Vec<&'static str>,
+    pub entry: &'static str,
+    pub overrides: Overrides,
+    /// Whether it, rather than the step, sums the virial for a barostat.
+    pub sums_virial: bool,
+}
+
+impl FastPath {
+    /// For forces along the lines between atoms, taken straight from the lists. `pull` defines what
+    /// `wgsl/potential/pair_forces.wgsl` asks for, and `first` may leave a second record an atom for it.
+    pub fn of_pairs(first: Option<Pass>, pull: &'static str) -> Self {
+        let sources =
+            vec![wgsl!("neighbor/visit"), wgsl!("potential/pair_forces"), wgsl!("state/tally"), pull];
+        let forces = Pass { sources, entry: "pair_forces", overrides: Overrides::new(), sums_virial: true };
+        Self {
+            record_size: 1 + usize::from(first.is_some()),
+            passes: first.into_iter().chain([forces]).collect(),
+            gather: wgsl!("potential/recorded_force"),
+            serves_thin_cells: false,
+        }
+    }
+}
+
+/// Rows of parameters as the kernels take them.
+pub(super) fn tables(rows: impl IntoIterator<Item = [f64; 4]>) -> Vec<[f32; 4]> {
+    rows.into_iter().map(|row| row.map(|value| value as f32)).collect()
+}

@@ -1,0 +1,90 @@
+//! The pair styles, as scripts set them up.
+
+use crate::{Folder, assert_has, assert_near, column, printed};
+
+const MIXTURE: &str = "lattice fcc 0.9
+region cell block 0 4 0 4 0 4
+create_box 2 cell
+create_atoms 1 box basis 2 2
+mass * 1
+";
+const COEFFICIENTS: &str = "pair_style lj/cut 2.5
+pair_coeff * * 1 1
+pair_coeff 2 2 0.5 0.9 2.2
+pair_modify shift yes
+";
+
+/// LAMMPS's restart files have `lj/cut` too, so scripts do not give it again.
+#[test]
+fn a_checkpoint_brings_lennard_jones_back() {
+    let run = "fix 1 all nvt temp 1 1 0.1 \n run 20 \n";
+    let out = Folder::new().run(&format!(
+        "{MIXTURE}{COEFFICIENTS} velocity all create 1 1 \n {run} write_restart saved \n run 20 \n print 'whole $(pe)'
+        clear \n read_restart saved \n {run} print 'resumed $(pe)'"
+    ));
+    assert_eq!(printed(&out, "whole"), printed(&out, "resumed"));
+}
+
+#[test]
+fn data_files_carry_coefficients() {
+    let folder = Folder::new();
+    let out = folder.run(&format!(
+        "{MIXTURE} pair_style lj/cut 2.5 \n pair_coeff 1 1 1 1 \n pair_coeff 2 2 0.5 0.9 \n print 'given $(pe)'
+        write_data a.data \n clear \n pair_style lj/cut 2.5 \n read_data a.data \n print 'read $(pe)'"
+    ));
+    assert_eq!(printed(&out, "given"), printed(&out, "read"));
+    assert_has(&folder.refuse("read_data a.data"), &["must come after `pair_style`", "a.data:", "nocoeff"]);
+    assert_has(&folder.refuse("pair_style sw \n read_data a.data"), &["for the pair style lj/cut"]);
+    folder.run("read_data a.data nocoeff");
+}
+
+#[test]
+fn what_is_missing_or_wrong_is_named() {
+    for (commands, expected) in [
+        ("pair_style lj/cut 2.5 \n pair_coeff 1 1 1 1 \n run 0", "`pair_coeff 2 2`"),
+        ("pair_style lj/cut", "one number, the cutoff"),
+        ("pair_style lj/cut 2.5 \n pair_coeff 1 3 1 1", "beyond the box's 2 atom types"),
+        ("pair_style lj/cut 2.5 \n pair_coeff 1 1 -1 1", "epsilon must be from 0"),
+        ("pair_style lj/cut 2.5 \n pair_modify tail yes", "not supported"),
+        ("pair_modify shift yes", "must come after `pair_style`"),
+        ("pair_style tersoff shift 0.1", "takes no settings"),
+        ("pair_style tersoff \n run 0", "has no parameters"),
+        ("pair_style sw/mod maxdelcs 0.4 0.2", "must rise"),
+    ] {
+        assert_has(&Folder::new().refuse(&format!("{MIXTURE}{commands}")), &[expected]);
+    }
+}
+
+/// Overlaps like these have forces far past the range of the GPU's sums.
+#[test]
+fn atoms_thrown_in_at_random_can_be_minimised() {
+    let out = Folder::new().run(
+        "region cell block 0 7 0 7 0 7 \n create_box 1 cell \n create_atoms 1 random 250 1 cell \n mass 1 1
+        pair_style lj/cut 2.5 \n pair_coeff 1 1 1 1 \n minimize 1e-4 0 300 3000 \n fix 1 all nve \n run 20",
+    );
+    let energies = column(&out, "E_pair");
+    assert!(energies[0] > 1e3 && (-7.0..-4.0).contains(&energies[1]), "{energies:?}");
+}
+
+/// The step has its own sum of the virial. Under a barostat it must be the one that thermo output shows, or the
+/// conserved energy would not stay.
+#[test]
+fn every_family_conserves_under_a_barostat() {
+    for (lattice, pair) in [
+        ("fcc 3.6", "eam/alloy \n pair_coeff * * Cu.eam.alloy Cu"),
+        ("fcc 3.6", "lj/cut 5.2 \n pair_coeff * * 0.4 2.33 \n pair_modify shift yes"),
+        ("diamond 5.4", "tersoff \n pair_coeff * * Si.tersoff Si"),
+    ] {
+        let out = Folder::new().run(&format!(
+            "units metal \n lattice {lattice} \n region cell prism 0 3 0 3 0 3 0 0 0 \n create_box 1 cell
+            create_atoms 1 box \n mass 1 60 \n pair_style {pair} \n velocity all create 600 1
+            fix 1 all nph tri 3e4 3e4 0.3 pchain 0 \n thermo_style custom step vol econserve \n thermo 50 \n run 300"
+        ));
+        let (volumes, conserved) = (column(&out, "Volume"), column(&out, "Econserve"));
+        assert!(
+            volumes.iter().any(|volume| (volume / volumes[0] - 1.0).abs() > 0.005),
+            "{pair}: {volumes:?}"
+        );
+        assert_near(&conserved, &[conserved[0]; 7], 0.03, 0.0);
+    }
+}

@@ -1,0 +1,28 @@
+// The embedded-atom method's first pass. An atom's second record is its position, and the slope of its embedding energy.
+
+var<storage, read> positions: array<vec4<u32>>;
+var<storage, read_write> records: array<vec4<u32>>;
+
+var<private> total: Sum;
+
+fn record_of(atom: u32) -> vec4<u32> {
+    return positions[atom];
+}
+
+fn visit(here: vec4<u32>, there: vec4<u32>, delta: vec3<f32>, square: f32) {
+    if square < CUTOFF_SQUARED {
+        let place = place_in(INTERVALS, length_and_inverse(square).x * PER_LENGTH);
+        total = sum_add(total, vec4(density(element_of(here), element_of(there), place).x, 0.0, 0.0, 0.0));
+    }
+}
+
+@compute @workgroup_size(GROUP_SIZE)
+fn embed(invocation: Invocation) {
+    let site = locate(invocation);
+    let here = positions[site.atom];
+    visit_list(site, here);
+    let slope = embedding(element_of(here), lane_total(site.local, total).x).y;
+    if leads(site) {
+        records[system.atoms + site.atom] = vec4(here.xyz, (bitcast<u32>(slope) & ~element_mask()) | element_of(here));
+    }
+}

@@ -1,0 +1,12 @@
+// Lennard-Jones for pair_forces.wgsl.
+
+var<storage, read> positions: array<vec4<u32>>;
+
+fn record_of(atom: u32) -> vec4<u32> {
+    return positions[atom];
+}
+
+fn pull(here: vec4<u32>, there: vec4<u32>, square: f32) -> f32 {
+    let pair = pair_of(element_of(here), element_of(there));
+    return select(0.0, lennard_jones(pair, square).y, square < pair.cutoff_squared);
+}
