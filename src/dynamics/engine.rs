@@ -26,7 +26,7 @@ pub(crate) struct Tuning {
 impl Tuning {
     /// Scripts set the skin for LAMMPS's costs. Here a rebuild is cheap, so a thick skin is cut down.
     fn skin(&self, &Physics { cutoff, skin, .. }: &Physics) -> f64 {
-        self.skin.unwrap_or(skin * cutoff).clamp(0.02 * cutoff, 0.3 * cutoff)
+        self.skin.unwrap_or(skin * cutoff).clamp(0.02 * cutoff, 1.12 * skin * cutoff)
     }
 }
 

@@ -6,7 +6,7 @@ use super::{Engine, Job};
 use crate::error::Result;
 use crate::gpu::{Buffer, Dispatch, wgsl};
 use crate::ops::clear;
-use crate::potential::Quantity;
+use crate::potential::{Parts, Quantity};
 use crate::state::{Frame, State};
 use crate::system::{Cell, System};
 
@@ -25,8 +25,8 @@ pub(crate) struct Stage {
 pub(crate) struct Scene {
     /// The engine's buffers under a control of their own, so that a halt here cannot stop a run.
     pub state: State,
-    /// A fixed-point number for each atom, which `energies` and `coordination` fill.
-    pub values: Buffer<i64>,
+    /// A number for each atom, which `energies` and `coordination` fill.
+    pub values: Buffer<Parts>,
     pub energies: Vec<Dispatch>,
     pub coordination: Vec<Dispatch>,
     /// The cell's lowest and highest corner, as fractions of the period.

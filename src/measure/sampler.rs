@@ -13,8 +13,8 @@ use super::{Needs, Sample, Scope, Sums, Totals};
 use crate::error::Result;
 use crate::gpu::{Buffer, Dispatch, Readback, wgsl};
 use crate::neighbor::Lists;
-use crate::ops::{clear, from_fixed};
-use crate::potential::{ForceKernels, Quantity};
+use crate::ops::clear;
+use crate::potential::{ForceKernels, Parts, Quantity};
 use crate::state::{Batch, Download, FixWords, MAX_SAMPLE_WORDS, Report, State, TALLY_WORDS, tallies};
 use crate::system::{Group, Motion, System};
 
@@ -30,7 +30,7 @@ pub(crate) struct Sampler {
     snapshot_words: usize,
     cell_changes: bool,
     /// The potential's kernels, and the planes that they add to.
-    measuring: HashMap<Quantity, (Vec<Dispatch>, Buffer<i64>)>,
+    measuring: HashMap<Quantity, (Vec<Dispatch>, Buffer<Parts>)>,
     recipes: HashMap<Needs, Arc<Recipe>>,
 }
 
@@ -46,7 +46,7 @@ pub(crate) struct Recipe {
     after: Vec<Dispatch>,
     /// Each with its offset in the slot.
     sums: Vec<(Arc<Sums>, usize)>,
-    read_back: Vec<(Quantity, Buffer<i64>)>,
+    read_back: Vec<(Quantity, Buffer<Parts>)>,
 }
 
 /// A sample that has been recorded.
@@ -55,7 +55,7 @@ pub(crate) struct PendingSample {
     recipe: Arc<Recipe>,
     pub slot: usize,
     atoms: Option<Download>,
-    planes: Vec<Readback<i64>>,
+    planes: Vec<Readback<Parts>>,
 }
 
 /// What a sample is taken of.
@@ -218,10 +218,10 @@ impl PendingSample {
 }
 
 /// The first `N` planes as a row for each atom, given each stored atom's place in the system.
-fn in_order<const N: usize>(planes: &[i64], order: &[u32]) -> Vec<[f64; N]> {
+fn in_order<const N: usize>(planes: &[Parts], order: &[u32]) -> Vec<[f64; N]> {
     let mut rows = vec![[0.0; N]; order.len()];
     for (slot, &index) in order.iter().enumerate() {
-        rows[index as usize] = std::array::from_fn(|plane| from_fixed(planes[plane * order.len() + slot]));
+        rows[index as usize] = std::array::from_fn(|plane| planes[plane * order.len() + slot].value());
     }
     rows
 }

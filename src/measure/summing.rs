@@ -7,7 +7,7 @@ use super::{Lowering, Needs, Scope, Sums};
 use crate::error::{Result, ensure};
 use crate::expr::{Expr, OfAtom, Reference, Source, Variable};
 use crate::gpu::{Buffer, Dispatch, wgsl};
-use crate::potential::Quantity;
+use crate::potential::{Parts, Quantity};
 use crate::state::{State, Wide};
 use crate::system::{AXES, Stored};
 
@@ -145,7 +145,7 @@ impl Lowered {
         &self,
         sums: &Sums,
         (state, scope): (&State, &Scope<'_>),
-        shares: Option<&Buffer<i64>>,
+        shares: Option<&Buffer<Parts>>,
         offset: usize,
     ) -> Result<[Dispatch; 2]> {
         let (gpu, count) = (&state.gpu, sums.bins * sums.terms.len());

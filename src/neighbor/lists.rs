@@ -21,8 +21,14 @@ const MAX_BONDS_IN_SOFTWARE: u32 = 170;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Usage {
     pub visits_triplets: bool,
-    /// Whether it stores four numbers for each.
+    /// Whether it stores a note and a remark for each.
     pub stores_notes: bool,
+}
+
+impl Usage {
+    fn remark_words(self) -> u32 {
+        2 * u32::from(self.stores_notes)
+    }
 }
 
 /// Room in the lists. It changes no result.
@@ -122,7 +128,7 @@ impl Lists {
     fn allocate(&mut self, state: &State) -> gpu::Result<()> {
         let gpu = &state.gpu;
         let Capacity { list: list_capacity, bonds: bond_capacity } = self.capacity;
-        let words_per_bond = if self.images == IVec3::ZERO { 1 } else { 2 };
+        let words_per_bond = if self.images == IVec3::ZERO { 1 } else { 2 } + self.usage.remark_words();
         let bond_words = (self.lanes.0 * (1 + words_per_bond * bond_capacity)) as usize;
         let notes = if self.usage.stores_notes { (self.lanes.0 * bond_capacity) as usize } else { 0 };
         let bytes_per_atom = 4 * bond_words.max(4 * notes.max(list_capacity as usize));
@@ -174,7 +180,10 @@ impl Lists {
     /// The dispatches, one for each range of atoms, of a kernel that works on bonds.
     pub fn dispatches(&self, assembly: Assembly<'_>, entry: &str) -> gpu::Result<Vec<Dispatch>> {
         let lanes = self.lanes.source(assembly.gpu());
-        let assembly = assembly.sources(&[wgsl!("neighbor/bonds"), lanes]).set("LANES", self.lanes.0);
+        let assembly = assembly
+            .sources(&[wgsl!("neighbor/bonds"), lanes])
+            .set("LANES", self.lanes.0)
+            .set("REMARK_WORDS", self.usage.remark_words());
         let assembly = assembly
             .set("IMAGES_X", self.images.x)
             .set("IMAGES_Y", self.images.y)

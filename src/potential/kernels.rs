@@ -11,12 +11,26 @@ const TOTAL: u32 = 1;
 const PER_ATOM: u32 = 2;
 const CENTROID: u32 = 3;
 
+/// An atom's number in a plane of `wgsl/potential/scatter.wgsl`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+pub(crate) struct Parts {
+    rest: i32,
+    whole: i32,
+}
+
+impl Parts {
+    pub fn value(self) -> f64 {
+        f64::from(self.whole) + f64::from(self.rest) / f64::from(1 << 22)
+    }
+}
+
 /// What a measuring kernel gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Quantity {
     /// Seven sums at an offset in the tick's slot: the energy and the virial.
     Totals,
-    /// A plane of fixed-point numbers.
+    /// A plane of [`Parts`].
     Energies,
     /// That plane, then six for the virials.
     Virials,
@@ -62,7 +76,6 @@ impl ForceKernels {
             wgsl!("potential/terms"),
             wgsl!("potential/scatter"),
             wgsl!("potential/force_sums"),
-            wgsl!("lib/accumulate"),
             wgsl!("state/tally"),
         ];
         let assembly = state.assembly(&format!("{} {label}", self.physics.name)).set("TALLIES", 7);
@@ -123,7 +136,7 @@ impl ForceKernels {
         lists: &Lists,
         quantity: Quantity,
         offset: usize,
-        planes: &Buffer<i64>,
+        planes: &Buffer<Parts>,
     ) -> Result<Vec<Dispatch>> {
         let (label, energy, virial) = match quantity {
             Quantity::Totals => ("totals", TOTAL, TOTAL),

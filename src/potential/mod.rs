@@ -13,7 +13,7 @@ mod tersoff;
 
 use std::sync::Arc;
 
-pub(crate) use kernels::{ForceKernels, Quantity};
+pub(crate) use kernels::{ForceKernels, Parts, Quantity};
 pub(crate) use physics::{FastPath, Notes, Pass, Physics};
 
 use crate::error::{Result, bail};

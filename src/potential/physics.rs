@@ -34,7 +34,7 @@ pub(crate) enum Notes {
     None,
     /// They are worked out each time, which takes no memory.
     Derived,
-    /// They are worked out once, and the last number can be revised.
+    /// They are worked out once, and have room for a remark of two more.
     Stored,
 }
 

@@ -111,16 +111,33 @@ fn every_potential_with_two_elements() {
     }
 }
 
+/// A table that the GPU thins beyond a kink at 1.5 Å.
+fn fine_table() -> String {
+    let fading = |r: f64| (4.4 - r).max(0.0).powi(5) / 40.0;
+    let functions: [&dyn Fn(f64) -> f64; 3] =
+        [&|x| x * (0.3 * x - 2.0), &|r| 0.2 * fading(r), &|r| 0.4 * fading(r) + (1.5 - r).max(0.0)];
+    let values = functions
+        .iter()
+        .flat_map(|function| (0..9001).map(move |point| format!("{}\n", function(f64::from(point) * 5e-4))));
+    "\n\n\n1 X\n9001 5e-4 9001 5e-4 4.4\n14 28\n".to_owned() + &values.collect::<String>()
+}
+
 #[test]
 fn every_family_with_one_element() {
     for commands in [
         "pair_style eam/alloy \n pair_coeff * * alloy.eam.alloy Z Z",
+        "pair_style eam/alloy \n pair_coeff * * fine.eam.alloy X X",
         "pair_style sw/mod \n pair_coeff * * Si.sw Si Si",
         "pair_style tersoff \n pair_coeff * * Si.tersoff Si Si",
         "pair_style tersoff \n pair_coeff * * SiC.tersoff Si Si",
     ] {
         println!("{commands}");
-        check_variants(&Gpu::for_tests(), &potential_of(commands, &data_files()).unwrap(), true, &[1]);
+        check_variants(
+            &Gpu::for_tests(),
+            &potential_of(commands, &data_files().with("fine.eam.alloy", fine_table())).unwrap(),
+            true,
+            &[1],
+        );
     }
 }
 

@@ -39,7 +39,6 @@ use self::legend::Scale;
 use self::painter::Painter;
 use crate::dynamics::{Remote, Scene};
 use crate::gpu::{Gpu, Recorder};
-use crate::ops::from_fixed;
 use crate::{Result, Simulation};
 
 /// Draws a simulation's atoms as shaded spheres, with the outline of its cell. See the [module's example](self).
@@ -86,7 +85,7 @@ impl Viewer {
             recorder.submit()?;
         }
         if let Some(energies) = energies {
-            let energies = energies.get().await?.into_iter().map(|value| from_fixed(value) as f32);
+            let energies = energies.get().await?.into_iter().map(|value| value.value() as f32);
             // Before the first lists are built, every atom seems to be alone.
             let energies: Vec<_> = energies.collect();
             if energies.iter().any(|&energy| energy != 0.0) {

@@ -43,7 +43,7 @@ fn shader() -> Shader {
     Shader::new("draw", wgsl!("view/draw"))
         .with(wgsl!("state/system"))
         .with(wgsl!("state/no_fixes"))
-        .with(wgsl!("lib/fixed"))
+        .with(wgsl!("lib/sum"))
 }
 
 impl Painter {

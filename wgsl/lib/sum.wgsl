@@ -33,6 +33,11 @@ fn sum_value(sum: Sum) -> vec4<f32> {
     return vec4<f32>(sum.whole) + vec4<f32>(sum.rest) * 0x1p-22f;
 }
 
+// The value of one number of a sum, from its remainder and its whole part.
+fn parts_value(parts: vec2<i32>) -> f32 {
+    return f32(parts.y) + f32(parts.x) * 0x1p-22f;
+}
+
 // Whether every term so far was finite and in range.
 fn sums_are_sound() -> bool {
     return largest_term < bitcast<u32>(0x1p21f);

@@ -32,7 +32,7 @@ var<storage, read> motions: array<Motion>;
 var<storage, read> tags: array<Tag>;
 var<storage, read> forces: array<vec4<f32>>;
 // The planes of scatter.wgsl.
-var<storage, read> shares: array<vec2<u32>>;
+var<storage, read> shares: array<vec2<i32>>;
 // In order of id.
 var<storage, read> stored: array<Stored>;
 // Two words a limb. They are zero between samples.
@@ -46,7 +46,7 @@ var<private> bin: u32;
 var<private> is_cached: bool;
 
 fn share_of(plane: u32) -> f32 {
-    return fixed_to_float(shares[plane * system.atoms + atom.index]);
+    return parts_value(shares[plane * system.atoms + atom.index]);
 }
 
 fn own_stored() -> Stored {

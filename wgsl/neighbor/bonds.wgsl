@@ -8,6 +8,9 @@ override IMAGES_Y = 0;
 override IMAGES_Z = 0;
 override THIN = IMAGES_X + IMAGES_Y + IMAGES_Z > 0;
 
+// The words after those, which stored_notes.wgsl keeps remarks in.
+override REMARK_WORDS = 0u;
+
 // A bond's word has its end's index, and above that the low bits of its element.
 const ELEMENT_SHIFT = 27u;
 
@@ -16,7 +19,7 @@ fn bond_word(site: Site, lane: u32, word: u32) -> u32 {
 }
 
 fn first_word_of(slot: u32) -> u32 {
-    return 1u + select(slot, 2u * slot, THIN);
+    return 1u + slot * (select(1u, 2u, THIN) + REMARK_WORDS);
 }
 
 fn bond_count(site: Site, lane: u32) -> u32 {

@@ -1,6 +1,9 @@
 // The general path: each atom works out the terms that it is the centre of, and adds their forces to the
 // atoms at the ends. The same kernel, with FORCES off, measures energy and virial. `accumulators` has the
-// planes of force_sums.wgsl, or else fixed-point ones for the energy and each component of the virial.
+// planes of force_sums.wgsl, or else one for the energy and each component of the virial, with the remainder and the whole
+// part of a `Sum` for each atom.
+
+var<storage, read_write> accumulators: array<atomic<i32>>;
 
 // Where a measurement's sums go in its slot. The virial that goes with the forces is the step's own sum.
 override SUMS_OFFSET = 0u;
@@ -19,8 +22,13 @@ fn share_among_lanes() {
 }
 
 fn deposit(plane: u32, atom: u32, value: f32) {
-    if (bitcast<u32>(value) << 1u) != 0u && !try_accumulate(plane * system.atoms + atom, value) {
-        fail_now(OUT_OF_RANGE, atom);
+    let parts = sum_add(Sum(), vec4(value, 0.0, 0.0, 0.0));
+    let word = 2u * (plane * system.atoms + atom);
+    if parts.rest.x != 0 {
+        atomicAdd(&accumulators[word], parts.rest.x);
+    }
+    if parts.whole.x != 0 {
+        atomicAdd(&accumulators[word + 1u], parts.whole.x);
     }
 }
 
@@ -31,9 +39,9 @@ fn deposit3(first_plane: u32, atom: u32, values: vec3<f32>) {
 }
 
 fn add_to_planes(first: u32, atom: u32, words: vec4<i32>) {
-    atomicAdd(&accumulators[first * system.atoms + atom], bitcast<u32>(words.x));
-    atomicAdd(&accumulators[(first + 1u) * system.atoms + atom], bitcast<u32>(words.y));
-    atomicAdd(&accumulators[(first + 2u) * system.atoms + atom], bitcast<u32>(words.z));
+    atomicAdd(&accumulators[first * system.atoms + atom], words.x);
+    atomicAdd(&accumulators[(first + 1u) * system.atoms + atom], words.y);
+    atomicAdd(&accumulators[(first + 2u) * system.atoms + atom], words.z);
 }
 
 fn deposit_force(atom: u32, force: vec3<f32>) {

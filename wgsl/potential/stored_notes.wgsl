@@ -12,7 +12,16 @@ fn note_at(site: Site, centre: u32, lane: u32, slot: u32) -> Note {
     return Note(notes[bond_word(site, lane, slot)], bonded_element(site, lane, slot));
 }
 
-// Changes the last number of the note on one of this lane's bonds.
-fn revise_note(site: Site, slot: u32, value: f32) {
-    notes[bond_word(site, site.lane, slot)].w = value;
+// A remark is two more numbers, which can depend on the notes of all bonds.
+fn remark_word(site: Site, lane: u32, slot: u32, index: u32) -> u32 {
+    return bond_word(site, lane, first_word_of(slot + 1u) - REMARK_WORDS + index);
+}
+
+fn set_remark(site: Site, slot: u32, remark: vec2<f32>) {
+    bonds[remark_word(site, site.lane, slot, 0u)] = bitcast<u32>(remark.x);
+    bonds[remark_word(site, site.lane, slot, 1u)] = bitcast<u32>(remark.y);
+}
+
+fn remark_at(site: Site, lane: u32, slot: u32, index: u32) -> f32 {
+    return bitcast<f32>(bonds[remark_word(site, lane, slot, index)]);
 }

@@ -1,8 +1,8 @@
-// Counts each atom's neighbours within its first shell, as a fixed-point number.
+// Counts each atom's neighbours within its first shell, as the whole part of a sum.
 
 override SHELL: f32;
 
-var<storage, read_write> values: array<vec2<u32>>;
+var<storage, read_write> values: array<vec2<i32>>;
 
 fn cutoff_squared(centre: u32, end: u32) -> f32 {
     return SHELL * SHELL;
@@ -14,6 +14,6 @@ fn coordination(invocation: Invocation) {
     find_bonds(site, positions[site.atom]);
     let count = across_lanes(site.local, vec4(i32(bonds_found))).x;
     if leads(site) {
-        values[site.atom] = vec2(0u, u32(count));
+        values[site.atom] = vec2(0, count);
     }
 }

@@ -30,7 +30,7 @@ struct Look {
 @group(0) @binding(0) var<uniform> system: System;
 @group(0) @binding(1) var<uniform> look: Look;
 @group(0) @binding(2) var<storage, read> positions: array<vec4<u32>>;
-@group(0) @binding(3) var<storage, read> values: array<vec2<u32>>;
+@group(0) @binding(3) var<storage, read> values: array<vec2<i32>>;
 
 // The camera's distance from the middle of the cell, in radii of the sphere around the cell.
 const DISTANCE = 4.0;
@@ -87,7 +87,7 @@ fn colour_of(atom: u32) -> vec3<f32> {
     if look.colouring == BY_ELEMENT {
         return look.colours[element_of(positions[atom]) % 8u].rgb;
     }
-    let share = saturate((fixed_to_float(values[atom]) - look.range.x) / (look.range.y - look.range.x));
+    let share = saturate((parts_value(values[atom]) - look.range.x) / (look.range.y - look.range.x));
     let place = share * f32(look.colour_count - 1u);
     let below = min(u32(place), look.colour_count - 2u);
     return mix(look.colours[below].rgb, look.colours[below + 1u].rgb, place - f32(below));

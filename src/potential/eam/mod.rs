@@ -7,10 +7,12 @@
 mod file;
 mod spline;
 mod style;
+mod thinning;
 
 pub(super) use style::{Format, style};
 
 use self::spline::Spline;
+use self::thinning::Thinning;
 use super::file::Mapping;
 use super::host::{Bond, End, Terms};
 use super::{FastPath, Notes, Pass, Physics, Potential, physics};
@@ -65,16 +67,20 @@ impl Potential for EmbeddedAtom {
 
     fn physics(&self) -> Physics {
         let (embedding, density) = (&self.embeddings[0], &self.densities[0]);
-        let (scale, intervals) = (FULL_DENSITY / self.highest_density, density.intervals_to(self.cutoff));
+        let scale = FULL_DENSITY / self.highest_density;
+        let thinning =
+            Thinning::of(self.densities.iter().chain(&self.pairs), density.intervals_to(self.cutoff));
         let radial = self.densities.iter().zip(&self.pairs).flat_map(|(density, pair)| {
-            let cubics = density.cubics.iter().zip(&pair.cubics).take(intervals);
-            cubics.flat_map(move |(density, pair)| [density.map(|coefficient| coefficient * scale), *pair])
+            let cubics = thinning.apply(density).zip(thinning.apply(pair));
+            cubics.flat_map(move |(density, pair)| [density.map(|coefficient| coefficient * scale), pair])
         });
         let embeddings = self.embeddings.iter().flat_map(|spline| spline.cubics.iter().copied());
         let overrides = Overrides::new()
             .set("ELEMENTS", self.embeddings.len() as u32)
             .set("CUTOFF_SQUARED", self.cutoff.powi(2))
-            .set("INTERVALS", intervals as u32)
+            .set("INTERVALS", thinning.count() as u32)
+            .set("FINE_INTERVALS", thinning.fine as u32)
+            .set("STRIDE", thinning.stride as u32)
             .set("PER_LENGTH", density.spacing.recip())
             .set("DENSITY_INTERVALS", embedding.cubics.len() as u32)
             .set("PER_DENSITY", (embedding.spacing * scale).recip())
@@ -84,7 +90,7 @@ impl Potential for EmbeddedAtom {
         Physics {
             name: "eam",
             cutoff: self.cutoff,
-            skin: 0.15,
+            skin: 0.17,
             common: wgsl!("potential/eam/tables"),
             overrides,
             terms: wgsl!("potential/eam/terms"),

@@ -21,11 +21,15 @@ impl Spline {
             1 => 0.5 * across(point, 1),
             _ => (8.0 * across(point, 1) - across(point, 2)) / 12.0,
         };
-        let cubic = |point: usize| {
-            let (rise, first, second) = (values[point + 1] - values[point], slope(point), slope(point + 1));
-            [values[point], first, 3.0 * rise - 2.0 * first - second, first + second - 2.0 * rise]
-        };
+        let cubic =
+            |point: usize| Self::cubic([values[point], values[point + 1]], [slope(point), slope(point + 1)]);
         Self { spacing, cubics: (0..last).map(cubic).collect() }
+    }
+
+    /// From the values and the slopes at an interval's ends.
+    pub fn cubic([start, end]: [f64; 2], [first, second]: [f64; 2]) -> [f64; 4] {
+        let rise = end - start;
+        [start, first, 3.0 * rise - 2.0 * first - second, first + second - 2.0 * rise]
     }
 
     /// The value and the slope. Past the end, both are those at the end.

@@ -11,7 +11,7 @@ fn record_of(atom: u32) -> vec4<u32> {
 
 fn visit(here: vec4<u32>, there: vec4<u32>, delta: vec3<f32>, square: f32) {
     if square < CUTOFF_SQUARED {
-        let place = place_in(INTERVALS, length_and_inverse(square).x * PER_LENGTH);
+        let place = place_of(length_and_inverse(square).x);
         total = sum_add(total, vec4(density(element_of(here), element_of(there), place).x, 0.0, 0.0, 0.0));
     }
 }

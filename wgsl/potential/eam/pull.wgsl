@@ -9,7 +9,7 @@ fn pull(here: vec4<u32>, there: vec4<u32>, square: f32) -> f32 {
         return 0.0;
     }
     let lengths = length_and_inverse(square);
-    let place = place_in(INTERVALS, lengths.x * PER_LENGTH);
+    let place = place_of(lengths.x);
     let centre = here.w & element_mask();
     let end = there.w & element_mask();
     var embedded = (bitcast<f32>(here.w) + bitcast<f32>(there.w)) * density(centre, end, place).y;

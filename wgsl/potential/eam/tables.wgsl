@@ -4,6 +4,9 @@
 override ELEMENTS: u32;
 override CUTOFF_SQUARED: f32;
 override INTERVALS: u32;
+// The first intervals are PER_LENGTH to a unit of length, and the rest STRIDE times as long.
+override FINE_INTERVALS: f32;
+override STRIDE: f32;
 override PER_LENGTH: f32;
 override DENSITY_INTERVALS: u32;
 override PER_DENSITY: f32;
@@ -12,21 +15,32 @@ override FULL_DENSITY: f32;
 
 var<storage, read> tables: array<vec4<f32>>;
 
-// A place in a table: an interval, and the share of the way along it.
+// A place in a table: an interval, the share of the way along it, and the inverse of its length.
 struct Place {
     interval: u32,
     share: f32,
+    steepness: f32,
 }
 
-fn place_in(intervals: u32, place: f32) -> Place {
+fn place_in(intervals: u32, place: f32, steepness: f32) -> Place {
     let start = clamp(floor(place), 0.0, f32(intervals - 1u));
-    return Place(u32(nearest_integer(vec4(start)).x), min(place - start, 1.0));
+    return Place(u32(nearest_integer(vec4(start)).x), min(place - start, 1.0), steepness);
 }
 
-// The value, and the slope by the share.
-fn cubic(index: u32, t: f32) -> vec2<f32> {
+fn place_of(r: f32) -> Place {
+    let place = r * PER_LENGTH;
+    let is_fine = place < FINE_INTERVALS;
+    let thinned = FINE_INTERVALS + (place - FINE_INTERVALS) / STRIDE;
+    return place_in(INTERVALS, select(thinned, place, is_fine), select(PER_LENGTH / STRIDE, PER_LENGTH, is_fine));
+}
+
+// The value and the slope.
+fn cubic(index: u32, place: Place) -> vec2<f32> {
     let c = tables[index];
-    return vec2(c.x + t * (c.y + t * (c.z + t * c.w)), c.y + t * (2.0 * c.z + t * (3.0 * c.w)));
+    let t = place.share;
+    let inner = c.z + t * c.w;
+    let outer = c.y + t * inner;
+    return vec2(c.x + t * outer, (outer + t * (inner + t * c.w)) * place.steepness);
 }
 
 fn radial_index(centre: u32, end: u32, place: Place) -> u32 {
@@ -35,21 +49,20 @@ fn radial_index(centre: u32, end: u32, place: Place) -> u32 {
 
 // The density that the end gives the centre, and its slope.
 fn density(centre: u32, end: u32, place: Place) -> vec2<f32> {
-    return cubic(radial_index(centre, end, place), place.share) * vec2(1.0, PER_LENGTH);
+    return cubic(radial_index(centre, end, place), place);
 }
 
 // φ and its slope.
 fn pair_energy(centre: u32, end: u32, place: Place, inverse_r: f32) -> vec2<f32> {
-    let product = cubic(radial_index(centre, end, place) + 1u, place.share);
-    return vec2(product.x, product.y * PER_LENGTH - product.x * inverse_r) * inverse_r;
+    let product = cubic(radial_index(centre, end, place) + 1u, place);
+    return vec2(product.x, product.y - product.x * inverse_r) * inverse_r;
 }
 
 // F and its slope.
 fn embedding(element: u32, total: f32) -> vec2<f32> {
-    let place = place_in(DENSITY_INTERVALS, total * PER_DENSITY);
-    let found = cubic(2u * ELEMENTS * ELEMENTS * INTERVALS + element * DENSITY_INTERVALS + place.interval, place.share);
-    let slope = found.y * PER_DENSITY;
-    return vec2(found.x + slope * max(total - FULL_DENSITY, 0.0), slope);
+    let place = place_in(DENSITY_INTERVALS, total * PER_DENSITY, PER_DENSITY);
+    let found = cubic(2u * ELEMENTS * ELEMENTS * INTERVALS + element * DENSITY_INTERVALS + place.interval, place);
+    return vec2(found.x + found.y * max(total - FULL_DENSITY, 0.0), found.y);
 }
 
 // The low bits of a record's slope, which hold its atom's element instead.

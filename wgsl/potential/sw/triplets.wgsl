@@ -55,11 +55,9 @@ fn bond_terms(site: Site, centre: u32, slot: u32, bond: Bond) -> BondTerms {
     // Σ r_k ⊗ f_k, or about centroids, −Σ r_k ⊗ f_j.
     var far = TensorSum();
     for (var lane = 0u; lane < LANES; lane++) {
-        let count = bond_count(site, lane);
-        for (var other_slot = 0u; other_slot < count; other_slot++) {
-            if lane == site.lane && other_slot == slot {
-                continue;
-            }
+        let count = bond_count(site, lane) - u32(lane == site.lane);
+        for (var other = 0u; other < count; other++) {
+            let other_slot = other + u32(lane == site.lane && other >= slot);
             let note = note_at(site, centre, lane, other_slot);
             let u_k = note.numbers.xyz;
             let angle = angle_of(centre, bond.element, note.element);

@@ -1,22 +1,13 @@
-// Tersoff's potential for terms.wgsl. A bond's note is its vector, and then the derivative of its energy by its x.
+// Tersoff's potential for terms.wgsl. A bond's note is its direction and its length. Its remark is the derivative of its
+// energy by its x, and its order.
 
 fn cutoff_squared(centre: u32, end: u32) -> f32 {
     return tables[4u * pair_index(centre, end)].x;
 }
 
 fn bond_note(centre: u32, end: u32, delta: vec3<f32>) -> vec4<f32> {
-    return vec4(delta, 0.0);
-}
-
-struct Leg {
-    direction: vec3<f32>,
-    r: f32,
-    inverse_r: f32,
-}
-
-fn leg_of(delta: vec3<f32>) -> Leg {
     let lengths = length_and_inverse(dot(delta, delta));
-    return Leg(delta * lengths.y, lengths.x, lengths.y);
+    return vec4(delta * lengths.y, lengths.x);
 }
 
 // A bond pulls on the others of its centre through its order, so that must be known of all before any force is.
@@ -25,19 +16,17 @@ fn prepare_centre(site: Site, centre: u32) -> f32 {
     for (var slot = 0u; slot < own_count; slot++) {
         let own = note_at(site, centre, site.lane, slot);
         let pair = pair_index(centre, own.element);
-        let j = leg_of(own.numbers.xyz);
+        let j = own.numbers;
         var x = FloatingSum();
         for (var lane = 0u; lane < LANES; lane++) {
-            let count = bond_count(site, lane);
-            for (var other_slot = 0u; other_slot < count; other_slot++) {
-                if lane != site.lane || other_slot != slot {
-                    let other = note_at(site, centre, lane, other_slot);
-                    let k = leg_of(other.numbers.xyz);
-                    x = floating_add(x, crowding(pair, other.element, dot(j.direction, k.direction), j.r, k.r).value);
-                }
+            let count = bond_count(site, lane) - u32(lane == site.lane);
+            for (var other = 0u; other < count; other++) {
+                let k = note_at(site, centre, lane, other + u32(lane == site.lane && other >= slot));
+                x = floating_add(x, crowding(pair, k.element, dot(j.xyz, k.numbers.xyz), j.w, k.numbers.w).value);
             }
         }
-        revise_note(site, slot, -0.5 * parts_of(pair, j.r, j.inverse_r).attractive.x * bond_order(pair, floating_value(x)).y);
+        let order = bond_order(pair, floating_value(x));
+        set_remark(site, slot, vec2(-0.5 * parts_of(pair, j.w, 1.0 / j.w).attractive.x * order.y, order.x));
     }
     share_among_lanes();
     return 0.0;
@@ -47,41 +36,40 @@ fn prepare_centre(site: Site, centre: u32) -> f32 {
 fn bond_terms(site: Site, centre: u32, slot: u32, bond: Bond) -> BondTerms {
     let pair = pair_index(centre, bond.element);
     let own = note_at(site, centre, site.lane, slot).numbers;
-    let j = leg_of(own.xyz);
-    var x = FloatingSum();
+    let u_j = own.xyz;
+    let r_j = own.w;
+    let by_own_x = remark_at(site, site.lane, slot, 0u);
     var gradient = Sum();
     var end_virial = TensorSum();
     for (var lane = 0u; lane < LANES; lane++) {
-        let count = bond_count(site, lane);
-        for (var other_slot = 0u; other_slot < count; other_slot++) {
-            if lane == site.lane && other_slot == slot {
-                continue;
-            }
-            let other = note_at(site, centre, lane, other_slot);
-            let k = leg_of(other.numbers.xyz);
-            let cosine = dot(j.direction, k.direction);
-            let of_own = crowding(pair, other.element, cosine, j.r, k.r);
-            let of_other = crowding(pair_index(centre, other.element), bond.element, cosine, k.r, j.r);
-            x = floating_add(x, of_own.value);
-            let turning = (k.direction - cosine * j.direction) * j.inverse_r;
-            let by_cosine = own.w * of_own.by_cosine + other.numbers.w * of_other.by_cosine;
-            let by_j = (own.w * of_own.by_r_j + other.numbers.w * of_other.by_r_k) * j.direction + by_cosine * turning;
+        let count = bond_count(site, lane) - u32(lane == site.lane);
+        for (var other = 0u; other < count; other++) {
+            let other_slot = other + u32(lane == site.lane && other >= slot);
+            let note = note_at(site, centre, lane, other_slot);
+            let u_k = note.numbers.xyz;
+            let r_k = note.numbers.w;
+            let by_other_x = remark_at(site, lane, other_slot, 0u);
+            let cosine = dot(u_j, u_k);
+            let of_own = crowding(pair, note.element, cosine, r_j, r_k);
+            let of_other = crowding(pair_index(centre, note.element), bond.element, cosine, r_k, r_j);
+            let turning = (u_k - cosine * u_j) * (1.0 / r_j);
+            let by_cosine = by_own_x * of_own.by_cosine + by_other_x * of_other.by_cosine;
+            let by_j = (by_own_x * of_own.by_r_j + by_other_x * of_other.by_r_k) * u_j + by_cosine * turning;
             gradient = sum_add(gradient, vec4(by_j, 0.0));
             if VIRIAL == PER_ATOM {
-                let stretch = own.w * of_own.by_r_k + other.numbers.w * of_other.by_r_j;
-                let by_k = stretch * k.direction + by_cosine * k.inverse_r * (j.direction - cosine * k.direction);
-                end_virial = tensor_add(end_virial, tensor_mix(outer(own.xyz, by_j / -3.0), -1.0 / 3.0, outer(other.numbers.xyz, by_k)));
+                let by_k = (by_own_x * of_own.by_r_k + by_other_x * of_other.by_r_j) * u_k + by_cosine / r_k * (u_j - cosine * u_k);
+                end_virial = tensor_add(end_virial, tensor_mix(outer(r_j * u_j, by_j / -3.0), -1.0 / 3.0, outer(r_k * u_k, by_k)));
             }
             if VIRIAL == CENTROID {
                 // Each bond's energy has its centroid half way along it.
-                let through_other = other.numbers.w * (of_other.by_r_k * j.direction + of_other.by_cosine * turning);
-                let beyond = outer(0.5 * (own.xyz - other.numbers.xyz), through_other);
-                end_virial = tensor_add(end_virial, tensor_mix(outer(own.xyz, -0.5 * by_j), -1.0, beyond));
+                let through_other = by_other_x * (of_other.by_r_k * u_j + of_other.by_cosine * turning);
+                let beyond = outer(0.5 * (r_j * u_j - r_k * u_k), through_other);
+                end_virial = tensor_add(end_virial, tensor_mix(outer(r_j * u_j, -0.5 * by_j), -1.0, beyond));
             }
         }
     }
-    let parts = parts_of(pair, j.r, j.inverse_r);
-    let radial = 0.5 * (parts.repulsive - bond_order(pair, floating_value(x)).x * parts.attractive);
-    let stretch = radial.y * j.direction;
-    return BondTerms(sum_value(gradient).xyz + stretch, radial.x, 0.5 * radial.x, tensor_mix(tensor_value(end_virial), -0.5, outer(own.xyz, stretch)));
+    let parts = parts_of(pair, r_j, 1.0 / r_j);
+    let radial = 0.5 * (parts.repulsive - remark_at(site, site.lane, slot, 1u) * parts.attractive);
+    let stretch = radial.y * u_j;
+    return BondTerms(sum_value(gradient).xyz + stretch, radial.x, 0.5 * radial.x, tensor_mix(tensor_value(end_virial), -0.5, outer(r_j * u_j, stretch)));
 }
