@@ -1,8 +1,8 @@
 //! A system with its potential and its fixes, and the runs that advance it. Scripts and the public API drive this.
 //!
 //! The host's `f64` atoms are the truth until a step is taken, and the GPU's words are after that, until
-//! [`Driver::sync`] fetches them. An edit drops the GPU's copy; the next run uploads in the same frame,
-//! so atoms that were not touched get the same words back.
+//! [`Driver::sync`] fetches them. An edit sets the engine aside; the next run uploads into its buffers, in the same
+//! frame, so atoms that were not touched get the same words back.
 
 mod running;
 mod statics;
@@ -29,6 +29,8 @@ pub(crate) struct Driver {
     tuning: Tuning,
     pub remote: Remote,
     engine: Option<Engine>,
+    /// An engine whose atoms are out of date, kept for its buffers and kernels.
+    spare: Option<Engine>,
     /// Its fixes are those of a checkpoint that have not been given again.
     continuation: Continuation,
     /// The cell, and a hash of the atoms, from before the edits since the last run.
@@ -58,6 +60,7 @@ impl Driver {
             tuning: Tuning::default(),
             remote: Remote::default(),
             engine: None,
+            spare: None,
             continuation,
             unedited: None,
             stale: false,
@@ -104,19 +107,25 @@ impl Driver {
 
     /// The system, to be changed. It must be in sync.
     pub fn edit(&mut self) -> &mut System {
-        self.drop_engine();
+        self.set_engine_aside();
         if self.unedited.is_none() && self.continuation.frame.is_some() {
             self.unedited = Some((self.system.cell.clone(), self.fingerprint()));
         }
         &mut self.system
     }
 
-    fn drop_engine(&mut self) {
+    fn set_engine_aside(&mut self) {
         assert!(!self.stale, "the atoms were not fetched before an edit");
         self.known = None;
         if let Some(engine) = self.engine.take() {
             self.tuning.capacity = Some(engine.lists().capacity);
+            self.spare = Some(engine);
         }
+    }
+
+    fn drop_engine(&mut self) {
+        self.set_engine_aside();
+        self.spare = None;
     }
 
     /// A hash of all about the atoms that the next step depends on, but their groups.
@@ -145,6 +154,13 @@ impl Driver {
     pub fn set_potential(&mut self, potential: Option<Arc<dyn Potential>>) {
         self.drop_engine();
         self.potential = potential.map(|potential| (potential.clone(), potential.physics()));
+    }
+
+    /// The potential's name for each atom type, if there is a potential.
+    pub fn elements(&self) -> Option<Vec<String>> {
+        let (potential, _) = self.potential.as_ref()?;
+        let name = |&element: &u32| potential.element_names().get(element as usize).cloned();
+        potential.elements().iter().map(name).collect()
     }
 
     /// The potential, if the system is ready for it.

@@ -69,7 +69,7 @@ impl Driver {
         self.take_in_edits();
         if self.engine.as_ref().is_some_and(|engine| !engine.frame().is_thick_enough()) {
             self.sync().await?;
-            self.drop_engine();
+            self.set_engine_aside();
         }
         let mut frame = None;
         if self.engine.is_none() {
@@ -94,7 +94,11 @@ impl Driver {
             only_looks: purpose != Purpose::Run,
         };
         if let Some(frame) = frame {
-            self.engine = Some(Engine::new(gpu, &job, frame).await?);
+            let spare = self.spare.take().filter(|spare| spare.can_reload(job.system, &frame));
+            self.engine = Some(match spare {
+                Some(mut spare) => spare.reload(&job, frame).map(|()| spare)?,
+                None => Engine::new(gpu, &job, frame).await?,
+            });
         }
         let engine = self.engine.as_mut().ok_or_else(|| error!("the system is not on the GPU"))?;
         self.stale = true;

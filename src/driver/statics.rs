@@ -35,7 +35,7 @@ impl Minimizing<'_> {
 impl Landscape for Minimizing<'_> {
     fn system(&mut self) -> &mut System {
         let driver = &mut *self.driver;
-        driver.drop_engine();
+        driver.set_engine_aside();
         (driver.continuation.frame, driver.continuation.signature, driver.unedited) = (None, None, None);
         &mut driver.system
     }
@@ -119,7 +119,7 @@ impl Driver {
         };
         // No step was taken, so the host's atoms are still the truth.
         self.stale = false;
-        self.drop_engine();
+        self.set_engine_aside();
         self.continuation.signature = None;
         sample.complete(&self.system, needs);
 
@@ -145,6 +145,27 @@ impl Driver {
         sample.totals.force_max = forces.iter().map(|force| force.abs().max_element()).fold(0.0, f64::max);
         sample.continuation = self.continuation_now();
         Ok((sample, energy))
+    }
+
+    /// Samples the potential alone, on the GPU if one is given and otherwise in `f64`. A run goes on after it as it
+    /// would have without it.
+    pub async fn single_point(
+        &mut self,
+        gpu: Option<&Gpu>,
+        scope: Scope<'_>,
+        needs: Needs,
+    ) -> Result<Sample> {
+        self.sync().await?;
+        let Some(gpu) = gpu else { return self.sample_on_host() };
+        self.take_in_edits();
+        // The GPU's forces are overwritten, so a run must get the last ones from the host.
+        self.set_engine_aside();
+        let continuation = self.continuation.clone();
+        self.continuation.signature = None;
+        let sample = self.sample_on_gpu(gpu, scope, needs | Needs::TOTALS | Needs::ATOMS, false).await;
+        (self.stale, self.continuation) = (false, continuation);
+        self.set_engine_aside();
+        sample
     }
 
     fn sample_on_host(&mut self) -> Result<Sample> {

@@ -70,6 +70,10 @@ pub(crate) struct Engine {
     /// The fixes' words, as of the latest snapshot.
     pub(super) words: FixWords,
     pub(super) kernels: Kernels,
+    /// If the kernels were bound for the present lists and for no fixes, whether the cell followed the atoms.
+    bound_without_fixes: Option<bool>,
+    /// Whether a run is under way or has failed, which may leave sums half done.
+    pub(super) in_mid_run: bool,
 }
 
 impl Engine {
@@ -88,8 +92,29 @@ impl Engine {
             plan: Plan::default(),
             words: FixWords::default(),
             kernels: Kernels::default(),
+            bound_without_fixes: None,
+            in_mid_run: false,
             state,
         })
+    }
+
+    /// Whether its buffers and kernels serve a system in another frame, with the same potential and tuning.
+    pub fn can_reload(&self, system: &System, frame: &Frame) -> bool {
+        let variant = |frame: &Frame| (frame.images, frame.period.triclinic);
+        !self.in_mid_run
+            && self.state.atoms() == system.atoms.len()
+            && variant(&self.state.frame) == variant(frame)
+    }
+
+    /// Does what [`Self::new`] does, in the buffers that it has.
+    pub fn reload(&mut self, job: &Job<'_>, frame: Frame) -> Result<()> {
+        self.state.frame = frame;
+        self.state.upload_atoms(job.system)?;
+        self.schedule = Schedule::new(job.tuning.rebuilds);
+        if self.lists.follow_cell(&self.state)? {
+            self.bound_without_fixes = None;
+        }
+        Ok(())
     }
 
     /// Takes in a job's fixes and timestep. `starting` says that the run is at its first step.
@@ -102,6 +127,11 @@ impl Engine {
         self.upload_fixes(job)?;
         if !job.only_looks {
             job.remote.note_thermostat(self.plan.has_thermostat);
+        }
+        // Minimisers and calculators come here for every evaluation.
+        if job.fixes.is_empty() && self.bound_without_fixes == Some(self.plan.follows_atoms) {
+            self.sampler.forget_formulas();
+            return self.show(job);
         }
         self.bind(job)
     }
@@ -146,6 +176,7 @@ impl Engine {
             kernels.interludes.push((interlude.every, (interlude.kernels)(assembly, state.atoms())?));
         }
         let cell_changes = plan.cell_changes || plan.follows_atoms;
+        self.bound_without_fixes = job.fixes.is_empty().then_some(plan.follows_atoms);
         (self.kernels, self.sampler) = (kernels, Sampler::new(&self.state, &self.words, cell_changes)?);
         self.show(job)
     }
@@ -156,6 +187,11 @@ impl Engine {
 
     pub fn lists(&self) -> &Lists {
         &self.lists
+    }
+
+    #[cfg(test)]
+    pub fn positions(&self) -> &crate::gpu::Buffer<crate::state::Entry> {
+        &self.state.arrays()[0]
     }
 
     /// Copies the atoms into the system that was uploaded.

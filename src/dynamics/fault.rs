@@ -47,6 +47,7 @@ impl Engine {
         let (frame, gpu) = (Frame::new(job.system, self.state.frame.cutoff)?, self.state.gpu.clone());
         job.tuning.capacity = Some(self.lists.capacity);
         *self = Self::new(&gpu, job, frame).await?;
+        self.in_mid_run = true;
         self.configure(job, false)
     }
 }

@@ -161,6 +161,7 @@ impl Engine {
         job: &mut Job<'_>,
         receiver: &mut dyn Receiver,
     ) -> Result<(Statistics, Option<Sample>)> {
+        self.in_mid_run = true;
         self.configure(job, true)?;
         let [first, last] = job.clock.span;
         let mut run = Run::new(job, receiver, first);
@@ -190,6 +191,7 @@ impl Engine {
         self.drive(&mut run, if first < last { Task::Start } else { Task::Done }).await?;
         run.job.continuation.steps_taken = run.steps_taken(run.last);
         run.job.continuation.frame = Some(self.state.frame.clone());
+        self.in_mid_run = false;
         Ok((run.statistics, run.latest))
     }
 

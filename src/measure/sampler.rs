@@ -24,7 +24,7 @@ const EXTREMES: usize = 7 * TALLY_WORDS;
 const MOTIONS: usize = EXTREMES + 2 * TALLY_WORDS;
 const MOTION_WORDS: usize = 11 * TALLY_WORDS;
 
-/// Its kernels are made when they are first needed, and last for one run.
+/// Its kernels are made when they are first needed, and last until the step is bound anew.
 pub(crate) struct Sampler {
     snapshot: Dispatch,
     snapshot_words: usize,
@@ -70,6 +70,11 @@ impl Sampler {
             measuring: HashMap::new(),
             recipes: HashMap::new(),
         })
+    }
+
+    /// Forgets what depends on a script's variables and computes, which may have been defined anew.
+    pub fn forget_formulas(&mut self) {
+        self.recipes.retain(|needs, _| needs.sums == 0);
     }
 
     /// The scope has a system, but no atoms.

@@ -128,3 +128,24 @@ fn a_cluster_that_outgrows_its_frame() {
     assert!(whole.cell.lengths().min_element() > 80.0);
     assert!(whole == exploded(0.3, &[250, 400, 250]));
 }
+
+#[test]
+fn an_engine_that_is_reused_for_edited_atoms_in_another_cell() {
+    let gpu = Gpu::for_tests();
+    let buffer = |driver: &Driver| driver.engine().unwrap().positions().raw().clone();
+    for potential in [silicon(), alloy()] {
+        let mut driver = melt(&potential);
+        run(&gpu, &mut driver, 10);
+        let first = buffer(&driver);
+        for scale in [1.001, 0.95, 1.2] {
+            let system = driver.edit();
+            let old = system.cell.clone();
+            system.cell.resize(0, scale * old.lengths().x);
+            system.remap(crate::system::Group::ALL, &old);
+            let mut fresh = nve(system.clone(), potential.clone());
+            run(&gpu, &mut driver, 20);
+            run(&gpu, &mut fresh, 20);
+            assert!(driver.system() == fresh.system() && buffer(&driver) == first);
+        }
+    }
+}
