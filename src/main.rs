@@ -1,5 +1,5 @@
 //! The `moissan` command.
 
 fn main() -> std::process::ExitCode {
-    moissan::cli::main(std::env::args_os())
+    moissan::cli::main(std::env::args_os()).into()
 }

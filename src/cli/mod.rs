@@ -7,7 +7,6 @@ mod screen;
 use std::ffi::OsString;
 use std::io::{IsTerminal, Write};
 use std::num::NonZeroUsize;
-use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
@@ -21,13 +20,13 @@ use crate::output::{Echo, Log};
 use crate::script::{Script, Session, check};
 use crate::text::{Disk, Output, Reader};
 
-/// Runs the `moissan` command with these arguments, the first being the program's name.
-pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+/// Runs the `moissan` command with these arguments, the first being the program's name, and returns its exit status.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let flags = match Flags::read(arguments) {
         Ok(flags) => flags,
         Err(usage) => {
             let _ = usage.print();
-            return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
+            return if usage.use_stderr() { 2 } else { 0 };
         }
     };
     let remote = Remote::default();
@@ -36,12 +35,12 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Some(Command::Check { script }) => check_script(script, &flags),
         None => pollster::block_on(run(&flags, &remote)),
     };
-    ExitCode::from(outcome.unwrap_or_else(|error| {
+    outcome.unwrap_or_else(|error| {
         let _ = writeln!(anstream::stderr(), "{}", error.render(true));
         // Shells report an end by a signal as 128 more than its number.
         NonZeroUsize::new(remote.signal().load(Ordering::Relaxed))
             .map_or(1, |signal| 128 + signal.get() as u8)
-    }))
+    })
 }
 
 fn check_script(path: &str, flags: &Flags) -> Result<u8> {

@@ -39,7 +39,7 @@ impl ThermoStyle {
 }
 
 impl Thermo {
-    pub(super) fn measure(columns: &[Column], scope: &Scope<'_>) -> Result<Self> {
+    pub(crate) fn measure(columns: &[Column], scope: &Scope<'_>) -> Result<Self> {
         let view = scope.view()?;
         let entry = |column: &Column| {
             let mut value = scope

@@ -3,6 +3,7 @@
 //! A parser looks only at its words and returns an [`Action`], which is then applied to the [`Session`].
 
 mod args;
+mod calls;
 mod check;
 mod commands;
 mod condition;
@@ -11,6 +12,7 @@ mod session;
 mod source;
 mod words;
 
+pub(crate) use calls::{Call, call};
 pub(crate) use check::check;
 pub(crate) use session::Session;
 pub(crate) use source::Script;

@@ -36,6 +36,8 @@ pub(super) struct Model {
     pub lattice: Lattice,
     pub pair_style: Option<Box<dyn PairStyle>>,
     pub minimizer: minimize::Settings,
+    /// That of the latest minimisation.
+    pub minimum: Option<minimize::Outcome>,
     pub outputs: Outputs,
     /// What was set before there was a box, and is handed to the simulation with it.
     pub timestep: Option<f64>,
@@ -84,7 +86,7 @@ impl Session {
     }
 
     /// Gives the session its box and atoms.
-    pub(super) fn start(&mut self, system: System) {
+    pub fn start(&mut self, system: System) {
         let mut driver = Driver::new(system);
         self.model.timestep.inspect(|&timestep| driver.set_timestep(timestep));
         driver.reset_step(self.model.first_step, None);
@@ -131,7 +133,7 @@ impl Session {
     }
 
     /// A scope in which what is needed of the current step is known.
-    pub(super) async fn measured(&mut self, needs: Needs) -> Result<Scope<'_>> {
+    pub async fn measured(&mut self, needs: Needs) -> Result<Scope<'_>> {
         let scope = Scope::new(&self.names, &*self.files);
         let Some(driver) = &mut self.model.driver else { return Ok(scope) };
         driver.measure(&self.gpu, scope, needs).await?;

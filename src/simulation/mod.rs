@@ -1,7 +1,39 @@
 //! The public front door, which Rust, Python and the browser call.
 
+/// A doctest in which `simulation` is 64 atoms of silicon at rest, with their potential.
+macro_rules! example {
+    ($($line:literal)*) => {
+        concat!(
+            "\n```\n# use moissan::*;\n# pollster::block_on(async {\n",
+            "# let mut simulation = Simulation::new(&gpu::Gpu::new(&Default::default()).await?);\n",
+            "# simulation.set_structure(&Structure::crystal(Lattice::Diamond, 5.431, [2; 3]).masses([28.0855])).await?;\n",
+            "# simulation.set_potential(&Potential::stillinger_weber(\"examples/Si.sw\", &[\"Si\"])).await?;\n",
+            $($line, "\n",)*
+            "# Result::Ok(()) }).unwrap();\n```"
+        )
+    };
+}
+
+mod atoms;
+#[cfg(not(target_family = "wasm"))]
+pub mod blocking;
+mod cell;
+mod dynamics;
+mod ensemble;
+mod minimizer;
+mod potential;
+mod single_point;
+mod structure;
+
 use std::collections::HashMap;
 use std::sync::Arc;
+
+pub use cell::Cell;
+pub use ensemble::{Barostat, Coupling, Ensemble, Thermostat};
+pub use minimizer::{Minimizer, Minimum};
+pub use potential::Potential;
+pub use single_point::{Detail, Precision, SinglePoint};
+pub use structure::{Lattice, Structure};
 
 use crate::gpu::Gpu;
 use crate::output::Log;
@@ -10,6 +42,9 @@ use crate::text::Files;
 use crate::{Error, MemoryFiles, Observer, Remote, Result};
 
 /// A simulation on one GPU, with all that a LAMMPS script can set up in it.
+///
+/// Typed calls, such as [`Self::set_structure`], and commands act on the same state, and can be mixed. All values
+/// are in its [units](Self::units). If the future of any call is dropped early, drop the simulation too.
 ///
 /// It writes no log file unless told to with `log`. Its files are those on the disk, or in a browser, none.
 ///
@@ -83,7 +118,7 @@ impl Simulation {
 
     /// Runs a script to its end or to a `quit`. Errors refer to it by `name`, and so may its `jump`.
     ///
-    /// After an error, the commands before it have taken effect. If the future is dropped early, drop the simulation too.
+    /// After an error, the commands before it have taken effect.
     pub async fn script(&mut self, name: &str, text: &str) -> Result<()> {
         let outcome = self.session.run(Script::parse(name, text)?).await;
         self.session.log.flush()?;

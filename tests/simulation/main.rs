@@ -2,6 +2,7 @@
 
 mod remote;
 mod scripts;
+mod typed;
 mod view;
 
 use std::sync::OnceLock;

@@ -98,7 +98,7 @@ pub(super) fn minimize(args: &mut Args<'_>) -> Result<Action> {
             Reporter::new(&mut model.outputs, (log, scope), driver.system(), clock, volume_changes)?;
         let outcome = driver.minimize(gpu, scope, clock, (model.minimizer, goal), &mut reporter).await?;
         reporter.finish_minimization(&outcome)?;
-        if outcome.reason == "interrupted" {
+        if model.minimum.insert(outcome).reason == "interrupted" {
             return Err(session.stop("during this minimisation", String::new()).await);
         }
         Ok(())

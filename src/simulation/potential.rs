@@ -1,0 +1,106 @@
+//! Choosing the potential.
+
+use super::Simulation;
+use crate::error::Result;
+use crate::script::{Call, call};
+
+/// An interatomic potential, for [`Simulation::set_potential`].
+///
+/// Parameter files are LAMMPS's. They are also looked for in the folders of `LAMMPS_POTENTIALS`. `elements` has the
+/// file's name for each atom type.
+///
+/// ```
+/// # use moissan::Potential;
+/// let carbide = Potential::tersoff("SiC.tersoff", &["Si", "C"]);
+/// let argon = Potential::lennard_jones(8.5).pair([1, 1], 0.0104, 3.40).modify(&["shift", "yes"]);
+/// let pairs_only = Potential::new(&["sw", "threebody", "off"]).coefficients(&["*", "*", "Si.sw", "Si"]);
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Potential {
+    calls: Vec<Call>,
+}
+
+impl Potential {
+    /// Any potential, from the words that follow `pair_style`. It needs [coefficients](Self::coefficients).
+    pub fn new(style: &[impl AsRef<str>]) -> Self {
+        Self { calls: Vec::new() }.and("pair_style", style)
+    }
+
+    /// Adds the words that follow a `pair_coeff`. Each is taken as it is, spaces and all.
+    #[must_use]
+    pub fn coefficients(self, words: &[impl AsRef<str>]) -> Self {
+        self.and("pair_coeff", words)
+    }
+
+    /// Adds the words that follow a `pair_modify`.
+    #[must_use]
+    pub fn modify(self, words: &[impl AsRef<str>]) -> Self {
+        self.and("pair_modify", words)
+    }
+
+    /// Stillinger-Weber: `pair_style sw`.
+    pub fn stillinger_weber(file: &str, elements: &[&str]) -> Self {
+        Self::from_file("sw", file, elements)
+    }
+
+    /// Tersoff: `pair_style tersoff`.
+    pub fn tersoff(file: &str, elements: &[&str]) -> Self {
+        Self::from_file("tersoff", file, elements)
+    }
+
+    /// The embedded-atom method, with a file in funcfl format for each atom type: `pair_style eam`. It sets the masses.
+    pub fn eam(files: &[&str]) -> Self {
+        let add =
+            |potential: Self, (file, kind): (&&str, usize)| potential.coefficients(&call![kind, kind, file]);
+        files.iter().zip(1..).fold(Self::new(&["eam"]), add)
+    }
+
+    /// The same from one file in setfl format: `pair_style eam/alloy`.
+    pub fn eam_alloy(file: &str, elements: &[&str]) -> Self {
+        Self::from_file("eam/alloy", file, elements)
+    }
+
+    /// The same in the form of Finnis and Sinclair: `pair_style eam/fs`.
+    pub fn eam_fs(file: &str, elements: &[&str]) -> Self {
+        Self::from_file("eam/fs", file, elements)
+    }
+
+    /// Lennard-Jones: `pair_style lj/cut`. It needs a [pair](Self::pair) for each type with itself, and mixes the rest.
+    pub fn lennard_jones(cutoff: f64) -> Self {
+        Self::new(&call!["lj/cut", cutoff])
+    }
+
+    /// Adds Lennard-Jones's ε and σ for two atom types.
+    #[must_use]
+    pub fn pair(self, [first, second]: [u32; 2], epsilon: f64, sigma: f64) -> Self {
+        self.coefficients(&call![first.min(second), first.max(second), epsilon, sigma])
+    }
+
+    fn from_file(style: &str, file: &str, elements: &[&str]) -> Self {
+        Self::new(&[style]).coefficients(&[&["*", "*", file], elements].concat())
+    }
+
+    fn and(mut self, command: &str, words: &[impl AsRef<str>]) -> Self {
+        self.calls
+            .push([command].into_iter().chain(words.iter().map(AsRef::as_ref)).map(String::from).collect());
+        self
+    }
+}
+
+impl Simulation {
+    /// Replaces the potential.
+    #[doc = example!(
+        "simulation.set_potential(&Potential::stillinger_weber(\"examples/Si.sw\", &[\"Si\"])).await?;"
+        "assert!((simulation.thermo().await?.potential_energy / 64.0 + 4.3366).abs() < 1e-4);"
+    )]
+    pub async fn set_potential(&mut self, potential: &Potential) -> Result<()> {
+        self.session.driver()?;
+        self.session.call(&potential.calls).await
+    }
+
+    /// The potential's name for each atom type, if it has names.
+    #[doc = example!("assert_eq!(simulation.elements().unwrap(), [\"Si\"]);")]
+    pub fn elements(&self) -> Option<Vec<String>> {
+        self.session.driver().ok()?.elements()
+    }
+}

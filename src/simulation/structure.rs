@@ -1,0 +1,149 @@
+//! The atoms that a simulation starts from.
+
+use glam::DVec3;
+
+use super::atoms::{check_types, place};
+use super::{Cell, Simulation};
+use crate::error::{Result, ensure};
+use crate::script::{Call, call};
+use crate::system::{AtomStyle, System, Units};
+
+/// A kind of crystal, with LAMMPS's conventional cell and order of basis atoms.
+///
+/// ```
+/// # use moissan::{Lattice, Structure};
+/// let copper = Structure::crystal(Lattice::Fcc, 3.615, [10, 10, 10]).masses([63.546]);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Lattice {
+    /// Simple cubic, with 1 atom in a cell.
+    Sc,
+    /// Body-centred cubic, with 2.
+    Bcc,
+    /// Face-centred cubic, with 4.
+    Fcc,
+    /// Ideal hexagonal close packing, with 4 in a cell of a × √3 a × √(8/3) a.
+    Hcp,
+    /// Diamond, with 8: one face-centred sublattice, then the other.
+    Diamond,
+}
+
+/// A box with its atoms, for [`Simulation::set_structure`]. Atom types are counted from 1, as in scripts.
+///
+/// ```
+/// # use moissan::{Cell, Lattice, Structure};
+/// let carbide = Structure::crystal(Lattice::Diamond, 4.36, [4, 4, 4])
+///     .types([1, 1, 1, 1, 2, 2, 2, 2])
+///     .masses([28.0855, 12.011]);
+/// let open = Cell::new([10.0; 3]).periodic_along([false; 3]);
+/// let dimer = Structure::new(open, [[0.0; 3], [2.35, 0.0, 0.0]]).masses([28.0855]);
+/// ```
+#[derive(Clone, Debug)]
+pub struct Structure {
+    sites: Sites,
+    types: Option<Vec<u32>>,
+    masses: Vec<f64>,
+    units: Units,
+}
+
+#[derive(Clone, Debug)]
+enum Sites {
+    Crystal { lattice: Lattice, size: f64, cells: [usize; 3] },
+    Listed { cell: Cell, positions: Vec<[f64; 3]> },
+}
+
+impl Structure {
+    /// Atoms at these positions, with ids from 1 in this order. They may lie outside the cell.
+    pub fn new(cell: Cell, positions: impl Into<Vec<[f64; 3]>>) -> Self {
+        Self::of(Sites::Listed { cell, positions: positions.into() })
+    }
+
+    /// A periodic block of unit cells. `size` is the lattice constant, or in reduced units the density.
+    pub fn crystal(lattice: Lattice, size: f64, cells: [usize; 3]) -> Self {
+        Self::of(Sites::Crystal { lattice, size, cells })
+    }
+
+    fn of(sites: Sites) -> Self {
+        Self { sites, types: None, masses: Vec::new(), units: Units::Metal }
+    }
+
+    /// Gives the type of each atom, or for a crystal of each atom of the unit cell. By default all are 1.
+    #[must_use]
+    pub fn types(self, types: impl Into<Vec<u32>>) -> Self {
+        Self { types: Some(types.into()), ..self }
+    }
+
+    /// Gives the mass of each type, and so the number of types. They can be left to an EAM file.
+    #[must_use]
+    pub fn masses(self, masses: impl Into<Vec<f64>>) -> Self {
+        Self { masses: masses.into(), ..self }
+    }
+
+    /// Chooses the simulation's units. The default is [`Units::Metal`].
+    #[must_use]
+    pub fn units(self, units: Units) -> Self {
+        Self { units, ..self }
+    }
+
+    fn count_types(&self, sites: usize) -> Result<usize> {
+        let given = self.types.as_deref();
+        let largest = given.and_then(|types| types.iter().max()).map_or(1, |&largest| largest as usize);
+        let count = if self.masses.is_empty() { largest.max(1) } else { self.masses.len() };
+        given.map_or(Ok(()), |types| check_types(types, sites, count)).map(|()| count)
+    }
+
+    fn crystal_calls(&self, lattice: Lattice, size: f64, cells: [usize; 3]) -> Result<Vec<Call>> {
+        const REGION: &str = "structure";
+        let (style, sites) = match lattice {
+            Lattice::Sc => ("sc", 1),
+            Lattice::Bcc => ("bcc", 2),
+            Lattice::Fcc => ("fcc", 4),
+            Lattice::Hcp => ("hcp", 4),
+            Lattice::Diamond => ("diamond", 8),
+        };
+        ensure!(!cells.contains(&0), "a crystal needs at least one cell along each axis, not {cells:?}");
+        let basis = self.types.iter().flatten().zip(1..).flat_map(|(kind, site)| call!["basis", site, kind]);
+        Ok(vec![
+            call!["lattice", style, size],
+            call!["region", REGION, "block", 0, cells[0], 0, cells[1], 0, cells[2]],
+            call!["create_box", self.count_types(sites)?, REGION],
+            call!["create_atoms", 1, "box"].into_iter().chain(basis).collect(),
+            call!["region", REGION, "delete"],
+        ])
+    }
+
+    fn system(&self, cell: &Cell, positions: &[[f64; 3]]) -> Result<System> {
+        let types = self.count_types(positions.len())?;
+        let mut system = System::new(self.units, AtomStyle::Atomic, cell.build(None)?, types)?;
+        system.reserve(positions.len() as f64)?;
+        for index in 0..positions.len() {
+            system.add(self.types.as_ref().map_or(0, |types| types[index] - 1), DVec3::ZERO)?;
+        }
+        place(&mut system, positions).map(|()| system)
+    }
+}
+
+impl Simulation {
+    /// Starts afresh, as `clear` does, with a box and its atoms at rest.
+    #[doc = example!(
+        "simulation.set_structure(&Structure::crystal(Lattice::Bcc, 2.87, [3, 3, 3]).masses([55.845])).await?;"
+        "assert_eq!(simulation.ids()?.len(), 54);"
+    )]
+    pub async fn set_structure(&mut self, structure: &Structure) -> Result<()> {
+        let start = [call!["clear"], call!["units", structure.units.name()]];
+        match &structure.sites {
+            &Sites::Crystal { lattice, size, cells } => {
+                self.session
+                    .call(&[&start[..], &structure.crystal_calls(lattice, size, cells)?].concat())
+                    .await?
+            }
+            Sites::Listed { cell, positions } => {
+                let system = structure.system(cell, positions)?;
+                self.session.call(&start).await?;
+                self.session.start(system);
+            }
+        }
+        if structure.masses.is_empty() { Ok(()) } else { self.set_masses(&structure.masses).await }
+    }
+}
