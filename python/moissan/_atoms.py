@@ -1,0 +1,76 @@
+"""ASE's `Atoms` into an engine, and out of it. It is imported only when it is used, since ASE is optional."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from ase import Atoms, units
+from ase.data import atomic_masses, atomic_numbers, chemical_symbols
+from numpy.typing import NDArray
+
+from ._native import Engine
+from ._potential import symbol_in
+from ._types import Floats
+
+# One of ASE's units of velocity in each system of units. Reduced units, like ASE's, need no factor for energy.
+VELOCITY = {"metal": 1000 * units.fs, "real": units.fs, "lj": 1.0}
+# How far a type's mass may be from an element's, for it to be taken for that element.
+_MASS_TOLERANCE = 0.02
+
+
+def elements_in(atoms: Atoms) -> list[str]:
+    return [chemical_symbols[number] for number in np.unique(atoms.numbers)]
+
+
+def first_types(atoms: Atoms, species: Sequence[str]) -> NDArray[np.uint32]:
+    """Each atom's type, which is the first with its element."""
+    table = np.zeros(len(chemical_symbols), dtype=np.uint32)
+    for symbol in species:
+        table[atomic_numbers[symbol]] = species.index(symbol) + 1
+    types: NDArray[np.uint32] = table[atoms.numbers]
+    return types
+
+
+def types_and_masses(atoms: Atoms, species: Sequence[str]) -> tuple[NDArray[np.uint32], list[float]]:
+    """Each atom's type, and each type's mass. An element's isotopes get its types, the lightest first."""
+    types, given = first_types(atoms, species), atoms.get_masses()
+    masses = [float(atomic_masses[atomic_numbers[symbol]]) for symbol in species]
+    for symbol in elements_in(atoms):
+        members = atoms.numbers == atomic_numbers[symbol]
+        places = [place for place, known in enumerate(species) if known == symbol]
+        isotopes = np.unique(given[members])
+        if len(isotopes) > len(places):
+            raise ValueError(
+                f"{symbol} has {len(isotopes)} different masses, and needs an atom type for each: "
+                "repeat it in pair_coeff or in species"
+            )
+        for place, mass in zip(places, isotopes, strict=False):
+            masses[place], types[members & (given == mass)] = float(mass), place + 1
+    return types, masses
+
+
+def guess_species(engine: Engine) -> list[str]:
+    """Each type's element by the potential's name for it, or else by its mass, or else X."""
+
+    def by_mass(mass: float) -> str:
+        distances = abs(atomic_masses[1:] - mass)
+        is_near = distances.min() < _MASS_TOLERANCE and engine.units() != "lj"
+        return str(chemical_symbols[distances.argmin() + 1]) if is_near else "X"
+
+    masses = engine.masses()
+    names = engine.elements() or [""] * len(masses)
+    return [symbol_in(name) or by_mass(mass) for name, mass in zip(names, masses, strict=True)]
+
+
+def atoms_of(engine: Engine, species: Sequence[str], cell: Floats, rotation: Floats) -> Atoms:
+    types, masses, (origin, _, _, periodic) = engine.types(), engine.masses(), engine.cell()
+    if len(species) != len(masses):
+        raise ValueError(f"there are {len(species)} species for {len(masses)} atom types")
+    symbols = [species[kind - 1] for kind in types]
+    positions = engine.positions() @ rotation.T
+    atoms = Atoms(symbols, positions, cell=cell, pbc=periodic, celldisp=rotation @ origin)
+    if masses.all():
+        atoms.set_masses(masses[types - 1])
+    atoms.set_velocities(engine.velocities() @ rotation.T / VELOCITY[engine.units()])
+    atoms.new_array("id", engine.ids().astype(int))
+    atoms.new_array("type", types.astype(int))
+    return atoms

@@ -1,0 +1,87 @@
+"""From any ASE cell to a box that the engine takes, and back."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._types import Box, Floats
+
+# The product of a cell's lengths over its volume, up to which it is kept as given. Any reduced cell is under 1.5.
+_MOST_SKEW = 3.0
+# The rows and columns of a symmetric tensor's components, in LAMMPS's order and in Voigt's.
+_LAMMPS = [0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]
+_VOIGT = [0, 1, 2, 1, 0, 0], [0, 1, 2, 2, 2, 1]
+
+
+def edges_of(box: Box) -> Floats:
+    _, (lx, ly, lz), (xy, xz, yz), _ = box
+    return np.array([[lx, 0.0, 0.0], [xy, ly, 0.0], [xz, yz, lz]])
+
+
+def _completed(cell: Floats) -> Floats:
+    """Fills in missing edges with unit vectors at right angles to the rest, along their own axes if possible."""
+    edges = cell.copy()
+    for axis in np.flatnonzero(~cell.any(axis=1)):
+        across = np.eye(3) - np.linalg.pinv(edges) @ edges
+        lengths = np.linalg.norm(across, axis=1)
+        best = axis if lengths[axis] > 0.5 else lengths.argmax()
+        edges[axis] = across[best] / lengths[best]
+    return edges
+
+
+def _is_skewed(edges: Floats, most: float = _MOST_SKEW) -> bool:
+    return bool(np.linalg.norm(edges, axis=1).prod() > most * abs(np.linalg.det(edges)))
+
+
+class Orientation:
+    """The box has a along x and b in the xy plane. A left-handed cell is mirrored, which no potential can tell.
+
+    A very skewed cell would need many periodic images, so it is exchanged for the most compact one of its lattice.
+    An edge of no length is not periodic, whatever `pbc` says, as in ASE's own geometry.
+    """
+
+    def __init__(self, cell: ArrayLike, pbc: ArrayLike) -> None:
+        self._given = np.array(cell, dtype=float)
+        if not np.isfinite(self._given).all():
+            raise ValueError(f"the cell is not finite: {self._given.tolist()}")
+        self._periodic = np.asarray(pbc, dtype=bool) & self._given.any(axis=1)
+        self._reduction = np.eye(3)
+        kept = self._reduced() if _is_skewed(_completed(self._given)) else self._given
+        self._missing = np.flatnonzero(~kept.any(axis=1))
+        rotation, upper = np.linalg.qr(_completed(kept).T)
+        signs = np.sign(np.diag(upper))
+        self.rotation: Floats = rotation * signs
+        self._edges = upper.T * signs
+        self._edges[abs(self._edges) < 1e-14 * np.diag(self._edges)[:, None]] = 0.0
+
+        units = np.zeros((6, 3, 3))
+        units[range(6), _LAMMPS[0], _LAMMPS[1]] = units[range(6), _LAMMPS[1], _LAMMPS[0]] = 1.0
+        self._to_voigt: Floats = (self.rotation @ units @ self.rotation.T)[:, _VOIGT[0], _VOIGT[1]]
+
+    def _reduced(self) -> Floats:
+        from ase.geometry.minkowski_reduction import minkowski_reduce
+
+        lattice = self._given * self._periodic[:, None]
+        if _is_skewed(_completed(lattice), 1e12):
+            raise ValueError(f"the cell's periodic edges are not independent: {self._given.tolist()}")
+        self._reduction = np.array(minkowski_reduce(_completed(lattice), self._periodic)[1], dtype=float)
+        whole: Floats = self._reduction @ self._given
+        return self._reduction @ lattice if _is_skewed(_completed(whole)) else whole
+
+    def box(self, positions: Floats) -> Box:
+        """The box, for positions that have been turned. Along a missing edge it spans the atoms."""
+        origin, edges = np.zeros(3), self._edges.copy()
+        for axis in self._missing if len(positions) and np.isfinite(positions).all() else ():
+            heights = positions @ self._edges[axis]
+            origin += heights.min() * self._edges[axis]
+            edges[axis] *= max(np.ptp(heights), 1.0)
+        tilts = edges[[1, 2, 2], [0, 0, 1]]
+        return origin.tolist(), np.diag(edges).tolist(), tilts.tolist(), self._periodic.tolist()
+
+    def cell(self, box: Box) -> Floats:
+        """The caller's cell for a box that may have changed. Edges that were never periodic are as given."""
+        cell = np.linalg.inv(self._reduction).round() @ edges_of(box) @ self.rotation.T
+        return np.where((self._periodic | box[3])[:, None], cell, self._given)
+
+    def voigt(self, tensors: Floats) -> Floats:
+        """Turns symmetric tensors back, from LAMMPS's order to Voigt's."""
+        return tensors @ self._to_voigt

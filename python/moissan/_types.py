@@ -1,0 +1,16 @@
+"""Names for the types that the package's modules share."""
+
+import os
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+
+# A box's origin, its lengths lx, ly, lz, its tilts xy, xz, yz, and whether each edge is periodic.
+Box: TypeAlias = tuple[list[float], list[float], list[float], list[bool]]
+
+# What follows a command's name: as text, or as words that are taken as they are.
+Words: TypeAlias = str | Sequence[str | float | os.PathLike[str]]

@@ -1,0 +1,152 @@
+"""A calculator for ASE."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from ase import Atoms
+from ase.calculators import calculator
+
+from ._atoms import elements_in, first_types
+from ._device import open_device
+from ._listener import Listener
+from ._native import Engine
+from ._orientation import Orientation
+from ._potential import Potential, species_of_types
+from ._types import Words
+
+__all__ = ["Calculator"]
+
+_PARAMETERS = ("pair_style", "pair_coeff", "pair_modify", "species", "precision", "device")
+
+
+class Calculator(calculator.Calculator):
+    """Energies, forces and stresses from any of Moissan's potentials, for any cell and any `pbc`.
+
+        atoms.calc = Calculator(pair_style="sw", pair_coeff=["* * Si.sw Si"])
+
+    Calls with the same number of atoms share their GPU buffers, and all share the device and its compiled kernels.
+    There is no stress without a cell that has a volume.
+
+    Args:
+        pair_style: What follows that command, in metal units.
+        pair_coeff: What follows each of these commands.
+        pair_modify: Likewise.
+        species: The chemical symbol of each atom type. By default they are the elements in `pair_coeff`, or else the
+            only one that there is.
+        precision: "single" is on the GPU, with forces good to about 1e-5 eV/Å. "double" is on the CPU, for tight
+            optimisations and finite differences.
+        device: A number or a part of a name from `moissan devices`. The default is the best GPU.
+    """
+
+    implemented_properties = ["energy", "free_energy", "energies", "forces", "stress", "stresses"]  # noqa: RUF012
+    ignored_changes = {"initial_charges", "initial_magmoms"}  # noqa: RUF012
+
+    def __init__(
+        self,
+        pair_style: Words,
+        pair_coeff: Sequence[Words],
+        pair_modify: Sequence[Words] = (),
+        *,
+        species: Sequence[str] | None = None,
+        precision: Literal["single", "double"] = "single",
+        device: int | str | None = None,
+        atoms: Atoms | None = None,
+    ) -> None:
+        # Each with what it was made for.
+        self._engine: tuple[Engine, tuple[int, int]] | None = None
+        self._orientation: tuple[Orientation, bytes] | None = None
+        super().__init__(
+            atoms=atoms,
+            pair_style=pair_style,
+            pair_coeff=pair_coeff,
+            pair_modify=pair_modify,
+            species=species,
+            precision=precision,
+            device=device,
+        )
+
+    def _get_name(self) -> str:
+        return "moissan"
+
+    def set(self, **changes: Any) -> dict[str, Any]:
+        """Changes some of the arguments that it was made with."""
+        if unknown := [name for name in changes if name not in _PARAMETERS]:
+            raise TypeError(f"there is no parameter {unknown[0]!r}: the choices are {', '.join(_PARAMETERS)}")
+        if changes.get("precision", "single") not in ("single", "double"):
+            raise ValueError(f"precision must be 'single' or 'double', not {changes['precision']!r}")
+        wanted = {**self.parameters, **changes}
+        self._potential = Potential.of(wanted["pair_style"], wanted["pair_coeff"], wanted["pair_modify"])
+        self.parameters.update(changes)
+        self._engine = None
+        self.reset()
+        return changes
+
+    def todict(self, skip_default: bool = True) -> dict[str, Any]:
+        """The arguments, in a form that trajectories and databases can store."""
+        potential = self._potential
+        words = zip(
+            _PARAMETERS, [potential.style, potential.coefficients, potential.modifications], strict=False
+        )
+        return {**self.parameters, **dict(words)}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_engine": None}
+
+    def _oriented(self, atoms: Atoms) -> Orientation:
+        key = atoms.cell.array.tobytes() + atoms.pbc.tobytes()
+        if self._orientation is None or self._orientation[1] != key:
+            self._orientation = Orientation(atoms.cell.array, atoms.pbc), key
+        return self._orientation[0]
+
+    def _loaded(self, atoms: Atoms, orientation: Orientation) -> Engine:
+        """An engine that has these atoms. All is given each time, so that a failed call leaves nothing behind."""
+        species = species_of_types(elements_in(atoms), self._potential.names(), self.parameters["species"])
+        types, positions = first_types(atoms, species), atoms.positions @ orientation.rotation
+        box, sizes = orientation.box(positions), (len(atoms), len(species))
+        device = open_device(self.parameters["device"])
+        if self._engine is not None and self._engine[1] == sizes:
+            engine = self._engine[0]
+            engine.set_cell(box)
+            engine.set_types(types)
+            engine.set_positions(positions)
+            return engine
+        self._engine, engine = None, Engine(device)
+        engine.set_structure(box, positions, types, [1.0] * len(species))
+        self._potential.give_to(engine, Listener())
+        self._engine = engine, sizes
+        return engine
+
+    def calculate(
+        self,
+        atoms: Atoms | None = None,
+        properties: Sequence[str] = ("energy",),
+        system_changes: Sequence[str] = tuple(calculator.all_changes),
+    ) -> None:
+        super().calculate(atoms, properties, system_changes)
+        if self.atoms is None:
+            raise ValueError("there are no atoms to calculate: attach the calculator to some")
+        atoms, self.results = self.atoms, {}
+        per_atom = "energies" in properties or "stresses" in properties
+        orientation = self._oriented(atoms)
+        if len(atoms):
+            engine = self._loaded(atoms, orientation)
+            point = engine.single_point(self.parameters["precision"] == "double", per_atom)
+        else:
+            none = np.zeros((0, 6))
+            point = {
+                "energy": 0.0,
+                "virial": np.zeros(6),
+                "forces": none[:, :3],
+                "energies": none[:, 0],
+                "virials": none,
+            }
+
+        self.results["energy"] = self.results["free_energy"] = point["energy"]
+        self.results["forces"] = point["forces"] @ orientation.rotation.T
+        if per_atom:
+            self.results["energies"] = point["energies"]
+        if volume := atoms.cell.volume:
+            self.results["stress"] = -orientation.voigt(point["virial"]) / volume
+            if per_atom:
+                self.results["stresses"] = -orientation.voigt(point["virials"]) / volume
