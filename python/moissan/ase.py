@@ -34,7 +34,7 @@ class Calculator(calculator.Calculator):
         pair_modify: Likewise.
         species: The chemical symbol of each atom type. By default they are the elements in `pair_coeff`, or else the
             only one that there is.
-        precision: "single" is on the GPU, with forces good to about 1e-5 eV/Å. "double" is on the CPU, for tight
+        precision: "single" is on the GPU, with forces good to about 1e-5 eV/Å rms. "double" is on the CPU, for tight
             optimisations and finite differences.
         device: A number or a part of a name from `moissan devices`. The default is the best GPU.
     """

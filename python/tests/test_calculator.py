@@ -30,11 +30,13 @@ def check(atoms, calculator, reference, matrix=IDENTITY):
     if reference.calc is None:
         reference = calculated(reference, Lammps(**SILICON))
 
-    def close(ours, theirs, atoms=1):
-        assert_allclose(ours, theirs, rtol=0, atol=tolerance * atoms)
+    def close(ours, theirs, scale=1):
+        assert_allclose(ours, theirs, rtol=0, atol=tolerance * scale)
 
     close(atoms.get_potential_energy(), reference.get_potential_energy(), len(atoms))
-    close(atoms.get_forces(), reference.get_forces() @ matrix)
+    # Rounding grows with stiffness: in SiC, with 4 eV/Å rms, one ulp of f32 in the bonds changes forces by 3e-5.
+    strength = max(1, reference.get_forces().std())
+    close(atoms.get_forces(), reference.get_forces() @ matrix, strength)
     close(atoms.get_potential_energies(), reference.get_potential_energies())
     if atoms.cell.rank < 3:
         with pytest.raises(PropertyNotImplementedError):
@@ -42,7 +44,7 @@ def check(atoms, calculator, reference, matrix=IDENTITY):
         return
     for stress, count in [(Atoms.get_stress, len(atoms)), (Atoms.get_stresses, 1)]:
         expected = matrix.T @ stress(reference, voigt=False) @ matrix * reference.cell.volume
-        close(stress(atoms, voigt=False) * atoms.cell.volume, expected, count)
+        close(stress(atoms, voigt=False) * atoms.cell.volume, expected, count * strength)
 
 
 @pytest.mark.parametrize("matrix", [IDENTITY, ROTATION, MIRROR], ids=["plain", "rotated", "left-handed"])
@@ -95,6 +97,37 @@ def test_the_atoms_may_change_in_any_way_between_calls(precision):
         check(atoms, calculator, calculated(atoms, Lammps(**ALLOY)))
 
 
+def from_file(style, name, *elements):
+    return {"pair_style": style, "pair_coeff": [["*", "*", PROJECT / "examples" / name, *elements]]}
+
+
+LENNARD_JONES = {
+    "pair_style": "lj/cut 5.0",
+    "pair_coeff": [[1, 1, 0.01, 2.1], [2, 2, 0.02, 2.2]],
+    "pair_modify": ["mix arithmetic shift yes"],
+    "species": ["Ar", "Ne"],
+}
+
+
+@pytest.mark.parametrize("precision", TOLERANCES)
+@pytest.mark.parametrize(
+    ("potential", "species", "scale"),
+    [
+        (from_file("tersoff", "SiC.tersoff", "Si", "C"), ["Si", "C"], 0.82),
+        (from_file("eam/alloy", "Cu.eam.alloy", "Cu"), ["Cu"], 1.0),
+        (LENNARD_JONES, ["Ar", "Ne"], 1.0),
+    ],
+    ids=["tersoff", "eam", "lj"],
+)
+def test_other_potentials(potential, species, scale, precision):
+    calculator = Calculator(**potential, precision=precision)
+    for seed, strain in enumerate([1.0, 1.003, 0.98]):
+        atoms = turned(shaken(4, seed), scale * strain * IDENTITY)
+        atoms.symbols = species * (len(atoms) // len(species))
+        reference = calculated(atoms, Lammps(**{**potential, "species": species}))
+        check(turned(atoms, MIRROR), calculator, reference, MIRROR)
+
+
 def test_a_result_does_not_depend_on_earlier_calls_even_failed_ones():
     calculator, first = Calculator(**SILICON), shaken(3)
     forces = calculator.get_forces(first)
@@ -137,7 +170,7 @@ def test_parameters_can_be_changed_copied_and_stored(calculator):
         (Atoms("Si", cell=[0.1, 5, 5], pbc=True), {}, moissan.Error, "0.1000 thick"),
         (Atoms("Si"), {"pair_style": "ws"}, moissan.Error, "did you mean `sw`"),
         (Atoms("Si"), {"pair_coeff": ["* * absent.sw Si"]}, moissan.Error, "absent.sw"),
-        (Atoms("Si"), {"pair_coeff": []}, moissan.Error, "no potential"),
+        (Atoms("Si"), {"pair_coeff": []}, moissan.Error, "no parameters"),
         (Atoms("Si"), {"precision": "half"}, ValueError, "'single' or 'double'"),
         (Atoms("Si"), {"device": "abacus"}, moissan.Error, "no device matches `abacus`"),
     ],

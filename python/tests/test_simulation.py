@@ -194,6 +194,14 @@ def test_isotopes_get_types_of_their_own():
     )
 
 
+def test_the_atoms_masses_outrank_those_of_an_eam_file():
+    atoms = Atoms("Cu", cell=[9, 9, 9], masses=[65])
+    simulation = Simulation.from_atoms(
+        atoms, "eam/alloy", [["*", "*", PROJECT / "examples" / "Cu.eam.alloy", "Cu"]]
+    )
+    assert simulation.evaluate("mass(all)") == 65
+
+
 def test_constraints_are_not_dropped_in_silence():
     with pytest.raises(ValueError, match="constraints"):
         Simulation.from_atoms(Atoms("Si", constraint=FixAtoms([0])), **SILICON)

@@ -159,7 +159,7 @@ impl Driver {
 
     /// The potential's name for each atom type, if there is a potential.
     pub fn elements(&self) -> Option<Vec<String>> {
-        let (potential, _) = self.potential.as_ref()?;
+        let (potential, _) = self.potential.as_ref().ok()?;
         let name = |&element: &u32| potential.element_names().get(element as usize).cloned();
         potential.elements().iter().map(name).collect()
     }

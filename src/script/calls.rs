@@ -35,6 +35,14 @@ impl Session {
         self.log.flush()
     }
 
+    /// Carries out `pair_style` and what follows it. A script's would keep what the same style was given before.
+    pub async fn replace_pair_style(&mut self, calls: &[Call]) -> Result<()> {
+        let old = self.model.pair.take();
+        let outcome = self.call(calls).await;
+        self.model.pair = self.model.pair.take().or(old);
+        outcome
+    }
+
     pub fn driver(&self) -> Result<&Driver> {
         self.model.driver.as_ref().ok_or_else(no_atoms)
     }

@@ -95,10 +95,10 @@ impl Simulation {
     )]
     pub async fn set_potential(&mut self, potential: &Potential) -> Result<()> {
         self.session.driver()?;
-        self.session.call(&potential.calls).await
+        self.session.replace_pair_style(&potential.calls).await
     }
 
-    /// The potential's name for each atom type, if it has names.
+    /// The potential's name for each atom type, if there is a potential.
     #[doc = example!("assert_eq!(simulation.elements().unwrap(), [\"Si\"]);")]
     pub fn elements(&self) -> Option<Vec<String>> {
         self.session.driver().ok()?.elements()

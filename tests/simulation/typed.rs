@@ -69,6 +69,46 @@ fn each_ensemble_gives_the_bits_of_its_script() -> moissan::Result<()> {
 }
 
 #[test]
+fn each_family_of_potentials_gives_the_bits_of_its_script() -> moissan::Result<()> {
+    let argon = Potential::lennard_jones(4.6).pair([1, 1], 0.1, 1.95).pair([2, 2], 0.06, 2.05);
+    let both = "lj/cut 4.6 \n pair_coeff 1 1 0.1 1.95 \n pair_coeff 2 2 0.06 2.05";
+    let start = "units metal \n read_data tests/data/alloy.data";
+    let mut ours = Simulation::new(gpu());
+    ours.command(start)?;
+    for (potential, script) in [
+        (
+            Potential::tersoff("tests/data/alloy.tersoff", &["Y", "X"]),
+            "tersoff \n pair_coeff * * tests/data/alloy.tersoff Y X",
+        ),
+        (
+            Potential::eam(&["tests/data/X.eam", "tests/data/Y.eam"]),
+            "eam \n pair_coeff 1 1 tests/data/X.eam \n pair_coeff 2 2 tests/data/Y.eam",
+        ),
+        (
+            Potential::eam_alloy("tests/data/alloy.eam.alloy", &["X", "Y"]),
+            "eam/alloy \n pair_coeff * * tests/data/alloy.eam.alloy X Y",
+        ),
+        (
+            Potential::eam_fs("tests/data/alloy.eam.fs", &["X", "Y"]),
+            "eam/fs \n pair_coeff * * tests/data/alloy.eam.fs X Y",
+        ),
+        (
+            argon.clone().pair([2, 1], 0.3, 2.0).modify(&["shift", "yes"]),
+            &format!("{both} \n pair_coeff 1 2 0.3 2 \n pair_modify shift yes"),
+        ),
+        // Nothing of the last one may be left.
+        (argon, both),
+    ] {
+        let mut theirs = Simulation::new(gpu());
+        theirs.command(&format!("{start} \n pair_style {script}"))?;
+        ours.set_potential(&potential)?;
+        let point = |simulation: &mut Simulation| simulation.single_point(Precision::Double, Detail::Totals);
+        assert!(point(&mut ours)? == point(&mut theirs)?, "{script}");
+    }
+    Ok(())
+}
+
+#[test]
 fn looking_and_writing_back_change_no_bit() -> moissan::Result<()> {
     let setting = "fix 1 all nve \n fix 2 all langevin 500 500 0.1 3 \n run 30";
     let mut watched = scripted(setting)?;
