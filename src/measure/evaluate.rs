@@ -2,6 +2,8 @@
 
 use std::sync::atomic::Ordering;
 
+use rayon::prelude::*;
+
 use super::{Attribute, Clock, Keyword, Names, Sample, View};
 use crate::error::{Result, bail, ensure, error};
 use crate::expr::{Expr, OfAtom, Variable};
@@ -85,12 +87,12 @@ impl<'a> Scope<'a> {
         &self,
         what: &str,
         atoms: Option<&[usize]>,
-        value: impl Fn(&System, usize) -> f64,
+        value: impl Fn(&System, usize) -> f64 + Sync,
     ) -> Result<Values> {
         let atoms = atoms
             .ok_or_else(|| error!("{what} has a value for each atom, where a single value is needed"))?;
         let system = self.system()?;
-        Ok(Values::Each(atoms.iter().map(|&index| value(system, index)).collect()))
+        Ok(Values::Each(atoms.par_iter().with_min_len(4096).map(|&index| value(system, index)).collect()))
     }
 
     pub(super) fn values(&self, expr: &Expr, atoms: Option<&[usize]>) -> Result<Values> {
