@@ -9,10 +9,7 @@ use crate::expr::{Expr, Reference, Source};
 
 /// The place of an index that is counted from 1.
 fn within(id: &str, index: f64, length: usize, what: &str) -> Result<usize> {
-    ensure!(
-        index >= 1.0 && index <= length as f64,
-        "`{id}` has {length} {what}, so there is no {index} among them"
-    );
+    ensure!(index >= 1.0 && index <= length as f64, "`{id}` has no {what} {index}: it has {length}");
     Ok(index as usize - 1)
 }
 
@@ -56,7 +53,7 @@ impl Scope<'_> {
     pub fn vector(&self, reference @ Reference { id, .. }: &Reference) -> Result<Vec<f64>> {
         let reading = self.reading(reference)?;
         let vector = match self.indices(reference)?[..] {
-            [column] => &reading.columns[within(id, column, reading.columns.len(), "columns")?],
+            [column] => &reading.columns[within(id, column, reading.columns.len(), "column")?],
             _ => &reading.vector,
         };
         ensure!(!vector.is_empty(), "`{id}` has no vector");
@@ -70,7 +67,7 @@ impl Scope<'_> {
             ([], 0) => Ok(0),
             ([], _) => bail!("compute {id} has {columns} columns: name one, as in c_{id}[1]"),
             ([index], _) if self.names.survey(index)?.needs == super::Needs::NOTHING => {
-                within(id, self.number(index)?, columns, "columns")
+                within(id, self.number(index)?, columns, "column")
             }
             _ => bail!("compute {id} has values for each atom, and takes one plain index, for its column"),
         }
@@ -98,13 +95,13 @@ impl Scope<'_> {
         let reading = self.reading(reference)?;
         Ok(Values::One(match self.indices(reference)?[..] {
             [row, column] => {
-                let column = &reading.columns[within(id, column, reading.columns.len(), "columns")?];
+                let column = &reading.columns[within(id, column, reading.columns.len(), "column")?];
                 let is_beyond = reading.is_open_ended && row > column.len() as f64;
-                if is_beyond { 0.0 } else { column[within(id, row, column.len(), "rows")?] }
+                if is_beyond { 0.0 } else { column[within(id, row, column.len(), "row")?] }
             }
             [index] => {
                 ensure!(!reading.vector.is_empty(), "`{id}` has no vector");
-                reading.vector[within(id, index, reading.vector.len(), "entries")?]
+                reading.vector[within(id, index, reading.vector.len(), "entry")?]
             }
             _ => reading.scalar.ok_or_else(|| error!("`{id}` has no scalar value").about(id))?,
         }))

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 
 /// The largest width or precision.
 const MAX_DIGITS: usize = 200;
@@ -21,15 +21,15 @@ pub(crate) struct Format {
 impl Format {
     pub fn parse(text: &str) -> Result<Self> {
         match Self::parse_line(text)?.as_slice() {
-            [format] if format.conversion != 's' => Ok(format.clone()),
+            [format] if format.conversion == 's' => Err(invalid(text)),
+            [format] => Ok(format.clone()),
             _ => Err(error!("the format `{text}` must have exactly one conversion, such as %g").about(text)),
         }
     }
 
     /// Parses any number of conversions, `%s` among them, which writes a number as `%g` does. Text between two goes with the second.
     pub fn parse_line(text: &str) -> Result<Vec<Self>> {
-        let invalid =
-            || error!("`{text}` is not a format for numbers, such as %.8g, %12.4f or %d").about(text);
+        let invalid = || invalid(text);
         let (mut formats, mut literal, mut rest) = (Vec::<Self>::new(), String::new(), text);
         while let Some((before, tail)) = rest.split_once('%') {
             literal.push_str(before);
@@ -164,6 +164,10 @@ impl Format {
             _ => write!(text, "{:01$}", value as u64, self.precision.unwrap_or(0)),
         };
     }
+}
+
+fn invalid(text: &str) -> Error {
+    error!("`{text}` is not a format for numbers, such as %.8g, %12.4f or %d").about(text)
 }
 
 /// A number as `%.Pg` prints it.

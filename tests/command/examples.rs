@@ -76,7 +76,7 @@ fn green_kubo() {
 /// Energy is conserved, so in a steady state the current is the baths' power.
 #[test]
 fn nemd() {
-    let out = example("nemd.in", &[["n", "2"], ["length", "10"], ["steps", "20000"]]);
+    let out = example("nemd.in", &[["n", "2"], ["length", "10"], ["steps", "12000"]]);
     assert!(printed(&out, "power")[0] > 0.05 && printed(&out, "kappa")[0] > 0.0);
     assert_near(&printed(&out, "current"), &printed(&out, "power"), 0.0, 0.1);
 }

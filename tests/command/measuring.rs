@@ -40,7 +40,7 @@ fn the_gpu_sums_as_the_host_does_far_from_the_origin_in_a_changing_cell() {
         "{CRYSTAL} change_box all triclinic x delta 5000 5000 remap units box
         group gone id 3:40:5 \n delete_atoms group gone compress no
         velocity all create 900 1 loop geom \n velocity all set 200 -100 0 sum yes units box \n {SAMPLING}
-        fix move all nve \n fix pull all deform 1 x erate 0.2 xy erate 3
+        fix move all nve \n fix pull all deform 7 x erate 0.2 xy erate 3
         fix profile all ave/chunk 200 1 200 layers c_ke norm none
         thermo_style custom step {} \n thermo_modify format float %.12g \n run 200
         print 'host {}' \n print 'binned $(sum(f_profile[3])) $(ke)'",

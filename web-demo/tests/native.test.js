@@ -21,11 +21,11 @@ fix move all nve
 run 100
 `;
 
-function runNatively() {
+function runNatively(input) {
   const cwd = mkdtempSync(join(tmpdir(), "moissan-"));
   try {
     const env = { ...process.env, LAMMPS_POTENTIALS: fileURLToPath(new URL("../../examples", import.meta.url)) };
-    const log = execFileSync(process.env.MOISSAN, ["-log", "none"], { cwd, env, input: SCRIPT, encoding: "utf8" });
+    const log = execFileSync(process.env.MOISSAN, ["-log", "none"], { cwd, env, input, encoding: "utf8" });
     return { log, dump: readFileSync(join(cwd, "forces.dump"), "utf8") };
   } finally {
     rmSync(cwd, { recursive: true });
@@ -39,24 +39,37 @@ function differences(ours, theirs, length) {
   return ours.flatMap((row, index) => row.map((value, column) => Math.abs(value - theirs[index][column])).slice(1));
 }
 
-visit("a run's energies and forces are the native build's", async (visitor) => {
-  const native = runNatively();
-  await visitor.state("Running");
-  await visitor.run(SCRIPT);
-  await visitor.state("Finished");
+const example = (name) => readFileSync(new URL(`../../examples/${name}`, import.meta.url));
+const withPotential = (style, coefficients) => SCRIPT.replace("pair_style sw", `pair_style ${style}`).replace("* * Si.sw Si", coefficients);
 
-  const energy = Math.max(...differences(thermoRows(await visitor.log()), thermoRows(native.log), 11));
-  await visitor.tab("Files");
-  const dump = (await visitor.download("Download forces.dump")).bytes.toString();
-  const errors = differences(thermoRows(dump), thermoRows(native.dump), 216);
-  const force = Math.hypot(...errors) / Math.sqrt(errors.length);
-  console.log(`energies differ by ${energy.toPrecision(2)} eV an atom, forces by ${force.toPrecision(2)} eV/Å rms`);
-  assert(energy < ENERGY && force < FORCE);
-});
+const CASES = {
+  "Stillinger-Weber": SCRIPT,
+  Tersoff: withPotential("tersoff", "* * Si.tersoff Si"),
+  EAM: withPotential("eam/alloy", "* * Cu.eam.alloy Cu"),
+  "Lennard-Jones": withPotential("lj/cut 5\npair_modify shift yes", "* * 0.1 2"),
+};
+
+for (const [name, script] of Object.entries(CASES)) {
+  visit(`a run's energies and forces are the native build's: ${name}`, async (visitor) => {
+    const native = runNatively(script);
+    await visitor.state("Running");
+    await visitor.upload({ "Si.tersoff": example("Si.tersoff"), "Cu.eam.alloy": example("Cu.eam.alloy") });
+    await visitor.run(script);
+    await visitor.state("Finished");
+
+    const energy = Math.max(...differences(thermoRows(await visitor.log()), thermoRows(native.log), 11));
+    await visitor.tab("Files");
+    const dump = (await visitor.download("Download forces.dump")).bytes.toString();
+    const errors = differences(thermoRows(dump), thermoRows(native.dump), 216);
+    const force = Math.hypot(...errors) / Math.sqrt(errors.length);
+    console.log(`${name}: energies differ by ${energy.toPrecision(2)} eV an atom, forces by ${force.toPrecision(2)} eV/Å rms`);
+    assert(energy < ENERGY && force < FORCE);
+  });
+}
 
 visit("minimisation, which ends on the host, gives silicon's elastic constants", async (visitor) => {
   await visitor.state("Running");
-  await visitor.upload({ "elastic.in": readFileSync(new URL("../../examples/elastic.in", import.meta.url)) });
+  await visitor.upload({ "elastic.in": example("elastic.in") });
   await visitor.state("Finished");
   assert.deepEqual((await visitor.log()).match(/^C\d\d .*/gm), ["C11 151.42 GPa", "C12 76.42 GPa", "C44 56.45 GPa"]);
 });

@@ -117,7 +117,8 @@ impl Compute for OrientationalOrder {
 
     fn columns(&self, scope: &Scope<'_>) -> Result<Vec<Vec<f64>>> {
         from_neighbours(scope, (self.group, self.cutoff, self.width()), |neighbours| {
-            self.row(neighbours.into_iter().map(|(_, delta)| delta).collect())
+            // LAMMPS takes bonds towards the atom, which gives the components of odd degrees their sign.
+            self.row(neighbours.into_iter().map(|(_, delta)| -delta).collect())
         })
     }
 }
