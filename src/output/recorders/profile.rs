@@ -64,10 +64,20 @@ impl ProfileSettings {
             Profiled::NumberDensity => vec![1.0.into()],
             Profiled::MassDensity => vec![mass()],
             Profiled::Temperature => {
-                let counted = (0..3).filter(|&axis| self.bias.axes.test(axis));
-                let mut terms = vec![mass() * Expr::sum(counted.map(|axis| velocity(axis).squared()))];
-                if self.bias.without_drift {
-                    terms.extend((0..3).map(|axis| mass() * velocity(axis)).chain([mass()]));
+                // Atoms outside the thermometer's group keep their whole velocity.
+                let Thermometer { group, axes, without_drift } = self.bias;
+                let thermal = (0..3).map(|axis| {
+                    let square = velocity(axis).squared();
+                    if axes.test(axis) {
+                        square
+                    } else {
+                        square * (Expr::from(1.0) - Expr::from(1.0).within(group))
+                    }
+                });
+                let mut terms = vec![mass() * Expr::sum(thermal)];
+                if without_drift {
+                    let momentum = (0..3).map(|axis| mass() * velocity(axis));
+                    terms.extend(momentum.chain([mass()]).map(|term| term.within(group)));
                 }
                 terms
             }
