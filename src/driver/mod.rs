@@ -16,7 +16,7 @@ use crate::io::checkpoint::Checkpoint;
 use crate::measure::{Clock, Sample};
 use crate::potential::{Physics, Potential};
 use crate::state::{Continuation, FixState, SavedFix};
-use crate::system::{Cell, System};
+use crate::system::{Cell, System, Thermometer};
 
 pub(crate) struct Driver {
     system: System,
@@ -209,6 +209,16 @@ impl Driver {
     pub fn fix_mut(&mut self, id: &str) -> Result<&mut FixEntry> {
         self.known = None;
         self.place_of_fix(id).map(|place| &mut self.fixes[place])
+    }
+
+    /// Looks up the temperatures that `fix_modify` has named.
+    pub fn update_thermometers(&mut self, look_up: impl Fn(&str) -> Result<Thermometer>) -> Result<()> {
+        for FixEntry { id, fix, temperature, .. } in &mut self.fixes {
+            if let Some((thermometer, name)) = fix.thermometer().zip(temperature.as_ref()) {
+                *thermometer = look_up(name).map_err(|error| error.prefixed(&format!("fix {id}: ")))?;
+            }
+        }
+        Ok(())
     }
 
     pub fn remove_fix(&mut self, id: &str) -> Result<()> {

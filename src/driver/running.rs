@@ -1,7 +1,7 @@
 //! Running dynamics, and measuring between runs.
 
 use super::Driver;
-use crate::dynamics::{Engine, Job, Receiver, Statistics};
+use crate::dynamics::{Ending, Engine, Job, Receiver, Statistics};
 use crate::error::{Result, error};
 use crate::gpu::Gpu;
 use crate::measure::{Clock, Needs, Sample, Scope};
@@ -51,12 +51,13 @@ impl Driver {
             return Ok(Statistics::default());
         }
         self.precise = false;
-        let (statistics, sample) = self.drive(gpu, scope, clock, Purpose::Run, receiver).await?;
-        (self.step, self.known) = (sample.step, Some(sample));
-        Ok(statistics)
+        let Ending { statistics, sample, failure } =
+            self.drive(gpu, scope, clock, Purpose::Run, receiver).await?;
+        self.known = sample;
+        failure.map_or(Ok(statistics), Err)
     }
 
-    /// Runs on the GPU, and returns the last sample.
+    /// Runs on the GPU. If that fails, the host has the atoms as they were left, and their step.
     async fn drive(
         &mut self,
         gpu: &Gpu,
@@ -64,7 +65,7 @@ impl Driver {
         clock: Clock,
         purpose: Purpose,
         receiver: &mut dyn Receiver,
-    ) -> Result<(Statistics, Sample)> {
+    ) -> Result<Ending> {
         let (potential, physics) = self.potential()?.clone();
         self.take_in_edits();
         if self.engine.as_ref().is_some_and(|engine| !engine.frame().is_thick_enough()) {
@@ -92,6 +93,8 @@ impl Driver {
             scope,
             clock,
             only_looks: purpose != Purpose::Run,
+            looks: receiver.looks(),
+            reached: self.step,
         };
         if let Some(frame) = frame {
             let spare = self.spare.take().filter(|spare| spare.can_reload(job.system, &frame));
@@ -102,8 +105,16 @@ impl Driver {
         }
         let engine = self.engine.as_mut().ok_or_else(|| error!("the system is not on the GPU"))?;
         self.stale = true;
-        let (statistics, sample) = engine.run(&mut job, receiver).await?;
-        Ok((statistics, sample.ok_or_else(|| error!("the run took no sample"))?))
+        let ending = engine.run(&mut job, receiver).await;
+        self.step = job.reached;
+        if ending.is_err() {
+            self.known = None;
+            // If the device is lost, so are the atoms, and whatever needs them says so.
+            if self.sync().await.is_ok() {
+                self.drop_engine();
+            }
+        }
+        ending
     }
 
     /// Samples the current step on the GPU, leaving the fixes as they are.
@@ -117,9 +128,9 @@ impl Driver {
         let states: Vec<_> = self.fixes.iter().map(|entry| entry.state.clone()).collect();
         let clock = Clock { span: [self.step; 2], ..self.clock };
         let purpose = if with_fixes { Purpose::Look } else { Purpose::LookWithoutFixes };
-        let (_, sample) = self.drive(gpu, scope, clock, purpose, &mut Asking(needs)).await?;
+        let ending = self.drive(gpu, scope, clock, purpose, &mut Asking(needs)).await;
         self.fixes.iter_mut().zip(states).for_each(|(entry, state)| entry.state = state);
-        Ok(sample)
+        ending?.sample.ok_or_else(|| error!("the step was not sampled"))
     }
 
     /// Finds out what is needed of the current step, so that [`Self::scope`] has it.

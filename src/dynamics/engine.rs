@@ -1,5 +1,7 @@
 //! Everything that a system needs on the GPU to be advanced and sampled.
 
+use std::collections::BTreeSet;
+
 use super::pace::Pace;
 use super::plan::Plan;
 use super::{FixEntry, Remote};
@@ -45,6 +47,20 @@ pub(crate) struct Job<'a> {
     pub clock: Clock,
     /// Whether it is a look between runs, which leaves the last forces alone if the potential still gives them.
     pub only_looks: bool,
+    /// The fixes that a step may be sampled before.
+    pub looks: BTreeSet<usize>,
+    /// The step that the atoms have reached, which tells where a run that failed has left them.
+    pub reached: i64,
+}
+
+/// A part of a tick.
+pub(super) enum Work {
+    /// A stage or what is between two, with the ticks that it has work in.
+    Stage(u32, Vec<Dispatch>),
+    /// Any sample that is taken before this fix ends the step.
+    Look(usize),
+    /// What ends the steps whose numbers are multiples of an interval.
+    Interlude(i64, Vec<Dispatch>),
 }
 
 /// The dispatches of a step.
@@ -53,10 +69,7 @@ pub(super) struct Kernels {
     /// What must run before the first stage can compute forces.
     pub prepare: Vec<Dispatch>,
     pub clear_reports: Vec<Dispatch>,
-    /// The stages and what is between them, in order, each with the ticks that it has work in.
-    pub stages: Vec<(u32, Vec<Dispatch>)>,
-    /// What follows the steps whose numbers are multiples of an interval.
-    pub interludes: Vec<(i64, Vec<Dispatch>)>,
+    pub sequence: Vec<Work>,
 }
 
 pub(crate) struct Engine {
@@ -72,8 +85,6 @@ pub(crate) struct Engine {
     pub(super) kernels: Kernels,
     /// If the kernels were bound for the present lists and for no fixes, whether the cell followed the atoms.
     bound_without_fixes: Option<bool>,
-    /// Whether a run is under way or has failed, which may leave sums half done.
-    pub(super) in_mid_run: bool,
 }
 
 impl Engine {
@@ -88,12 +99,11 @@ impl Engine {
             schedule: Schedule::new(tuning.rebuilds),
             pace: Pace::new(&state),
             forces: ForceKernels::new(&state, physics)?,
-            sampler: Sampler::new(&state, &FixWords::default(), false)?,
+            sampler: Sampler::new(&state, &FixWords::default(), false, 1)?,
             plan: Plan::default(),
             words: FixWords::default(),
             kernels: Kernels::default(),
             bound_without_fixes: None,
-            in_mid_run: false,
             state,
         })
     }
@@ -101,9 +111,7 @@ impl Engine {
     /// Whether its buffers and kernels serve a system in another frame, with the same potential and tuning.
     pub fn can_reload(&self, system: &System, frame: &Frame) -> bool {
         let variant = |frame: &Frame| (frame.images, frame.period.triclinic);
-        !self.in_mid_run
-            && self.state.atoms() == system.atoms.len()
-            && variant(&self.state.frame) == variant(frame)
+        self.state.atoms() == system.atoms.len() && variant(&self.state.frame) == variant(frame)
     }
 
     /// Does what [`Self::new`] does, in the buffers that it has.
@@ -163,21 +171,24 @@ impl Engine {
                 0 => lists.dispatches(forces.include(assembly), "advance")?,
                 _ => lists.per_atom(assembly.source(wgsl!("dynamics/later_stage")), "advance")?,
             };
-            kernels.stages.push((stage.actions, dispatches));
-            if let Some(after) = plan.between.get(index) {
-                kernels.stages.push((
-                    after.actions,
-                    vec![plan.global(state.bare_assembly(&label), Some(index)).dispatch("global", 1)?],
-                ));
+            kernels.sequence.push(Work::Stage(stage.actions, dispatches));
+            for (&fix, _) in plan.pauses.iter().filter(|&(_, &stage)| stage == index) {
+                kernels.sequence.push(Work::Look(fix));
+                for interlude in plan.interludes.iter().filter(|interlude| interlude.fix == fix) {
+                    let assembly = plan.global(state.bare_assembly(interlude.label), None);
+                    let dispatches = (interlude.kernels)(assembly, state.atoms())?;
+                    kernels.sequence.push(Work::Interlude(interlude.every, dispatches));
+                }
             }
-        }
-        for interlude in &plan.interludes {
-            let assembly = plan.global(state.bare_assembly(interlude.label), None);
-            kernels.interludes.push((interlude.every, (interlude.kernels)(assembly, state.atoms())?));
+            if let Some(after) = plan.between.get(index) {
+                let global = plan.global(state.bare_assembly(&label), Some(index)).dispatch("global", 1)?;
+                kernels.sequence.push(Work::Stage(after.actions, vec![global]));
+            }
         }
         let cell_changes = plan.cell_changes || plan.follows_atoms;
         self.bound_without_fixes = job.fixes.is_empty().then_some(plan.follows_atoms);
-        (self.kernels, self.sampler) = (kernels, Sampler::new(&self.state, &self.words, cell_changes)?);
+        self.sampler = Sampler::new(&self.state, &self.words, cell_changes, 1 + job.looks.len())?;
+        self.kernels = kernels;
         self.show(job)
     }
 

@@ -16,13 +16,19 @@ impl Engine {
         Ok(self.state.control.reset(&self.state.gpu)?)
     }
 
+    /// Brings the frame and the job's fixes up to where the GPU stands.
+    pub(super) async fn catch_up(&mut self, job: &mut Job<'_>) -> Result<()> {
+        self.state.take_in_now(&mut self.words).await?;
+        self.plan.store(&self.words, job);
+        Ok(())
+    }
+
     async fn mend(&mut self, job: &mut Job<'_>, header: &Header) -> Result<()> {
         let has = |reasons: u32| header.reasons & reasons != 0;
         if !has(!crate::state::reason::LIST_IS_STALE) {
             return Ok(());
         }
-        self.state.take_in_now(&mut self.words).await?;
-        self.plan.store(&self.words, job);
+        self.catch_up(job).await?;
         // Truncated lists give nonsense, so after an overflow other complaints count for nothing.
         if has(LIST_IS_FULL | BONDS_ARE_FULL) {
             self.lists.grow(&self.state, header)?;
@@ -32,6 +38,7 @@ impl Engine {
         }
         let order = self.state.download_now(job.system).await?;
         if has(OUT_OF_RANGE | RUNAWAY | CELL_RUNAWAY | TOO_COLD | OVERDRAWN) {
+            job.continuation.signature = None;
             return Err(explain(
                 job,
                 order.get(header.culprit as usize).map_or(0, |&index| index as usize),
@@ -47,7 +54,6 @@ impl Engine {
         let (frame, gpu) = (Frame::new(job.system, self.state.frame.cutoff)?, self.state.gpu.clone());
         job.tuning.capacity = Some(self.lists.capacity);
         *self = Self::new(&gpu, job, frame).await?;
-        self.in_mid_run = true;
         self.configure(job, false)
     }
 }

@@ -38,6 +38,11 @@ pub(crate) trait Fix: Any + Send + Sync {
         false
     }
 
+    /// Whether it changes the atoms or the cell at the end of a step.
+    fn ends_steps(&self) -> bool {
+        self.rescales()
+    }
+
     /// The thermometer that `fix_modify temp` replaces.
     fn thermometer(&mut self) -> Option<&mut Thermometer> {
         None
@@ -63,6 +68,8 @@ pub(crate) struct FixEntry {
     pub state: FixState,
     /// `fix_modify energy`.
     pub counts_energy: bool,
+    /// The compute that `fix_modify temp` names.
+    pub temperature: Option<String>,
 }
 
 impl FixEntry {
@@ -73,6 +80,7 @@ impl FixEntry {
             fix,
             state: FixState::default(),
             counts_energy: false,
+            temperature: None,
         }
     }
 

@@ -30,6 +30,8 @@ pub(crate) enum Phase {
 #[derive(Clone)]
 pub(crate) struct Hook {
     pub(super) phase: Phase,
+    /// Its fix's place among the fixes.
+    pub(super) fix: usize,
     pub(super) global: bool,
     /// The ticks that it runs in.
     pub(super) actions: u32,
@@ -43,6 +45,15 @@ pub(crate) struct Hook {
 }
 
 impl Hook {
+    pub(super) fn new(phase: Phase, fix: usize, global: bool, code: String) -> Self {
+        let actions = match phase {
+            Phase::PostForce | Phase::AfterForces => action::COMPUTE_FORCES,
+            Phase::FinalIntegrate | Phase::EndOfStep => action::FINISH_STEP,
+            Phase::InitialIntegrate => action::START_STEP,
+        };
+        Self { phase, fix, global, actions, sums: false, cell: false, memory: None, code }
+    }
+
     pub fn with_sums(&mut self) -> &mut Self {
         self.sums = true;
         self
@@ -193,7 +204,7 @@ impl<'p, 'a> Joining<'p, 'a> {
         format!("({} > 0.0)", self.value(affects_forces, move |moment| Ok((moment.step % every == 0).into())))
     }
 
-    /// Has kernels of its own run after each step whose number is a multiple of an interval, once all hooks are done.
+    /// Has kernels of its own end each step whose number is a multiple of an interval.
     /// This is for rare work that is no sum over atoms. They are made from the assembly of a global kernel and the
     /// number of atoms.
     pub fn interlude(
@@ -202,7 +213,8 @@ impl<'p, 'a> Joining<'p, 'a> {
         every: i64,
         kernels: impl Fn(Assembly<'_>, usize) -> crate::gpu::Result<Vec<Dispatch>> + Send + 'static,
     ) {
-        self.plan.interludes.push(Interlude { label, every, kernels: Box::new(kernels) });
+        let fix = self.plan.homes.len();
+        self.plan.interludes.push(Interlude { label, fix, every, kernels: Box::new(kernels) });
     }
 
     /// Has the step sum the virial into `system.fixes.latest`.
@@ -216,20 +228,7 @@ impl<'p, 'a> Joining<'p, 'a> {
     }
 
     fn hook(&mut self, phase: Phase, global: bool, code: String) -> &mut Hook {
-        let actions = match phase {
-            Phase::PostForce | Phase::AfterForces => action::COMPUTE_FORCES,
-            Phase::FinalIntegrate | Phase::EndOfStep => action::FINISH_STEP,
-            Phase::InitialIntegrate => action::START_STEP,
-        };
-        self.plan.hooks.push_mut(Hook {
-            phase,
-            global,
-            actions,
-            sums: false,
-            cell: false,
-            memory: None,
-            code,
-        })
+        self.plan.hooks.push_mut(Hook::new(phase, self.plan.homes.len(), global, code))
     }
 
     /// Adds statements for each atom.

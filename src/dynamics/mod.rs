@@ -8,14 +8,17 @@ mod formula;
 mod joining;
 mod pace;
 mod plan;
+mod receiver;
 mod remote;
 mod run;
 mod scene;
 mod shared;
+mod ticks;
 
 pub(crate) use engine::{Engine, Job, Tuning};
 pub(crate) use fix::{Fix, FixEntry};
+pub(crate) use receiver::Receiver;
 pub use remote::Remote;
-pub(crate) use run::{Receiver, Statistics};
+pub(crate) use run::{Ending, Statistics};
 pub(crate) use scene::{Scene, Stage};
 pub(crate) use shared::PressureTarget;

@@ -3,10 +3,14 @@
 //! Hooks are ordered by phase, and within a phase as the script gives the fixes. Hooks on atoms run in
 //! stages, with one single-threaded kernel between each two. A global hook moves back to the latest such
 //! kernel, unless it needs a sum or would change a cell that a hook since then has used; then it ends the stage.
+//!
+//! A stage also ends where the step *pauses* before a fix ends it: for the fix's interlude, or for output that
+//! the script has defined ahead of the fix.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::joining::{Hook, Joining};
+use super::joining::{Hook, Joining, Phase};
 use super::shared::Detail;
 use super::{FixEntry, Job};
 use crate::error::{Result, ensure};
@@ -45,9 +49,10 @@ pub(super) struct Input {
 
 type MakeKernels = Box<dyn Fn(Assembly<'_>, usize) -> crate::gpu::Result<Vec<Dispatch>> + Send>;
 
-/// Kernels of a fix's own, which run between two steps.
+/// Kernels of a fix's own, which run at the end of some steps.
 pub(super) struct Interlude {
     pub label: &'static str,
+    pub fix: usize,
     pub every: i64,
     /// Given the assembly of a global kernel, and the number of atoms.
     pub kernels: MakeKernels,
@@ -100,6 +105,8 @@ pub(super) struct Plan {
     pub fresh: bool,
     pub on_atoms: Vec<Stage>,
     pub between: Vec<Stage>,
+    /// For each fix that the step pauses for, the stage that the pause follows.
+    pub pauses: BTreeMap<usize, usize>,
 }
 
 impl Plan {
@@ -135,12 +142,21 @@ impl Plan {
             && plan.tallies.iter().sum::<usize>() <= MAX_TALLIES
             && values <= MAX_TICK_VALUES;
         ensure!(fits, "the fixes need more room than the step has: use fewer at a time, or simpler formulas");
-        plan.schedule();
+        plan.schedule(&job.looks);
         Ok(plan)
     }
 
-    fn schedule(&mut self) {
-        self.hooks.sort_by_key(|hook| hook.phase);
+    fn schedule(&mut self, looks: &BTreeSet<usize>) {
+        let ending = self.hooks.iter().filter(|hook| hook.phase == Phase::EndOfStep);
+        let last_to_end = ending.map(|hook| hook.fix).max();
+        let mut pausing = looks.clone();
+        for &Interlude { fix, .. } in &self.interludes {
+            pausing.insert(fix);
+            if Some(fix) < last_to_end {
+                self.hooks.push(Hook::new(Phase::EndOfStep, fix, true, String::new()));
+            }
+        }
+        self.hooks.sort_by_key(|hook| (hook.phase, hook.fix));
         let first =
             Stage { actions: action::COMPUTE_FORCES, gathers: self.virial.is_some(), ..Stage::default() };
         let (mut on_atoms, mut between) = (vec![first], Vec::<Stage>::new());
@@ -148,7 +164,10 @@ impl Plan {
             let latest = on_atoms.len() - 1;
             let depends =
                 (hook.sums && on_atoms[latest].gathers) || (hook.cell && on_atoms[latest].uses_cell);
-            if hook.global && (between.is_empty() || depends) {
+            // Until its first global hook, a fix that ends a step has only read the atoms.
+            let pauses = hook.global && hook.phase == Phase::EndOfStep && pausing.remove(&hook.fix);
+            self.pauses.extend(pauses.then_some((hook.fix, latest)));
+            if hook.global && (between.is_empty() || depends || pauses) {
                 on_atoms.push(Stage::default());
                 between.push(Stage::default());
             }
@@ -159,11 +178,12 @@ impl Plan {
                 None => stage.hooks.push(hook.clone()),
             }
             stage.actions |= hook.actions;
-            stage.pushes |= hook.phase == super::joining::Phase::PostForce;
-            stage.moves |= hook.phase == super::joining::Phase::InitialIntegrate;
+            stage.pushes |= hook.phase == Phase::PostForce;
+            stage.moves |= hook.phase == Phase::InitialIntegrate;
             stage.gathers |= hook.sums;
             stage.uses_cell |= hook.cell;
         }
+        self.pauses.extend(pausing.into_iter().map(|fix| (fix, on_atoms.len() - 1)));
         // What a stage gathers is taken, and zeroed, by the kernel after it.
         for (stage, after) in on_atoms.iter().zip(&mut between).filter(|(stage, _)| stage.gathers) {
             after.actions |= stage.actions;

@@ -2,43 +2,17 @@
 //! for work that is already done or under way, and drains the queue only after a halt.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use super::plan::Moment;
-use super::{Engine, Job};
-use crate::error::Result;
-use crate::measure::{Needs, PendingSample, Recipe, Sample};
-use crate::state::action::{COMPUTE_FORCES, FINISH_STEP, REBUILD_FOLLOWS, REBUILT, SET_UP, START_STEP};
-use crate::state::{Batch, Continuation, Report, SavedFix, Submitted, reason};
+use super::ticks::{Cursor, Recorded, Task};
+use super::{Engine, Job, Receiver};
+use crate::error::{Error, Result};
+use crate::measure::{PendingSample, Sample};
+use crate::state::{Continuation, Report, SavedFix, reason};
 use crate::system::System;
 
 /// While the host reads one batch's results and records another, the GPU has the rest to work on.
 const BATCHES_IN_FLIGHT: usize = 2;
-
-/// Receives a run's samples, in order and a little after their steps.
-pub(crate) trait Receiver {
-    /// What to sample at a step. It may be asked about a step early, and more than once.
-    fn needs(&mut self, step: i64, system: &System) -> Result<Needs>;
-
-    fn receive(&mut self, sample: &Sample, system: &System) -> Result<()>;
-
-    /// Told that the run has been set up, and its first step is about to be taken.
-    fn started(&mut self) {}
-
-    /// Told now and then of a step that is done.
-    fn reached(&mut self, _step: i64) {}
-
-    /// Told of the step that a pause will hold the run at.
-    fn holds_at(&mut self, _step: i64) {}
-
-    /// Told that the run's last step is another than planned, and whether it has reached a result there.
-    fn ends_at(&mut self, _step: i64, _is_result: bool) {}
-
-    /// Told of something that the user should know.
-    fn notice(&mut self, _text: &str) -> Result<()> {
-        Ok(())
-    }
-}
 
 /// What it took to keep the lists right.
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,55 +24,32 @@ pub(crate) struct Statistics {
     pub overflows: u64,
 }
 
-/// What the next tick does at its step.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Task {
-    /// Samples a run's first step, after computing its forces unless the last run's still hold.
-    SetUp {
-        afresh: bool,
-    },
-    /// Moves on from the finished step.
-    Start,
-    /// Shows the host the atoms at the step's positions, for the fixes' formulas. It ends the set-up's wait.
-    Peek {
-        then_advance: bool,
-    },
-    /// Finishes the step, and starts the next unless this one is sampled.
-    Advance,
-    Done,
+/// How a run has ended with the atoms at a whole step.
+pub(crate) struct Ending {
+    pub statistics: Statistics,
+    /// Of that step.
+    pub sample: Option<Sample>,
+    /// The receiver's error, if that has cut the run short.
+    pub failure: Option<Error>,
 }
 
-type Cursor = (i64, Task);
-
-/// What the host remembers of a tick until its batch reports.
-struct Recorded {
-    task: Task,
-    /// Where the run stands once the tick is done.
-    then: Cursor,
-    /// Whether it rebuilt the lists, and if so whether it sorted the atoms.
-    rebuild: Option<bool>,
-    /// The lists' age once it is done.
-    age: u32,
-    /// The hash of the values that its forces depend on.
-    values_hash: u32,
-    sample: Option<PendingSample>,
-}
-
-struct Run<'r, 'a> {
-    job: &'r mut Job<'a>,
-    receiver: &'r mut dyn Receiver,
-    last: i64,
+pub(super) struct Run<'r, 'a> {
+    pub job: &'r mut Job<'a>,
+    pub receiver: &'r mut dyn Receiver,
+    pub last: i64,
     /// Whether `last` has been brought forward.
     stopping: bool,
     /// The step that a pause holds the run at.
-    hold: Option<i64>,
+    pub hold: Option<i64>,
     statistics: Statistics,
     /// Where the ticks that are known to have run have left the run.
     confirmed: Cursor,
     /// What the fixes' formulas are evaluated on.
     known: Sample,
-    /// The latest sample that the receiver was given.
+    /// The latest sample of a finished step.
     latest: Option<Sample>,
+    /// The receiver's error, after which the run stops as soon as it can and the receiver gets no more.
+    failure: Option<Error>,
 }
 
 impl<'r, 'a> Run<'r, 'a> {
@@ -115,12 +66,13 @@ impl<'r, 'a> Run<'r, 'a> {
             confirmed,
             known,
             latest: None,
+            failure: None,
         }
     }
 
     /// Takes in the remote's wishes, given the next tick to record.
     fn steer(&mut self, (step, _): Cursor) {
-        let stops = self.job.remote.wants_to_stop();
+        let stops = self.job.remote.wants_to_stop() || self.failure.is_some();
         if stops && step < self.last - 1 && !self.stopping {
             (self.last, self.stopping) = (step + 1, true);
             self.receiver.ends_at(self.last, false);
@@ -131,16 +83,22 @@ impl<'r, 'a> Run<'r, 'a> {
         self.hold.inspect(|&step| self.receiver.holds_at(step));
     }
 
+    fn hand_over(&mut self, receive: impl FnOnce(&mut dyn Receiver, &System) -> Result<()>) {
+        if self.failure.is_none() {
+            self.failure = receive(self.receiver, self.job.system).err();
+        }
+    }
+
     /// Whether a tick is not to be recorded for now.
-    fn rests_at(&self, (step, task): Cursor) -> bool {
+    pub fn rests_at(&self, (step, task): Cursor) -> bool {
         task == Task::Done || (task == Task::Start && self.hold == Some(step))
     }
 
-    fn steps_taken(&self, step: i64) -> u64 {
+    pub fn steps_taken(&self, step: i64) -> u64 {
         self.job.continuation.steps_taken.wrapping_add(step.abs_diff(self.job.clock.span[0]))
     }
 
-    fn moment(&mut self, step: i64, next_step: i64) -> Moment<'_> {
+    pub fn moment(&mut self, step: i64, next_step: i64) -> Moment<'_> {
         self.known.step = step;
         let Job { scope, system, clock, remote, .. } = &*self.job;
         Moment {
@@ -155,21 +113,33 @@ impl<'r, 'a> Run<'r, 'a> {
 }
 
 impl Engine {
-    /// Runs a job from its first step to its last, which are always sampled. Returns the last sample.
-    pub async fn run(
-        &mut self,
-        job: &mut Job<'_>,
-        receiver: &mut dyn Receiver,
-    ) -> Result<(Statistics, Option<Sample>)> {
-        self.in_mid_run = true;
+    /// Runs a job from its first step to its last, which are always sampled. After an error the engine is good only
+    /// for fetching the atoms, which may be in the middle of a step.
+    pub async fn run(&mut self, job: &mut Job<'_>, receiver: &mut dyn Receiver) -> Result<Ending> {
         self.configure(job, true)?;
-        let [first, last] = job.clock.span;
+        let first = job.clock.span[0];
         let mut run = Run::new(job, receiver, first);
+        let outcome = self.set_up_and_drive(&mut run).await;
+        let (step, task) = run.confirmed;
+        run.job.continuation.steps_taken = run.steps_taken(step);
+        run.job.continuation.frame = Some(self.state.frame.clone());
+        run.job.reached = step;
+        if task != Task::Done && step > first {
+            run.job.continuation.signature = None;
+        }
+        match outcome {
+            Ok(()) => Ok(Ending { statistics: run.statistics, sample: run.latest, failure: run.failure }),
+            Err(error) => Err(run.failure.unwrap_or(error)),
+        }
+    }
+
+    async fn set_up_and_drive(&mut self, run: &mut Run<'_, '_>) -> Result<()> {
+        let [first, last] = run.job.clock.span;
         if self.plan.lockstep.is_some() {
             run.receiver.notice(
                 "a fix's variable depends on the state, so each step waits for the host, which is slow",
             )?;
-            self.drive(&mut run, Task::Peek { then_advance: false }).await?;
+            self.drive(run, Task::Peek { then_advance: false }).await?;
         }
         let (_, values_hash) = self.plan.tabulate(&run.moment(first, first))?;
         let (now, then) = (self.signature(run.job, values_hash), run.job.continuation.signature);
@@ -181,18 +151,17 @@ impl Engine {
             run.job.fixes.iter_mut().for_each(|entry| entry.fix.forget_forces(&mut entry.state));
             self.upload_fixes(run.job)?;
         }
-        self.drive(&mut run, Task::SetUp { afresh }).await?;
+        self.drive(run, Task::SetUp { afresh }).await?;
 
         if run.job.only_looks {
             run.job.continuation.signature = then.filter(|_| !afresh);
         }
+        if run.failure.is_some() {
+            return Ok(());
+        }
         run.receiver.started();
         (run.last, run.statistics.rebuilds) = (last, 0);
-        self.drive(&mut run, if first < last { Task::Start } else { Task::Done }).await?;
-        run.job.continuation.steps_taken = run.steps_taken(run.last);
-        run.job.continuation.frame = Some(self.state.frame.clone());
-        self.in_mid_run = false;
-        Ok((run.statistics, run.latest))
+        self.drive(run, if first < last { Task::Start } else { Task::Done }).await
     }
 
     fn signature(&self, job: &Job<'_>, values_hash: u32) -> [u32; 2] {
@@ -214,7 +183,12 @@ impl Engine {
             while !run.rests_at(cursor)
                 && (in_flight.is_empty() || (in_flight.len() < BATCHES_IN_FLIGHT && !self.must_wait(cursor)))
             {
-                in_flight.push_back(self.record_batch(run, &mut cursor)?);
+                match self.record_batch(run, &mut cursor)? {
+                    Ok(batch) => in_flight.push_back(batch),
+                    // A formula that fails will do so again, once the steps before it have had their output.
+                    Err(_) if !in_flight.is_empty() => break,
+                    Err(error) => return self.catch_up(run.job).await.and(Err(error)),
+                }
             }
             let Some((submitted, ticks)) = in_flight.pop_front() else {
                 if cursor.1 == Task::Done {
@@ -243,108 +217,26 @@ impl Engine {
         }
     }
 
-    /// Whether the next tick cannot be recorded before all earlier ones have reported.
-    fn must_wait(&self, (_, task): Cursor) -> bool {
-        self.state.control.needs_reset() || (self.plan.lockstep.is_some() && task == Task::Advance)
+    /// Brings the job's cell and fixes up to a sample, and returns it.
+    async fn decode(&mut self, job: &mut Job<'_>, report: &Report, pending: PendingSample) -> Result<Sample> {
+        self.state.take_in(report.words(pending.slot), &mut self.words);
+        self.plan.store(&self.words, job);
+        let mut sample = pending.decode(report, &self.state, job.system).await?;
+        job.system.cell = sample.cell.clone();
+        self.show_cell(job);
+        sample.fixes = job.fixes.iter().map(|entry| entry.report(job.system, &sample.cell)).collect();
+        Ok(sample)
     }
 
-    /// How a tick samples, if it does.
-    fn recipe(&mut self, run: &mut Run<'_, '_>, (step, task): Cursor) -> Result<Option<Arc<Recipe>>> {
-        let needs = match task {
-            Task::SetUp { .. } => Some(run.receiver.needs(step, run.job.system)?),
-            Task::Advance => {
-                let ends = step == run.last || run.hold == Some(step);
-                Some(run.receiver.needs(step, run.job.system)?)
-                    .filter(|&needs| needs != Needs::NOTHING || ends)
-            }
-            Task::Peek { .. } => self.plan.lockstep,
-            Task::Start | Task::Done => None,
-        };
-        let subject = (&self.state, &self.lists, &self.forces);
-        needs.map(|needs| self.sampler.recipe(needs, subject, run.moment(step, step).scope)).transpose()
-    }
-
-    fn record_batch(
-        &mut self,
-        run: &mut Run<'_, '_>,
-        cursor: &mut Cursor,
-    ) -> Result<(Submitted, Vec<Recorded>)> {
-        let mut batch = self.state.control.begin(&self.state.gpu);
-        let mut ticks = Vec::new();
-        while batch.ticks() < self.pace.ticks() && !run.rests_at(*cursor) {
-            let recipe = self.recipe(run, *cursor)?;
-            if !batch.has_room_for(recipe.as_ref().map_or(0, |recipe| recipe.words)) {
-                break;
-            }
-            let is_per_atom = recipe.as_ref().is_some_and(|recipe| recipe.holds.is_per_atom());
-            let tick = self.record_tick(&mut batch, run, *cursor, recipe)?;
-            *cursor = tick.then;
-            ticks.push(tick);
-            // One copy of the atoms a batch bounds the memory that waits for a slow disk.
-            if is_per_atom || self.must_wait(*cursor) {
-                break;
-            }
+    fn finish_step(&self, run: &mut Run<'_, '_>, mut sample: Sample, values_hash: u32) {
+        run.job.continuation.signature = Some(self.signature(run.job, values_hash));
+        if sample.system.is_some() {
+            let (steps_taken, frame) = (run.steps_taken(sample.step), Some(self.state.frame.clone()));
+            let fixes = run.job.fixes.iter().map(SavedFix::from).collect();
+            sample.continuation = Continuation { steps_taken, frame, fixes, ..run.job.continuation.clone() };
         }
-        Ok((self.state.control.submit(&self.state.gpu, batch)?, ticks))
-    }
-
-    fn record_tick(
-        &mut self,
-        batch: &mut Batch,
-        run: &mut Run<'_, '_>,
-        (step, task): Cursor,
-        recipe: Option<Arc<Recipe>>,
-    ) -> Result<Recorded> {
-        let lockstep = self.plan.lockstep.is_some();
-        let interludes =
-            self.kernels.interludes.iter().filter(|(every, _)| task == Task::Advance && step % every == 0);
-        let (mut actions, then) = match task {
-            Task::SetUp { afresh: true } => (COMPUTE_FORCES | SET_UP, (step, Task::Done)),
-            Task::SetUp { afresh: false } | Task::Peek { then_advance: false } | Task::Done => {
-                (0, (step, Task::Done))
-            }
-            Task::Peek { then_advance: true } => (0, (step, Task::Advance)),
-            Task::Start => (
-                START_STEP,
-                (step + 1, if lockstep { Task::Peek { then_advance: true } } else { Task::Advance }),
-            ),
-            Task::Advance if step == run.last => (COMPUTE_FORCES | FINISH_STEP, (step, Task::Done)),
-            Task::Advance if recipe.is_some() || lockstep || interludes.clone().next().is_some() => {
-                (COMPUTE_FORCES | FINISH_STEP, (step, Task::Start))
-            }
-            Task::Advance => (COMPUTE_FORCES | FINISH_STEP | START_STEP, (step + 1, Task::Advance)),
-        };
-        let peeks = matches!(task, Task::Peek { .. });
-        let (values, values_hash) =
-            if peeks { Default::default() } else { self.plan.tabulate(&run.moment(step, then.0))? };
-        let rebuild = self.schedule.take_rebuild();
-        actions |= if rebuild.is_some() { REBUILT } else { 0 };
-        actions |= if actions & START_STEP != 0 && self.schedule.count_move() { REBUILD_FOLLOWS } else { 0 };
-        let slot = batch.tick(
-            actions,
-            recipe.as_ref().map_or(0, |recipe| recipe.words),
-            run.steps_taken(step),
-            &values,
-        );
-
-        if let Some(sort) = rebuild {
-            self.lists.rebuild(batch, sort);
-        }
-        recipe.iter().for_each(|recipe| batch.run(&recipe.before));
-        if actions & COMPUTE_FORCES != 0 {
-            batch.run(&self.kernels.prepare);
-            if actions & START_STEP == 0 {
-                batch.run(&self.kernels.clear_reports);
-            }
-        }
-        self.kernels
-            .stages
-            .iter()
-            .filter(|(works_in, _)| works_in & actions != 0)
-            .for_each(|(_, dispatches)| batch.run(dispatches));
-        interludes.for_each(|(_, dispatches)| batch.run(dispatches));
-        let sample = recipe.map(|recipe| recipe.finish(batch, &self.state, step, slot)).transpose()?;
-        Ok(Recorded { task, then, rebuild, age: self.schedule.age(), values_hash, sample })
+        run.hand_over(|receiver, system| receiver.receive(&sample, system));
+        run.latest = Some(sample);
     }
 
     /// Hands over the samples of the ticks that ran, and learns from how far atoms moved.
@@ -354,27 +246,16 @@ impl Engine {
             run.confirmed = tick.then;
             run.statistics.rebuilds += u64::from(tick.rebuild.is_some());
             (oldest, latest) = (oldest.max(tick.age), tick.age);
-            let Some(pending) = tick.sample else { continue };
-            self.state.take_in(report.words(pending.slot), &mut self.words);
-            self.plan.store(&self.words, run.job);
-            let mut sample = pending.decode(report, &self.state, run.job.system).await?;
-            run.job.system.cell = sample.cell.clone();
-            self.show_cell(run.job);
-            sample.fixes =
-                run.job.fixes.iter().map(|entry| entry.report(run.job.system, &sample.cell)).collect();
-            if matches!(tick.task, Task::Peek { .. }) {
-                run.known = sample;
-                continue;
+            for (before, pending) in tick.samples {
+                let sample = self.decode(run.job, report, pending).await?;
+                if let Some(fix) = before {
+                    run.hand_over(|receiver, system| receiver.receive_before(fix, &sample, system));
+                } else if matches!(tick.task, Task::Peek { .. }) {
+                    run.known = sample;
+                } else {
+                    self.finish_step(run, sample, tick.values_hash);
+                }
             }
-            run.job.continuation.signature = Some(self.signature(run.job, tick.values_hash));
-            if sample.system.is_some() {
-                let (steps_taken, frame) = (run.steps_taken(sample.step), Some(self.state.frame.clone()));
-                let fixes = run.job.fixes.iter().map(SavedFix::from).collect();
-                sample.continuation =
-                    Continuation { steps_taken, frame, fixes, ..run.job.continuation.clone() };
-            }
-            run.receiver.receive(&sample, run.job.system)?;
-            run.latest = Some(sample);
         }
         if report.header.reasons & reason::LIST_IS_STALE != 0 {
             run.statistics.stalls += 1;

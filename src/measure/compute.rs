@@ -2,10 +2,10 @@
 
 use std::any::Any;
 
-use super::{Needs, Scope, Sums};
+use super::{Names, Needs, Scope, Sums};
 use crate::error::Result;
 use crate::expr::Expr;
-use crate::system::{Group, Stored, Thermometer};
+use crate::system::{Group, Stored};
 
 /// A compute has global values or values for each atom.
 pub(crate) trait Compute: Any + Send + Sync {
@@ -13,9 +13,9 @@ pub(crate) trait Compute: Any + Send + Sync {
 
     fn shape(&self) -> Shape;
 
-    /// What must be sampled, besides what its sums and formulas need, given the thermometer of thermo output.
-    fn needs(&self, _thermo: Thermometer) -> Needs {
-        Needs::NOTHING
+    /// What must be sampled, besides what its sums and formulas need.
+    fn needs(&self, _names: &Names) -> Result<Needs> {
+        Ok(Needs::NOTHING)
     }
 
     /// What its global values are made from.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::{Attribute, Clock, Keyword, Names, Sample, View};
 use crate::error::{Result, bail, ensure, error};
 use crate::expr::{Expr, OfAtom, Variable};
-use crate::system::{SplitMix, System, Units};
+use crate::system::{SplitMix, System};
 use crate::text::{self, Files};
 
 /// All that a formula can refer to. A formula must have passed [`Names::survey`], and the sample must hold
@@ -57,7 +57,7 @@ impl<'a> Scope<'a> {
 
     /// Whether extensive thermo values are divided by the number of atoms.
     pub fn is_per_atom(&self) -> bool {
-        self.names.per_atom.unwrap_or(self.view.is_some_and(|view| view.system.units == Units::Lj))
+        self.view.is_some_and(|view| self.names.is_per_atom(view.system.units))
     }
 
     pub fn number(&self, expr: &Expr) -> Result<f64> {

@@ -19,7 +19,7 @@ pub(crate) use compute::{Compute, Reading, Shape};
 pub(crate) use evaluate::Scope;
 pub(crate) use keywords::{Clock, Keyword, View};
 pub(crate) use lower::Lowering;
-pub(crate) use names::{Names, Survey, check_names, lookup};
+pub(crate) use names::{Condition, Names, Survey, check_names, lookup};
 pub(crate) use sample::{FixReport, Needs, Sample, Totals};
 pub(crate) use sampler::{PendingSample, Recipe, Sampler};
 pub(crate) use sums::Sums;

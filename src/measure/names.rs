@@ -10,11 +10,13 @@ use super::{Attribute, Compute, Keyword, Needs, Reading, Sums};
 use crate::error::{Result, ensure, error};
 use crate::expr::{Expr, OfAtom, Reference, Source, Variable, Variables};
 use crate::state::{FixState, SavedFix};
-use crate::system::{Region, System, Thermometer};
+use crate::system::{Region, System, Thermometer, Units};
 
 /// The deepest nesting, and the most terms, of a formula with all its variables written out.
 const MAX_DEPTH: usize = 1200;
 const MAX_TERMS: usize = 100_000;
+
+pub(crate) type Condition = Box<dyn Fn(&Names) -> Result<()> + Send + Sync>;
 
 pub(crate) struct Names {
     pub variables: Variables,
@@ -22,6 +24,10 @@ pub(crate) struct Names {
     pub regions: HashMap<String, Region>,
     /// What `temp`, `ke` and `press` go by.
     pub thermometer: Thermometer,
+    /// The compute that it is, which it follows if that is defined again.
+    thermometer_id: String,
+    /// What some computes, by id, ask of those that they name, which may have been defined again since.
+    conditions: HashMap<String, Condition>,
     /// Whether extensive thermo values are per atom. By default they are in reduced units.
     pub per_atom: Option<bool>,
     /// That of the potential, which computes of neighbours go by unless they have their own.
@@ -48,6 +54,8 @@ impl Default for Names {
             computes: computes.into_iter().map(|(id, compute)| (id.to_owned(), compute)).collect(),
             regions: HashMap::new(),
             thermometer: Thermometer::default(),
+            thermometer_id: "thermo_temp".into(),
+            conditions: HashMap::new(),
             per_atom: None,
             cutoff: None,
             saved_pair_style: None,
@@ -63,6 +71,10 @@ pub(crate) fn lookup<'a, T>(table: &'a HashMap<String, T>, what: &str, id: &str)
     table
         .get(id)
         .ok_or_else(|| error!("there is no {what} `{id}`").suggest(id, table.keys().map(String::as_str)))
+}
+
+fn as_thermometer(compute: &dyn Compute, id: &str) -> Result<Thermometer> {
+    compute.downcast().copied().ok_or_else(|| error!("compute {id} is not a temperature").about(id))
 }
 
 /// Refuses a formula with a bare name that is neither a thermo keyword nor an attribute of atoms.
@@ -101,6 +113,48 @@ fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Names {
     /// The style under which a checkpoint has what a compute stores.
     pub const SAVED_COMPUTE: &str = "compute";
+
+    pub fn define_compute(
+        &mut self,
+        id: String,
+        compute: Arc<dyn Compute>,
+        condition: Option<Condition>,
+    ) -> Result<()> {
+        condition.iter().try_for_each(|condition| condition(self))?;
+        if id == self.thermometer_id {
+            self.thermometer = as_thermometer(&*compute, &id)?;
+        }
+        self.conditions.extend(condition.map(|condition| (id.clone(), condition)));
+        self.computes.insert(id, compute);
+        Ok(())
+    }
+
+    pub fn remove_compute(&mut self, id: &str) -> Result<()> {
+        lookup(&self.computes, "compute", id)?;
+        self.computes.remove(id);
+        self.conditions.remove(id);
+        Ok(())
+    }
+
+    /// The compute with an id, which must be a temperature.
+    pub fn temperature(&self, id: &str) -> Result<Thermometer> {
+        as_thermometer(&**lookup(&self.computes, "compute", id)?, id)
+    }
+
+    /// Has thermo output go by a temperature, or by its own.
+    pub fn set_thermometer(&mut self, id: Option<&str>) -> Result<()> {
+        self.thermometer = id.map_or_else(
+            || self.temperature("thermo_temp").or(Ok(Thermometer::default())),
+            |id| self.temperature(id),
+        )?;
+        self.thermometer_id = id.unwrap_or("thermo_temp").to_owned();
+        Ok(())
+    }
+
+    /// Whether extensive thermo values are divided by the number of atoms.
+    pub fn is_per_atom(&self, units: Units) -> bool {
+        self.per_atom.unwrap_or(units == Units::Lj)
+    }
 
     pub fn average(&self, id: &str) -> Option<Arc<Reading>> {
         locked(&self.averages).get(id).cloned()
@@ -257,7 +311,10 @@ impl Names {
             Source::Fix => survey.needs.totals = true,
             Source::Compute => {
                 let compute = lookup(&self.computes, "compute", id)?;
-                survey.needs = survey.needs | compute.needs(self.thermometer);
+                let met = self.conditions.get(id).map_or(Ok(()), |condition| condition(self));
+                let needs = met.and_then(|()| compute.needs(self));
+                survey.needs =
+                    survey.needs | needs.map_err(|error| error.prefixed(&format!("compute {id}: ")))?;
                 survey.per_atom |= compute.shape().per_atom.is_some();
                 survey.needs.atoms |= compute.shape().per_atom.is_some();
                 compute

@@ -15,7 +15,7 @@ use crate::gpu::{Buffer, Dispatch, Readback, wgsl};
 use crate::neighbor::Lists;
 use crate::ops::clear;
 use crate::potential::{ForceKernels, Parts, Quantity};
-use crate::state::{Batch, Download, FixWords, MAX_SAMPLE_WORDS, Report, State, TALLY_WORDS, tallies};
+use crate::state::{Batch, Download, FixWords, MAX_SAMPLE_WORDS, Report, Slot, State, TALLY_WORDS, tallies};
 use crate::system::{Group, Motion, System};
 
 /// A slot holds a snapshot, then the potential's seven sums, the results of `extremes`, those of `motion` for each
@@ -29,6 +29,8 @@ pub(crate) struct Sampler {
     snapshot: Dispatch,
     snapshot_words: usize,
     cell_changes: bool,
+    /// The words that a sample may take.
+    room: usize,
     /// The potential's kernels, and the planes that they add to.
     measuring: HashMap<Quantity, (Vec<Dispatch>, Buffer<Parts>)>,
     recipes: HashMap<Needs, Arc<Recipe>>,
@@ -53,7 +55,7 @@ pub(crate) struct Recipe {
 pub(crate) struct PendingSample {
     step: i64,
     recipe: Arc<Recipe>,
-    pub slot: usize,
+    pub slot: Slot,
     atoms: Option<Download>,
     planes: Vec<Readback<Parts>>,
 }
@@ -62,11 +64,12 @@ pub(crate) struct PendingSample {
 pub(crate) type Subject<'a> = (&'a State, &'a Lists, &'a ForceKernels);
 
 impl Sampler {
-    pub fn new(state: &State, fixes: &FixWords, cell_changes: bool) -> Result<Self> {
+    pub fn new(state: &State, fixes: &FixWords, cell_changes: bool, samples_a_tick: usize) -> Result<Self> {
         Ok(Self {
             snapshot: state.snapshot(fixes)?,
             snapshot_words: State::snapshot_words(fixes),
             cell_changes,
+            room: MAX_SAMPLE_WORDS / samples_a_tick,
             measuring: HashMap::new(),
             recipes: HashMap::new(),
         })
@@ -90,7 +93,7 @@ impl Sampler {
     fn new_recipe(&mut self, needs: Needs, subject: Subject<'_>, scope: Scope<'_>) -> Result<Recipe> {
         let (state, mut holds, mut lowered) = (subject.0, needs, Vec::new());
         // Sums that fall to the host may need the motion of any group.
-        let mut room = MAX_SAMPLE_WORDS - self.snapshot_words - MOTIONS - 32 * MOTION_WORDS;
+        let mut room = self.room.saturating_sub(self.snapshot_words + MOTIONS + 32 * MOTION_WORDS);
         for sums in scope.names.sums_in(needs) {
             match Lowered::new(&sums, scope, self.cell_changes).filter(|_| sums.words() <= room) {
                 Some(wgsl) => {
@@ -165,15 +168,15 @@ impl Sampler {
 }
 
 impl Recipe {
-    /// Records what follows the other work of the batch's latest tick, whose words are at `slot`.
+    /// Records the kernels that see the atoms as they are at this point of a tick.
     pub fn finish(
         self: Arc<Self>,
         batch: &mut Batch,
         state: &State,
         step: i64,
-        slot: usize,
+        slot: Slot,
     ) -> Result<PendingSample> {
-        batch.run(&self.after);
+        batch.run_in(slot, &self.after);
         let planes = self.read_back.iter().map(|(_, planes)| batch.recorder.read(planes));
         let planes = planes.collect::<crate::gpu::Result<_>>()?;
         let atoms = self.holds.is_per_atom().then(|| state.download(&mut batch.recorder)).transpose()?;

@@ -1,5 +1,7 @@
 //! A run's output from start to end, with the lines that parsers of LAMMPS logs look for.
 
+use std::collections::BTreeSet;
+
 use web_time::Instant;
 
 use super::recorders::RecorderEntry;
@@ -159,13 +161,14 @@ impl<'a> Reporter<'a> {
         self.end_table()?;
         let Outcome { reason, energies, forces: [first, last], iterations, evaluations: [on_gpu, precise] } =
             outcome;
+        let divisor = if self.scope.names.is_per_atom(self.units) { self.atoms as f64 } else { 1.0 };
         let pair = |index: usize| format!("{} {}", general(first[index], 8), general(last[index], 8));
         let lines = [
             "Minimization stats:".to_owned(),
             format!("  Stopping criterion = {reason}"),
             format!(
                 "  Energy initial, next-to-last, final = \n     {}",
-                energies.map(|energy| general(energy, 15)).join("  ")
+                energies.map(|energy| general(energy / divisor, 15)).join("  ")
             ),
             format!("  Force two-norm initial, final = {}", pair(0)),
             format!("  Force max component initial, final = {}", pair(1)),
@@ -184,9 +187,24 @@ impl Drop for Reporter<'_> {
 }
 
 impl Reporter<'_> {
-    fn record(&mut self, scope: &Scope<'_>, step: i64) -> Result<()> {
+    /// Whether a recorder samples a step before a fix ends it or, given none, afterwards. No fix ends a run's first.
+    fn is_due(entry: &RecorderEntry, step: i64, before: Option<usize>, clock: &Clock) -> bool {
+        entry.precedes.filter(|_| step > clock.span[0]) == before && entry.recorder.is_due(step)
+    }
+
+    fn recorders_need(&self, step: i64, before: Option<usize>) -> Needs {
+        let taking_part = self.outputs.recorders.iter().zip(&self.recorder_needs);
+        let due = taking_part.filter(|(entry, _)| Self::is_due(entry, step, before, &self.clock));
+        // A recorder that needs nothing still needs the step to be sampled.
+        due.fold(Needs::NOTHING, |sum, (_, &needs)| sum | needs | Needs::STEP)
+    }
+
+    fn record(&mut self, scope: &Scope<'_>, step: i64, before: Option<usize>) -> Result<()> {
+        self.outputs.timetables().for_each(|timetable| timetable.pass(step));
         let taking_part = self.outputs.recorders.iter_mut().take(self.recorder_needs.len());
-        for RecorderEntry { id, recorder, .. } in taking_part.filter(|entry| entry.recorder.is_due(step)) {
+        for RecorderEntry { id, recorder, .. } in
+            taking_part.filter(|entry| Self::is_due(entry, step, before, &self.clock))
+        {
             if recorder.record(scope, self.log).map_err(|error| error.prefixed(&format!("fix {id}: ")))? {
                 scope.names.set_average(id, Some(recorder.reading()));
             }
@@ -226,8 +244,7 @@ impl Reporter<'_> {
         let step = sample.step;
         self.clock.seconds = self.seconds();
         let scope = self.scope.at(system, sample, self.clock);
-        self.outputs.timetables().for_each(|timetable| timetable.pass(step));
-        self.record(&scope, step)?;
+        self.record(&scope, step, None)?;
         // A minimum may be received twice: when it is reached, and once it is known to be one.
         let again = self.received.replace(step) == Some(step);
         if self.thermo_is_due(step) && !(again && self.clock.previous_row.0 == step) {
@@ -250,19 +267,31 @@ impl Receiver for Reporter<'_> {
         self.outputs.timetables().try_for_each(|timetable| timetable.look_ahead(step, context))?;
         let dumps =
             self.outputs.dumps.iter().map(|(_, dump)| dump.is_due(step, self.clock.span[0], self.result));
-        let recorders = self.outputs.recorders.iter().map(|entry| entry.recorder.is_due(step));
-        // A recorder that needs nothing still needs the step to be sampled.
-        let recorders = recorders.zip(self.recorder_needs.iter().map(|&needs| needs | Needs::STEP));
         let others = [
             (self.thermo_is_due(step) || self.held == Some(step), self.row_needs),
             (self.checkpoint_is_due(step), Needs::ATOMS),
         ];
-        let all = dumps.zip(self.dump_needs.iter().copied()).chain(recorders).chain(others);
-        Ok(all.filter(|&(due, _)| due).fold(Needs::NOTHING, |sum, (_, needs)| sum | needs))
+        let all = dumps.zip(self.dump_needs.iter().copied()).chain(others);
+        Ok(all.filter(|&(due, _)| due).fold(self.recorders_need(step, None), |sum, (_, needs)| sum | needs))
     }
 
     fn receive(&mut self, sample: &Sample, system: &System) -> Result<()> {
         self.write_all(sample, system).map_err(|error| error.prefixed(&format!("at step {}, ", sample.step)))
+    }
+
+    fn looks(&self) -> BTreeSet<usize> {
+        self.outputs.recorders.iter().filter_map(|entry| entry.precedes).collect()
+    }
+
+    fn needs_before(&self, fix: usize, step: i64) -> Needs {
+        self.recorders_need(step, Some(fix))
+    }
+
+    fn receive_before(&mut self, fix: usize, sample: &Sample, system: &System) -> Result<()> {
+        self.clock.seconds = self.seconds();
+        let scope = self.scope.at(system, sample, self.clock);
+        self.record(&scope, sample.step, Some(fix))
+            .map_err(|error| error.prefixed(&format!("at step {}, ", sample.step)))
     }
 
     fn started(&mut self) {

@@ -16,7 +16,7 @@ use crate::io::data::Settings;
 use crate::measure::{Names, Needs, Scope, check_names, lookup};
 use crate::minimize;
 use crate::output::{Log, Outputs};
-use crate::system::{Group, Lattice, Region, System, Thermometer};
+use crate::system::{Group, Lattice, Region, System};
 use crate::text::{Files, Format};
 
 pub(crate) struct Session {
@@ -39,6 +39,8 @@ pub(super) struct Model {
     /// That of the latest minimisation.
     pub minimum: Option<minimize::Outcome>,
     pub outputs: Outputs,
+    /// The ids of the fixes, those that act and those that record, in the order of their definitions.
+    pub fix_order: Vec<String>,
     /// What was set before there was a box, and is handed to the simulation with it.
     pub timestep: Option<f64>,
     pub first_step: i64,
@@ -164,12 +166,6 @@ impl Session {
 
     pub(super) fn region(&self, id: &str) -> Result<&Region> {
         lookup(&self.names.regions, "region", id)
-    }
-
-    /// The compute with an id, which must be a temperature.
-    pub(super) fn thermometer(&self, id: &str) -> Result<Thermometer> {
-        let compute = lookup(&self.names.computes, "compute", id)?;
-        compute.downcast().copied().ok_or_else(|| error!("compute {id} is not a temperature").about(id))
     }
 }
 

@@ -118,7 +118,9 @@ impl Simulation {
 
     /// Runs a script to its end or to a `quit`. Errors refer to it by `name`, and so may its `jump`.
     ///
-    /// After an error, the commands before it have taken effect.
+    /// After an error, the commands before it have taken effect. A run whose output fails stops at a whole step soon
+    /// after, and can go on from there. One that fails otherwise leaves the positions of the step that it had reached,
+    /// and velocities that may be half a step behind.
     pub async fn script(&mut self, name: &str, text: &str) -> Result<()> {
         let outcome = self.session.run(Script::parse(name, text)?).await;
         self.session.log.flush()?;

@@ -79,9 +79,18 @@ pub(crate) struct Control {
 /// One submission of ticks, being recorded.
 pub(crate) struct Batch {
     pub recorder: Recorder,
-    ticks: Vec<Tick>,
+    /// A tick has one of these for each of its slots.
+    entries: Vec<Tick>,
     first_index: u32,
+    ticks: usize,
     words_used: usize,
+}
+
+/// Zeroed words of the status that a tick's kernels may add to.
+#[derive(Clone, Copy)]
+pub(crate) struct Slot {
+    entry: usize,
+    word: usize,
 }
 
 /// A batch that the GPU has been given.
@@ -147,12 +156,18 @@ impl Control {
         if length > 0 {
             recorder.encoder().clear_buffer(self.status.raw(), start, Some(length));
         }
-        Batch { recorder, ticks: Vec::new(), first_index: self.next_index, words_used: LASTING_WORDS }
+        Batch {
+            recorder,
+            entries: Vec::new(),
+            first_index: self.next_index,
+            ticks: 0,
+            words_used: LASTING_WORDS,
+        }
     }
 
     pub fn submit(&mut self, gpu: &Gpu, mut batch: Batch) -> Result<Submitted> {
-        self.ticks.write(gpu, 0, &batch.ticks)?;
-        (self.next_index, self.words_used) = (self.next_index + batch.ticks.len() as u32, batch.words_used);
+        self.ticks.write(gpu, 0, &batch.entries)?;
+        (self.next_index, self.words_used) = (self.next_index + batch.ticks as u32, batch.words_used);
         let status = batch.recorder.read_start(self.status.raw(), HEADER_WORDS + batch.words_used)?;
         batch.recorder.submit()?;
         Ok(Submitted { first_index: batch.first_index, status })
@@ -160,32 +175,46 @@ impl Control {
 }
 
 impl Batch {
-    /// Starts a tick that may add to `words` zeroed words of the status, and returns their place.
-    pub fn tick(&mut self, actions: u32, words: usize, steps_taken: u64, values: &[u32]) -> usize {
-        let slot = self.words_used;
-        self.words_used += words;
-        let index = self.first_index + self.ticks.len() as u32;
+    /// Starts a tick, with a slot of so many words.
+    pub fn tick(&mut self, actions: u32, words: usize, steps_taken: u64, values: &[u32]) -> Slot {
+        let index = self.first_index + self.ticks as u32;
         let steps_taken = [steps_taken as u32, (steps_taken >> 32) as u32, 0, 0];
-        let mut tick = Tick { index, actions, slot: [slot as u32, 0], steps_taken, ..Tick::zeroed() };
+        let mut tick = Tick { index, actions, steps_taken, ..Tick::zeroed() };
         tick.values[..values.len()].copy_from_slice(values);
-        self.ticks.push(tick);
+        self.ticks += 1;
+        self.enter(tick, words)
+    }
+
+    /// Gives the latest tick another slot.
+    pub fn slot(&mut self, words: usize) -> Slot {
+        self.enter(self.entries[self.entries.len() - 1], words)
+    }
+
+    fn enter(&mut self, tick: Tick, words: usize) -> Slot {
+        let slot = Slot { entry: self.entries.len(), word: self.words_used };
+        self.entries.push(Tick { slot: [slot.word as u32, 0], ..tick });
+        self.words_used += words;
         slot
     }
 
     /// Records dispatches in the latest tick.
     pub fn run(&mut self, dispatches: &[Dispatch]) {
-        let offset = (self.ticks.len() - 1) * size_of::<Tick>();
+        self.run_in(Slot { entry: self.entries.len() - 1, word: 0 }, dispatches);
+    }
+
+    /// Records dispatches that use a slot.
+    pub fn run_in(&mut self, slot: Slot, dispatches: &[Dispatch]) {
         for dispatch in dispatches {
-            self.recorder.dispatch_at(dispatch, offset as u32);
+            self.recorder.dispatch_at(dispatch, (slot.entry * size_of::<Tick>()) as u32);
         }
     }
 
     pub fn ticks(&self) -> usize {
-        self.ticks.len()
+        self.ticks
     }
 
-    pub fn has_room_for(&self, words: usize) -> bool {
-        self.ticks.len() < MAX_TICKS && self.words_used + words <= STATUS_WORDS
+    pub fn has_room_for(&self, slots: usize, words: usize) -> bool {
+        self.entries.len() + slots <= MAX_TICKS && self.words_used + words <= STATUS_WORDS
     }
 }
 
@@ -198,9 +227,9 @@ impl Submitted {
 }
 
 impl Report {
-    /// The words from a tick's slot on.
-    pub fn words(&self, slot: usize) -> &[u32] {
-        &self.status[HEADER_WORDS + slot..]
+    /// The words from a slot on.
+    pub fn words(&self, slot: Slot) -> &[u32] {
+        &self.status[HEADER_WORDS + slot.word..]
     }
 }
 

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 pub(crate) use continuation::{Continuation, FixState, SavedFix};
 pub(crate) use control::{
     Batch, Control, EXTENT_WORD, Header, MAX_SAMPLE_WORDS, MAX_TALLIES, MAX_TICK_VALUES, MAX_TICKS, Report,
-    Submitted, TALLY_WORDS, action, exact_tally, reason, tallies, tally_value, tally_words,
+    Slot, Submitted, TALLY_WORDS, action, exact_tally, reason, tallies, tally_value, tally_words,
 };
 pub(crate) use frame::{Frame, flip_back};
 pub(crate) use globals::{MAX_FIX_WORDS, Wide, wide_value};

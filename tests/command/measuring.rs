@@ -8,16 +8,26 @@ fn rows(text: &str) -> Vec<Vec<f64>> {
 
 #[test]
 fn computes_and_averages_agree_with_lammps() {
+    assert_agrees(include_str!("../data/measure.in"), include_str!("../data/measure.log"), 8);
+}
+
+#[test]
+fn recorders_sample_in_the_order_of_definition_and_follow_their_computes() {
+    assert_agrees(include_str!("../data/order.in"), include_str!("../data/order.log"), 6);
+}
+
+/// Holds a script's thermo tables, and so many files, against LAMMPS's.
+fn assert_agrees(script: &str, from_lammps: &str, files: usize) {
     let folder = Folder::new();
-    let ours = folder.run(include_str!("../data/measure.in"));
-    let mut expected = include_str!("../data/measure.log").split("==> ");
+    let ours = folder.run(script);
+    let mut expected = from_lammps.split("==> ");
     let thermo = expected.next().unwrap();
     for title in thermo.lines().next().unwrap().split_whitespace() {
         let theirs = column(thermo, title);
         let size = theirs.iter().fold(0.0, |size: f64, value| size.max(value.abs()));
         assert_near(&column(&ours, title), &theirs, 2e-4 * size, 0.0);
     }
-    assert_eq!(expected.clone().count(), 8);
+    assert_eq!(expected.clone().count(), files);
     for (name, theirs) in expected.map(|file| file.split_once(" <==").unwrap()) {
         assert_near(&rows(&folder.read(name)).concat(), &rows(theirs).concat(), 2e-5, 1e-4);
     }
@@ -65,6 +75,8 @@ fn sampling_changes_no_bit_and_neither_does_other_output_change_an_average() {
     let (alone, among_others) =
         (run(average), run(&format!("{average} \n thermo 2 \n dump 1 all custom 5 d c_pe")));
     assert!(alone == among_others && alone.0 == run("").0);
+    let ahead = format!("unfix swap \n {average} \n fix swap all thermal/conductivity 7 z 4");
+    assert!(alone.0 == run(&ahead).0);
 }
 
 #[test]
@@ -96,6 +108,25 @@ fn mistakes_are_named() {
         (
             "variable v atom 1/(id-3) \n compute r all reduce sum v_v \n thermo_style custom c_r \n run 1",
             &["compute r", "no finite value"],
+        ),
+        (
+            "compute t all temp \n compute p all pressure t \n uncompute t \n print $(c_p)",
+            &["compute p: there is no compute `t`"],
+        ),
+        (
+            "compute t all temp \n compute s all stress/atom t \n uncompute t \n compute t all temp/com
+            dump 1 all custom 1 d c_s[1] \n run 0",
+            &["compute s: a stress cannot leave out"],
+        ),
+        (
+            "compute e all pe/atom \n compute s all stress/atom NULL virial \n compute j all heat/flux e e s
+            uncompute s \n compute s all centroid/stress/atom NULL virial \n print $(c_j[1])",
+            &["compute j: compute s is now another kind"],
+        ),
+        (
+            "compute c all chunk/atom bin/1d z lower 1 \n fix 1 all ave/chunk 1 1 1 c temp ave running \n run 1
+            uncompute c \n compute c all chunk/atom bin/1d z lower 0.5 \n run 1",
+            &["fix 1: compute c now has chunks of another number"],
         ),
         ("variable n equal temp \n thermo v_n \n run 1", &["next step", "not on the atoms"]),
         ("variable n equal 5 \n thermo v_n \n run 9", &["at step 5, a variable gives 5"]),

@@ -1,6 +1,6 @@
 //! The minimisers.
 
-use crate::{CRYSTAL, Folder, assert_has, assert_near, printed};
+use crate::{CRYSTAL, Folder, assert_has, assert_near, numbers, printed};
 
 fn rattled() -> String {
     format!(
@@ -83,4 +83,17 @@ fn a_box_that_collapses_is_an_error() {
             .refuse(&format!("{CRYSTAL}fix 1 all box/relax iso 1e9 vmax 2\nminimize 0 1e-4 50 500")),
         &["the box has no length"],
     );
+}
+
+/// The energies are from LAMMPS.
+#[test]
+fn the_summary_is_for_each_atom_where_thermo_output_is() {
+    let out = Folder::new().run(
+        "lattice fcc 0.8442 \n region cell block 0 4 0 4 0 4 \n create_box 1 cell \n create_atoms 1 box \n mass 1 1
+        pair_style lj/cut 2.5 \n pair_coeff 1 1 1 1 \n set atom 1 x 0.1 \n minimize 0 1e-6 100 1000",
+    );
+    let energies = out.lines().skip_while(|line| !line.contains("Energy initial")).find_map(numbers).unwrap();
+    // The first is in single precision.
+    assert_near(&energies[..1], &[-6.772008214], 0.0, 1e-6);
+    assert_near(&energies[2..], &[-6.773368053], 1e-9, 0.0);
 }

@@ -1,5 +1,6 @@
 //! Tests that drive the public `Simulation` as a program does.
 
+mod failures;
 mod remote;
 mod scripts;
 mod typed;

@@ -58,6 +58,10 @@ impl Fix for BerendsenPressure {
         self.thermometer.group.0
     }
 
+    fn ends_steps(&self) -> bool {
+        true
+    }
+
     fn changes_cell(&self) -> [bool; 6] {
         self.pressure.controlled
     }

@@ -216,6 +216,10 @@ impl Fix for Deform {
         self.group.0
     }
 
+    fn ends_steps(&self) -> bool {
+        true
+    }
+
     fn changes_cell(&self) -> [bool; 6] {
         self.changes.map(|change| change.is_some())
     }

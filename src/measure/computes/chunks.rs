@@ -28,7 +28,6 @@ pub(crate) struct Layers {
     pub bounds: [Option<f64>; 2],
 }
 
-#[derive(Clone)]
 pub(crate) struct Chunks {
     pub group: Group,
     pub region: Option<String>,

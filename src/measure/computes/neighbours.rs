@@ -7,9 +7,9 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use crate::error::{Result, ensure, error};
-use crate::measure::{Compute, Needs, Reading, Scope, Shape};
+use crate::measure::{Compute, Names, Needs, Reading, Scope, Shape};
 use crate::neighbor::HostSearch;
-use crate::system::{Atom, Group, System, Thermometer};
+use crate::system::{Atom, Group, System};
 
 /// The most neighbours that an atom may be expected to have within a compute's cutoff.
 const MAX_NEIGHBOURS: f64 = 1e6;
@@ -143,8 +143,8 @@ impl Compute for RadialDistribution {
         Shape { array: [self.bins, 1 + 2 * self.pairs.len()], ..Shape::default() }
     }
 
-    fn needs(&self, _: Thermometer) -> Needs {
-        Needs::ATOMS
+    fn needs(&self, _: &Names) -> Result<Needs> {
+        Ok(Needs::ATOMS)
     }
 
     fn read(&self, scope: &Scope<'_>) -> Result<Reading> {

@@ -1,7 +1,7 @@
 //! `temp` and its kin, `ke`, `pe` and `pressure`, which come from the totals that any sample can have.
 
 use crate::error::Result;
-use crate::measure::{Compute, Needs, Reading, Scope, Shape};
+use crate::measure::{Compute, Names, Needs, Reading, Scope, Shape};
 use crate::system::{Group, Thermometer};
 
 const SCALAR: Shape = Shape { scalar: true, vector: 0, array: [0; 2], per_atom: None };
@@ -16,8 +16,8 @@ impl Compute for Thermometer {
         SCALAR_AND_TENSOR
     }
 
-    fn needs(&self, _: Thermometer) -> Needs {
-        Needs::motion(self.group)
+    fn needs(&self, _: &Names) -> Result<Needs> {
+        Ok(Needs::motion(self.group))
     }
 
     fn read(&self, scope: &Scope<'_>) -> Result<Reading> {
@@ -39,8 +39,8 @@ impl Compute for KineticEnergy {
         SCALAR
     }
 
-    fn needs(&self, _: Thermometer) -> Needs {
-        Needs::motion(self.0)
+    fn needs(&self, _: &Names) -> Result<Needs> {
+        Ok(Needs::motion(self.0))
     }
 
     fn read(&self, scope: &Scope<'_>) -> Result<Reading> {
@@ -64,8 +64,8 @@ impl Compute for PotentialEnergy {
         SCALAR
     }
 
-    fn needs(&self, _: Thermometer) -> Needs {
-        Needs::TOTALS
+    fn needs(&self, _: &Names) -> Result<Needs> {
+        Ok(Needs::TOTALS)
     }
 
     fn read(&self, scope: &Scope<'_>) -> Result<Reading> {
@@ -80,31 +80,35 @@ impl Compute for PotentialEnergy {
 pub(crate) struct Pressure {
     pub kinetic: bool,
     pub pair: bool,
-    /// `None` for that of thermo output.
-    pub thermometer: Option<Thermometer>,
+    /// The id of its temperature, or `None` for that of thermo output.
+    pub temperature: Option<String>,
 }
 
 impl Pressure {
-    pub const OF_THERMO: Self = Self { kinetic: true, pair: true, thermometer: None };
+    pub const OF_THERMO: Self = Self { kinetic: true, pair: true, temperature: None };
+
+    fn thermometer(&self, names: &Names) -> Result<Thermometer> {
+        self.temperature.as_ref().map_or(Ok(names.thermometer), |id| names.temperature(id))
+    }
 }
 
 impl Compute for Pressure {
     fn group(&self) -> Group {
-        self.thermometer.unwrap_or_default().group
+        Group::ALL
     }
 
     fn shape(&self) -> Shape {
         SCALAR_AND_TENSOR
     }
 
-    fn needs(&self, thermo: Thermometer) -> Needs {
-        let groups = if self.kinetic { self.thermometer.unwrap_or(thermo).group.0 } else { 0 };
-        Needs { totals: self.pair, groups, ..Needs::NOTHING }
+    fn needs(&self, names: &Names) -> Result<Needs> {
+        let groups = if self.kinetic { self.thermometer(names)?.group.0 } else { 0 };
+        Ok(Needs { totals: self.pair, groups, ..Needs::NOTHING })
     }
 
     fn read(&self, scope: &Scope<'_>) -> Result<Reading> {
         let view = scope.view()?;
-        let thermometer = self.thermometer.unwrap_or(view.thermometer);
+        let thermometer = self.thermometer(scope.names)?;
         let motion = if self.kinetic { view.sample.motion(thermometer.group) } else { Default::default() };
         let virial = if self.pair { view.sample.totals.virial } else { [0.0; 6] };
         let scalar =

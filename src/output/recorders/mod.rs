@@ -45,5 +45,7 @@ pub(crate) struct RecorderEntry {
     pub id: String,
     pub style: String,
     pub group: Group,
+    /// The place of the next fix in the script that ends steps, as of the latest run. It samples before that fix acts.
+    pub precedes: Option<usize>,
     pub recorder: Box<dyn Recorder>,
 }

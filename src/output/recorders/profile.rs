@@ -1,13 +1,14 @@
 //! `fix ave/chunk`.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use super::windows::add_to;
 use super::{Ledger, Memory, Recorder, Windows};
-use crate::error::{Result, error};
+use crate::error::{Result, ensure, error};
 use crate::expr::Expr;
 use crate::measure::computes::{Chunks, Layout};
-use crate::measure::{Needs, Reading, Scope, Sums, View};
+use crate::measure::{Names, Needs, Reading, Scope, Sums, View, lookup};
 use crate::output::Log;
 use crate::system::{AXES, Group, Thermometer};
 use crate::text::general;
@@ -32,7 +33,9 @@ pub(crate) enum Norm {
 
 pub(crate) struct ProfileSettings {
     pub group: Group,
-    pub chunks: Chunks,
+    /// The ids of the computes that `chunks` and `bias` are, as of the latest run.
+    pub sources: (String, Option<String>),
+    pub chunks: Arc<Chunks>,
     pub values: Vec<Profiled>,
     pub norm: Norm,
     /// Says which part of the velocity is thermal.
@@ -57,6 +60,17 @@ pub(crate) struct Profile {
 }
 
 impl ProfileSettings {
+    /// The chunks and the bias that some computes are.
+    pub fn look_up(
+        names: &Names,
+        (id, bias): &(String, Option<String>),
+    ) -> Result<(Arc<Chunks>, Thermometer)> {
+        let compute: Arc<dyn Any + Send + Sync> = lookup(&names.computes, "compute", id)?.clone();
+        let chunks =
+            compute.downcast().map_err(|_| error!("compute {id} is not a `chunk/atom`").about(id))?;
+        Ok((chunks, bias.as_ref().map(|id| names.temperature(id)).transpose()?.unwrap_or_default()))
+    }
+
     fn terms(&self, value: &Profiled) -> Vec<Expr> {
         let (mass, velocity) = (|| Expr::name("mass"), |axis: usize| Expr::name(format!("v{}", AXES[axis])));
         match value {
@@ -136,6 +150,25 @@ impl Profile {
         }
     }
 
+    /// Takes in computes that have been defined again.
+    fn follow_computes(&mut self, scope: &Scope<'_>) -> Result<()> {
+        let (chunks, bias) = ProfileSettings::look_up(scope.names, &self.settings.sources)?;
+        let id = &self.settings.sources.0;
+        if !Arc::ptr_eq(&chunks, &self.settings.chunks) {
+            let view = scope.view()?;
+            let layout = chunks.layout(view.system.types(), &view.sample.cell)?;
+            let goes_on = self.memory.spans_results() || !self.gathered.is_empty();
+            let has_as_many = self.sums.as_ref().is_none_or(|(old, _)| old.count == layout.count);
+            ensure!(
+                chunks.layers.len() == self.settings.chunks.layers.len() && (has_as_many || !goes_on),
+                "compute {id} now has chunks of another number or kind than the average so far: define the fix again"
+            );
+            self.sums = None;
+        }
+        (self.settings.chunks, self.settings.bias) = (chunks, bias);
+        Ok(())
+    }
+
     /// Sums that may change in mid-run cannot be asked of the GPU ahead of time.
     fn lay_out(&mut self, scope: &Scope<'_>, keep_chunks: bool) -> Result<Arc<Sums>> {
         let (view, ProfileSettings { group, chunks, values, .. }) = (scope.view()?, &self.settings);
@@ -177,6 +210,7 @@ impl Profile {
 impl Recorder for Profile {
     fn start(&mut self, scope: &Scope<'_>, cell_changes: bool) -> Result<Needs> {
         self.windows.resume(scope.view()?.sample.step);
+        self.follow_computes(scope)?;
         let ProfileSettings { chunks, bias, .. } = &self.settings;
         let drift = if bias.without_drift { Needs::motion(bias.group) } else { Needs::NOTHING };
         self.is_laid_out_anew = cell_changes && chunks.follows_cell() && !self.memory.spans_results();

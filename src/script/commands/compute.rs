@@ -11,13 +11,14 @@ use crate::expr::{Expr, Reference, Source};
 use crate::measure::computes::{
     KineticEnergy, PerAtom, PotentialEnergy, Pressure, Reduction, StressTerms, Summed,
 };
-use crate::measure::{Compute, Names, lookup};
+use crate::measure::{Compute, Condition, Names, lookup};
 use crate::output::Column;
 use crate::script::args::Args;
 use crate::script::{Action, Session, plain, with_atoms};
 use crate::system::{Group, Thermometer};
 
-pub(super) type MakeCompute = Box<dyn FnOnce(&mut Session, Group) -> Result<Arc<dyn Compute>>>;
+pub(super) type MakeCompute =
+    Box<dyn FnOnce(&mut Session, Group) -> Result<(Arc<dyn Compute>, Option<Condition>)>>;
 type ComputeParser = fn(&mut Args<'_>) -> Result<MakeCompute>;
 
 const STYLES: &[(&str, ComputeParser)] = &[
@@ -54,7 +55,7 @@ const STYLES: &[(&str, ComputeParser)] = &[
 pub(super) fn made<C: Compute>(
     make: impl FnOnce(&mut Session, Group) -> Result<C> + 'static,
 ) -> Result<MakeCompute> {
-    Ok(Box::new(|session, group| Ok(Arc::new(make(session, group)?))))
+    Ok(Box::new(|session, group| Ok((Arc::new(make(session, group)?), None))))
 }
 
 fn temperature(axes: BVec3, without_drift: bool) -> Result<MakeCompute> {
@@ -98,26 +99,27 @@ fn pressure(args: &mut Args<'_>) -> Result<MakeCompute> {
         "without a temperature, name the terms that count, such as `virial`"
     );
     made(move |session, group| {
-        let thermometer = (temperature != "NULL").then(|| session.thermometer(&temperature)).transpose()?;
-        of_all_atoms(group).map(|()| Pressure { kinetic, pair, thermometer })
+        let temperature = Some(temperature).filter(|id| id != "NULL");
+        temperature.iter().try_for_each(|id| session.names.temperature(id).map(drop))?;
+        of_all_atoms(group).map(|()| Pressure { kinetic, pair, temperature })
     })
 }
 
 fn stress(args: &mut Args<'_>, about_centroids: bool) -> Result<MakeCompute> {
     let (temperature, [kinetic, pair]) = (args.text("a temperature's id, or NULL")?, stress_terms(args)?);
-    made(move |session, group| {
-        let bias = (temperature != "NULL").then(|| session.thermometer(&temperature)).transpose()?;
+    let is_unbiased: Condition = Box::new(move |names| {
+        let bias = (temperature != "NULL").then(|| names.temperature(&temperature)).transpose()?;
         if bias.is_some_and(|bias| kinetic && bias != Thermometer::of(bias.group)) {
             return Err(
                 error!("a stress cannot leave out part of the velocity: use NULL").about(&temperature)
             );
         }
-        Ok(PerAtom::stress(
-            group,
-            session.model.system()?.units,
-            StressTerms { kinetic, pair, about_centroids },
-        ))
-    })
+        Ok(())
+    });
+    Ok(Box::new(move |session, group| {
+        let terms = StressTerms { kinetic, pair, about_centroids };
+        Ok((Arc::new(PerAtom::stress(group, session.model.system()?.units, terms)), Some(is_unbiased)))
+    }))
 }
 
 fn reduce(args: &mut Args<'_>, region: Option<String>) -> Result<MakeCompute> {
@@ -160,16 +162,20 @@ fn mean_square_displacement(args: &mut Args<'_>) -> Result<MakeCompute> {
     })
 }
 
+/// Checks the computes that a heat flux is made from, and returns what the stress holds.
+fn flux_inputs(names: &Names, [energies @ .., stress]: &[String; 3]) -> Result<StressTerms> {
+    let find = |id| lookup(&names.computes, "compute", id);
+    for id in energies {
+        ensure!(find(id)?.shape().per_atom == Some(0), "compute {id} is not an energy for each atom");
+    }
+    let terms = find(stress)?.downcast::<PerAtom>().and_then(|compute| compute.stress);
+    terms.ok_or_else(|| error!("compute {stress} is not a stress for each atom").about(stress))
+}
+
 fn heat_flux(args: &mut Args<'_>) -> Result<MakeCompute> {
     let ids = [args.text("a `ke/atom`'s id")?, args.text("a `pe/atom`'s id")?, args.text("a stress's id")?];
-    made(move |session, group| {
-        let find = |id: &String| lookup(&session.names.computes, "compute", id).cloned();
-        for id in &ids[..2] {
-            ensure!(find(id)?.shape().per_atom == Some(0), "compute {id} is not an energy for each atom");
-        }
-        let terms = find(&ids[2])?.downcast::<PerAtom>().and_then(|compute| compute.stress);
-        let terms =
-            terms.ok_or_else(|| error!("compute {} is not a stress for each atom", ids[2]).about(&ids[2]))?;
+    Ok(Box::new(move |session, group| {
+        let terms = flux_inputs(&session.names, &ids)?;
         if !terms.about_centroids && !session.model.pair.as_ref().is_some_and(|pair| pair.style.is_pairwise())
         {
             session.log.warn(
@@ -183,12 +189,18 @@ fn heat_flux(args: &mut Args<'_>) -> Result<MakeCompute> {
             )?;
         }
         let [kinetic, potential, stress] =
-            ids.map(|id| Reference { source: Source::Compute, id, indices: Vec::new() });
+            ids.clone().map(|id| Reference { source: Source::Compute, id, indices: Vec::new() });
         let columns = 1..=if terms.about_centroids { 9 } else { 6 };
         let stress: Vec<_> = columns.map(|column| Expr::Reference(stress.clone().indexed(column))).collect();
         let energy = Expr::Reference(kinetic) + Expr::Reference(potential);
-        Ok(Summed::heat_flux(&session.names, group, session.model.system()?.units, energy, &stress))
-    })
+        let flux = Summed::heat_flux(&session.names, group, session.model.system()?.units, energy, &stress);
+        let keeps_its_kind: Condition = Box::new(move |names| {
+            let is_same = flux_inputs(names, &ids)?.about_centroids == terms.about_centroids;
+            ensure!(is_same, "compute {} is now another kind of stress: define the heat flux again", ids[2]);
+            Ok(())
+        });
+        Ok((Arc::new(flux), Some(keeps_its_kind)))
+    }))
 }
 
 pub(super) fn compute(args: &mut Args<'_>) -> Result<Action> {
@@ -197,21 +209,16 @@ pub(super) fn compute(args: &mut Args<'_>) -> Result<Action> {
     with_atoms(move |session| {
         ensure!(!session.names.computes.contains_key(&id), "there is a compute `{id}` already");
         let group = session.model.group(&group)?;
-        let compute = make(session, group)?;
+        let (compute, condition) = make(session, group)?;
         let saved = session.model.driver()?.take_saved(&id, Names::SAVED_COMPUTE);
         if compute.stored().zip(saved).is_some_and(|(stored, saved)| stored.restore(&saved.notes)) {
             session.log.line(&format!("Compute {id} goes on from its state in the checkpoint"))?;
         }
-        session.names.computes.insert(id, compute);
-        Ok(())
+        session.names.define_compute(id, compute, condition)
     })
 }
 
 pub(super) fn uncompute(args: &mut Args<'_>) -> Result<Action> {
     let id = args.text("a compute's id")?;
-    plain(move |session| {
-        lookup(&session.names.computes, "compute", &id)?;
-        session.names.computes.remove(&id);
-        Ok(())
-    })
+    plain(move |session| session.names.remove_compute(&id))
 }

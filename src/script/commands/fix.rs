@@ -11,6 +11,7 @@ use crate::error::{Result, ensure, error};
 use crate::expr::Expr;
 use crate::output::recorders::RecorderEntry;
 use crate::script::args::Args;
+use crate::script::session::no_box;
 use crate::script::{Action, Session, plain};
 use crate::system::{Group, Thermometer};
 use crate::text::choose;
@@ -174,6 +175,7 @@ pub(super) fn fix(args: &mut Args<'_>) -> Result<Action> {
     plain(move |session| {
         check_style(session, &id, &style)?;
         let fix = make(session, session.model.group(&group)?);
+        note_order(session, &id);
         if session.model.driver()?.add_fix(FixEntry::new(&id, &style, fix)) {
             session.log.line(&format!("Fix {id} ({style}) goes on from its state in the checkpoint"))?;
         }
@@ -181,11 +183,31 @@ pub(super) fn fix(args: &mut Args<'_>) -> Result<Action> {
     })
 }
 
+fn note_order(session: &mut Session, id: &str) {
+    if !session.model.fix_order.iter().any(|known| known == id) {
+        session.model.fix_order.push(id.to_owned());
+    }
+}
+
+/// Gives the fixes the temperatures that they name, as those are now defined, and each recorder its point in the step.
+pub(super) fn prepare_for_run(Session { model, names, .. }: &mut Session) -> Result<()> {
+    let driver = model.driver.as_mut().ok_or_else(no_box)?;
+    driver.update_thermometers(|id| names.temperature(id))?;
+    let ends_steps =
+        |id: &String| driver.fixes().iter().position(|entry| entry.id == *id && entry.fix.ends_steps());
+    for entry in &mut model.outputs.recorders {
+        entry.precedes = model.fix_order.iter().skip_while(|&id| *id != entry.id).find_map(ends_steps);
+    }
+    Ok(())
+}
+
 fn add_recorder(session: &mut Session, [id, name, style]: [String; 3], make: MakeRecorder) -> Result<()> {
     check_style(session, &id, &style)?;
     let (group, recorder) = (session.model.group(&name)?, make(session, &id, &name)?);
+    note_order(session, &id);
     session.names.set_average(&id, Some(recorder.reading()));
-    let (place, entry) = (place_of_recorder(session, &id), RecorderEntry { id, style, group, recorder });
+    let place = place_of_recorder(session, &id);
+    let entry = RecorderEntry { id, style, group, precedes: None, recorder };
     match place {
         Some(place) => session.model.outputs.recorders[place] = entry,
         None => session.model.outputs.recorders.push(entry),
@@ -196,6 +218,7 @@ fn add_recorder(session: &mut Session, [id, name, style]: [String; 3], make: Mak
 pub(super) fn unfix(args: &mut Args<'_>) -> Result<Action> {
     let id = args.text("a fix's id")?;
     plain(move |session| {
+        session.model.fix_order.retain(|known| *known != id);
         let Some(place) = place_of_recorder(session, &id) else {
             return session.model.driver()?.remove_fix(&id);
         };
@@ -214,11 +237,12 @@ pub(super) fn fix_modify(args: &mut Args<'_>) -> Result<Action> {
         }
     }
     plain(move |session| {
-        let thermometer = compute.map(|id| session.thermometer(&id)).transpose()?;
+        let thermometer = compute.as_ref().map(|id| session.names.temperature(id)).transpose()?;
         let entry = session.model.driver()?.fix_mut(&id)?;
         if let Some(thermometer) = thermometer {
             *entry.fix.thermometer().ok_or_else(|| error!("fix {id} has no temperature to change"))? =
                 thermometer;
+            entry.temperature = compute;
         }
         if energy == Some(true) && !["addforce", "box/relax"].contains(&entry.style.as_str()) {
             let cause = error!("fix {id} has no potential energy").about("energy");

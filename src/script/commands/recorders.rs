@@ -3,8 +3,6 @@
 use super::columns::{Wanted, Word, formulas, is_reference, shape};
 use crate::error::{Result, ensure, error};
 use crate::expr::Expr;
-use crate::measure::computes::Chunks;
-use crate::measure::lookup;
 use crate::output::Column;
 use crate::output::recorders::{
     Correlation, LedgerSettings, Memory, Norm, Pairing, Piece, Print, Profile, ProfileSettings, Profiled,
@@ -215,22 +213,27 @@ pub(super) fn profile(args: &mut Args<'_>) -> Result<MakeRecorder> {
         Ok(())
     })?;
     Ok(Box::new(move |session, id, group| {
-        let chunks = lookup(&session.names.computes, "compute", &compute)?.downcast::<Chunks>().cloned();
-        let chunks =
-            chunks.ok_or_else(|| error!("compute {compute} is not a `chunk/atom`").about(&compute))?;
+        let sources = (compute, bias);
+        let (chunks, bias) = ProfileSettings::look_up(&session.names, &sources)?;
         let columns = Word::columns(&words, session, Wanted::Values)?;
         let value =
             |(column, formula): (&Column, _)| of_chunks(&column.title).unwrap_or(Profiled::Value(formula));
         let values = columns.iter().zip(formulas(&columns, session, true)?).map(value).collect();
-        let bias = bias.map(|id| session.thermometer(&id)).transpose()?.unwrap_or_default();
         let coordinates: String = (1..=chunks.layers.len()).map(|axis| format!(" Coord{axis}")).collect();
         let heading = [
             format!("# Chunk-averaged data for fix {id} and group {group}"),
             "# Timestep Number-of-chunks Total-count".to_owned(),
             format!("# Chunk{coordinates} Ncount{}", titles(&columns)),
         ];
-        let settings =
-            ProfileSettings { group: session.model.group(group)?, chunks, values, norm, bias, freedom };
+        let settings = ProfileSettings {
+            group: session.model.group(group)?,
+            sources,
+            chunks,
+            values,
+            norm,
+            bias,
+            freedom,
+        };
         Ok(Box::new(Profile::new(common.open(session, windows, &heading)?, settings)))
     }))
 }

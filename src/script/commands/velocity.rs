@@ -50,7 +50,7 @@ pub(super) fn velocity(args: &mut Args<'_>) -> Result<Action> {
     }
     awaiting(async move |session| {
         session.sync().await?;
-        creation.thermometer = compute.map(|id| session.thermometer(&id)).transpose()?;
+        creation.thermometer = compute.map(|id| session.names.temperature(&id)).transpose()?;
         let (group, system) = (session.model.group(&group)?, session.model.system()?);
         let atoms = system.indices(group);
         let before: Vec<_> = atoms.iter().map(|&index| system.atoms[index].velocity).collect();

@@ -1,0 +1,46 @@
+//! Whoever a run hands its samples to.
+
+use std::collections::BTreeSet;
+
+use crate::error::Result;
+use crate::measure::{Needs, Sample};
+use crate::system::System;
+
+/// Receives a run's samples, in order and a little after their steps.
+pub(crate) trait Receiver {
+    /// What to sample at a step. It may be asked about a step early, and more than once.
+    fn needs(&mut self, step: i64, system: &System) -> Result<Needs>;
+
+    fn receive(&mut self, sample: &Sample, system: &System) -> Result<()>;
+
+    /// The places of the fixes that it would see steps before they end them.
+    fn looks(&self) -> BTreeSet<usize> {
+        BTreeSet::new()
+    }
+
+    /// What to sample before one of those ends a step that [`Self::needs`] has been asked about.
+    fn needs_before(&self, _fix: usize, _step: i64) -> Needs {
+        Needs::NOTHING
+    }
+
+    fn receive_before(&mut self, _fix: usize, _sample: &Sample, _system: &System) -> Result<()> {
+        Ok(())
+    }
+
+    /// Told that the run has been set up, and its first step is about to be taken.
+    fn started(&mut self) {}
+
+    /// Told now and then of a step that is done.
+    fn reached(&mut self, _step: i64) {}
+
+    /// Told of the step that a pause will hold the run at.
+    fn holds_at(&mut self, _step: i64) {}
+
+    /// Told that the run's last step is another than planned, and whether it has reached a result there.
+    fn ends_at(&mut self, _step: i64, _is_result: bool) {}
+
+    /// Told of something that the user should know.
+    fn notice(&mut self, _text: &str) -> Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,187 @@
+//! Recording ticks, and batches of them.
+
+use std::sync::Arc;
+
+use super::Engine;
+use super::engine::Work;
+use super::run::Run;
+use crate::error::{Result, ensure};
+use crate::measure::{Needs, PendingSample, Recipe};
+use crate::state::action::{COMPUTE_FORCES, FINISH_STEP, REBUILD_FOLLOWS, REBUILT, SET_UP, START_STEP};
+use crate::state::{Batch, Submitted};
+
+/// What the next tick does at its step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Task {
+    /// Samples a run's first step, after computing its forces unless the last run's still hold.
+    SetUp {
+        afresh: bool,
+    },
+    /// Moves on from the finished step.
+    Start,
+    /// Shows the host the atoms at the step's positions, for the fixes' formulas. It ends the set-up's wait.
+    Peek {
+        then_advance: bool,
+    },
+    /// Finishes the step, and starts the next unless this one is sampled.
+    Advance,
+    Done,
+}
+
+pub(super) type Cursor = (i64, Task);
+
+/// What the host remembers of a tick until its batch reports.
+pub(super) struct Recorded {
+    pub task: Task,
+    /// Where the run stands once the tick is done.
+    pub then: Cursor,
+    /// Whether it rebuilt the lists, and if so whether it sorted the atoms.
+    pub rebuild: Option<bool>,
+    /// The lists' age once it is done.
+    pub age: u32,
+    /// The hash of the values that its forces depend on.
+    pub values_hash: u32,
+    /// In order, each with the fix that it is taken before, if it is not of the finished step.
+    pub samples: Vec<(Option<usize>, PendingSample)>,
+}
+
+/// A tick as far as it takes a script's formulas to work it out.
+struct Draft {
+    actions: u32,
+    then: Cursor,
+    values: Vec<u32>,
+    values_hash: u32,
+    /// How it samples before some fixes end the step, and afterwards.
+    looks: Vec<(usize, Arc<Recipe>)>,
+    recipe: Option<Arc<Recipe>>,
+}
+
+impl Draft {
+    fn recipes(&self) -> impl Iterator<Item = &Arc<Recipe>> {
+        self.looks.iter().map(|(_, recipe)| recipe).chain(&self.recipe)
+    }
+}
+
+impl Engine {
+    /// Whether the next tick cannot be recorded before all earlier ones have reported.
+    pub(super) fn must_wait(&self, (_, task): Cursor) -> bool {
+        self.state.control.needs_reset() || (self.plan.lockstep.is_some() && task == Task::Advance)
+    }
+
+    fn draft(&mut self, run: &mut Run<'_, '_>, (step, task): Cursor) -> Result<Draft> {
+        let (lockstep, advances) = (self.plan.lockstep.is_some(), task == Task::Advance);
+        let needs = match task {
+            Task::SetUp { .. } => Some(run.receiver.needs(step, run.job.system)?),
+            Task::Advance => {
+                let ends = step == run.last || run.hold == Some(step);
+                Some(run.receiver.needs(step, run.job.system)?)
+                    .filter(|&needs| needs != Needs::NOTHING || ends)
+            }
+            Task::Peek { .. } => self.plan.lockstep,
+            Task::Start | Task::Done => None,
+        };
+        let looks = run.job.looks.iter().map(|&fix| (fix, run.receiver.needs_before(fix, step)));
+        let looks: Vec<_> = looks.filter(|&(_, needs)| advances && needs != Needs::NOTHING).collect();
+        let has_interlude = self.plan.interludes.iter().any(|interlude| step % interlude.every == 0);
+        let pauses = needs.is_some() || !looks.is_empty() || has_interlude;
+        let (actions, then) = match task {
+            Task::SetUp { afresh: true } => (COMPUTE_FORCES | SET_UP, (step, Task::Done)),
+            Task::SetUp { afresh: false } | Task::Peek { then_advance: false } | Task::Done => {
+                (0, (step, Task::Done))
+            }
+            Task::Peek { then_advance: true } => (0, (step, Task::Advance)),
+            Task::Start => (
+                START_STEP,
+                (step + 1, if lockstep { Task::Peek { then_advance: true } } else { Task::Advance }),
+            ),
+            Task::Advance if step == run.last => (COMPUTE_FORCES | FINISH_STEP, (step, Task::Done)),
+            Task::Advance if pauses || lockstep => (COMPUTE_FORCES | FINISH_STEP, (step, Task::Start)),
+            Task::Advance => (COMPUTE_FORCES | FINISH_STEP | START_STEP, (step + 1, Task::Advance)),
+        };
+        let (values, values_hash) = match task {
+            Task::Peek { .. } => Default::default(),
+            _ => self.plan.tabulate(&run.moment(step, then.0))?,
+        };
+        let (subject, scope) = ((&self.state, &self.lists, &self.forces), run.moment(step, step).scope);
+        let mut recipe = |needs| self.sampler.recipe(needs, subject, scope);
+        let looks = looks.into_iter().map(|(fix, needs)| Ok((fix, recipe(needs)?))).collect::<Result<_>>()?;
+        Ok(Draft { actions, then, values, values_hash, looks, recipe: needs.map(recipe).transpose()? })
+    }
+
+    /// Submits ticks from the cursor on. One that cannot be drafted ends the batch, or fails it if it is the first.
+    pub(super) fn record_batch(
+        &mut self,
+        run: &mut Run<'_, '_>,
+        cursor: &mut Cursor,
+    ) -> Result<Result<(Submitted, Vec<Recorded>)>> {
+        let mut batch = self.state.control.begin(&self.state.gpu);
+        let mut ticks = Vec::new();
+        while batch.ticks() < self.pace.ticks() && !run.rests_at(*cursor) {
+            let draft = match self.draft(run, *cursor) {
+                Ok(draft) => draft,
+                Err(error) if ticks.is_empty() => return Ok(Err(error)),
+                Err(_) => break,
+            };
+            if !batch.has_room_for(1 + draft.looks.len(), draft.recipes().map(|recipe| recipe.words).sum()) {
+                ensure!(!ticks.is_empty(), "too many fixes sample a step at different points of it");
+                break;
+            }
+            let is_per_atom = draft.recipes().any(|recipe| recipe.holds.is_per_atom());
+            let tick = self.record_tick(&mut batch, *cursor, run.steps_taken(cursor.0), draft)?;
+            *cursor = tick.then;
+            ticks.push(tick);
+            // One tick's copies of the atoms a batch bound the memory that waits for a slow disk.
+            if is_per_atom || self.must_wait(*cursor) {
+                break;
+            }
+        }
+        Ok(Ok((self.state.control.submit(&self.state.gpu, batch)?, ticks)))
+    }
+
+    fn record_tick(
+        &mut self,
+        batch: &mut Batch,
+        (step, task): Cursor,
+        steps_taken: u64,
+        Draft { mut actions, then, values, values_hash, looks, recipe }: Draft,
+    ) -> Result<Recorded> {
+        let rebuild = self.schedule.take_rebuild();
+        actions |= if rebuild.is_some() { REBUILT } else { 0 };
+        actions |= if actions & START_STEP != 0 && self.schedule.count_move() { REBUILD_FOLLOWS } else { 0 };
+        let slot =
+            batch.tick(actions, recipe.as_ref().map_or(0, |recipe| recipe.words), steps_taken, &values);
+        let looks: Vec<_> =
+            looks.into_iter().map(|(fix, recipe)| (fix, batch.slot(recipe.words), recipe)).collect();
+
+        if let Some(sort) = rebuild {
+            self.lists.rebuild(batch, sort);
+        }
+        looks.iter().for_each(|(_, slot, recipe)| batch.run_in(*slot, &recipe.before));
+        recipe.iter().for_each(|recipe| batch.run_in(slot, &recipe.before));
+        if actions & COMPUTE_FORCES != 0 {
+            batch.run(&self.kernels.prepare);
+            if actions & START_STEP == 0 {
+                batch.run(&self.kernels.clear_reports);
+            }
+        }
+        let (mut looks, mut samples) = (looks.into_iter().peekable(), Vec::new());
+        for work in &self.kernels.sequence {
+            match work {
+                Work::Stage(works_in, dispatches) if works_in & actions != 0 => batch.run(dispatches),
+                Work::Interlude(every, dispatches) if task == Task::Advance && step % every == 0 => {
+                    batch.run(dispatches)
+                }
+                Work::Look(before) => {
+                    if let Some((fix, slot, recipe)) = looks.next_if(|(fix, ..)| fix == before) {
+                        samples.push((Some(fix), recipe.finish(batch, &self.state, step, slot)?));
+                    }
+                }
+                Work::Stage(..) | Work::Interlude(..) => {}
+            }
+        }
+        if let Some(recipe) = recipe {
+            samples.push((None, recipe.finish(batch, &self.state, step, slot)?));
+        }
+        Ok(Recorded { task, then, rebuild, age: self.schedule.age(), values_hash, samples })
+    }
+}
