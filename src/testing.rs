@@ -20,6 +20,7 @@ use crate::text::{MemoryFiles, choose};
 
 pub(crate) const SILICON: &str = include_str!("../examples/Si.sw");
 pub(crate) const ALLOY: &str = include_str!("../tests/data/alloy.sw");
+pub(crate) const FACTORED: &str = include_str!("../tests/data/factored.sw");
 
 pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(0x5eed);
@@ -94,6 +95,11 @@ pub(crate) fn silicon() -> Arc<dyn Potential> {
 
 pub(crate) fn alloy() -> Arc<dyn Potential> {
     read_sw(ALLOY, ["X", "Y"]).unwrap().0
+}
+
+/// Two elements that take the fast path.
+pub(crate) fn factored() -> Arc<dyn Potential> {
+    read_sw(FACTORED, ["X", "Y"]).unwrap().0
 }
 
 /// A diamond crystal of two atom types, each atom moved at random by up to `rattle` along each axis.

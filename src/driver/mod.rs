@@ -175,6 +175,7 @@ impl Driver {
     }
 
     /// Changes the choices that affect speed. The system must be in sync.
+    #[cfg(test)]
     pub fn set_tuning(&mut self, tuning: Tuning) {
         self.drop_engine();
         self.tuning = tuning;

@@ -17,19 +17,11 @@ use crate::system::System;
 /// Choices that are normally automatic.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Tuning {
-    /// The script's wish for the skin.
     pub skin: Option<f64>,
     pub lanes: Option<Lanes>,
     pub capacity: Option<Capacity>,
     /// The steps from one rebuild to the next, and the rebuilds from one sort to the next.
     pub rebuilds: Option<(u32, u64)>,
-}
-
-impl Tuning {
-    /// Scripts set the skin for LAMMPS's costs. Here a rebuild is cheap, so a thick skin is cut down.
-    fn skin(&self, &Physics { cutoff, skin, .. }: &Physics) -> f64 {
-        self.skin.unwrap_or(skin * cutoff).clamp(0.02 * cutoff, 1.12 * skin * cutoff)
-    }
 }
 
 /// A run, and all that it reads and updates on the host.
@@ -94,8 +86,9 @@ impl Engine {
         let lanes = tuning.lanes.unwrap_or(Lanes::for_atoms(gpu, state.atoms()));
         let mut physics = job.physics.clone();
         physics.overrides = physics.overrides.and(&math_overrides(gpu).await?);
+        let skin = tuning.skin.unwrap_or(Lists::best_skin(&state, physics.skin, lanes));
         Ok(Self {
-            lists: Lists::new(&state, tuning.skin(&physics), (lanes, physics.usage()), tuning.capacity)?,
+            lists: Lists::new(&state, skin, (lanes, physics.usage()), tuning.capacity)?,
             schedule: Schedule::new(tuning.rebuilds),
             pace: Pace::new(&state),
             forces: ForceKernels::new(&state, physics)?,
@@ -150,6 +143,7 @@ impl Engine {
             job.system,
             job.clock.timestep,
             self.plan.flip_limit.unwrap_or(f32::MAX),
+            job.physics.fast_path.as_ref().map_or(&[], |path| &path.constants),
             &self.words,
         )
     }
@@ -168,8 +162,11 @@ impl Engine {
             let label = if index == 0 { "step".to_owned() } else { format!("stage {}", index + 1) };
             let assembly = plan.stage(state.bare_assembly(&label), index);
             let dispatches = match index {
-                0 => lists.dispatches(forces.include(assembly), "advance")?,
-                _ => lists.per_atom(assembly.source(wgsl!("dynamics/later_stage")), "advance")?,
+                0 => lists.dispatches(forces.include(assembly).set("BACKWARDS", true), "advance")?,
+                _ => lists.per_atom(
+                    assembly.sources(&[wgsl!("dynamics/later_stage"), wgsl!("dynamics/stored_position")]),
+                    "advance",
+                )?,
             };
             kernels.sequence.push(Work::Stage(stage.actions, dispatches));
             for (&fix, _) in plan.pauses.iter().filter(|&(_, &stage)| stage == index) {

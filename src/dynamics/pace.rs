@@ -11,7 +11,7 @@ const LONGEST: Duration = Duration::from_millis(20);
 
 /// The fewest and the most atom-steps in a submission. The most is a few milliseconds of a fast GPU, so that little is
 /// wasted after a halt. The fewest keeps a slow host, or a browser's latency, from being taken for a slow GPU.
-const ATOM_STEPS: [usize; 2] = [400_000, 12_000_000];
+const ATOM_STEPS: [usize; 2] = [400_000, 36_000_000];
 const ATOM_STEPS_IN_SOFTWARE: [usize; 2] = [10_000, 50_000];
 
 pub(super) struct Pace {

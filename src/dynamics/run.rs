@@ -8,6 +8,7 @@ use super::ticks::{Cursor, Recorded, Task};
 use super::{Engine, Job, Receiver};
 use crate::error::{Error, Result};
 use crate::measure::{PendingSample, Sample};
+use crate::neighbor::Age;
 use crate::state::{Continuation, Report, SavedFix, reason};
 use crate::system::System;
 
@@ -241,11 +242,11 @@ impl Engine {
 
     /// Hands over the samples of the ticks that ran, and learns from how far atoms moved.
     async fn take_in(&mut self, run: &mut Run<'_, '_>, report: &Report, ticks: Vec<Recorded>) -> Result<()> {
-        let (mut oldest, mut latest) = (0, 0);
+        let (mut oldest, mut latest) = (Age::default(), 0);
         for tick in ticks.into_iter().take(report.ticks_run) {
             run.confirmed = tick.then;
             run.statistics.rebuilds += u64::from(tick.rebuild.is_some());
-            (oldest, latest) = (oldest.max(tick.age), tick.age);
+            (oldest, latest) = (oldest.max(tick.age), tick.age.moves);
             for (before, pending) in tick.samples {
                 let sample = self.decode(run.job, report, pending).await?;
                 if let Some(fix) = before {
@@ -260,7 +261,7 @@ impl Engine {
         if report.header.reasons & reason::LIST_IS_STALE != 0 {
             run.statistics.stalls += 1;
             self.schedule.stalled(latest);
-        } else if oldest > 0 {
+        } else if oldest.moves > 0 {
             self.schedule.learn(report.header.strain_on_leash.into(), oldest);
         }
         run.receiver.reached(run.confirmed.0);

@@ -7,6 +7,7 @@ use super::engine::Work;
 use super::run::Run;
 use crate::error::{Result, ensure};
 use crate::measure::{Needs, PendingSample, Recipe};
+use crate::neighbor::Age;
 use crate::state::action::{COMPUTE_FORCES, FINISH_STEP, REBUILD_FOLLOWS, REBUILT, SET_UP, START_STEP};
 use crate::state::{Batch, Submitted};
 
@@ -38,7 +39,7 @@ pub(super) struct Recorded {
     /// Whether it rebuilt the lists, and if so whether it sorted the atoms.
     pub rebuild: Option<bool>,
     /// The lists' age once it is done.
-    pub age: u32,
+    pub age: Age,
     /// The hash of the values that its forces depend on.
     pub values_hash: u32,
     /// In order, each with the fix that it is taken before, if it is not of the finished step.
@@ -154,6 +155,7 @@ impl Engine {
             looks.into_iter().map(|(fix, recipe)| (fix, batch.slot(recipe.words), recipe)).collect();
 
         if let Some(sort) = rebuild {
+            batch.lead_by(self.schedule.lead() as f32);
             self.lists.rebuild(batch, sort);
         }
         looks.iter().for_each(|(_, slot, recipe)| batch.run_in(*slot, &recipe.before));

@@ -11,8 +11,7 @@ use crate::state::{Entry, State};
 const SPLIT_X: f64 = 3.0;
 /// Bins are this much wider than the lists' radius, so that a search spans three rows in a cell that shrinks.
 pub(super) const ROOM_TO_SHRINK: f64 = 1.01;
-/// The rows along y and along z that are interleaved in storage.
-const BUNDLE: u32 = 4;
+
 /// Keeps the builder's products of bins and 65,536ths within a word.
 const MAX_BINS_PER_AXIS: u32 = 16_384;
 
@@ -55,13 +54,15 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    /// `scratch` is a per-atom array whose contents need not outlast a sort.
-    pub fn new(state: &State, skin: f64, scratch: &Buffer<Entry>) -> Result<Self> {
+    pub fn new(state: &State, skin: f64, by_element: bool, anchors: &Buffer<Entry>) -> Result<Self> {
         let gpu = &state.gpu;
         let layout = Layout::new(state.frame.period.widths(), state.atoms(), state.frame.cutoff, skin);
+        // Rows are bundled in storage so that a workgroup's atoms fill about a cube.
+        let cube = (super::lists::GROUP_SIZE as f64 / super::density(state)).cbrt();
+        let bundle = ((cube / f64::from(layout.radius)).round() as u32).clamp(2, 4);
         let [x, y, z] = layout.bins;
         let keys =
-            (x * y.next_multiple_of(BUNDLE) * z.next_multiple_of(BUNDLE) + 1).next_multiple_of(4) as usize;
+            (x * y.next_multiple_of(bundle) * z.next_multiple_of(bundle) + 1).next_multiple_of(4) as usize;
         let counts = Buffer::zeroed(gpu, "bin counts", keys)?;
         let mut grid = Self {
             layout,
@@ -75,6 +76,8 @@ impl Grid {
         let kernels = grid
             .include(state.assembly("sort"))
             .source(wgsl!("neighbor/bin"))
+            .set("LEAD_SHARE", super::schedule::LEAD_SHARE)
+            .bind("anchors", anchors)
             .bind("bin_counts", &counts)
             .bind("grid", &uniform);
         let groups = state.atoms().div_ceil(256);
@@ -84,9 +87,10 @@ impl Grid {
                 .concat())
         };
         let bin = sort(kernels.clone())?;
-        let mut sort_storage = sort(kernels.clone().set("FOR_STORAGE", true).set("BUNDLE", BUNDLE))?;
+        let for_storage = kernels.clone().set("FOR_STORAGE", true).set("BUNDLE", bundle);
+        let mut sort_storage = sort(for_storage.set("BY_ELEMENT", by_element))?;
         for array in state.arrays() {
-            let kernels = kernels.clone().bind("per_atom", array).bind("scratch", scratch);
+            let kernels = kernels.clone().bind("per_atom", array);
             sort_storage
                 .extend([kernels.dispatch("gather", groups)?, kernels.dispatch("copy_back", groups)?]);
         }

@@ -3,19 +3,22 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, IVec3};
 
-use super::check_thickness;
 use super::grid::{Grid, Layout};
+use super::{check_thickness, density};
 use crate::error::{Result, ensure};
 use crate::gpu::{self, Assembly, Buffer, Dispatch, wgsl};
 use crate::ops::Lanes;
 use crate::state::{Batch, Entry, Header, State};
 
 /// The threads in a workgroup of the kernels that walk lists, as in `site.wgsl`.
-const GROUP_SIZE: usize = 128;
+pub(super) const GROUP_SIZE: usize = 128;
 /// The most bonds that an atom may have: what `sum.wgsl` can add up.
 const MAX_BONDS: u32 = 1023;
 /// lavapipe silently ends a thread's loops after 65,535 turns, which two passes over the triplets of more bonds could take.
 const MAX_BONDS_IN_SOFTWARE: u32 = 170;
+
+/// The volume of a ball of radius 1.
+const BALL: f64 = 4.19;
 
 /// What a potential does with an atom's bonds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +26,8 @@ pub(crate) struct Usage {
     pub visits_triplets: bool,
     /// Whether it stores a note and a remark for each.
     pub stores_notes: bool,
+    /// Whether an atom's number of bonds depends on its element, so that atoms are best stored with their like.
+    pub differs_by_element: bool,
 }
 
 impl Usage {
@@ -68,7 +73,7 @@ pub(crate) struct Lists {
     /// The period's widths that the grid was laid out for.
     widths: DVec3,
     grid: Grid,
-    /// The positions at the last rebuild.
+    /// The places that the lists were built for, each near its atom.
     anchors: Buffer<Entry>,
     lengths: Buffer<u32>,
     ranges: Vec<Range>,
@@ -76,6 +81,15 @@ pub(crate) struct Lists {
 }
 
 impl Lists {
+    /// The fastest skin, given the share of the cutoff that suits large systems. In the smallest, a rebuild costs as
+    /// much as several steps, and the first four entries of each lane cost nothing.
+    pub fn best_skin(state: &State, share: f64, lanes: Lanes) -> f64 {
+        let free_entries = if lanes.0 >= 8 { 4 * lanes.0 } else { 0 };
+        let (cutoff, radius) =
+            (state.frame.cutoff, (f64::from(free_entries) / (density(state) * BALL)).cbrt());
+        (radius - cutoff).clamp(share * cutoff, 0.45 * cutoff)
+    }
+
     /// Empty lists, to be filled by [`Self::rebuild`]. The capacity defaults to a guess from the density.
     pub fn new(
         state: &State,
@@ -85,8 +99,7 @@ impl Lists {
     ) -> Result<Self> {
         let (period, cutoff) = (&state.frame.period, state.frame.cutoff);
         check_thickness(period, cutoff)?;
-        let within =
-            |radius: f64| (state.atoms() as f64 / period.volume() * 4.19 * radius.powi(3)).min(160.0) as u32;
+        let within = |radius: f64| (density(state) * BALL * radius.powi(3)).min(160.0) as u32;
         let guess = Capacity { list: within(cutoff + skin) / 3 + 2, bonds: within(cutoff) / lanes.0 + 4 };
         let anchors = Buffer::zeroed(&state.gpu, "anchors", state.atoms())?;
         let mut lists = Self {
@@ -96,7 +109,7 @@ impl Lists {
             usage,
             images: state.frame.images,
             widths: period.widths(),
-            grid: Grid::new(state, skin, &anchors)?,
+            grid: Grid::new(state, skin, usage.differs_by_element, &anchors)?,
             anchors,
             lengths: Buffer::zeroed(&state.gpu, "list lengths", state.atoms())?,
             ranges: Vec::new(),

@@ -7,4 +7,9 @@ mod schedule;
 
 pub(crate) use host::{HostSearch, check_thickness, overlapping};
 pub(crate) use lists::{Capacity, Lists, Usage};
-pub(crate) use schedule::{REPORTED_SHARE, Schedule};
+pub(crate) use schedule::{Age, REPORTED_SHARE, Schedule};
+
+/// Atoms for each unit of volume, which in a sparse system is less than any atom sees.
+fn density(state: &crate::state::State) -> f64 {
+    state.atoms() as f64 / state.frame.period.volume()
+}

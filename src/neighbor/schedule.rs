@@ -9,8 +9,21 @@ pub(crate) const REPORTED_SHARE: f64 = 0.6;
 /// The share of the leash that the fastest atom should have used by a rebuild, at the boldest and at the
 /// most careful.
 const AIM: [f64; 2] = [0.92, 0.66];
+/// An anchor is put where its atom is expected after this share of a list's life, but after no more steps than a
+/// vibration can be foreseen for, and no further than a share of the leash.
+const LEAD: f64 = 0.5;
+const LONGEST_LEAD: f64 = 12.0;
+pub(super) const LEAD_SHARE: f64 = 0.9;
 /// The rebuilds from one sort of the atoms in storage to the next.
 const REBUILDS_PER_SORT: u64 = 16;
+
+/// How long lists have lasted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Age {
+    pub moves: u32,
+    /// Whether they are rebuilt next.
+    pub is_final: bool,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Schedule {
@@ -30,8 +43,13 @@ impl Schedule {
         Self { interval: 8.0, aim: 0.88, age: 0, due: true, sort_in: 0, forced }
     }
 
-    pub fn age(&self) -> u32 {
-        self.age
+    pub fn age(&self) -> Age {
+        Age { moves: self.age, is_final: self.due }
+    }
+
+    /// The steps by which a rebuild is to put anchors ahead.
+    pub fn lead(&self) -> f64 {
+        (LEAD * self.forced.map_or(self.interval, |(interval, _)| interval.into())).min(LONGEST_LEAD)
     }
 
     /// Called before the lists are used. If they must be rebuilt, says whether to sort the atoms too.
@@ -55,11 +73,14 @@ impl Schedule {
     }
 
     /// Takes in the largest share of the leash that was used by lists up to an age, 0 if none was reported.
-    pub fn learn(&mut self, share: f64, age: u32) {
-        let predicted = f64::from(age) * self.aim / share.max(REPORTED_SHARE);
-        // Atoms move no faster than in a straight line, so a short list's growth is a safe bound.
-        self.interval =
-            if share > 0.0 { predicted } else { self.interval.max(predicted).max(f64::from(age) + 1.0) };
+    pub fn learn(&mut self, share: f64, Age { moves, is_final }: Age) {
+        // No atom has gone faster than straight from one side of its anchor to the other.
+        let predicted = f64::from(moves) * (LEAD_SHARE + self.aim) / (LEAD_SHARE + share.max(REPORTED_SHARE));
+        self.interval = match share {
+            0.0 => self.interval.max(predicted).max(f64::from(moves) + 1.0),
+            _ if is_final || share > self.aim => predicted,
+            _ => self.interval.max(predicted),
+        };
         self.aim = (self.aim + 5e-4).min(AIM[0]);
     }
 

@@ -1,6 +1,7 @@
 //! The kernels that turn a potential's physics into forces, energies and virials.
 
-use super::Physics;
+use super::records::Records;
+use super::{FastPath, Physics};
 use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Result, wgsl};
 use crate::neighbor::Lists;
 use crate::ops::clear;
@@ -44,23 +45,29 @@ impl Quantity {
     }
 }
 
+enum Workspace {
+    Fast(FastPath, Records),
+    /// Six planes of words for the forces.
+    General(Buffer<Entry>),
+}
+
 pub(crate) struct ForceKernels {
     physics: Physics,
     tables: Buffer<[f32; 4]>,
-    /// The fast path's records, or the general path's six planes of words for the forces.
-    workspace: Buffer<Entry>,
+    workspace: Workspace,
 }
 
 impl ForceKernels {
     pub fn new(state: &State, mut physics: Physics) -> Result<Self> {
-        physics.fast_path.take_if(|path| !path.serves_thin_cells && state.frame.images != glam::IVec3::ZERO);
-        let atoms = state.atoms();
-        let (label, entries) = match &physics.fast_path {
-            Some(path) => ("records", path.record_size * atoms),
-            None => ("force sums", (3 * atoms).div_ceil(2)),
+        let (gpu, atoms, is_thick) = (&state.gpu, state.atoms(), state.frame.images == glam::IVec3::ZERO);
+        let serves = |path: &FastPath| (path.serves_thin_cells || is_thick) && path.records.suits(gpu, atoms);
+        let workspace = match physics.fast_path.take().filter(serves) {
+            Some(path) => {
+                Records::new(gpu, path.records, atoms).map(|records| Workspace::Fast(path, records))?
+            }
+            None => Workspace::General(Buffer::zeroed(gpu, "force sums", (3 * atoms).div_ceil(2))?),
         };
-        let tables = Buffer::from_slice(&state.gpu, "parameters", &physics.tables)?;
-        Ok(Self { physics, tables, workspace: Buffer::zeroed(&state.gpu, label, entries)? })
+        Ok(Self { tables: Buffer::from_slice(gpu, "parameters", &physics.tables)?, physics, workspace })
     }
 
     fn with_physics<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
@@ -87,18 +94,17 @@ impl ForceKernels {
     /// What must run before a step kernel can call `potential_force`. Together they can add the virial to the
     /// step's sums 1 to 6.
     pub fn prepare(&self, state: &State, lists: &Lists, virial: bool) -> Result<Vec<Dispatch>> {
-        let Some(path) = &self.physics.fast_path else {
-            return lists.dispatches(
-                self.scatter(state, "forces")
-                    .set("VIRIAL", if virial { TOTAL } else { OFF })
-                    .bind("accumulators", &self.workspace),
-                "scatter",
-            );
+        let (path, records) = match &self.workspace {
+            Workspace::Fast(path, records) => (path, records),
+            Workspace::General(sums) => {
+                let assembly = self.scatter(state, "forces").set("VIRIAL", if virial { TOTAL } else { OFF });
+                return lists.dispatches(assembly.bind("accumulators", sums), "scatter");
+            }
         };
         let mut dispatches = Vec::new();
         for pass in &path.passes {
             let assembly = self.with_physics(state.assembly(self.physics.name)).sources(&pass.sources);
-            let mut assembly = assembly.set_all(&pass.overrides).bind("records", &self.workspace);
+            let mut assembly = records.to_write(assembly).set_all(&pass.overrides);
             if pass.sums_virial {
                 assembly = assembly.set("STEP_VIRIAL", virial).set("TALLIES", 7);
             }
@@ -109,18 +115,25 @@ impl ForceKernels {
 
     /// Gives a step kernel `potential_force`.
     pub fn include<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
-        match &self.physics.fast_path {
-            Some(path) => self.with_physics(assembly).source(path.gather).bind("records", &self.workspace),
-            None => assembly
-                .sources(&[wgsl!("potential/collect"), wgsl!("potential/force_sums")])
-                .bind("accumulators", &self.workspace),
+        match &self.workspace {
+            Workspace::Fast(path, records) => {
+                records.to_read(self.with_physics(assembly)).sources(&path.gather)
+            }
+            Workspace::General(sums) => assembly
+                .sources(&[
+                    wgsl!("potential/collect"),
+                    wgsl!("potential/force_sums"),
+                    wgsl!("dynamics/stored_position"),
+                ])
+                .bind("accumulators", sums),
         }
     }
 
     /// Drops what a halted tick left half done.
     pub fn clear(&self, gpu: &Gpu) -> Result<()> {
+        let Workspace::General(sums) = &self.workspace else { return Ok(()) };
         let mut recorder = gpu.recorder();
-        recorder.dispatch(&clear(gpu, &[self.workspace.binding()])?);
+        recorder.dispatch(&clear(gpu, &[sums.binding()])?);
         recorder.submit()
     }
 

@@ -163,7 +163,7 @@ impl Potential for LennardJones {
         Physics {
             name: "lj",
             cutoff: self.cutoff(),
-            skin: 0.16,
+            skin: 0.12,
             common: wgsl!("potential/lj/pair"),
             overrides: Overrides::new().set("ELEMENTS", self.elements.len() as u32),
             terms: wgsl!("potential/lj/terms"),

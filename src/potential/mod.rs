@@ -8,6 +8,7 @@ pub(crate) mod host;
 mod kernels;
 mod lj;
 mod physics;
+mod records;
 pub(crate) mod sw;
 mod tersoff;
 
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 pub(crate) use kernels::{ForceKernels, Parts, Quantity};
 pub(crate) use physics::{FastPath, Notes, Pass, Physics};
+pub(crate) use records::Layout;
 
 use crate::error::{Result, bail};
 use crate::system::Units;

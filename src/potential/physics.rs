@@ -1,5 +1,6 @@
 //! A potential's side of the GPU kernels.
 
+use super::Layout;
 use crate::gpu::{Overrides, wgsl};
 use crate::neighbor::Usage;
 
@@ -8,7 +9,7 @@ pub(crate) struct Physics {
     pub name: &'static str,
     /// The cutoff on the GPU, which may leave out terms too small for `f32`.
     pub cutoff: f64,
-    /// The skin that suits it, as a share of the cutoff.
+    /// The skin that suits it in large systems, as a share of the cutoff.
     pub skin: f64,
     /// Functions that all of its kernels use, and their constants.
     pub common: &'static str,
@@ -23,7 +24,11 @@ pub(crate) struct Physics {
 
 impl Physics {
     pub fn usage(&self) -> Usage {
-        Usage { visits_triplets: self.notes != Notes::None, stores_notes: self.notes == Notes::Stored }
+        Usage {
+            visits_triplets: self.notes != Notes::None,
+            stores_notes: self.notes == Notes::Stored,
+            differs_by_element: self.fast_path.as_ref().is_some_and(|path| path.differs_by_element),
+        }
     }
 }
 
@@ -53,15 +58,18 @@ impl Notes {
 #[derive(Clone)]
 pub(crate) struct FastPath {
     pub passes: Vec<Pass>,
-    /// Defines `potential_force`.
-    pub gather: &'static str,
-    /// The size of an atom's records, in four-word entries.
-    pub record_size: usize,
+    /// Defines what `wgsl/dynamics/step.wgsl` asks of the potential.
+    pub gather: Vec<&'static str>,
+    pub records: Layout,
+    /// Whether its pairs of elements have different cutoffs.
+    pub differs_by_element: bool,
+    /// What its kernels find in `system.constants`, since the step has no binding to spare for `tables`.
+    pub constants: Vec<[f32; 4]>,
     /// Whether it serves a cell thinner than twice the cutoff.
     pub serves_thin_cells: bool,
 }
 
-/// A kernel that writes `records`.
+/// A kernel that calls `set_record`.
 #[derive(Clone)]
 pub(crate) struct Pass {
     pub sources: Vec<&'static str>,
@@ -79,9 +87,11 @@ impl FastPath {
             vec![wgsl!("neighbor/visit"), wgsl!("potential/pair_forces"), wgsl!("state/tally"), pull];
         let forces = Pass { sources, entry: "pair_forces", overrides: Overrides::new(), sums_virial: true };
         Self {
-            record_size: 1 + usize::from(first.is_some()),
+            records: Layout::Apart(1 + usize::from(first.is_some())),
+            differs_by_element: false,
             passes: first.into_iter().chain([forces]).collect(),
-            gather: wgsl!("potential/recorded_force"),
+            gather: vec![wgsl!("potential/recorded_force"), wgsl!("dynamics/stored_position")],
+            constants: Vec::new(),
             serves_thin_cells: false,
         }
     }

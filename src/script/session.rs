@@ -8,7 +8,7 @@ use super::commands::Pair;
 use super::interpreter::Flow;
 use super::words::{self, Reference};
 use crate::driver::Driver;
-use crate::dynamics::{Remote, Tuning};
+use crate::dynamics::Remote;
 use crate::error::{Error, Result, ensure, error};
 use crate::expr::{Expr, Variable};
 use crate::gpu::Gpu;
@@ -44,7 +44,6 @@ pub(super) struct Model {
     /// What was set before there was a box, and is handed to the simulation with it.
     pub timestep: Option<f64>,
     pub first_step: i64,
-    pub tuning: Tuning,
     pub driver: Option<Driver>,
 }
 
@@ -96,7 +95,6 @@ impl Session {
     }
 
     pub(super) fn adopt(&mut self, mut driver: Driver) {
-        driver.set_tuning(self.model.tuning);
         driver.remote = self.remote.clone();
         self.model.driver = Some(driver);
     }

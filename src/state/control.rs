@@ -50,7 +50,8 @@ pub(crate) mod reason {
 struct Tick {
     index: u32,
     actions: u32,
-    slot: [u32; 2],
+    slot: u32,
+    lead: f32,
     steps_taken: [u32; 4],
     values: [u32; MAX_TICK_VALUES],
 }
@@ -185,6 +186,11 @@ impl Batch {
         self.enter(tick, words)
     }
 
+    /// Has the latest tick's rebuild put anchors so many steps ahead.
+    pub fn lead_by(&mut self, steps: f32) {
+        self.entries.last_mut().into_iter().for_each(|tick| tick.lead = steps);
+    }
+
     /// Gives the latest tick another slot.
     pub fn slot(&mut self, words: usize) -> Slot {
         self.enter(self.entries[self.entries.len() - 1], words)
@@ -192,7 +198,7 @@ impl Batch {
 
     fn enter(&mut self, tick: Tick, words: usize) -> Slot {
         let slot = Slot { entry: self.entries.len(), word: self.words_used };
-        self.entries.push(Tick { slot: [slot.word as u32, 0], ..tick });
+        self.entries.push(Tick { slot: slot.word as u32, ..tick });
         self.words_used += words;
         slot
     }
@@ -262,7 +268,7 @@ mod tests {
     #[test]
     fn structs_match_the_shader() {
         let shader = Shader::new("control", wgsl!("state/control"));
-        assert_layout!(shader, "Tick", Tick { index, actions, slot, steps_taken, values });
+        assert_layout!(shader, "Tick", Tick { index, actions, slot, lead, steps_taken, values });
         let (module, _) = shader.reflect().unwrap();
         let (_, status) = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some("Status")).unwrap();
         let naga::TypeInner::Struct { members, .. } = &status.inner else { panic!() };

@@ -9,6 +9,9 @@ use crate::system::{Face, MAX_TYPES, System};
 /// The most words that the fixes' parameters and memory may take.
 pub(crate) const MAX_FIX_WORDS: usize = 2048;
 
+/// The most rows of parameters that a potential may keep here.
+pub(crate) const MAX_CONSTANTS: usize = 108;
+
 /// Three fixed-point numbers with 32 fractional bits.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -82,6 +85,7 @@ pub(super) struct Globals {
     upper: Faces,
     padding: [f32; 4],
     kinds: [Kind; MAX_TYPES],
+    pub constants: [[f32; 4]; MAX_CONSTANTS],
 }
 
 fn padded(vector: Vec3) -> [f32; 4] {
@@ -169,6 +173,7 @@ impl Globals {
             upper: faces(1),
             padding: padded(cell.padding().as_vec3()),
             kinds,
+            constants: Zeroable::zeroed(),
         }
     }
 }
@@ -209,7 +214,8 @@ fn structs_match_the_shaders() {
         lower,
         upper,
         padding,
-        kinds
+        kinds,
+        constants
     );
     assert!(members.iter().map(|member| (member.name.as_deref().unwrap(), member.offset as usize)).eq(ours));
 }

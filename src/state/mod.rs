@@ -17,7 +17,7 @@ pub(crate) use control::{
     Slot, Submitted, TALLY_WORDS, action, exact_tally, reason, tallies, tally_value, tally_words,
 };
 pub(crate) use frame::{Frame, flip_back};
-pub(crate) use globals::{MAX_FIX_WORDS, Wide, wide_value};
+pub(crate) use globals::{MAX_CONSTANTS, MAX_FIX_WORDS, Wide, wide_value};
 
 use self::globals::{Geometry, Globals};
 use crate::error::{Result, error};
@@ -100,9 +100,11 @@ impl State {
         system: &System,
         timestep: f64,
         flip_limit: f32,
+        constants: &[[f32; 4]],
         fixes: &FixWords,
     ) -> Result<()> {
-        let globals = Globals::new(system, &self.frame, timestep, flip_limit);
+        let mut globals = Globals::new(system, &self.frame, timestep, flip_limit);
+        globals.constants[..constants.len()].copy_from_slice(constants);
         self.globals.write(&self.gpu, 0, &[bytemuck::cast_slice(&[globals]), &fixes.structs[..]].concat())?;
         Ok(self.control.write_tallies(&self.gpu, &fixes.tallies)?)
     }
@@ -126,6 +128,10 @@ impl State {
                     piece * PIECE,
                     &rows.iter().map(|row| row[column]).collect::<Vec<_>>(),
                 )?;
+            }
+            // Each piece is staged until it has been submitted, and on some devices in their own memory.
+            if atoms.len() == PIECE {
+                self.gpu.recorder().submit()?;
             }
         }
         Ok(())

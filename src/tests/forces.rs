@@ -10,12 +10,12 @@ use crate::dynamics::Tuning;
 use crate::gpu::Gpu;
 use crate::measure::Sample;
 use crate::ops::Lanes;
-use crate::potential::host::evaluate;
+use crate::potential::host::{Share, evaluate};
 use crate::potential::{Potential, STYLES};
 use crate::system::{Face, System};
 use crate::testing::{
-    EVERYTHING, SILICON, alloy, crystal, data_files, every_potential, heated, nve, potential_of, read_sw,
-    run, seeded, sheared, silicon, watch,
+    EVERYTHING, FACTORED, SILICON, alloy, crystal, data_files, every_potential, factored, heated, nve,
+    potential_of, read_sw, run, seeded, sheared, silicon, watch,
 };
 
 /// The promised error of forces in eV/Å, as the root mean square over components.
@@ -25,15 +25,21 @@ fn sample(gpu: &Gpu, driver: &mut Driver) -> Sample {
     watch(gpu, driver, 0, 1, EVERYTHING).unwrap().1.remove(0)
 }
 
+/// Returns the error of the atoms' forces.
+fn check_forces(system: &System, shares: &[Share]) -> f64 {
+    let squares: f64 =
+        system.atoms.iter().zip(shares).map(|(atom, share)| atom.force.distance_squared(share.force)).sum();
+    let error = (squares / (3 * shares.len()) as f64).sqrt();
+    assert!(error < FORCE_ERROR, "the forces are off by {error:e}");
+    error
+}
+
 /// Checks all that the GPU gives, and returns the error of the forces.
 fn check(gpu: &Gpu, driver: &mut Driver, potential: &dyn Potential) -> f64 {
     let sample = sample(gpu, driver);
     let system = sample.system.as_ref().unwrap();
     let (shares, count) = (evaluate(potential, system).unwrap(), system.atoms.len() as f64);
-    let squares: f64 =
-        system.atoms.iter().zip(&shares).map(|(atom, share)| atom.force.distance_squared(share.force)).sum();
-    let error = (squares / (3.0 * count)).sqrt();
-    assert!(error < FORCE_ERROR, "the forces are off by {error:e}");
+    let error = check_forces(system, &shares);
 
     let near = |what: &str, ours: f64, exact: f64, tolerance: f64| {
         assert!((ours - exact).abs() < tolerance, "{what}: {ours} for {exact}")
@@ -90,6 +96,33 @@ fn check_variants(gpu: &Gpu, potential: &Arc<dyn Potential>, fast_path: bool, la
 #[test]
 fn one_type_by_moments() {
     check_variants(&Gpu::for_tests(), &silicon(), true, &[1, 2, 32]);
+}
+
+#[test]
+fn two_elements_by_moments() {
+    check_variants(&Gpu::for_tests(), &factored(), true, &[1, 4]);
+}
+
+#[test]
+fn moments_serve_only_parameters_that_factorise() {
+    let is_fast = |text: &str, names| read_sw(text, names).unwrap().0.physics().fast_path.is_some();
+    assert!(is_fast(FACTORED, ["X", "Y"]) && is_fast(include_str!("../../examples/GaN.sw"), ["Ga", "N"]));
+    for (old, new) in [
+        ("0    20 0 ", "0    20.0001 0 "),
+        ("30 0    -0.20", "30 0    -0.21"),
+        ("25 1.10 -0.20", "25 1.15 -0.20"),
+        ("25 1.10 -0.20", "26 1.10 -0.20"),
+    ] {
+        assert!(!is_fast(&FACTORED.replace(old, new), ["X", "Y"]), "{new}");
+    }
+}
+
+#[test]
+fn triplets_stand_in_where_the_moments_fit_no_binding() {
+    let limits = wgpu::Limits { max_storage_buffer_binding_size: 460_000, ..Default::default() };
+    let mut driver = nve(crystal([11; 3], Default::default(), 0.1, 3), silicon());
+    run(&Gpu::for_tests_with(wgpu::Features::empty(), limits), &mut driver, 0);
+    check_forces(driver.system(), &evaluate(&*silicon(), driver.system()).unwrap());
 }
 
 #[test]

@@ -9,7 +9,9 @@ use crate::neighbor::Capacity;
 use crate::ops::Lanes;
 use crate::potential::Potential;
 use crate::system::{Face, System};
-use crate::testing::{EVERYTHING, alloy, crystal, every_potential, heated, nve, run, silicon, watch};
+use crate::testing::{
+    EVERYTHING, alloy, crystal, every_potential, factored, heated, nve, run, silicon, watch,
+};
 
 const STEPS: i64 = 150;
 
@@ -30,7 +32,7 @@ fn keeps_the_bits(variant: impl Fn(&Gpu, &Arc<dyn Potential>) -> Driver) {
     let families = every_potential()
         .into_iter()
         .filter(|(name, _)| ["eam/fs", "lj/cut", "sw", "tersoff"].contains(name));
-    for potential in families.map(|(_, potential)| potential).chain([silicon()]) {
+    for potential in families.map(|(_, potential)| potential).chain([silicon(), factored()]) {
         let (plain, _) = tuned(&gpu, &potential, Tuning::default());
         assert_ne!(plain.system(), melt(&potential).system());
         assert!(variant(&gpu, &potential).system() == plain.system());
@@ -96,6 +98,22 @@ fn a_tiny_binding_limit() {
         assert!(driver.engine().unwrap().lists().ranges() > 3);
         driver
     });
+}
+
+#[test]
+fn records_past_one_binding() {
+    let limits = wgpu::Limits {
+        max_storage_buffer_binding_size: 460_000,
+        max_storage_buffers_per_shader_stage: 10,
+        ..Default::default()
+    };
+    let [whole, split] =
+        [Gpu::for_tests(), Gpu::for_tests_with(wgpu::Features::empty(), limits)].map(|gpu| {
+            let mut driver = nve(heated(crystal([11; 3], Default::default(), 0.0, 1), 3000.0), silicon());
+            run(&gpu, &mut driver, 30);
+            driver
+        });
+    assert!(48 * split.system().atoms.len() > 460_000 && whole.system() == split.system());
 }
 
 #[test]

@@ -2,8 +2,10 @@
 // global.wgsl runs between stages. What a tick does is decided at run time, so stopping for output changes no
 // bit.
 //
-// The potential gives `potential_force` to the first stage. The fixes' hooks, which work on `atom`, are
-// joined into `stage_hooks`.
+// For a first stage that computes forces, the potential gives
+//     fn potential_force(site: Site) -> vec3<f32>    which every thread calls, and
+//     fn own_position(atom: u32) -> vec4<u32>.
+// The fixes' hooks, which work on `atom`, are joined into `stage_hooks`.
 
 override FIRST_STAGE: bool;
 override LAST_STAGE: bool;
@@ -74,17 +76,19 @@ fn displace(travel: vec3<f32>) {
     }
 }
 
-fn check_place() {
+fn check_place(anchor: vec3<u32>) {
     if any(atom.position.xyz - system.fence_start > system.fence_span) {
         fail_next(PAST_THE_FENCE, atom.index);
     }
-    var used = length(separation(anchors[atom.index].xyz, atom.position.xyz));
-    if CELL_CHANGES {
-        used += 0.5 * system.squeeze * range.grid.radius;
-    }
-    // Only the few atoms that come near the limit report, which is all that the host's schedule needs.
+    let away = separation(anchor, atom.position.xyz);
+    let squeezed = select(0.0, 0.5 * system.squeeze * range.grid.radius, CELL_CHANGES);
+    let used = length(away) + squeezed;
+    // Only the few atoms that are nearing the limit report, which is all that the host's schedule needs.
     if used > REPORTED_SHARE * range.grid.leash {
-        atomicMax(&status.strain_on_leash, bitcast<u32>(used / range.grid.leash));
+        let reported = select(squeezed, used, dot(away, atom.velocity) > 0.0);
+        if reported > REPORTED_SHARE * range.grid.leash {
+            atomicMax(&status.strain_on_leash, bitcast<u32>(reported / range.grid.leash));
+        }
         if used > range.grid.leash && !tick_does(REBUILD_FOLLOWS) {
             halt_next(LIST_IS_STALE);
         }
@@ -96,13 +100,23 @@ fn advance(invocation: Invocation) {
     let site = locate(invocation);
     let index = site.atom;
     let computes = FIRST_STAGE && tick_does(COMPUTE_FORCES);
+    // These are asked for before the forces are worked out, and have come by then.
+    var position: vec4<u32>;
+    if computes {
+        position = own_position(index);
+    } else {
+        position = positions[index];
+    }
+    let motion = motions[index];
+    var anchor = vec3(0u);
+    if LAST_STAGE {
+        anchor = anchors[index].xyz;
+    }
     var force = vec3(0.0);
     if computes {
         force = potential_force(site);
     }
     if leads(site) {
-        let position = positions[index];
-        let motion = motions[index];
         if !computes {
             force = forces[index].xyz;
         }
@@ -116,10 +130,11 @@ fn advance(invocation: Invocation) {
                 displace(atom.travel);
             }
             if LAST_STAGE {
-                check_place();
+                check_place(anchor);
             }
         }
-        if (FIRST_STAGE || PUSHES) && tick_does(COMPUTE_FORCES) && !(LAST_STAGE && tick_does(START_STEP)) {
+        let is_wanted = !(LAST_STAGE && tick_does(START_STEP)) || tick_does(REBUILD_FOLLOWS);
+        if (FIRST_STAGE || PUSHES) && tick_does(COMPUTE_FORCES) && is_wanted {
             forces[index] = vec4(atom.force, 0.0);
         }
         motions[index] = Motion(atom.velocity, atom.groups);

@@ -1,25 +1,40 @@
 // A counting sort of the atoms by bin: `count`, a prefix sum, `place`. With FOR_STORAGE it sorts into the
 // order in which atoms are to be stored, which `gather` and `copy_back` then give each per-atom array.
+// It goes by their anchors, which `count` sets.
 
 const GROUP_SIZE = 256u;
 
 override FOR_STORAGE = false;
 // In storage, this many rows along y and along z are interleaved, so that a workgroup's atoms are compact.
 override BUNDLE = 1u;
+// Whether each run of bins along x is stored with its even elements first, and so by pairs of bins.
+override BY_ELEMENT = false;
+const RUN = 24u;
+
+// The largest share of the leash that an anchor is put ahead of its atom.
+override LEAD_SHARE: f32;
 
 var<uniform> grid: Grid;
 var<storage, read> positions: array<vec4<u32>>;
+var<storage, read> motions: array<Motion>;
+var<storage, read> forces: array<vec4<f32>>;
+// Each has its position's fourth word. They are also the scratch space of a sort for storage.
+var<storage, read_write> anchors: array<vec4<u32>>;
 // Zero outside a sort, since `place` counts down what `count` counted up.
 var<storage, read_write> bin_counts: array<atomic<u32>>;
 var<storage, read> bin_starts: array<u32>;
-// Positions in sorted order, each with its atom's index.
+// Anchors in sorted order, each with its atom's index.
 var<storage, read_write> binned: array<vec4<u32>>;
 var<storage, read_write> per_atom: array<vec4<u32>>;
-var<storage, read_write> scratch: array<vec4<u32>>;
 
-fn sort_key(position: vec3<u32>) -> u32 {
-    let bin = bin_of(grid, position);
+fn sort_key(anchor: vec4<u32>) -> u32 {
+    var bin = bin_of(grid, anchor.xyz);
     if FOR_STORAGE {
+        if BY_ELEMENT {
+            let start = bin.x / RUN * RUN;
+            let run = min(RUN, grid.bins.x - start);
+            bin.x = start + (bin.x - start + (element_of(anchor) & 1u) * run) / 2u;
+        }
         let bundle = bin.yz / BUNDLE;
         let within = bin.yz % BUNDLE;
         let along = (bundle.y * ((grid.bins.y + BUNDLE - 1u) / BUNDLE) + bundle.x) * grid.bins.x + bin.x;
@@ -28,11 +43,22 @@ fn sort_key(position: vec3<u32>) -> u32 {
     return row_start(grid, bin.y, bin.z) + bin.x;
 }
 
+// An atom that passes its anchor half way through a list's life stays within the leash twice as long or more.
+fn anchor_of(atom: u32) -> vec3<u32> {
+    let gain = forces[atom].xyz * (kind_of(positions[atom]).half_kick * tick.lead);
+    let way = (motions[atom].velocity + gain) * (system.timestep * tick.lead);
+    let longest = LEAD_SHARE * grid.leash;
+    let words = to_words(way * (longest / max(length(way), longest)));
+    return positions[atom].xyz + bitcast<vec3<u32>>(vec3<i32>(words));
+}
+
 @compute @workgroup_size(GROUP_SIZE)
 fn count(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
     if atom < system.atoms && is_running() {
-        atomicAdd(&bin_counts[sort_key(positions[atom].xyz)], 1u);
+        let anchor = anchor_of(atom);
+        anchors[atom] = vec4(anchor, positions[atom].w);
+        atomicAdd(&bin_counts[sort_key(anchors[atom])], 1u);
     }
 }
 
@@ -40,9 +66,9 @@ fn count(invocation: Invocation) {
 fn place(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
     if atom < system.atoms && is_running() {
-        let position = positions[atom].xyz;
-        let key = sort_key(position);
-        binned[bin_starts[key + 1u] - atomicSub(&bin_counts[key], 1u)] = vec4(position, atom);
+        let anchor = anchors[atom];
+        let key = sort_key(anchor);
+        binned[bin_starts[key + 1u] - atomicSub(&bin_counts[key], 1u)] = vec4(anchor.xyz, atom);
     }
 }
 
@@ -50,7 +76,7 @@ fn place(invocation: Invocation) {
 fn gather(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
     if atom < system.atoms && is_running() {
-        scratch[atom] = per_atom[binned[atom].w];
+        anchors[atom] = per_atom[binned[atom].w];
     }
 }
 
@@ -58,6 +84,6 @@ fn gather(invocation: Invocation) {
 fn copy_back(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
     if atom < system.atoms && is_running() {
-        per_atom[atom] = scratch[atom];
+        per_atom[atom] = anchors[atom];
     }
 }

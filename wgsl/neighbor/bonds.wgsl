@@ -13,6 +13,7 @@ override REMARK_WORDS = 0u;
 
 // A bond's word has its end's index, and above that the low bits of its element.
 const ELEMENT_SHIFT = 27u;
+const INDEX_MASK = (1u << ELEMENT_SHIFT) - 1u;
 
 fn bond_word(site: Site, lane: u32, word: u32) -> u32 {
     return (word * range.atoms + site.row) * LANES + lane;
@@ -26,12 +27,16 @@ fn bond_count(site: Site, lane: u32) -> u32 {
     return select(0u, bonds[bond_word(site, lane, 0u)], site.live);
 }
 
+fn end_word(site: Site, lane: u32, slot: u32) -> u32 {
+    return bonds[bond_word(site, lane, first_word_of(slot))];
+}
+
 fn bonded_atom(site: Site, lane: u32, slot: u32) -> u32 {
-    return bonds[bond_word(site, lane, first_word_of(slot))] & ((1u << ELEMENT_SHIFT) - 1u);
+    return end_word(site, lane, slot) & INDEX_MASK;
 }
 
 fn bonded_element(site: Site, lane: u32, slot: u32) -> u32 {
-    return bonds[bond_word(site, lane, first_word_of(slot))] >> ELEMENT_SHIFT;
+    return end_word(site, lane, slot) >> ELEMENT_SHIFT;
 }
 
 fn bond_vector(site: Site, lane: u32, slot: u32, here: vec3<u32>, there: vec3<u32>) -> vec3<f32> {

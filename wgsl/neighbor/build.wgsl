@@ -1,10 +1,9 @@
-// Builds each atom's list of the other atoms that have an image within `grid.radius`. Entries are
+// Builds each atom's list of the other atoms whose anchors have an image within `grid.radius` of its own. Entries are
 // written four at a time, and the last four are padded with the atom's own index.
 
-var<storage, read> positions: array<vec4<u32>>;
 var<storage, read> bin_starts: array<u32>;
 var<storage, read> binned: array<vec4<u32>>;
-var<storage, read_write> anchors: array<vec4<u32>>;
+var<storage, read> anchors: array<vec4<u32>>;
 var<storage, read_write> list: array<vec4<u32>>;
 var<storage, read_write> list_lengths: array<u32>;
 
@@ -73,12 +72,11 @@ fn build(invocation: Invocation) {
     let periods = grid.radius * words_per_width(system.geometry) * 0x1p-32f;
     // The last term is zero. Without it, lavapipe sees that loops depend on the cell alone, and compiles the
     // kernel anew for each shape of the cell.
-    let images = vec3<i32>(periods + 0.501) + i32(positions[site.atom].w >> 31u);
+    let images = vec3<i32>(periods + 0.501) + i32(anchors[site.atom].w >> 31u);
     if !site.live {
         return;
     }
-    let here = positions[site.atom].xyz;
-    anchors[site.atom] = vec4(here, 0u);
+    let here = anchors[site.atom].xyz;
 
     let reach = vec3<u32>(min(periods * vec3<f32>(grid.fold), vec3(0.5)) * 65536.0) + 2u;
     let centre = grid_point(grid, here) + 65536u;

@@ -63,16 +63,27 @@ fn bond_bit(site: Site, here: vec4<u32>, other: u32, bit: u32) -> u32 {
     return select(0u, bit, is_bond(here, there, separation(here.xyz, there.xyz)) & (other != site.atom));
 }
 
-// Marks up to 32 entries in a mask before it visits any, so that threads do the costly part together.
-fn filter_nearest(site: Site, here: vec4<u32>, chunks: u32) {
+fn chunk_below(site: Site, chunk: u32, chunks: u32) -> vec4<u32> {
+    if chunk < chunks {
+        return list[list_index(site, chunk)];
+    }
+    return vec4(0u);
+}
+
+// Marks up to 32 entries in a mask before it visits any, so that threads do the costly part together. Each chunk is
+// asked for a turn early.
+fn filter_nearest(site: Site, here: vec4<u32>, chunks: u32, first_chunk: vec4<u32>) {
+    var next = first_chunk;
     for (var first = site.lane; first < chunks; first += 8u * LANES) {
         var mask = 0u;
-        var bit = 1u;
+        var shift = 0u;
         for (var chunk = first; chunk < min(chunks, first + 8u * LANES); chunk += LANES) {
-            let others = list[list_index(site, chunk)];
-            mask |= bond_bit(site, here, others.x, bit) | bond_bit(site, here, others.y, bit << 1u)
-                | bond_bit(site, here, others.z, bit << 2u) | bond_bit(site, here, others.w, bit << 3u);
-            bit <<= 4u;
+            let others = next;
+            next = chunk_below(site, chunk + LANES, chunks);
+            let bits = bond_bit(site, here, others.x, 1u) | bond_bit(site, here, others.y, 2u)
+                | bond_bit(site, here, others.z, 4u) | bond_bit(site, here, others.w, 8u);
+            mask |= bits << shift;
+            shift += 4u;
         }
         for (; mask != 0u; mask &= mask - 1u) {
             let entry = firstTrailingBit(mask);
@@ -85,13 +96,14 @@ fn filter_nearest(site: Site, here: vec4<u32>, chunks: u32) {
 
 fn find_bonds(site: Site, here: vec4<u32>) {
     let chunks = list_lengths[site.atom];
+    let first_chunk = chunk_below(site, site.lane, range.list_capacity);
     if !site.live {
         return;
     }
     if THIN {
         filter_thin(site, here, chunks);
     } else {
-        filter_nearest(site, here, chunks);
+        filter_nearest(site, here, chunks, first_chunk);
     }
     bonds[bond_word(site, site.lane, 0u)] = min(bonds_found, range.bond_capacity);
     if bonds_found > range.bond_capacity {

@@ -4,6 +4,8 @@
 const GROUP_SIZE = 128u;
 
 override LANES = 1u;
+// Whether workgroups take the atoms from the last to the first, to start on what the kernel before has left in the cache.
+override BACKWARDS = false;
 
 // The grid is part of it because lavapipe 22 crashes on a kernel with more than three uniforms.
 struct Range {
@@ -30,7 +32,8 @@ struct Site {
 var<uniform> range: Range;
 
 fn locate(invocation: Invocation) -> Site {
-    let thread = thread_index(invocation, GROUP_SIZE);
+    let group = group_index(invocation);
+    let thread = select(group, invocation.groups.x * invocation.groups.y - 1u - group, BACKWARDS) * GROUP_SIZE + invocation.local;
     let row = min(thread / LANES, range.atoms - 1u);
     return Site(range.first + row, row, thread % LANES, invocation.local, thread / LANES < range.atoms && is_running());
 }

@@ -2,12 +2,10 @@
 // is scattered. The potential gives `record_of`, for visit.wgsl, and
 //     fn pull(here: vec4<u32>, there: vec4<u32>, square: f32) -> f32
 // which is the derivative of the whole energy by the pair's distance, over that distance, and 0 out of range.
+// An atom's first record is its force.
 
 // Whether to add the virial to the step's sums 1 to 6.
 override STEP_VIRIAL = false;
-
-// An atom's first record is its force.
-var<storage, read_write> records: array<vec4<u32>>;
 
 var<private> force: Sum;
 var<private> diagonal: Sum;
@@ -30,7 +28,7 @@ fn pair_forces(invocation: Invocation) {
     visit_list(site, record_of(site.atom));
     let total = lane_total(site.local, force);
     if leads(site) {
-        records[site.atom] = bitcast<vec4<u32>>(total);
+        set_record(0u, site.atom, bitcast<vec4<u32>>(total));
     }
     if STEP_VIRIAL {
         let virial = array(lane_total(site.local, diagonal), lane_total(site.local, shear));

@@ -31,6 +31,8 @@ struct Tick {
     actions: u32,
     // Where a sample's numbers go in `status.words`.
     slot: u32,
+    // For a rebuild, how many steps ahead of each atom its anchor is put.
+    lead: f32,
     // A 64-bit count that is never reset, for random numbers.
     @align(16) steps_taken: vec2<u32>,
     // What the host has worked out for this step, for the fixes.

@@ -64,6 +64,8 @@ struct System {
     // How far outside the atoms a face that follows them lies.
     padding: vec3<f32>,
     @align(16) kinds: array<Kind, 256>,
+    // Some of the potential's parameters.
+    constants: array<vec4<f32>, 108>,
     fixes: Fixes,
 }
 

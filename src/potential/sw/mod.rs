@@ -10,6 +10,7 @@
 //! switch's slope out.
 
 mod file;
+mod moments;
 mod physics;
 
 pub(crate) use file::style;
@@ -19,7 +20,7 @@ use super::host::{Bond, End, Terms};
 use super::{Physics, Potential};
 
 /// The parameters of a bond from a centre I to an end J: those of entry I J J.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Pair {
     cutoff: f64,
     sigma: f64,

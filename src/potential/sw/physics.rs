@@ -1,8 +1,8 @@
 //! Stillinger-Weber's parameters in the form that its kernels take.
 
-use super::{Pair, StillingerWeber};
+use super::{Pair, StillingerWeber, moments};
 use crate::gpu::{Overrides, wgsl};
-use crate::potential::{FastPath, Notes, Pass, Physics, physics};
+use crate::potential::{Notes, Physics, physics};
 
 /// A bond is left out where the force through it is under this share of Aε/σ: for silicon, 1.5e-7 eV/Å.
 /// That is less than the rounding of an ordinary bond's force, and spares a third of the crystal's bonds.
@@ -26,8 +26,7 @@ pub(super) fn of(potential: &StillingerWeber) -> Physics {
 
     let p4_q0 = pairs.iter().all(|pair| pair.cutoff == 0.0 || (pair.p, pair.q) == (4.0, 0.0));
     let mut overrides = Overrides::new().set("P4_Q0", p4_q0).set("ELEMENTS", *count as u32);
-    let mut fast_path = None;
-    if let [pair] = pairs.as_slice() {
+    if *count == 1 {
         let names = [
             "CUTOFF_SQUARED",
             "SIGMA",
@@ -44,28 +43,15 @@ pub(super) fn of(potential: &StillingerWeber) -> Physics {
             overrides = overrides.set(&format!("SW_{name}"), value);
         }
         overrides = overrides.set("ONE_TYPE", true);
-        let (largest_weight, _) = pair.weight(0.0);
-        let scale = 2f64.powf((25.0 - largest_weight.log2().ceil()).min(60.0));
-        let moments = Pass {
-            sources: vec![wgsl!("neighbor/filter"), wgsl!("potential/sw/moments")],
-            entry: "moments",
-            overrides: Overrides::new().set("WEIGHT_SCALE", scale),
-            sums_virial: false,
-        };
-        fast_path = switch.is_none().then_some(FastPath {
-            passes: vec![moments],
-            gather: wgsl!("potential/sw/moment_forces"),
-            record_size: 3,
-            serves_thin_cells: true,
-        });
     }
+    let fast_path = moments::fast_path(potential, &tables);
     if let Some([start, end]) = switch {
         overrides = overrides.set("SWITCH_END", *end).set("SWITCH_WIDTH", (end - start).max(1e-12));
     }
     Physics {
         name: "sw",
         cutoff: cutoffs.into_iter().fold(0.0, f64::max),
-        skin: 0.27,
+        skin: 0.13,
         notes: if fast_path.is_some() { Notes::Derived } else { Notes::Stored },
         common: wgsl!("potential/sw/radial"),
         overrides,

@@ -242,7 +242,7 @@ impl Potential for Tersoff {
         Physics {
             name: "tersoff",
             cutoff: self.cutoff(),
-            skin: 0.17,
+            skin: 0.15,
             common: concat!(wgsl!("potential/tersoff/functions"), wgsl!("lib/floating_sum")),
             overrides,
             terms: wgsl!("potential/tersoff/terms"),

@@ -19,7 +19,7 @@ pub(super) fn units(args: &mut Args<'_>) -> Result<Action> {
     plain(move |session| {
         let model = &mut session.model;
         model.check_no_box()?;
-        (model.settings.units, model.timestep, model.tuning.skin) = (units, None, None);
+        (model.settings.units, model.timestep) = (units, None);
         Ok(())
     })
 }
@@ -66,17 +66,11 @@ pub(super) fn mass(args: &mut Args<'_>) -> Result<Action> {
     })
 }
 
+/// The skin changes no result, and the one that suits LAMMPS is not the fastest here, so it is only checked.
 pub(super) fn neighbor(args: &mut Args<'_>) -> Result<Action> {
-    let skin = args.non_negative("the skin")?;
+    args.non_negative("the skin")?;
     args.one_of("neighbor style", &["bin", "nsq", "multi"])?;
-    with_atoms(move |session| {
-        let model = &mut session.model;
-        model.tuning.skin = Some(skin);
-        if let Some(driver) = &mut model.driver {
-            driver.set_tuning(model.tuning);
-        }
-        Ok(())
-    })
+    plain(|_| Ok(()))
 }
 
 /// Lists are rebuilt when they must be and grow as they must, so these hints are only checked.

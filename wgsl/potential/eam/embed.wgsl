@@ -1,7 +1,6 @@
 // The embedded-atom method's first pass. An atom's second record is its position, and the slope of its embedding energy.
 
 var<storage, read> positions: array<vec4<u32>>;
-var<storage, read_write> records: array<vec4<u32>>;
 
 var<private> total: Sum;
 
@@ -23,6 +22,6 @@ fn embed(invocation: Invocation) {
     visit_list(site, here);
     let slope = embedding(element_of(here), lane_total(site.local, total).x).y;
     if leads(site) {
-        records[system.atoms + site.atom] = vec4(here.xyz, (bitcast<u32>(slope) & ~element_mask()) | element_of(here));
+        set_record(1u, site.atom, vec4(here.xyz, (bitcast<u32>(slope) & ~element_mask()) | element_of(here)));
     }
 }

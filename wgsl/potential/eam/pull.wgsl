@@ -1,7 +1,7 @@
 // The embedded-atom method for pair_forces.wgsl, after embed.wgsl.
 
 fn record_of(atom: u32) -> vec4<u32> {
-    return records[system.atoms + atom];
+    return record(1u, atom);
 }
 
 fn pull(here: vec4<u32>, there: vec4<u32>, square: f32) -> f32 {

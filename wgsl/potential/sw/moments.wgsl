@@ -1,13 +1,11 @@
-// The fast path for one element, first half: the moments of each atom's bonds.
+// The fast path, first half: the moments of each atom's bonds.
 //
-// With bond directions u and weights g, let S₀ = Σ g, S₁ = Σ g u and S₂ = Σ g u⊗u. An atom's record is its
-// position, M = S₂ + cos²θ₀ S₀ I and T = cos θ₀ S₁. moment_forces.wgsl makes the forces from them.
+// With bond directions u and weights g, which here include their factors of λε, let S₀ = Σ g, S₁ = Σ g u and
+// S₂ = Σ g u⊗u, and from them M = S₂ + cos²θ₀ S₀ I and T = cos θ₀ S₁. An atom's three records are its position and T.x;
+// M's diagonal and T.y; and M's xy, xz, yz and T.z. moment_forces.wgsl makes the forces from them.
 
 // A power of two that takes the largest weight to 2^25 at most.
 override WEIGHT_SCALE: f32;
-
-// Three entries an atom: position and T.x; M's diagonal and T.y; M's xy, xz, yz and T.z.
-var<storage, read_write> records: array<vec4<u32>>;
 
 var<private> diagonal: vec4<i32>;
 var<private> shear: vec4<i32>;
@@ -15,13 +13,14 @@ var<private> shear: vec4<i32>;
 var<private> first: vec4<i32>;
 
 fn cutoff_squared(centre: u32, end: u32) -> f32 {
-    return SW_CUTOFF_SQUARED;
+    return coupling_of(centre, end).pair.cutoff_squared;
 }
 
 fn found_bond(site: Site, elements: vec2<u32>, delta: vec3<f32>) {
-    let span = span_of(sole_pair(), delta);
+    let coupling = coupling_of(elements.x, elements.y);
+    let span = span_of(coupling.pair, delta);
     let u = span.direction;
-    let weighted = weight(sole_pair(), span).value * WEIGHT_SCALE * u;
+    let weighted = weight(coupling.pair, span).value * (coupling.factor * WEIGHT_SCALE) * u;
     let squares = vec3<i32>(weighted * u);
     diagonal += vec4(squares, 0);
     shear += vec4(vec3<i32>(weighted.xxy * u.yzz), 0);
@@ -38,10 +37,11 @@ fn moments(invocation: Invocation) {
     let s2_shear = vec3<f32>(across_lanes(site.local, shear).xyz) / WEIGHT_SCALE;
     if leads(site) {
         let s0 = s2_diagonal.x + s2_diagonal.y + s2_diagonal.z;
-        let t = bitcast<vec3<u32>>(vec3<f32>(s1.xyz) * (SW_COS0 / WEIGHT_SCALE));
-        records[3u * site.atom] = vec4(here.xyz, t.x);
-        records[3u * site.atom + 1u] = vec4(bitcast<vec3<u32>>(s2_diagonal + SW_COS0 * SW_COS0 * s0), t.y);
-        records[3u * site.atom + 2u] = vec4(bitcast<vec3<u32>>(s2_shear), t.z);
+        let cos0 = coupling_of(element_of(here), 0u).cos0;
+        let t = bitcast<vec3<u32>>(vec3<f32>(s1.xyz) * (cos0 / WEIGHT_SCALE));
+        set_record(0u, site.atom, vec4(here.xyz, t.x));
+        set_record(1u, site.atom, vec4(bitcast<vec3<u32>>(s2_diagonal + cos0 * cos0 * s0), t.y));
+        set_record(2u, site.atom, vec4(bitcast<vec3<u32>>(s2_shear), t.z));
         if s1.w >= (1 << 21u) {
             fail_now(OUT_OF_RANGE, site.atom);
         }
