@@ -83,7 +83,9 @@ impl Engine {
     /// Uploads a system. [`Self::configure`] must follow.
     pub async fn new(gpu: &Gpu, job: &Job<'_>, frame: Frame) -> Result<Self> {
         let (state, tuning) = (State::new(gpu, job.system, frame, job.potential.elements())?, job.tuning);
-        let lanes = tuning.lanes.unwrap_or(Lanes::for_atoms(gpu, state.atoms()));
+        let lanes =
+            if job.physics.fast_path.is_some() { Lanes::for_independent_work } else { Lanes::for_atoms };
+        let lanes = tuning.lanes.unwrap_or(lanes(gpu, state.atoms()));
         let mut physics = job.physics.clone();
         physics.overrides = physics.overrides.and(&math_overrides(gpu).await?);
         let skin = tuning.skin.unwrap_or(Lists::best_skin(&state, physics.skin, lanes));

@@ -82,11 +82,10 @@ pub(crate) struct Lists {
 
 impl Lists {
     /// The fastest skin, given the share of the cutoff that suits large systems. In the smallest, a rebuild costs as
-    /// much as several steps, and the first four entries of each lane cost nothing.
+    /// much as several steps, and eight lanes or more take 32 entries in one turn.
     pub fn best_skin(state: &State, share: f64, lanes: Lanes) -> f64 {
-        let free_entries = if lanes.0 >= 8 { 4 * lanes.0 } else { 0 };
-        let (cutoff, radius) =
-            (state.frame.cutoff, (f64::from(free_entries) / (density(state) * BALL)).cbrt());
+        let free_entries = if lanes.0 >= 8 { 32.0 } else { 0.0 };
+        let (cutoff, radius) = (state.frame.cutoff, (free_entries / (density(state) * BALL)).cbrt());
         (radius - cutoff).clamp(share * cutoff, 0.45 * cutoff)
     }
 

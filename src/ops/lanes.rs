@@ -18,6 +18,11 @@ impl Lanes {
         })
     }
 
+    /// The same, for work in which no lane has to walk through what the others have.
+    pub fn for_independent_work(gpu: &Gpu, atoms: usize) -> Self {
+        if atoms <= 1_024 && !gpu.is_software() { Self(32) } else { Self::for_atoms(gpu, atoms) }
+    }
+
     /// The WGSL that defines `across_lanes` and `lane_total`. The shader must define `LANES` and `GROUP_SIZE`.
     pub fn source(self, gpu: &Gpu) -> &'static str {
         if gpu.subgroup_size().is_some_and(|size| size >= self.0) {

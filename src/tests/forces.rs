@@ -140,7 +140,7 @@ fn one_type_with_fractional_exponents() {
 fn every_potential_with_two_elements() {
     for (name, potential) in every_potential() {
         println!("{name}");
-        check_variants(&Gpu::for_tests(), &potential, true, &[1, 4]);
+        check_variants(&Gpu::for_tests(), &potential, true, &[1, 8]);
     }
 }
 

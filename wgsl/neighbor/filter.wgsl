@@ -45,14 +45,18 @@ fn filter_images(site: Site, here: vec4<u32>, other: u32) {
     }
 }
 
+fn entry_or_own(site: Site, entry: u32, chunks: u32) -> u32 {
+    if entry < 4u * chunks {
+        return list[list_index(site, entry / 4u)][entry % 4u];
+    }
+    return site.atom;
+}
+
 fn filter_thin(site: Site, here: vec4<u32>, chunks: u32) {
-    // Entry 0 stands for the atom itself, whose own images may be in range.
+    // The entry past the last stands for the atom itself, whose own images may be in range.
     for (var entry = site.lane; entry <= 4u * chunks; entry += LANES) {
-        var other = site.atom;
-        if entry > 0u {
-            other = list[list_index(site, (entry - 1u) / 4u)][(entry - 1u) % 4u];
-        }
-        if entry == 0u || other != site.atom {
+        let other = entry_or_own(site, entry, chunks);
+        if entry == 4u * chunks || other != site.atom {
             filter_images(site, here, other);
         }
     }
@@ -61,6 +65,16 @@ fn filter_thin(site: Site, here: vec4<u32>, chunks: u32) {
 fn bond_bit(site: Site, here: vec4<u32>, other: u32, bit: u32) -> u32 {
     let there = positions[other];
     return select(0u, bit, is_bond(here, there, separation(here.xyz, there.xyz)) & (other != site.atom));
+}
+
+fn bond_bits(site: Site, here: vec4<u32>, others: vec4<u32>) -> u32 {
+    return bond_bit(site, here, others.x, 1u) | bond_bit(site, here, others.y, 2u)
+        | bond_bit(site, here, others.z, 4u) | bond_bit(site, here, others.w, 8u);
+}
+
+fn keep_nearest(site: Site, here: vec4<u32>, other: u32) {
+    let there = positions[other];
+    keep_bond(site, other, vec2(element_of(here), element_of(there)), vec3(0), separation(here.xyz, there.xyz));
 }
 
 fn chunk_below(site: Site, chunk: u32, chunks: u32) -> vec4<u32> {
@@ -80,16 +94,24 @@ fn filter_nearest(site: Site, here: vec4<u32>, chunks: u32, first_chunk: vec4<u3
         for (var chunk = first; chunk < min(chunks, first + 8u * LANES); chunk += LANES) {
             let others = next;
             next = chunk_below(site, chunk + LANES, chunks);
-            let bits = bond_bit(site, here, others.x, 1u) | bond_bit(site, here, others.y, 2u)
-                | bond_bit(site, here, others.z, 4u) | bond_bit(site, here, others.w, 8u);
-            mask |= bits << shift;
+            mask |= bond_bits(site, here, others) << shift;
             shift += 4u;
         }
         for (; mask != 0u; mask &= mask - 1u) {
             let entry = firstTrailingBit(mask);
-            let other = list[list_index(site, first + (entry / 4u) * LANES)][entry % 4u];
-            let there = positions[other];
-            keep_bond(site, other, vec2(element_of(here), element_of(there)), vec3(0), separation(here.xyz, there.xyz));
+            keep_nearest(site, here, list[list_index(site, first + (entry / 4u) * LANES)][entry % 4u]);
+        }
+    }
+}
+
+// With many lanes, a step waits for the one with the most bonds. Bonds come in runs, so this deals out single entries.
+fn filter_dealt(site: Site, here: vec4<u32>, chunks: u32) {
+    for (var first = site.lane; first < 4u * chunks; first += 4u * LANES) {
+        let entries = first + vec4(0u, 1u, 2u, 3u) * LANES;
+        let others = vec4(entry_or_own(site, entries.x, chunks), entry_or_own(site, entries.y, chunks), entry_or_own(site, entries.z, chunks), entry_or_own(site, entries.w, chunks));
+        for (var mask = bond_bits(site, here, others); mask != 0u; mask &= mask - 1u) {
+            let pair = select(others.zw, others.xy, (mask & 3u) != 0u);
+            keep_nearest(site, here, select(pair.y, pair.x, firstTrailingBit(mask) % 2u == 0u));
         }
     }
 }
@@ -102,6 +124,8 @@ fn find_bonds(site: Site, here: vec4<u32>) {
     }
     if THIN {
         filter_thin(site, here, chunks);
+    } else if LANES >= 8u {
+        filter_dealt(site, here, chunks);
     } else {
         filter_nearest(site, here, chunks, first_chunk);
     }
