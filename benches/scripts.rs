@@ -25,6 +25,7 @@ const CASES: &[(&str, Script, u32)] = &[
     ("si-crystal", CRYSTAL, 50),
     ("si-crystal", CRYSTAL, 100),
     ("si-liquid", (include_str!("scripts/si-liquid.in"), 8), 50),
+    ("water", (include_str!("scripts/water.in"), 8), 50),
     ("gan-crystal", (include_str!("scripts/gan-crystal.in"), 8), 50),
     ("si-tersoff", (include_str!("scripts/si-tersoff.in"), 8), 50),
     ("cu-eam", (include_str!("scripts/cu-eam.in"), 4), 63),
@@ -44,7 +45,8 @@ const CASES: &[(&str, Script, u32)] = &[
     ("sampling-dump", SAMPLING, 16),
 ];
 
-const PARAMETERS: [(&str, &str); 4] = [
+const PARAMETERS: [(&str, &str); 5] = [
+    ("mW.sw", include_str!("../examples/mW.sw")),
     ("GaN.sw", include_str!("../examples/GaN.sw")),
     ("Si.sw", include_str!("../examples/Si.sw")),
     ("Si.tersoff", include_str!("../examples/Si.tersoff")),

@@ -8,11 +8,11 @@ use super::{FixEntry, Remote};
 use crate::error::Result;
 use crate::gpu::{Dispatch, Gpu, wgsl};
 use crate::measure::{Clock, Sampler, Scope};
-use crate::neighbor::{Capacity, Lists, Schedule};
+use crate::neighbor::{Capacity, Lists, Schedule, best_skin};
 use crate::ops::{Lanes, math_overrides};
 use crate::potential::{ForceKernels, Physics, Potential};
 use crate::state::{Continuation, FixWords, Frame, State};
-use crate::system::System;
+use crate::system::{Group, Motion, System};
 
 /// Choices that are normally automatic.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -43,6 +43,15 @@ pub(crate) struct Job<'a> {
     pub looks: BTreeSet<usize>,
     /// The step that the atoms have reached, which tells where a run that failed has left them.
     pub reached: i64,
+}
+
+impl Job<'_> {
+    /// For atoms that move as some do.
+    fn skin(&self, state: &State, lanes: Lanes, motion: &Motion) -> f64 {
+        let speed =
+            (motion.kinetic[..3].iter().sum::<f64>() / (3.0 * motion.mass).max(f64::MIN_POSITIVE)).sqrt();
+        self.tuning.skin.unwrap_or(best_skin(state, self.physics.skin, lanes, speed * self.clock.timestep))
+    }
 }
 
 /// A part of a tick.
@@ -88,7 +97,7 @@ impl Engine {
         let lanes = tuning.lanes.unwrap_or(lanes(gpu, state.atoms()));
         let mut physics = job.physics.clone();
         physics.overrides = physics.overrides.and(&math_overrides(gpu).await?);
-        let skin = tuning.skin.unwrap_or(Lists::best_skin(&state, physics.skin, lanes));
+        let skin = job.skin(&state, lanes, &Motion::of(job.system, Group::ALL));
         Ok(Self {
             lists: Lists::new(&state, skin, (lanes, physics.usage()), tuning.capacity)?,
             schedule: Schedule::new(tuning.rebuilds),
@@ -137,6 +146,15 @@ impl Engine {
             return self.show(job);
         }
         self.bind(job)
+    }
+
+    /// Gives the lists the skin for a run that starts with some atoms in this motion.
+    pub(super) fn choose_skin(&mut self, job: &Job<'_>, motion: &Motion) -> Result<()> {
+        if self.lists.follow_skin(&self.state, job.skin(&self.state, self.lists.lanes, motion))? {
+            self.schedule = Schedule::new(job.tuning.rebuilds);
+            self.bind(job)?;
+        }
+        Ok(())
     }
 
     pub(super) fn upload_fixes(&mut self, job: &Job<'_>) -> Result<()> {

@@ -160,6 +160,10 @@ impl Engine {
         if run.failure.is_some() {
             return Ok(());
         }
+        if let Some((_, motion)) = run.latest.iter().flat_map(|sample| &sample.motions).find(|_| first < last)
+        {
+            self.choose_skin(run.job, motion)?;
+        }
         run.receiver.started();
         (run.last, run.statistics.rebuilds) = (last, 0);
         self.drive(run, if first < last { Task::Start } else { Task::Done }).await

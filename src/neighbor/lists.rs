@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, IVec3};
 
 use super::grid::{Grid, Layout};
-use super::{check_thickness, density};
+use super::{BALL, check_thickness, density};
 use crate::error::{Result, ensure};
 use crate::gpu::{self, Assembly, Buffer, Dispatch, wgsl};
 use crate::ops::Lanes;
@@ -16,9 +16,6 @@ pub(super) const GROUP_SIZE: usize = 128;
 const MAX_BONDS: u32 = 1023;
 /// lavapipe silently ends a thread's loops after 65,535 turns, which two passes over the triplets of more bonds could take.
 const MAX_BONDS_IN_SOFTWARE: u32 = 170;
-
-/// The volume of a ball of radius 1.
-const BALL: f64 = 4.19;
 
 /// What a potential does with an atom's bonds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,7 +64,7 @@ struct Range {
 pub(crate) struct Lists {
     pub skin: f64,
     pub capacity: Capacity,
-    lanes: Lanes,
+    pub lanes: Lanes,
     usage: Usage,
     images: IVec3,
     /// The period's widths that the grid was laid out for.
@@ -81,14 +78,6 @@ pub(crate) struct Lists {
 }
 
 impl Lists {
-    /// The fastest skin, given the share of the cutoff that suits large systems. In the smallest, a rebuild costs as
-    /// much as several steps, and eight lanes or more take 32 entries in one turn.
-    pub fn best_skin(state: &State, share: f64, lanes: Lanes) -> f64 {
-        let free_entries = if lanes.0 >= 8 { 32.0 } else { 0.0 };
-        let (cutoff, radius) = (state.frame.cutoff, (free_entries / (density(state) * BALL)).cbrt());
-        (radius - cutoff).clamp(share * cutoff, 0.45 * cutoff)
-    }
-
     /// Empty lists, to be filled by [`Self::rebuild`]. The capacity defaults to a guess from the density.
     pub fn new(
         state: &State,
@@ -178,6 +167,15 @@ impl Lists {
             *self = Self::new(state, self.skin, (self.lanes, self.usage), Some(self.capacity))?;
         }
         Ok(stale)
+    }
+
+    /// The same, if another skin would be much faster.
+    pub fn follow_skin(&mut self, state: &State, skin: f64) -> Result<bool> {
+        let differs = skin.max(self.skin) > 1.25 * skin.min(self.skin);
+        if differs {
+            *self = Self::new(state, skin, (self.lanes, self.usage), None)?;
+        }
+        Ok(differs)
     }
 
     /// Records a rebuild, after sorting the atoms in storage if asked.

@@ -4,10 +4,15 @@ mod grid;
 mod host;
 mod lists;
 mod schedule;
+mod skin;
 
 pub(crate) use host::{HostSearch, check_thickness, overlapping};
 pub(crate) use lists::{Capacity, Lists, Usage};
 pub(crate) use schedule::{Age, REPORTED_SHARE, Schedule};
+pub(crate) use skin::best_skin;
+
+/// The volume of a ball of radius 1.
+const BALL: f64 = 4.19;
 
 /// Atoms for each unit of volume, which in a sparse system is less than any atom sees.
 fn density(state: &crate::state::State) -> f64 {

@@ -9,7 +9,7 @@ pub(crate) struct Physics {
     pub name: &'static str,
     /// The cutoff on the GPU, which may leave out terms too small for `f32`.
     pub cutoff: f64,
-    /// The skin that suits it in large systems, as a share of the cutoff.
+    /// The skin that suits it in a large system of slow atoms, as a share of the cutoff.
     pub skin: f64,
     /// Functions that all of its kernels use, and their constants.
     pub common: &'static str,

@@ -143,3 +143,18 @@ fn fixes_that_cannot_work_say_why() {
         assert_has(&Folder::new().refuse(&format!("{CRYSTAL}{lines}")), &[cause]);
     }
 }
+
+#[test]
+fn the_skin_follows_the_timestep_and_changes_no_bit() {
+    let run = |runs: &str| {
+        let folder = Folder::new();
+        let start =
+            "replicate 5 5 6 \n velocity all create 900 1 \n fix move all npt temp 900 900 0.1 iso 0 0 1";
+        let out =
+            folder.run(&format!("{CRYSTAL} {start} \n run 2 \n timestep 0.004 \n {runs} \n write_data end"));
+        let skins = out.lines().filter_map(|line| line.strip_prefix("  with a skin of ")?.split(',').next());
+        (skins.map(|skin| skin.parse().unwrap()).collect::<Vec<f64>>(), folder.read("end"))
+    };
+    let ((skins, whole), (_, afresh)) = (run("run 10"), run("run 5 \n group spare id 1 \n run 5"));
+    assert!(skins[1] > 1.25 * skins[0] && whole == afresh, "{skins:?}");
+}

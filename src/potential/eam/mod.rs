@@ -90,7 +90,7 @@ impl Potential for EmbeddedAtom {
         Physics {
             name: "eam",
             cutoff: self.cutoff,
-            skin: 0.135,
+            skin: 0.11,
             common: wgsl!("potential/eam/tables"),
             overrides,
             terms: wgsl!("potential/eam/terms"),
