@@ -94,7 +94,8 @@ impl Engine {
         let (state, tuning) = (State::new(gpu, job.system, frame, job.potential.elements())?, job.tuning);
         let lanes =
             if job.physics.fast_path.is_some() { Lanes::for_independent_work } else { Lanes::for_atoms };
-        let lanes = tuning.lanes.unwrap_or(lanes(gpu, state.atoms()));
+        // All images of a neighbour go to one lane, which has only its share of the room for bonds.
+        let lanes = tuning.lanes.unwrap_or(lanes(gpu, state.atoms()).at_most_for(state.atoms()));
         let mut physics = job.physics.clone();
         physics.overrides = physics.overrides.and(&math_overrides(gpu).await?);
         let skin = job.skin(&state, lanes, &Motion::of(job.system, Group::ALL));

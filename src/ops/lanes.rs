@@ -23,6 +23,11 @@ impl Lanes {
         if atoms <= 1_024 && !gpu.is_software() { Self(32) } else { Self::for_atoms(gpu, atoms) }
     }
 
+    /// As many as get four or more of some items each.
+    pub fn at_most_for(self, items: usize) -> Self {
+        Self(self.0.min(1 << (items / 4).max(1).ilog2().min(5)))
+    }
+
     /// The WGSL that defines `across_lanes` and `lane_total`. The shader must define `LANES` and `GROUP_SIZE`.
     pub fn source(self, gpu: &Gpu) -> &'static str {
         if gpu.subgroup_size().is_some_and(|size| size >= self.0) {

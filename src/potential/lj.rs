@@ -160,12 +160,15 @@ impl Potential for LennardJones {
         let row = |&(Pair { epsilon, sigma, cutoff }, shift): &(Pair, f64)| {
             [cutoff * cutoff, sigma * sigma, epsilon, shift]
         };
+        // Sums keep as many digits as they would in reduced units.
+        let deepest = self.pairs.iter().map(|(pair, _)| pair.epsilon.abs()).fold(1.0 / 1024.0, f64::max);
+        let scale = deepest.recip().log2().floor().max(0.0).exp2();
         Physics {
             name: "lj",
             cutoff: self.cutoff(),
             skin: 0.12,
             common: wgsl!("potential/lj/pair"),
-            overrides: Overrides::new().set("ELEMENTS", self.elements.len() as u32),
+            overrides: Overrides::new().set("ELEMENTS", self.elements.len() as u32).set("SUM_SCALE", scale),
             terms: wgsl!("potential/lj/terms"),
             notes: Notes::None,
             tables: physics::tables(self.pairs.iter().map(row)),

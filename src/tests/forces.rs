@@ -199,6 +199,20 @@ fn tersoff_at_the_extremes_of_its_bond_order() {
     }
 }
 
+/// Each has some 400 weak bonds, to its own images and to those of the others, whose roundings do not cancel.
+#[test]
+fn a_few_atoms_with_a_long_cutoff() {
+    let potential = potential_of("pair_style lj/cut 12.5 \n pair_coeff * * 0.01 2.2", &data_files()).unwrap();
+    for atoms in [1, 2, 8] {
+        let mut system = crystal([1; 3], Default::default(), 0.1, 5);
+        system.atoms.truncate(atoms);
+        let scale = (atoms as f64 / 8.0).cbrt();
+        system.cell.hi *= scale;
+        system.atoms.iter_mut().for_each(|atom| atom.position *= scale);
+        check(&Gpu::for_tests(), &mut nve(system, potential.clone()), &*potential);
+    }
+}
+
 #[test]
 fn two_types_with_whole_exponents() {
     let potential = read_sw(&crate::testing::ALLOY.replace("4.6 0.4", "4 0"), ["X", "Y"]).unwrap().0;

@@ -2,6 +2,9 @@
 // a whole part and a remainder in units of 2^-22. The words carry nothing into each other, so a sum takes
 // up to 1,023 terms under 2^21.
 
+// A power of two that terms are multiplied by, which trades range for resolution where a potential is weak.
+override SUM_SCALE = 1.0;
+
 struct Sum {
     whole: vec4<i32>,
     rest: vec4<i32>,
@@ -11,12 +14,16 @@ struct Sum {
 var<private> largest_term: u32;
 
 fn sum_add(sum: Sum, term: vec4<f32>) -> Sum {
+    return sum_add_unscaled(sum, term * SUM_SCALE);
+}
+
+fn sum_add_unscaled(sum: Sum, term: vec4<f32>) -> Sum {
     let size = bitcast<vec4<u32>>(term) & vec4(0x7fffffffu);
     largest_term = max(largest_term, max(max(size.x, size.y), max(size.z, size.w)));
     return sum_add_in_range(sum, term);
 }
 
-// For a term whose size the caller has put into `largest_term`.
+// For a term that the caller has scaled, and whose size it has put into `largest_term`.
 fn sum_add_in_range(sum: Sum, term: vec4<f32>) -> Sum {
     // This `min` changes no value. It keeps compilers from cancelling the shift, which is cheaper than a conversion.
     let whole = min(term + 0x1.8p23f, vec4(0x1p25f)) - 0x1.8p23f;
@@ -30,7 +37,7 @@ fn nearest_integer(value: vec4<f32>) -> vec4<i32> {
 }
 
 fn sum_value(sum: Sum) -> vec4<f32> {
-    return vec4<f32>(sum.whole) + vec4<f32>(sum.rest) * 0x1p-22f;
+    return (vec4<f32>(sum.whole) + vec4<f32>(sum.rest) * 0x1p-22f) * (1.0 / SUM_SCALE);
 }
 
 // The value of one number of a sum, from its remainder and its whole part.

@@ -43,13 +43,16 @@ fn sort_key(anchor: vec4<u32>) -> u32 {
     return row_start(grid, bin.y, bin.z) + bin.x;
 }
 
-// An atom that passes its anchor half way through a list's life stays within the leash twice as long or more.
+// An atom that passes its anchor half way through a list's life stays within the leash about twice as long.
 fn anchor_of(atom: u32) -> vec3<u32> {
     let gain = forces[atom].xyz * (kind_of(positions[atom]).half_kick * tick.lead);
     let way = (motions[atom].velocity + gain) * (system.timestep * tick.lead);
     let longest = LEAD_SHARE * grid.leash;
     let words = to_words(way * (longest / max(length(way), longest)));
-    return positions[atom].xyz + bitcast<vec3<u32>>(vec3<i32>(words));
+    let here = positions[atom].xyz;
+    let ahead = here + bitcast<vec3<u32>>(vec3<i32>(words));
+    // The words may have overflowed.
+    return select(here, ahead, length(separation(here, ahead)) < grid.leash);
 }
 
 @compute @workgroup_size(GROUP_SIZE)

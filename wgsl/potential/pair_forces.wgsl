@@ -14,8 +14,8 @@ var<private> shear: Sum;
 fn visit(here: vec4<u32>, there: vec4<u32>, delta: vec3<f32>, square: f32) {
     let strength = pull(here, there, square);
     // No component is longer than the cutoff.
-    largest_term = max(largest_term, bitcast<u32>(abs(strength) * system.cutoff));
-    force = sum_add_in_range(force, vec4(strength * delta, 0.0));
+    largest_term = max(largest_term, bitcast<u32>(abs(strength * SUM_SCALE) * system.cutoff));
+    force = sum_add_in_range(force, vec4(strength * SUM_SCALE * delta, 0.0));
     if STEP_VIRIAL {
         diagonal = sum_add(diagonal, vec4(-0.5 * strength * delta * delta, 0.0));
         shear = sum_add(shear, vec4(-0.5 * strength * delta.xxy * delta.yzz, 0.0));

@@ -22,7 +22,7 @@ fn share_among_lanes() {
 }
 
 fn deposit(plane: u32, atom: u32, value: f32) {
-    let parts = sum_add(Sum(), vec4(value, 0.0, 0.0, 0.0));
+    let parts = sum_add_unscaled(Sum(), vec4(value, 0.0, 0.0, 0.0));
     let word = 2u * (plane * system.atoms + atom);
     if parts.rest.x != 0 {
         atomicAdd(&accumulators[word], parts.rest.x);
@@ -45,7 +45,7 @@ fn add_to_planes(first: u32, atom: u32, words: vec4<i32>) {
 }
 
 fn deposit_force(atom: u32, force: vec3<f32>) {
-    let parts = sum_add(Sum(), vec4(force * FORCE_SCALE, 0.0));
+    let parts = sum_add_unscaled(Sum(), vec4(force * FORCE_SCALE, 0.0));
     add_to_planes(0u, atom, parts.rest);
     if any(parts.whole != vec4(0)) {
         add_to_planes(3u, atom, parts.whole);

@@ -6,7 +6,7 @@ use crate::potential::{FastPath, Layout, Pass, physics};
 use crate::state::MAX_CONSTANTS;
 
 /// Files give the geometric mean of two values to seven or eight digits. This is a few roundings of an `f32`.
-const TOLERANCE: f64 = 3e-7;
+const TOLERANCE: f64 = 5e-7;
 
 fn agree(one: f64, other: f64) -> bool {
     (one - other).abs() <= TOLERANCE * one.abs().max(other.abs())
