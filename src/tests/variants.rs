@@ -2,13 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use naga::back::pipeline_constants::process_overrides;
+use naga::back::{hlsl, msl, spv};
 
 use crate::Simulation;
 use crate::forces::{NeighborList, StillingerWeber, Tally};
-use crate::gpu::{Buffer, Gpu, Shader};
-use crate::ops::{Rect, clear, exclusive_scan, fill, reduce, reduce_forces};
+use crate::gpu::{Buffer, Gpu, Shader, wgsl};
+use crate::ops::{ACCUMULATE_WGSL, Rect, clear, exclusive_scan, fill, reduce, reduce_forces};
 use crate::testing::{SILICON, data_files};
-use crate::view::Viewer;
+use crate::view::{Viewer, drawing_shader};
 
 /// The sources that no kernel here has: one needs an optional feature, one is for callers, and one draws.
 const ELSEWHERE: [&str; 3] = ["wgsl/lib/lanes_subgroup.wgsl", "wgsl/ops/flagged.wgsl", "wgsl/view/draw.wgsl"];
@@ -68,21 +72,79 @@ fn catalogue() -> Vec<Variant> {
     variants
 }
 
-/// `SHADER_VARIANTS` may name a file, which then gets the catalogue as JSON for the browser's tests.
-#[test]
-fn the_variants_have_every_source() {
-    let variants = catalogue();
+static CATALOGUE: LazyLock<Vec<Variant>> = LazyLock::new(catalogue);
+
+fn assert_have_every_source(variants: &[Variant], but: &[&str]) {
     let texts: Vec<_> = variants.iter().map(|(shader, ..)| shader.text()).collect();
     for path in files_under("wgsl".as_ref()) {
         let source = std::fs::read_to_string(&path).unwrap();
         let purpose = source.lines().next().unwrap();
-        let is_elsewhere = ELSEWHERE.iter().any(|other| path == Path::new(other));
+        let is_elsewhere = but.iter().any(|other| path == Path::new(other));
         assert!(is_elsewhere || texts.iter().any(|text| text.contains(purpose)), "no variant has {path:?}");
     }
+}
+
+/// `SHADER_VARIANTS` may name a file, which then gets the catalogue as JSON for the browser's tests.
+#[test]
+fn the_variants_have_every_source() {
+    assert_have_every_source(&CATALOGUE, &ELSEWHERE);
     if let Some(path) = std::env::var_os("SHADER_VARIANTS") {
-        let entries = variants.iter().zip(texts).map(|((shader, entry, constants), source)| {
-            serde_json::json!({ "label": shader.label, "source": source, "entry": entry, "constants": constants })
+        let entries = CATALOGUE.iter().map(|(shader, entry, constants)| {
+            serde_json::json!({ "label": shader.label, "source": shader.text(), "entry": entry, "constants": constants })
         });
         std::fs::write(path, serde_json::Value::from_iter(entries).to_string()).unwrap();
+    }
+}
+
+/// Has each of naga's back ends write an entry point, for the oldest version that wgpu would use with its features.
+fn translate((shader, entry, constants): &Variant) -> Result<(), Box<dyn std::error::Error>> {
+    let (module, info) = shader.reflect()?;
+    let stage = module.entry_points.iter().find(|point| point.name == *entry).ok_or("no entry point")?.stage;
+    let constants = constants.clone().into_iter().collect();
+    let (module, info) = process_overrides(&module, &info, Some((stage, entry)), &constants)?;
+    let (entry_point, subgroups) = (Some((stage, entry.clone())), shader.text().contains("subgroupShuffle"));
+
+    let options =
+        msl::Options { lang_version: if subgroups { (2, 2) } else { (2, 0) }, ..Default::default() };
+    let pipeline = msl::PipelineOptions { entry_point: entry_point.clone(), ..Default::default() };
+    let (metal, names) = msl::write_string(&module, &info, &options, &pipeline)?;
+    assert!(metal.contains(&names.entry_point_names[0].clone()?));
+
+    let shader_model = if subgroups { hlsl::ShaderModel::V6_0 } else { hlsl::ShaderModel::V5_1 };
+    let (options, mut direct) = (hlsl::Options { shader_model, ..Default::default() }, String::new());
+    let pipeline = hlsl::PipelineOptions { entry_point, ..Default::default() };
+    let names = hlsl::Writer::new(&mut direct, &options, &pipeline).write(&module, &info, None)?;
+    assert!(direct.contains(&names.entry_point_names[0].clone()?));
+
+    let options =
+        spv::Options { lang_version: if subgroups { (1, 3) } else { (1, 0) }, ..Default::default() };
+    let pipeline = spv::PipelineOptions { shader_stage: stage, entry_point: entry.clone() };
+    let words = spv::write_vec(&module, &info, &options, Some(&pipeline))?;
+    assert!(
+        bytemuck::cast_slice::<_, u8>(&words).windows(entry.len()).any(|bytes| bytes == entry.as_bytes())
+    );
+    Ok(())
+}
+
+#[test]
+fn every_variant_translates_to_msl_hlsl_and_spirv() {
+    let mut variants = Vec::new();
+    for (shader, entry, constants) in CATALOGUE.iter().cloned() {
+        let with_subgroups = shader.text().replace(wgsl!("lib/lanes_shared"), wgsl!("lib/lanes_subgroup"));
+        if with_subgroups != shader.text() {
+            let mut constants = constants.clone();
+            constants.insert("LANES".into(), 8.0);
+            variants.push((Shader::new(&shader.label, with_subgroups), entry.clone(), constants));
+        }
+        variants.push((shader, entry, constants));
+    }
+    let callers = "@compute @workgroup_size(1) fn add() { accumulate_force(0u, vec3(1.0)); }";
+    variants.push((Shader::new("caller's", ACCUMULATE_WGSL).with(callers), "add".into(), BTreeMap::new()));
+    for point in drawing_shader().reflect().unwrap().0.entry_points {
+        variants.push((drawing_shader(), point.name, [("TRICLINIC".into(), 1.0)].into()));
+    }
+    assert_have_every_source(&variants, &[]);
+    for variant @ (shader, entry, _) in &variants {
+        translate(variant).unwrap_or_else(|error| panic!("{}, {entry}: {error}", shader.label));
     }
 }

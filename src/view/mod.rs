@@ -32,6 +32,8 @@ mod legend;
 mod look;
 mod painter;
 
+#[cfg(test)]
+pub(crate) use self::painter::shader as drawing_shader;
 pub use legend::Swatch;
 pub use look::{Colouring, Look};
 

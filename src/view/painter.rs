@@ -39,7 +39,7 @@ pub(super) struct Painter {
     depth: Option<wgpu::Texture>,
 }
 
-fn shader() -> Shader {
+pub(crate) fn shader() -> Shader {
     Shader::new("draw", wgsl!("view/draw"))
         .with(wgsl!("state/system"))
         .with(wgsl!("state/no_fixes"))
