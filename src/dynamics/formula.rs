@@ -40,13 +40,19 @@ impl Joining<'_, '_> {
             !survey.fickle,
             "its variable depends on chance or on the real time, so the run could not be repeated"
         );
+        let place = match expr {
+            Expr::Reference(Reference { source: Source::Variable, id, .. }) => format!("in variable {id}: "),
+            _ => String::new(),
+        };
         let (expr, waits) = (self.simplified(expr)?, self.changes_with_state(&survey));
         if waits {
             self.plan.lockstep = Some(self.plan.lockstep.unwrap_or_default() | survey.needs);
             // Its value was last taken at half-step velocities, so only its form can show that it has not changed.
             self.plan.hash_in(format!("{expr:?}").as_bytes());
         }
-        Ok(self.value(affects_forces && !waits, move |moment| adjust(moment.scope.number(&expr)?, moment)))
+        Ok(self.value(affects_forces && !waits, move |moment| {
+            adjust(moment.scope.number(&expr).map_err(|error| error.prefixed(&place))?, moment)
+        }))
     }
 
     /// Replaces the parts that are constant during the run by their values.
