@@ -1,6 +1,6 @@
 //! After a halt: mending what can be mended, and explaining what cannot.
 
-use super::{Engine, Job};
+use super::{Engine, FixEntry, Job};
 use crate::error::{Error, Kind, Result, error};
 use crate::neighbor::HostSearch;
 use crate::potential::host::{LIKELY_CAUSES, too_close};
@@ -8,6 +8,7 @@ use crate::state::reason::{
     BONDS_ARE_FULL, CELL_RUNAWAY, LIST_IS_FULL, OUT_OF_RANGE, OVERDRAWN, RUNAWAY, TOO_COLD, TOO_SKEWED,
 };
 use crate::state::{Frame, Header, flip_back};
+use crate::system::Atom;
 
 impl Engine {
     /// Makes the engine ready to record again from the halted tick, which belongs to `step`.
@@ -61,16 +62,51 @@ fn explain(job: &Job<'_>, culprit: usize, reasons: u32) -> Error {
         error!("`fix heat` cannot scale its atoms' velocities: they have no thermal energy, or less than it would take")
             .help("lower its rate, or give it more atoms")
     } else if reasons & CELL_RUNAWAY != 0 {
-        error!("a barostat would change the box by over a tenth at once")
-            .help("lengthen its damping time, or raise its `modulus`")
+        // A barostat is often the first to feel that atoms have blown up.
+        let fastest = job.system.atoms.iter().max_by(|a, b| travel(job, a).total_cmp(&travel(job, b)));
+        match fastest.filter(|atom| travel(job, atom) > 0.1 * cutoff) {
+            Some(atom) => runaway(job, atom),
+            None => error!("a barostat would change the box by over a tenth at once").help(format!(
+                "check its target pressure, and lengthen its damping time; or {LIKELY_CAUSES}"
+            )),
+        }
     } else if reasons & OUT_OF_RANGE != 0 {
         HostSearch::new(job.system, cutoff).map_or_else(
             |error| error,
-            |search| too_close(job.system, &search, culprit, cutoff).of_kind(Kind::OutOfRange),
+            |search| {
+                too_close(job.system, &search, culprit, cutoff, &likely_causes(job)).of_kind(Kind::OutOfRange)
+            },
         )
     } else {
-        let travel = atom.velocity.length() * job.clock.timestep;
-        error!("the simulation has blown up: atom {} would move {travel:.4e} in one step", atom.id)
-            .help(LIKELY_CAUSES)
+        runaway(job, atom)
     }
+}
+
+fn travel(job: &Job<'_>, atom: &Atom) -> f64 {
+    atom.velocity.length() * job.clock.timestep
+}
+
+fn runaway(job: &Job<'_>, atom: &Atom) -> Error {
+    let what = match travel(job, atom) {
+        travel if travel.is_finite() => format!("would move {travel:.4e} in one step"),
+        _ => "has no finite velocity".to_owned(),
+    };
+    error!("the simulation has blown up: atom {} {what}", atom.id).help(likely_causes(job))
+}
+
+/// The usual causes, and those that this run's fixes add.
+fn likely_causes(job: &Job<'_>) -> String {
+    let suspect = |FixEntry { id, style, .. }: &FixEntry| {
+        let flaw = match style.as_str() {
+            "addforce" | "setforce" | "heat" => {
+                "a value that is huge, or a formula that has none for this atom"
+            }
+            "nvt" | "npt" | "nph" | "langevin" | "temp/berendsen" | "temp/csvr" | "press/berendsen" => {
+                "a damping time that is not well above the timestep, or an extreme target"
+            }
+            _ => return None,
+        };
+        Some(format!(";\nin fix {id} ({style}), for {flaw}"))
+    };
+    LIKELY_CAUSES.to_owned() + &job.fixes.iter().filter_map(suspect).collect::<String>()
 }

@@ -101,7 +101,7 @@ pub(crate) fn evaluate(potential: &dyn Potential, system: &System) -> Result<Vec
     }
     let unsound = (0..shares.len()).filter(|&index| !shares[index].force.is_finite());
     match unsound.min_by(|&a, &b| nearest(&search, a).0.total_cmp(&nearest(&search, b).0)) {
-        Some(index) => Err(too_close(system, &search, index, potential.cutoff())),
+        Some(index) => Err(too_close(system, &search, index, potential.cutoff(), LIKELY_CAUSES)),
         None => Ok(shares),
     }
 }
@@ -118,7 +118,13 @@ fn nearest(search: &HostSearch, index: usize) -> (f64, usize) {
 }
 
 /// The error for an atom whose force is out of range, which names its nearest neighbour.
-pub(crate) fn too_close(system: &System, search: &HostSearch, index: usize, cutoff: f64) -> Error {
+pub(crate) fn too_close(
+    system: &System,
+    search: &HostSearch,
+    index: usize,
+    cutoff: f64,
+    advice: &str,
+) -> Error {
     let (atom, (distance, other)) = (&system.atoms[index], nearest(search, index));
     let (id, other) = (atom.id, system.atoms[other].id);
     if distance < 1e-5 * cutoff {
@@ -132,8 +138,8 @@ pub(crate) fn too_close(system: &System, search: &HostSearch, index: usize, cuto
     }
     let neighbour =
         if distance.is_finite() { format!("; atom {other} is {distance:.4} away") } else { String::new() };
-    error!("the force or energy of atom {id} is out of range{neighbour}").help(LIKELY_CAUSES)
+    error!("the force or energy of atom {id} is out of range{neighbour}").help(advice)
 }
 
 pub(crate) const LIKELY_CAUSES: &str =
-    "look for overlapping atoms in the starting structure, and for a timestep that is too long";
+    "look for overlapping atoms at the start, a timestep that is too long, and values in the wrong units";

@@ -1,5 +1,6 @@
 //! Tests that span the crate's layers and need its internals. Those that drive the command are in `tests/`.
 
+mod blow_ups;
 mod faults;
 mod forces;
 mod oracle;
