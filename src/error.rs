@@ -200,6 +200,12 @@ impl std::error::Error for Error {}
 
 impl From<crate::gpu::Error> for Error {
     fn from(error: crate::gpu::Error) -> Self {
-        Self::new(error.to_string())
+        let cause = Self::new(error.to_string());
+        match error {
+            crate::gpu::Error::OutOfMemory | crate::gpu::Error::Limit { .. } => {
+                cause.help("use fewer atoms or a shorter cutoff, or a device with more free memory")
+            }
+            _ => cause,
+        }
     }
 }

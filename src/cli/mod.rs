@@ -31,14 +31,14 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     let remote = Remote::default();
-    let outcome = match &flags.command {
+    let outcome = survive_size_limit().and_then(|()| match &flags.command {
         Some(Command::Devices) => pollster::block_on(devices::list()).map(|()| 0),
         Some(Command::Check { script }) => check_script(script, &flags),
         Some(Command::Plot { file, columns, across, output }) => {
             plot::plot(file, columns, across.as_deref(), output.as_deref()).map(|()| 0)
         }
         None => pollster::block_on(run(&flags, &remote)),
-    };
+    });
     outcome.unwrap_or_else(|error| {
         let _ = writeln!(anstream::stderr(), "{}", error.render(true));
         // Shells report an end by a signal as 128 more than its number.
@@ -57,6 +57,14 @@ fn check_script(path: &str, flags: &Flags) -> Result<u8> {
     };
     writeln!(anstream::stdout(), "{report}").map_err(|why| error!("cannot write to the screen: {why}"))?;
     Ok(u8::from(!problems.is_empty()))
+}
+
+/// Has a write past the limit on a file's size fail, where it would end the program without a word.
+fn survive_size_limit() -> Result<()> {
+    #[cfg(unix)]
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())
+        .map_err(|why| error!("cannot catch signals: {why}"))?;
+    Ok(())
 }
 
 /// Has Ctrl-C and SIGTERM ask for a stop. A second Ctrl-C ends the program at once.

@@ -8,7 +8,7 @@ use plotters::prelude::*;
 use crate::error::{Result, ensure, error};
 use crate::io::tables::{self, Table};
 use crate::measure::Keyword;
-use crate::text::{Disk, Files, Reader, general};
+use crate::text::{Disk, Output, Reader, general};
 
 const PANEL: [u32; 2] = [860, 220];
 const MAX_PANELS: usize = 100;
@@ -44,7 +44,7 @@ pub(super) fn plot(path: &str, columns: &[String], across: Option<&str>, output:
     match output.unwrap_or(&default) {
         "-" => screen.write_all(svg.as_bytes()),
         output => {
-            Disk.replace(output, svg.as_bytes()).map_err(|why| error!("cannot write {output}: {why}"))?;
+            Output::replace(&Disk, output, |file| file.write_all(svg.as_bytes()))?;
             writeln!(screen, "Wrote {output}")
         }
     }

@@ -15,6 +15,8 @@ const PATIENCE: Duration = Duration::from_millis(300);
 
 struct Screen {
     out: Box<dyn Write + Send>,
+    /// The file that stands for it.
+    path: Option<String>,
     is_terminal: bool,
     /// When the present run began.
     started: Option<Instant>,
@@ -28,16 +30,20 @@ pub(super) fn open(files: &dyn Files, path: Option<&str>) -> Result<Box<dyn Obse
         Some(path) => files.create(path, false).map_err(|why| error!("cannot write {path}: {why}"))?,
     };
     let is_terminal = path.is_none() && io::stderr().is_terminal();
-    Ok(Box::new(Screen { out, is_terminal, started: None, bar: None }))
+    Ok(Box::new(Screen { out, path: path.map(str::to_owned), is_terminal, started: None, bar: None }))
 }
 
 impl Observer for Screen {
     fn line(&mut self, line: &str) -> io::Result<()> {
         let mut write = || writeln!(self.out, "{line}");
-        match &self.bar {
+        let outcome = match &self.bar {
             Some(bar) => bar.suspend(write),
             None => write(),
-        }
+        };
+        outcome.map_err(|why| match &self.path {
+            Some(path) => io::Error::new(why.kind(), format!("{path}: {why}")),
+            None => why,
+        })
     }
 
     fn progress(&mut self, progress: Option<Progress>) {

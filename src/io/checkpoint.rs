@@ -48,7 +48,10 @@ impl Checkpoint {
 
     /// Replaces a file, which is never left half written.
     pub fn save(&self, files: &dyn Files, path: &str) -> Result<()> {
-        files.replace(path, &self.encode()?).map_err(|why| error!("cannot write {path}: {why}").about(path))
+        let bytes = self.encode()?;
+        files
+            .replace(path, &|file| file.write_all(&bytes))
+            .map_err(|why| error!("cannot write {path}: {why}").about(path))
     }
 
     pub fn load(files: &dyn Files, path: &str) -> Result<Self> {

@@ -35,12 +35,12 @@ impl Trajectory {
         let atoms = self.atoms;
         ensure!(snapshot.rows.len() == atoms, "a dcd file's frames must all have its first's {atoms} atoms");
         if self.frames == 0 {
-            file.write(|out| self.write_header(out, snapshot.step))?;
+            file.add_record(|out| self.write_header(out, snapshot.step))?;
         }
         let (edges, [alpha, beta, gamma]) = (snapshot.cell.edges(), snapshot.cell.angles());
         let [a, b, c] = [0, 1, 2].map(|edge| edges.col(edge).length());
         let cosine = |degrees: f64| (90.0 - degrees).to_radians().sin();
-        file.write(|out| {
+        file.add_record(|out| {
             record(
                 out,
                 [a, cosine(gamma), b, cosine(beta), cosine(alpha), c].map(f64::to_le_bytes).as_flattened(),

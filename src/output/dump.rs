@@ -197,15 +197,14 @@ impl Dump {
             let File { output, trajectory } = &mut *file.lock().unwrap_or_else(PoisonError::into_inner);
             match style {
                 Style::Atom | Style::Custom => {
-                    output.write(|out| dump::write(out, &snapshot, units, with_time))?
+                    output.add_record(|out| dump::write(out, &snapshot, units, with_time))
                 }
-                Style::Xyz => output.write(|out| xyz::write(out, &snapshot, with_time))?,
-                Style::ExtendedXyz => output.write(|out| xyz::write_extended(out, &snapshot, &totals))?,
+                Style::Xyz => output.add_record(|out| xyz::write(out, &snapshot, with_time)),
+                Style::ExtendedXyz => output.add_record(|out| xyz::write_extended(out, &snapshot, &totals)),
                 Style::Dcd => trajectory
                     .get_or_insert_with(|| dcd::Trajectory::new(&snapshot, interval, timestep))
-                    .append(output, &snapshot)?,
+                    .append(output, &snapshot),
             }
-            output.flush()
         }))
     }
 }

@@ -1,18 +1,23 @@
 //! The real file system and environment.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use super::{Files, Sink};
+use super::{Contents, Files, Sink};
 
 pub(crate) struct Disk;
 
 impl Sink for File {
-    fn go_to(&mut self, offset: u64, truncate: bool) -> io::Result<()> {
-        if truncate {
-            self.set_len(offset)?;
-        }
+    fn length(&self) -> io::Result<u64> {
+        Ok(self.metadata()?.len())
+    }
+
+    fn cut(&mut self, length: u64) -> io::Result<()> {
+        self.set_len(length).and_then(|()| self.go_to(length))
+    }
+
+    fn go_to(&mut self, offset: u64) -> io::Result<()> {
         self.seek(SeekFrom::Start(offset)).map(drop)
     }
 }
@@ -26,16 +31,19 @@ impl Files for Disk {
         Ok(Box::new(File::options().create(true).write(true).append(append).truncate(!append).open(path)?))
     }
 
-    fn replace(&self, path: &str, contents: &[u8]) -> io::Result<()> {
-        let folder = Path::new(path)
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
+    fn replace(&self, path: &str, contents: Contents<'_>) -> io::Result<()> {
+        // A rename would put a file in the place of a device, a pipe or a link.
+        let old = std::fs::metadata(path).ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return contents(&mut self.create(path, false)?);
+        }
+        let path = if old.is_some() { std::fs::canonicalize(path)? } else { std::path::absolute(path)? };
+        let folder = path.parent().unwrap_or(&path);
         let create = |name: &Path| File::options().write(true).create_new(true).open(name);
         let mut temporary = tempfile::Builder::new().prefix(".moissan-").make_in(folder, create)?;
-        temporary.write_all(contents)?;
+        contents(temporary.as_file_mut())?;
         temporary.as_file().sync_all()?;
-        temporary.persist(path)?;
+        temporary.persist(&path)?;
         // The new name is on the disk only once its folder is. Not every system can sync a folder.
         let _ = File::open(folder).and_then(|folder| folder.sync_all());
         Ok(())

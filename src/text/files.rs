@@ -1,20 +1,20 @@
 //! How scripts reach files: through an interface that a disk or a browser's memory can stand behind.
 
-use std::io::{self, BufWriter, Read, Write};
-
-use flate2::write::GzEncoder;
-
-use crate::error::{Error, Result, error};
+use std::io::{self, Read, Write};
 
 /// A file that is open for writing.
 pub(crate) trait Sink: Write + Send {
-    /// Goes on writing at an offset within the file, which is cut off there if `truncate`.
-    fn go_to(&mut self, _offset: u64, _truncate: bool) -> io::Result<()> {
-        Err(io::Error::new(io::ErrorKind::Unsupported, "a compressed file cannot be rewritten"))
-    }
+    fn length(&self) -> io::Result<u64>;
+
+    /// Cuts the file off at a length, and goes on writing there.
+    fn cut(&mut self, length: u64) -> io::Result<()>;
+
+    /// Goes on writing at an offset within the file.
+    fn go_to(&mut self, offset: u64) -> io::Result<()>;
 }
 
-impl Sink for GzEncoder<Box<dyn Sink>> {}
+/// Writes what a file is to hold.
+pub(crate) type Contents<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
 
 pub(crate) trait Files: Send + Sync {
     fn open(&self, path: &str) -> io::Result<Box<dyn Read + Send>>;
@@ -23,8 +23,8 @@ pub(crate) trait Files: Send + Sync {
     fn create(&self, path: &str, append: bool) -> io::Result<Box<dyn Sink>>;
 
     /// Replaces a file so that, whatever happens meanwhile, it has either all its old contents or all the new.
-    fn replace(&self, path: &str, contents: &[u8]) -> io::Result<()> {
-        self.create(path, false)?.write_all(contents)
+    fn replace(&self, _path: &str, _contents: Contents<'_>) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
     }
 
     fn is_file(&self, path: &str) -> bool {
@@ -48,38 +48,4 @@ pub(crate) trait Files: Send + Sync {
 
     /// The value of an environment variable.
     fn environment(&self, name: &str) -> Option<String>;
-}
-
-/// A file being written, compressed if its name ends in `.gz`. Its errors name it.
-pub(crate) struct Output {
-    path: String,
-    writer: BufWriter<Box<dyn Sink>>,
-}
-
-impl Output {
-    pub fn create(files: &dyn Files, path: &str, append: bool) -> Result<Self> {
-        let mut file = files.create(path, append).map_err(|why| cannot_write(path, &why))?;
-        if path.ends_with(".gz") {
-            file = Box::new(GzEncoder::new(file, flate2::Compression::default()));
-        }
-        Ok(Self { path: path.to_owned(), writer: BufWriter::new(file) })
-    }
-
-    pub fn write(&mut self, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        contents(&mut self.writer).map_err(|why| cannot_write(&self.path, &why))
-    }
-
-    /// See [`Sink::go_to`].
-    pub fn go_to(&mut self, offset: u64, truncate: bool) -> Result<()> {
-        self.flush()?;
-        self.writer.get_mut().go_to(offset, truncate).map_err(|why| cannot_write(&self.path, &why))
-    }
-
-    pub fn flush(&mut self) -> Result<()> {
-        self.write(|writer| writer.flush())
-    }
-}
-
-fn cannot_write(path: &str, why: &io::Error) -> Error {
-    error!("cannot write {path}: {why}").about(path)
 }

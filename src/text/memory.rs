@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{Files, Sink};
+use super::{Contents, Files, Sink};
 
 /// Files in memory, for a [`Simulation`](crate::Simulation) to read and write in place of the disk. Clones share them.
 ///
@@ -102,9 +102,9 @@ impl MemoryFiles {
     }
 }
 
-struct Contents(Arc<Vec<u8>>);
+struct Shared(Arc<Vec<u8>>);
 
-impl AsRef<[u8]> for Contents {
+impl AsRef<[u8]> for Shared {
     fn as_ref(&self) -> &[u8] {
         &self.0
     }
@@ -134,10 +134,18 @@ impl Write for Writer {
 }
 
 impl Sink for Writer {
-    fn go_to(&mut self, offset: u64, truncate: bool) -> io::Result<()> {
-        if let Some(contents) = self.files.store().files.get_mut(&self.name).filter(|_| truncate) {
-            Arc::make_mut(contents).truncate(offset as usize);
+    fn length(&self) -> io::Result<u64> {
+        Ok(self.files.store().files.get(&self.name).map_or(0, |contents| contents.len() as u64))
+    }
+
+    fn cut(&mut self, length: u64) -> io::Result<()> {
+        if let Some(contents) = self.files.store().files.get_mut(&self.name) {
+            Arc::make_mut(contents).truncate(length as usize);
         }
+        self.go_to(length)
+    }
+
+    fn go_to(&mut self, offset: u64) -> io::Result<()> {
         self.offset = Some(offset as usize);
         Ok(())
     }
@@ -150,7 +158,7 @@ impl Files for MemoryFiles {
         let contents = store.files.get(&store.resolve(path)).or(store.files.get(last_part));
         let contents =
             contents.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "there is no such file"))?;
-        Ok(Box::new(io::Cursor::new(Contents(contents.clone()))))
+        Ok(Box::new(io::Cursor::new(Shared(contents.clone()))))
     }
 
     fn create(&self, path: &str, append: bool) -> io::Result<Box<dyn Sink>> {
@@ -163,11 +171,13 @@ impl Files for MemoryFiles {
         Ok(Box::new(Writer { files: self.clone(), name, offset: None }))
     }
 
-    fn replace(&self, path: &str, contents: &[u8]) -> io::Result<()> {
+    fn replace(&self, path: &str, write: Contents<'_>) -> io::Result<()> {
+        let mut contents = Vec::new();
+        write(&mut contents)?;
         let mut store = self.store();
         let name = store.resolve(path);
         store.check_room(contents.len().saturating_sub(store.files.get(&name).map_or(0, |old| old.len())))?;
-        store.files.insert(name, Arc::new(contents.to_vec()));
+        store.files.insert(name, Arc::new(contents));
         Ok(())
     }
 

@@ -4,12 +4,15 @@
 mod disk;
 mod files;
 mod format;
+mod gzip;
 mod memory;
+mod output;
 mod reader;
 
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use disk::Disk;
-pub(crate) use files::{Files, Output, Sink};
+pub(crate) use files::{Contents, Files, Sink};
 pub(crate) use format::{Format, general};
 pub use memory::MemoryFiles;
+pub(crate) use output::Output;
 pub(crate) use reader::{Reader, choose, integer, number, range};

@@ -2,9 +2,8 @@
 
 use std::io::{BufRead, BufReader, Read};
 
-use flate2::read::MultiGzDecoder;
-
 use super::Files;
+use super::gzip::Decompressor;
 use crate::error::{Error, Place, Result, error};
 
 /// The longest line, in bytes.
@@ -34,7 +33,7 @@ impl Reader {
     pub fn open(files: &dyn Files, path: &str) -> Result<Self> {
         let file = files.open(path).map_err(|why| error!("cannot read {path}: {why}").about(path))?;
         Ok(if path.ends_with(".gz") {
-            Self::new(path, MultiGzDecoder::new(file))
+            Self::new(path, Decompressor::new(file))
         } else {
             Self::new(path, file)
         })

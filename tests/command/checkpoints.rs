@@ -114,6 +114,62 @@ fn a_file_that_cannot_be_used_is_refused_with_the_reason() {
     }
 }
 
+/// Most of this run's time goes into checkpoints, so many of the kills fall within the writing of one.
+#[test]
+fn a_kill_at_any_moment_leaves_whole_checkpoints_to_go_on_from() {
+    use std::process::Stdio;
+    use std::time::Duration;
+    let start = format!("{}replicate 2 2 2\n", hot());
+    let fixes = "fix move all nve\nfix bath all langevin 3000 3000 0.1 7 tally yes\n";
+    let forms = [
+        ("one", "one.*"),
+        ("a b", "a"),
+        ("a b", "b"),
+        ("same same", "same"),
+        ("*", "*"),
+        ("at.*.end", "at.*.end"),
+    ];
+    let mut chance = 4711u64;
+    for (names, pattern) in forms.into_iter().cycle().take(2 * forms.len()) {
+        let folder = Folder::new();
+        folder.write("long", format!("{start}{fixes}restart 1 {names}\nrun 1000000000"));
+        let mut child = folder.command(&["-in", "long"]).stdout(Stdio::null()).spawn().unwrap();
+        let (before, is_exact) = (pattern.split('*').next().unwrap(), !pattern.contains('*'));
+        let is_there =
+            |name: &String| if is_exact { name == pattern } else { name.starts_with(&format!("{before}1")) };
+        while !folder.list().iter().any(is_there) {
+            assert_eq!(child.try_wait().unwrap(), None);
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        chance = chance * 16807 % 0x7fff_ffff;
+        std::thread::sleep(Duration::from_micros(chance % 50_000));
+        // Every other kill also waits for a file to be under way.
+        let mut looks =
+            std::iter::repeat_with(|| folder.list()).take(if chance.is_multiple_of(2) { 2000 } else { 0 });
+        looks.any(|names| names[0].starts_with(".moissan-"));
+        child.kill().unwrap();
+        child.wait().unwrap();
+
+        let is_checkpoint = |name: &&String| !(name.starts_with(".moissan-") || name.starts_with("lo"));
+        let open_all: String = folder
+            .list()
+            .iter()
+            .filter(is_checkpoint)
+            .map(|name| format!("read_restart {name}\nclear\n"))
+            .collect();
+        folder.write(".moissan-999999", "Moissan restart\n");
+        let out = folder.run(&format!(
+            "{open_all}read_restart {pattern}\n{POTENTIAL}{fixes}run 20\nprint \"at $(step)\"\n{END}"
+        ));
+        let resumed = (printed(&out, "end"), folder.read("end.dump"));
+        let whole = folder.run(&format!("{start}{fixes}run {}\n{END}", printed(&out, "at")[0]));
+        assert!(
+            resumed == (printed(&whole, "end"), folder.read("end.dump")),
+            "the run from {pattern} differs"
+        );
+    }
+}
+
 #[test]
 #[cfg(unix)]
 fn a_signal_ends_the_run_at_a_step_with_a_checkpoint() {
@@ -150,7 +206,7 @@ fn a_signal_ends_the_run_at_a_step_with_a_checkpoint() {
         ];
         assert_has(&String::from_utf8_lossy(&output.stderr), &advice);
         let mut dump = String::new();
-        flate2::read::GzDecoder::new(std::fs::File::open(folder.path().join("a.dump.gz")).unwrap())
+        flate2::read::MultiGzDecoder::new(std::fs::File::open(folder.path().join("a.dump.gz")).unwrap())
             .read_to_string(&mut dump)
             .unwrap();
         assert_eq!(dump.lines().count() as u64, (step / 10 + 1) * (64 + 9));

@@ -6,6 +6,8 @@ mod examples;
 mod flags;
 mod language;
 mod measuring;
+#[cfg(target_os = "linux")]
+mod mishaps;
 mod potentials;
 mod scripts;
 mod statics;
@@ -57,6 +59,15 @@ impl Folder {
         std::fs::read_to_string(self.path().join(name)).unwrap()
     }
 
+    /// The names of its files, in order.
+    fn list(&self) -> Vec<String> {
+        let entries = std::fs::read_dir(self.path()).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_moissan"));
         let potentials = std::env::join_paths([project("examples"), project("tests/data")]).unwrap();
@@ -66,6 +77,17 @@ impl Folder {
             .env("LAMMPS_POTENTIALS", potentials)
             .stdin(Stdio::null());
         command
+    }
+
+    /// Runs a script under some of bash's `ulimit`s.
+    #[cfg(target_os = "linux")]
+    fn limited(&self, limits: &str, script: &str, arguments: &[&str]) -> Outcome {
+        let moissan = self.write("in.lmp", script).command(arguments);
+        let mut command = Command::new("bash");
+        command.args(["-c", &format!("ulimit {limits} && exec \"$@\""), "bash"]);
+        command.arg(moissan.get_program()).args(moissan.get_args()).current_dir(self.path());
+        command.envs(moissan.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        Outcome::of(command.stdin(std::fs::File::open(self.path().join("in.lmp")).unwrap()))
     }
 
     fn moissan(&self, arguments: &[&str]) -> Outcome {

@@ -1,5 +1,6 @@
 //! Tests that drive the public `Simulation` as a program does.
 
+mod devices;
 mod remote;
 mod scripts;
 mod typed;
@@ -31,7 +32,11 @@ fn gpu() -> &'static Gpu {
 
 /// The crystal, with files in memory, after some more commands.
 fn crystal(commands: &str) -> (Simulation, MemoryFiles) {
-    let (mut simulation, files) = (Simulation::new(gpu()), MemoryFiles::new());
+    crystal_on(gpu(), commands)
+}
+
+fn crystal_on(gpu: &Gpu, commands: &str) -> (Simulation, MemoryFiles) {
+    let (mut simulation, files) = (Simulation::new(gpu), MemoryFiles::new());
     files.insert("Si.sw", include_str!("../../examples/Si.sw"));
     simulation.set_files(files.clone());
     command(&mut simulation, &format!("{CRYSTAL}{commands}"));

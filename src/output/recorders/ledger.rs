@@ -16,8 +16,8 @@ pub(crate) struct LedgerSettings {
 
 pub(crate) struct Ledger {
     file: Option<Output>,
-    /// Where results start, if they are overwritten.
-    start: Option<u64>,
+    /// Where results start, and the one that is there, if they are overwritten.
+    latest: Option<(u64, String)>,
     format: Format,
 }
 
@@ -27,9 +27,9 @@ impl LedgerSettings {
         let heading: String = titles.map(|title| format!("{title}\n")).collect();
         let file = self.path.map(|path| Output::create(files, &path, self.append)).transpose()?;
         let mut ledger =
-            Ledger { file, start: None, format: self.format.unwrap_or(Format::general(0, 6)).parted(false) };
+            Ledger { file, latest: None, format: self.format.unwrap_or(Format::general(0, 6)).parted(false) };
         ledger.write(|_| heading.clone())?;
-        Ok(Ledger { start: self.overwrite.then_some(heading.len() as u64), ..ledger })
+        Ok(Ledger { latest: self.overwrite.then_some((heading.len() as u64, String::new())), ..ledger })
     }
 }
 
@@ -38,9 +38,15 @@ impl Ledger {
     pub fn write(&mut self, text: impl FnOnce(&Self) -> String) -> Result<()> {
         let text = self.file.is_some().then(|| text(self));
         let Some((file, text)) = self.file.as_mut().zip(text) else { return Ok(()) };
-        self.start.map_or(Ok(()), |start| file.go_to(start, true))?;
-        file.write(|out| out.write_all(text.as_bytes()))?;
-        file.flush()
+        let Some((start, latest)) = &mut self.latest else {
+            return file.add_record(|out| out.write_all(text.as_bytes()));
+        };
+        file.go_to(*start, true)?;
+        // If a longer result does not fit on the disk, the one before it still does.
+        file.add_record(|out| out.write_all(text.as_bytes()))
+            .inspect_err(|_| drop(file.add_record(|out| out.write_all(latest.as_bytes()))))?;
+        *latest = text;
+        Ok(())
     }
 
     /// A line: what it starts with, numbers that say what it is for, and the values.

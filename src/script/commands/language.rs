@@ -78,9 +78,7 @@ pub(super) fn print(args: &mut Args<'_>) -> Result<Action> {
     awaiting(async move |session| {
         let text = session.substitute(&text).await?;
         if let Some((path, append)) = file {
-            let mut file = Output::create(&*session.files, &path, append)?;
-            file.write(|out| writeln!(out, "{text}"))?;
-            file.flush()?;
+            Output::create(&*session.files, &path, append)?.add_record(|out| writeln!(out, "{text}"))?;
         }
         session.log.write(&text, Echo { screen: shown, log: shown })
     })

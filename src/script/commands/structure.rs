@@ -140,11 +140,9 @@ pub(super) fn write_data(args: &mut Args<'_>) -> Result<Action> {
         if system.cell.follows_atoms() {
             system.to_mut().settle();
         }
-        let mut file = Output::create(&*session.files, &with_step(&path, driver.step()), false)?;
-        file.write(|out| {
+        Output::replace(&*session.files, &with_step(&path, driver.step()), |out| {
             data::write(out, &system, driver.step(), pair.as_ref().map(|(name, rows)| (&name[..], &rows[..])))
-        })?;
-        file.flush()
+        })
     })
 }
 

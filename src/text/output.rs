@@ -1,0 +1,83 @@
+//! Writing files, so that a failure is reported and leaves what was written before.
+
+use std::io::{self, BufWriter, Write};
+
+use super::gzip::Compressor;
+use super::{Files, Sink};
+use crate::error::{Error, Result, error};
+
+/// A file being written, compressed if its name ends in `.gz`. Its errors name it.
+pub(crate) struct Output {
+    path: String,
+    writer: BufWriter<Box<dyn Sink>>,
+}
+
+impl Output {
+    pub fn create(files: &dyn Files, path: &str, append: bool) -> Result<Self> {
+        let mut file = files.create(path, append).map_err(|why| cannot_write(path, &why))?;
+        if path.ends_with(".gz") {
+            file = Box::new(Compressor::new(file));
+        }
+        Ok(Self { path: path.to_owned(), writer: BufWriter::new(file) })
+    }
+
+    /// Writes a whole file, which takes the place of an old one only once it is complete.
+    pub fn replace(
+        files: &dyn Files,
+        path: &str,
+        contents: impl Fn(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        let write = |file: &mut dyn Write| match path.ends_with(".gz") {
+            true => buffered(&mut Compressor::new(file), &contents),
+            false => buffered(file, &contents),
+        };
+        files.replace(path, &write).map_err(|why| cannot_write(path, &why))
+    }
+
+    /// Writes what may wait in a buffer until [`Self::flush`].
+    pub fn write(&mut self, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        contents(&mut self.writer).map_err(|why| cannot_write(&self.path, &why))
+    }
+
+    /// Adds a record to the file's end, at once. If that fails, no part of it stays. Nothing may be waiting.
+    pub fn add_record(&mut self, record: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let file = self.writer.get_mut();
+        let length = file.length();
+        buffered(file, record).map_err(|why| {
+            // A pipe cannot be cut, and the first failure is the one to tell.
+            let _ = length.and_then(|length| file.cut(length));
+            cannot_write(&self.path, &why)
+        })
+    }
+
+    /// Goes on writing at an offset within the file, which is cut off there if `truncate`.
+    pub fn go_to(&mut self, offset: u64, truncate: bool) -> Result<()> {
+        self.flush()?;
+        let file = self.writer.get_mut();
+        let moved = file.go_to(offset).and_then(|()| if truncate { file.cut(offset) } else { Ok(()) });
+        moved.map_err(|why| cannot_write(&self.path, &why))
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.write(|writer| writer.flush())
+    }
+}
+
+/// After an error, the log still gets its last lines.
+impl Drop for Output {
+    fn drop(&mut self) {
+        let _ = self.flush();
+    }
+}
+
+/// Writes through a buffer, and flushes. After a failure, what is left in the buffer is dropped.
+fn buffered(file: &mut dyn Write, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut writer = BufWriter::new(file);
+    let outcome = contents(&mut writer).and_then(|()| writer.flush());
+    drop(writer.into_parts());
+    outcome
+}
+
+fn cannot_write(path: &str, why: &io::Error) -> Error {
+    error!("cannot write {path}: {why}").about(path)
+}
