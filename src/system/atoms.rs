@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::{AXES, Cell, Group, GroupNames, Units};
 use crate::error::{Result, bail, ensure};
 
-/// The most atoms that a system may have.
-pub(crate) const MAX_ATOMS: usize = 1 << 27;
+/// The most atoms that a system may have. A fuzzer would take the work of a large one for a hang.
+pub(crate) const MAX_ATOMS: usize = if cfg!(fuzzing) { 1 << 11 } else { 1 << 27 };
 /// The largest atom id.
 pub(crate) const MAX_ID: u32 = i32::MAX as u32;
 /// The most atom types.
