@@ -1,6 +1,7 @@
 //! Tests that drive the public `Simulation` as a program does.
 
 mod devices;
+mod failures;
 mod remote;
 mod scripts;
 mod typed;
