@@ -144,11 +144,12 @@ impl Error {
         let distance =
             |other: &&&str| strsim::damerau_levenshtein(&word.to_lowercase(), &other.to_lowercase());
         let error = self.about(&word);
-        match known.iter().min_by_key(distance) {
-            Some(nearest) if distance(&nearest) <= word.len().max(3) / 3 => {
-                error.help(format!("did you mean `{nearest}`?"))
+        let most = word.len().max(3) / 3;
+        match known.iter().filter(|other| other.len().abs_diff(word.len()) <= most).min_by_key(distance) {
+            Some(nearest) if distance(&nearest) <= most => error.help(format!("did you mean `{nearest}`?")),
+            _ if (1..=20).contains(&known.len()) => {
+                error.help(format!("the choices are {}", shortened(&known.join(", "))))
             }
-            Some(_) if known.len() <= 20 => error.help(format!("the choices are {}", known.join(", "))),
             _ => error,
         }
     }

@@ -5,8 +5,8 @@ use std::io::Read;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, bail, ensure, error};
-use crate::state::Continuation;
-use crate::system::{Group, MAX_ID, MAX_TYPES, System};
+use crate::state::{Continuation, Frame};
+use crate::system::{Group, MAX_ATOMS, MAX_ID, MAX_TYPES, System};
 use crate::text::Files;
 
 const MAGIC: &[u8; 16] = b"Moissan restart\n";
@@ -106,11 +106,27 @@ impl Checkpoint {
                 && (atom.position + atom.velocity).is_finite()
         };
         (1..=MAX_TYPES).contains(&masses.len())
+            && masses.iter().all(|mass| (0.0..f64::INFINITY).contains(mass))
             && cell.check().is_ok()
+            && atoms.len() <= MAX_ATOMS
             && atoms.iter().all(is_atom)
             && atoms.is_sorted_by(|a, b| a.id < b.id)
             && self.step >= 0
             && self.epoch.0 >= 0
             && self.timestep > 0.0
+            && self.continuation.frame.as_ref().is_none_or(is_frame)
     }
+}
+
+/// Whether a run could have made it. The bounds are far outside those of a new frame, since a cell may deform.
+fn is_frame(
+    Frame { period, span: [start, end], fence: [low, high], cutoff, images, matrices, .. }: &Frame,
+) -> bool {
+    period.check().is_ok()
+        && period.lengths().max_element() < 1e8 * cutoff
+        && (*end - *start).is_finite()
+        && start.cmplt(*end).all()
+        && low.cmple(*high).all()
+        && images.to_array().iter().all(|images| (0..32).contains(images))
+        && matrices.iter().all(|row| row.is_finite())
 }

@@ -8,6 +8,9 @@ use crate::error::{Place, Result, bail, ensure, error};
 use crate::system::{AXES, Atom, AtomStyle, Boundary, Cell, MAX_ATOMS, MAX_ID, MAX_TYPES, System, Units};
 use crate::text::{Reader, choose, integer, number};
 
+/// The most bytes in a line of coefficients, which is kept until the file has been read.
+const MAX_COEFFICIENTS: usize = 500;
+
 /// What the script has settled before it reads a data file.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Settings {
@@ -103,6 +106,11 @@ fn parse(reader: &mut Reader, settings: Settings, coefficients: &mut Vec<Coeffic
                 Section::Velocities => Some(take_velocity(&mut system, &words)?),
                 Section::Atoms => take_atom(&mut system, &words, header.types).map(|()| None)?,
                 Section::Coefficients { for_pairs } => {
+                    let length = reader.line().len() + style.len();
+                    ensure!(
+                        length <= MAX_COEFFICIENTS,
+                        "a line of {title} is longer than {MAX_COEFFICIENTS} bytes"
+                    );
                     let words =
                         words.iter().take(usize::from(!for_pairs)).chain(&words).map(|&word| word.to_owned());
                     coefficients.push(Coefficients {
@@ -228,10 +236,7 @@ fn take_atom(system: &mut System, words: &[&str], types: usize) -> Result<()> {
     if let Some(axis) = system.outside_along(atom.position) {
         bail!("atom {id} lies outside the box along {axis}, where the boundary is fixed");
     }
-    ensure!(
-        system.cell.fractional(atom.position).abs().max_element() < 1e6,
-        "atom {id} lies a million boxes away"
-    );
+    system.cell.check_reach(id, atom.position)?;
     system.reserve(1.0)?;
     system.atoms.push(atom);
     Ok(())

@@ -6,6 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::session::immediate;
+use super::source::{Line, MAX_SCRIPT};
 use super::words::{self, Reference};
 use super::{Script, commands};
 use crate::error::{Error, Result};
@@ -13,6 +14,8 @@ use crate::text::{Files, Reader};
 
 /// How deep the commands of `if` are followed.
 const MAX_DEPTH: usize = 64;
+/// A file with this many problems is no script, and is not read further.
+const MAX_PROBLEMS: usize = 1000;
 
 struct Checker<'a> {
     files: &'a dyn Files,
@@ -20,6 +23,8 @@ struct Checker<'a> {
     values: HashMap<String, Option<String>>,
     seen: HashSet<String>,
     problems: Vec<Error>,
+    /// The bytes of included files and of the commands of `if` so far. Past the size of a script, no more are followed.
+    followed: usize,
 }
 
 /// The problems in a script, and in the files that it includes or jumps to, given the values of `-var`.
@@ -30,7 +35,7 @@ pub(crate) fn check<'a>(
 ) -> Vec<Error> {
     let values = variables.map(|(name, values)| (name.clone(), values.first().cloned())).collect();
     let seen = script.lines.first().map(|line| line.place.file.clone()).into_iter().collect();
-    let mut checker = Checker { files, values, seen, problems: Vec::new() };
+    let mut checker = Checker { files, values, seen, problems: Vec::new(), followed: 0 };
     checker.script(script, 0);
     checker.problems
 }
@@ -38,6 +43,9 @@ pub(crate) fn check<'a>(
 impl Checker<'_> {
     fn script(&mut self, script: &Script, depth: usize) {
         for line in &script.lines {
+            if self.problems.len() >= MAX_PROBLEMS {
+                return;
+            }
             if let Err(problem) = self.command(&line.text, depth) {
                 self.problems.push(problem.at(line.place.clone()));
             }
@@ -64,6 +72,7 @@ impl Checker<'_> {
         {
             return Err(problem);
         }
+        let follows = depth < MAX_DEPTH && self.followed < MAX_SCRIPT;
         match words[..] {
             ["variable", name, "delete"] => drop(self.values.remove(name)),
             ["variable", name, style, value, ..] => {
@@ -74,18 +83,19 @@ impl Checker<'_> {
                 }
             }
             ["print", text, ..] => drop(self.substitute(text, "1")?),
-            ["if", ..] if depth < MAX_DEPTH => {
+            ["if", ..] if follows => {
+                self.followed += one.len() + size_of::<Line>();
                 for (condition, commands) in commands::branches(&words[1..]).unwrap_or_default() {
                     self.substitute(&condition, "1")?;
                     commands.iter().try_for_each(|command| self.command(command, depth + 1))?;
                 }
             }
             // A file that is missing now may be written by the time that it is needed.
-            ["include" | "jump", path, ..]
-                if is_known && depth < MAX_DEPTH && self.seen.insert(path.to_owned()) =>
-            {
+            ["include" | "jump", path, ..] if is_known && follows && self.seen.insert(path.to_owned()) => {
                 if let Ok(reader) = Reader::open(self.files, path) {
-                    self.script(&Script::read(reader)?, depth + 1);
+                    let script = Script::read(reader)?;
+                    self.followed += script.size();
+                    self.script(&script, depth + 1);
                 }
             }
             _ => {}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::source::Line;
+use super::source::{Line, MAX_SCRIPT};
 use super::{Script, Session, commands, words};
 use crate::error::{Kind, Place, Result, ensure, error};
 use crate::text::Reader;
@@ -13,6 +13,8 @@ const MAX_NESTING: usize = 64;
 struct Frame {
     script: Arc<Script>,
     next: usize,
+    /// That of its script and those that it is inside.
+    size: usize,
     /// Whether it holds the commands of an `if`, rather than a file.
     is_branch: bool,
 }
@@ -33,7 +35,13 @@ impl Flow {
             self.frames.len() < MAX_NESTING,
             "`include` and `if` are nested more than {MAX_NESTING} deep"
         );
-        self.frames.push(Frame { script: Arc::new(script), next: 0, is_branch });
+        let size = script.size() + self.frames.last().map_or(0, |outer| outer.size);
+        ensure!(
+            self.frames.is_empty() || size <= MAX_SCRIPT,
+            "the scripts that are open at once are larger than {} MiB",
+            MAX_SCRIPT >> 20
+        );
+        self.frames.push(Frame { script: Arc::new(script), next: 0, size, is_branch });
         Ok(())
     }
 
@@ -132,6 +140,7 @@ impl Session {
             || (self.flow.place().is_some_and(|place| place.file == path) && !self.files.is_file(path));
         let other = (!is_self).then(|| self.read_script(path)).transpose()?;
         let Some(frame) = self.flow.frames.iter_mut().rfind(|frame| !frame.is_branch) else { return Ok(()) };
+        let size = other.as_ref().map_or(frame.size, |other| frame.size - frame.script.size() + other.size());
         let script = other.map_or_else(|| frame.script.clone(), Arc::new);
         let find = |label| {
             let place = script.labels().find(|&(_, known)| known == label).map(|(place, _)| place);
@@ -140,7 +149,7 @@ impl Session {
                     .suggest(label, script.labels().map(|(_, known)| known))
             })
         };
-        (frame.next, frame.script) = (label.map_or(Ok(0), find)?, script.clone());
+        (frame.next, frame.script, frame.size) = (label.map_or(Ok(0), find)?, script.clone(), size);
         Ok(())
     }
 }

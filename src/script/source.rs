@@ -4,8 +4,8 @@ use super::words;
 use crate::error::{Place, Result, error};
 use crate::text::Reader;
 
-/// The most bytes in a script.
-const MAX_SCRIPT: usize = 64 << 20;
+/// The most bytes in a script, and in all those that are open at once.
+pub(super) const MAX_SCRIPT: usize = 64 << 20;
 
 /// A command as written, before substitution.
 pub(super) struct Line {
@@ -19,6 +19,11 @@ pub(crate) struct Script {
 }
 
 impl Script {
+    /// About the bytes that it takes.
+    pub(super) fn size(&self) -> usize {
+        self.lines.iter().map(|line| line.text.len() + size_of::<Line>()).sum()
+    }
+
     /// Each label's place and name.
     pub(super) fn labels(&self) -> impl Iterator<Item = (usize, &str)> {
         self.lines.iter().enumerate().filter_map(|(place, line)| {

@@ -76,6 +76,14 @@ impl Cell {
             ensure!(lo < hi, "the box has no length along {name}: it goes from {lo} to {hi}");
             ensure!(hi - lo < 1e15, "the box is infinite along {name}");
         }
+        ensure!(self.tilt.abs().cmplt(DVec3::splat(1e15)).all(), "a tilt of the box is infinite");
+        Ok(())
+    }
+
+    /// Refuses a place so far away that wrapping it would lose its digits.
+    pub fn check_reach(&self, id: u32, point: DVec3) -> Result<()> {
+        let is_near = self.fractional(point).abs().cmplt(DVec3::splat(1e6)).all();
+        ensure!(is_near, "atom {id} would lie a million boxes away");
         Ok(())
     }
 

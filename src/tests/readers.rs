@@ -1,9 +1,11 @@
-//! Data and parameter files: as people save them, and broken.
+//! Data files, parameter files and checkpoints: as people save them, and broken.
 
 use proptest::prelude::*;
 
 use crate::error::Result;
+use crate::io::checkpoint::Checkpoint;
 use crate::io::data::{self, Settings};
+use crate::state::Frame;
 use crate::system::{AtomStyle, System, Units};
 use crate::testing::{
     ALLOY, crystal, data_files, evaluate, every_style, heated, potential_of, read_sw, seeded, sheared,
@@ -157,5 +159,25 @@ proptest! {
         let last_atom = DATA[..DATA.find("\n\nVelocities").unwrap()].rfind('\n').unwrap();
         let cut = &DATA[..(share * last_atom as f64) as usize];
         prop_assert!(read_data(cut, AtomStyle::Atomic).is_err());
+    }
+}
+
+/// Such files have the right checksum, and would make the engine's arithmetic overflow.
+#[test]
+fn a_checkpoint_whose_frame_no_run_could_have_made_is_refused() {
+    let good = Checkpoint::decode(&include_bytes!("../../tests/data/version-1.restart")[..]).unwrap();
+    let changes: [fn(&mut Frame); 6] = [
+        |frame| frame.period.hi.y = 1e14,
+        |frame| frame.period.tilt.x = f64::NAN,
+        |frame| frame.fence.reverse(),
+        |frame| frame.span.reverse(),
+        |frame| frame.images.z = i32::MAX,
+        |frame| frame.matrices[2].x = f32::INFINITY,
+    ];
+    for change in changes {
+        let mut checkpoint = good.clone();
+        change(checkpoint.continuation.frame.as_mut().unwrap());
+        let error = Checkpoint::decode(&checkpoint.encode().unwrap()[..]).unwrap_err();
+        assert_eq!(error.message(), "is damaged: its contents are not a simulation");
     }
 }

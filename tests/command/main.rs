@@ -5,6 +5,8 @@ mod dynamics;
 mod examples;
 mod flags;
 mod language;
+#[cfg(target_os = "linux")]
+mod limits;
 mod measuring;
 #[cfg(target_os = "linux")]
 mod mishaps;

@@ -72,7 +72,7 @@ pub(super) fn change_box(args: &mut Args<'_>) -> Result<Action> {
 fn apply(system: &mut System, group: Group, changes: &[Change], scale: DVec3) -> Result<()> {
     let (mut saved, mut volume) = (system.cell.clone(), None);
     for (place, &change) in changes.iter().enumerate() {
-        let cell = &mut system.cell;
+        let (before, cell) = (system.cell.clone(), &mut system.cell);
         if matches!(change, Change::Bounds { .. } | Change::Scale(..)) {
             volume = Some(cell.volume());
         }
@@ -108,7 +108,7 @@ fn apply(system: &mut System, group: Group, changes: &[Change], scale: DVec3) ->
             Change::Set => {}
             Change::Remap => system.remap(group, &saved),
         }
-        system.cell.check()?;
+        system.cell.check().inspect_err(|_| system.cell = before)?;
         if matches!(change, Change::Set | Change::Remap) {
             saved = system.cell.clone();
         }

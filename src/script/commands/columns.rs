@@ -10,6 +10,9 @@ use crate::script::Session;
 use crate::script::args::Args;
 use crate::text::range;
 
+/// The most columns that the `*`s of one command may stand for.
+const MAX_COLUMNS: usize = 100_000;
+
 pub(super) enum Word {
     One(Column),
     /// `c_ID[*]` and the like: the name before the brackets, and the range of each index.
@@ -77,6 +80,9 @@ impl Word {
                 let last = if *range.end() == usize::MAX { length } else { *range.end() };
                 let is_within = range.start() == range.end() || (*range.start() <= length && last <= length);
                 ensure!(is_within, "{name} has {length} entries");
+                let count =
+                    named.len().saturating_mul(last + 1 - range.start()).saturating_add(columns.len());
+                ensure!(count <= MAX_COLUMNS, "that makes {count} columns, and the limit is {MAX_COLUMNS}");
                 let each = |(name, reference): (String, Reference)| {
                     (*range.start()..=last)
                         .map(move |index| (format!("{name}[{index}]"), reference.clone().indexed(index)))

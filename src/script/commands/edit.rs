@@ -96,12 +96,14 @@ pub(super) fn displace_atoms(args: &mut Args<'_>) -> Result<Action> {
         let (atoms, scale) = (pick(session)?, session.model.scale(in_lattice_units));
         let moves = vectors(session, &formulas, &atoms, scale).await?;
         let system = session.model.edit()?;
-        for (index, by) in atoms.into_iter().zip(moves) {
-            let atom = &mut system.atoms[index];
-            atom.position += by
-                * seed
-                    .map_or(DVec3::ONE, |seed| 2.0 * SplitMix::new(seed.into(), atom.id.into()).cube() - 1.0);
-        }
+        let place = |(&index, by): (&usize, DVec3)| {
+            let Atom { id, position, .. } = system.atoms[index];
+            let share =
+                seed.map_or(DVec3::ONE, |seed| 2.0 * SplitMix::new(seed.into(), id.into()).cube() - 1.0);
+            system.cell.check_reach(id, position + by * share).map(|()| position + by * share)
+        };
+        let places = atoms.iter().zip(moves).map(place).collect::<Result<Vec<_>>>()?;
+        atoms.into_iter().zip(places).for_each(|(index, place)| system.atoms[index].position = place);
         system.settle();
         Ok(())
     })
@@ -153,6 +155,13 @@ pub(super) fn set(args: &mut Args<'_>) -> Result<Action> {
                 values.iter().try_for_each(|&kind| session.model.kind(kind as usize).map(drop))?;
             }
             let system = session.model.edit()?;
+            if let Setting::Position(axis, _) = setting {
+                for (&index, &value) in atoms.iter().zip(&values) {
+                    let Atom { id, mut position, .. } = system.atoms[index];
+                    position[axis] = value;
+                    system.cell.check_reach(id, position)?;
+                }
+            }
             for (&index, value) in atoms.iter().zip(values) {
                 match setting {
                     Setting::Kind(_) | Setting::Fraction(..) => system.atoms[index].kind = value as u32 - 1,

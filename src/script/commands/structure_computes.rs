@@ -8,7 +8,7 @@ use crate::measure::computes::{
 use crate::measure::{Needs, Sample, Scope};
 use crate::script::Session;
 use crate::script::args::Args;
-use crate::system::{AXES, Group};
+use crate::system::{AXES, Group, MAX_TYPES};
 
 const ANY_TYPE: Kinds = 1..=usize::MAX;
 
@@ -18,6 +18,7 @@ fn kinds(args: &mut Args<'_>) -> Result<Vec<Kinds>> {
     while args.peek().is_some_and(|word| word.starts_with(|c: char| c == '*' || c.is_ascii_digit())) {
         ranges.push(args.range("the atom type")?);
     }
+    ensure!(ranges.len() <= MAX_TYPES, "a compute takes at most {MAX_TYPES} atom types, or ranges of them");
     Ok(ranges)
 }
 
@@ -40,10 +41,7 @@ pub(super) fn coordination(args: &mut Args<'_>) -> Result<MakeCompute> {
 
 pub(super) fn radial_distribution(args: &mut Args<'_>) -> Result<MakeCompute> {
     let (bins, kinds) = (args.integer("the number of bins", 1..=100_000)?, kinds(args)?);
-    ensure!(
-        kinds.len() % 2 == 0 && kinds.len() <= 200,
-        "`rdf` takes atom types in pairs, and at most 100 pairs"
-    );
+    ensure!(kinds.len() % 2 == 0, "`rdf` takes atom types in pairs");
     let cutoff = args.keyword(&["cutoff"])?.map(|_| args.positive("the cutoff")).transpose()?;
     made(move |session, group| {
         check_kinds(session, &kinds)?;
