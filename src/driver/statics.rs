@@ -89,6 +89,7 @@ impl Driver {
             self.fixes.iter().filter_map(|entry| entry.downcast::<BoxRelax>()).cloned().collect();
         ensure!(relaxations.len() <= 1, "there can be only one `fix box/relax` at a time");
         let (first, precise) = (self.step, self.precise);
+        let goal = Goal { iterations: goal.iterations.min(clock.span[1].abs_diff(first)), ..goal };
         self.clock = clock;
         let mut minimizing = Minimizing { driver: self, gpu, scope, receiver };
         minimizing.system().settle();

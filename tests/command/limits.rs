@@ -192,6 +192,15 @@ fn what_is_at_a_limit_is_taken() {
 }
 
 #[test]
+fn steps_end_at_the_largest() {
+    let start =
+        format!("{CRYSTAL}displace_atoms all random 0.02 0.02 0.02 1\nreset_timestep {}\n", i64::MAX - 2);
+    assert_refused(&Folder::new(), &format!("{start}run 3"), "the step number would pass");
+    let out = Folder::new().run(&format!("{start}minimize 0 0 100 1000"));
+    assert_has(&out, &["max iterations", "Iterations, force evaluations = 2 "]);
+}
+
+#[test]
 fn scripts_that_include_without_end() {
     assert_refused(&Folder::new(), "include in.lmp", "nested more than 64 deep");
     assert_refused(&Folder::new(), "variable a index 'if 1 then \"$a\"'\n$a", "nested more than 64 deep");
