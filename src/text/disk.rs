@@ -41,6 +41,7 @@ impl Files for Disk {
         let folder = path.parent().unwrap_or(&path);
         let create = |name: &Path| File::options().write(true).create_new(true).open(name);
         let mut temporary = tempfile::Builder::new().prefix(".moissan-").make_in(folder, create)?;
+        old.map_or(Ok(()), |old| temporary.as_file().set_permissions(old.permissions()))?;
         contents(temporary.as_file_mut())?;
         temporary.as_file().sync_all()?;
         temporary.persist(&path)?;

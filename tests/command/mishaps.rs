@@ -2,7 +2,7 @@
 //! earlier output.
 
 use std::io::{BufRead, BufReader, Read};
-use std::os::unix::fs::{FileTypeExt, symlink};
+use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
 use std::process::{Command, Stdio};
 
 use crate::{CRYSTAL, Folder, Outcome, assert_has, column};
@@ -214,11 +214,14 @@ fn a_named_pipe_that_is_closed() {
 }
 
 #[test]
-fn a_file_is_replaced_through_a_link() {
+fn a_file_that_is_replaced_keeps_its_links_and_permissions() {
     let folder = Folder::new();
     symlink("kept", folder.write("kept", "earlier").path().join("link")).unwrap();
+    let kept = folder.path().join("kept");
+    std::fs::set_permissions(&kept, PermissionsExt::from_mode(0o600)).unwrap();
     folder.run(&format!("{CRYSTAL}write_restart link\nclear\nread_restart kept"));
     assert!(folder.path().join("link").is_symlink());
+    assert_eq!(kept.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
 
 /// A software device's memory is the process's, so a limit on that makes the driver refuse a buffer.
