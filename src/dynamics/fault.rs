@@ -73,7 +73,7 @@ fn explain(job: &Job<'_>, culprit: usize, reasons: u32) -> Error {
         match fastest.filter(|atom| travel(job, atom) > 0.1 * cutoff) {
             Some(atom) => runaway(job, atom),
             None => error!("a barostat would change the box by over a tenth at once").help(format!(
-                "check its target pressure, and lengthen its damping time; or {LIKELY_CAUSES}"
+                "check its target pressure, and lengthen its damping time or raise its `modulus`;\nor {LIKELY_CAUSES}"
             )),
         }
     } else if reasons & OUT_OF_RANGE != 0 {
