@@ -46,7 +46,16 @@ pub(crate) struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// For atoms that move as some do.
+    /// Each lane has only its share of the room for bonds, and in a thin cell it gets all the images of its neighbours.
+    fn lanes(&self, state: &State) -> Lanes {
+        let (gpu, atoms) = (&state.gpu, state.atoms());
+        let lanes = match self.physics.fast_path.is_some() && !state.frame.is_thin() {
+            true => Lanes::for_independent_work(gpu, atoms),
+            false => Lanes::for_atoms(gpu, atoms),
+        };
+        self.tuning.lanes.unwrap_or(lanes.at_most_for(atoms))
+    }
+
     fn skin(&self, state: &State, lanes: Lanes, motion: &Motion) -> f64 {
         let speed =
             (motion.kinetic[..3].iter().sum::<f64>() / (3.0 * motion.mass).max(f64::MIN_POSITIVE)).sqrt();
@@ -92,10 +101,7 @@ impl Engine {
     /// Uploads a system. [`Self::configure`] must follow.
     pub async fn new(gpu: &Gpu, job: &Job<'_>, frame: Frame) -> Result<Self> {
         let (state, tuning) = (State::new(gpu, job.system, frame, job.potential.elements())?, job.tuning);
-        let lanes =
-            if job.physics.fast_path.is_some() { Lanes::for_independent_work } else { Lanes::for_atoms };
-        // All images of a neighbour go to one lane, which has only its share of the room for bonds.
-        let lanes = tuning.lanes.unwrap_or(lanes(gpu, state.atoms()).at_most_for(state.atoms()));
+        let lanes = job.lanes(&state);
         let mut physics = job.physics.clone();
         physics.overrides = physics.overrides.and(&math_overrides(gpu).await?);
         let skin = job.skin(&state, lanes, &Motion::of(job.system, Group::ALL));
@@ -149,7 +155,7 @@ impl Engine {
         self.bind(job)
     }
 
-    /// Gives the lists the skin for a run that starts with some atoms in this motion.
+    /// Gives the lists the skin for a run whose atoms start with this motion.
     pub(super) fn choose_skin(&mut self, job: &Job<'_>, motion: &Motion) -> Result<()> {
         if self.lists.follow_skin(&self.state, job.skin(&self.state, self.lists.lanes, motion))? {
             self.schedule = Schedule::new(job.tuning.rebuilds);

@@ -9,17 +9,27 @@ use super::{Engine, Job, Receiver};
 use crate::error::{Error, Result};
 use crate::measure::{PendingSample, Sample};
 use crate::neighbor::Age;
-use crate::state::{Continuation, Report, SavedFix, reason};
-use crate::system::System;
+use crate::state::{Continuation, Report, SavedFix, Submitted, reason};
+use crate::system::{Group, System};
 
 /// While the host reads one batch's results and records another, the GPU has the rest to work on.
 const BATCHES_IN_FLIGHT: usize = 2;
+/// The same, while the host is about to take in a copy of the atoms, and no second copy is on its way.
+const BATCHES_BEHIND_A_COPY: usize = 12;
+
+type InFlight = VecDeque<(Submitted, Vec<Recorded>)>;
+
+fn has_room(in_flight: &InFlight) -> bool {
+    let mut copies = in_flight.iter().map(|(_, ticks)| ticks.iter().any(Recorded::copies_atoms));
+    let is_behind_one = copies.next() == Some(true) && !copies.any(|copies| copies);
+    in_flight.len() < if is_behind_one { BATCHES_BEHIND_A_COPY } else { BATCHES_IN_FLIGHT }
+}
 
 /// What it took to keep the lists right.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Statistics {
     pub rebuilds: u64,
-    /// The times that an atom outran the skin before a planned rebuild.
+    /// The times that an atom outran its leash before a planned rebuild.
     pub stalls: u64,
     /// The times that lists had to grow.
     pub overflows: u64,
@@ -160,9 +170,8 @@ impl Engine {
         if run.failure.is_some() {
             return Ok(());
         }
-        if let Some((_, motion)) = run.latest.iter().flat_map(|sample| &sample.motions).find(|_| first < last)
-        {
-            self.choose_skin(run.job, motion)?;
+        if let Some(sample) = run.latest.as_ref().filter(|_| first < last) {
+            self.choose_skin(run.job, &sample.motion(Group::ALL))?;
         }
         run.receiver.started();
         (run.last, run.statistics.rebuilds) = (last, 0);
@@ -179,14 +188,14 @@ impl Engine {
     async fn drive(&mut self, run: &mut Run<'_, '_>, task: Task) -> Result<()> {
         run.confirmed.1 = task;
         let mut cursor = run.confirmed;
-        let mut in_flight = VecDeque::new();
+        let mut in_flight = InFlight::new();
         loop {
             if in_flight.is_empty() && self.state.control.needs_reset() {
                 self.state.control.reset(&self.state.gpu)?;
             }
             run.steer(cursor);
             while !run.rests_at(cursor)
-                && (in_flight.is_empty() || (in_flight.len() < BATCHES_IN_FLIGHT && !self.must_wait(cursor)))
+                && (in_flight.is_empty() || (has_room(&in_flight) && !self.must_wait(cursor)))
             {
                 match self.record_batch(run, &mut cursor)? {
                     Ok(batch) => in_flight.push_back(batch),

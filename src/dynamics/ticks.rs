@@ -10,6 +10,7 @@ use crate::measure::{Needs, PendingSample, Recipe};
 use crate::neighbor::Age;
 use crate::state::action::{COMPUTE_FORCES, FINISH_STEP, REBUILD_FOLLOWS, REBUILT, SET_UP, START_STEP};
 use crate::state::{Batch, Submitted};
+use crate::system::Group;
 
 /// What the next tick does at its step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,6 +47,12 @@ pub(super) struct Recorded {
     pub samples: Vec<(Option<usize>, PendingSample)>,
 }
 
+impl Recorded {
+    pub fn copies_atoms(&self) -> bool {
+        self.samples.iter().any(|(_, sample)| sample.has_atoms())
+    }
+}
+
 /// A tick as far as it takes a script's formulas to work it out.
 struct Draft {
     actions: u32,
@@ -72,7 +79,9 @@ impl Engine {
     fn draft(&mut self, run: &mut Run<'_, '_>, (step, task): Cursor) -> Result<Draft> {
         let (lockstep, advances) = (self.plan.lockstep.is_some(), task == Task::Advance);
         let needs = match task {
-            Task::SetUp { .. } => Some(run.receiver.needs(step, run.job.system)?),
+            Task::SetUp { .. } if run.job.only_looks => Some(run.receiver.needs(step, run.job.system)?),
+            // The skin is chosen by how fast the atoms are.
+            Task::SetUp { .. } => Some(run.receiver.needs(step, run.job.system)? | Needs::motion(Group::ALL)),
             Task::Advance => {
                 let ends = step == run.last || run.hold == Some(step);
                 Some(run.receiver.needs(step, run.job.system)?)
@@ -127,12 +136,10 @@ impl Engine {
                 ensure!(!ticks.is_empty(), "too many fixes sample a step at different points of it");
                 break;
             }
-            let is_per_atom = draft.recipes().any(|recipe| recipe.holds.is_per_atom());
             let tick = self.record_tick(&mut batch, *cursor, run.steps_taken(cursor.0), draft)?;
             *cursor = tick.then;
-            ticks.push(tick);
             // One tick's copies of the atoms a batch bound the memory that waits for a slow disk.
-            if is_per_atom || self.must_wait(*cursor) {
+            if ticks.push_mut(tick).copies_atoms() || self.must_wait(*cursor) {
                 break;
             }
         }

@@ -41,7 +41,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn at(self, system: &'a System, sample: &'a Sample, clock: Clock) -> Self {
-        Self { view: Some(View { system, sample, clock, thermometer: self.names.thermometer }), ..self }
+        Self { view: Some(View { system, sample, clock, thermometers: self.names.thermometers }), ..self }
     }
 
     pub fn view(&self) -> Result<&View<'a>> {

@@ -30,6 +30,19 @@ impl Clock {
     }
 }
 
+/// What thermo output goes by. As in LAMMPS, a new `thermo_style` resets only the first.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Thermometers {
+    pub for_energy: Thermometer,
+    pub for_pressure: Thermometer,
+}
+
+impl Thermometers {
+    pub fn needs(self) -> Needs {
+        Needs::motion(self.for_energy.group) | Needs::motion(self.for_pressure.group)
+    }
+}
+
 /// A sample, with all that it takes to interpret it.
 #[derive(Clone, Copy)]
 pub(crate) struct View<'a> {
@@ -37,8 +50,7 @@ pub(crate) struct View<'a> {
     pub system: &'a System,
     pub sample: &'a Sample,
     pub clock: Clock,
-    /// What `temp`, `ke` and `press` go by.
-    pub thermometer: Thermometer,
+    pub thermometers: Thermometers,
 }
 
 impl View<'_> {
@@ -55,11 +67,13 @@ impl View<'_> {
     }
 
     pub fn kinetic_energy(&self) -> f64 {
-        self.thermometer.energy(&self.sample.motion(self.thermometer.group))
+        let thermometer = self.thermometers.for_energy;
+        thermometer.energy(&self.sample.motion(thermometer.group))
     }
 
     pub fn temperature(&self) -> f64 {
-        self.thermometer.temperature(&self.sample.motion(self.thermometer.group), self.system.units)
+        let thermometer = self.thermometers.for_energy;
+        thermometer.temperature(&self.sample.motion(thermometer.group), self.system.units)
     }
 
     pub fn potential_energy(&self) -> f64 {
@@ -79,12 +93,14 @@ impl View<'_> {
     }
 
     pub fn pressure(&self) -> f64 {
-        self.per_volume(2.0 * self.kinetic_energy() + self.sample.totals.virial[..3].iter().sum::<f64>())
-            / 3.0
+        let thermometer = self.thermometers.for_pressure;
+        let kinetic = thermometer.energy(&self.sample.motion(thermometer.group));
+        self.per_volume(2.0 * kinetic + self.sample.totals.virial[..3].iter().sum::<f64>()) / 3.0
     }
 
     pub fn stress(&self, component: usize) -> f64 {
-        let kinetic = self.thermometer.kinetic(&self.sample.motion(self.thermometer.group));
+        let thermometer = self.thermometers.for_pressure;
+        let kinetic = thermometer.kinetic(&self.sample.motion(thermometer.group));
         self.per_volume(kinetic[component] + self.sample.totals.virial[component])
     }
 
@@ -150,10 +166,10 @@ impl Keyword {
         self.nature == Nature::Whole
     }
 
-    pub fn needs(&self, thermometer: Thermometer) -> Needs {
+    pub fn needs(&self, thermometers: Thermometers) -> Needs {
         match self.dependence {
-            Velocities => Needs::motion(thermometer.group),
-            Forces => Needs::motion(thermometer.group) | Needs::TOTALS,
+            Velocities => Needs::motion(thermometers.for_energy.group),
+            Forces => thermometers.needs() | Needs::TOTALS,
             Nothing | Step | WallClock | Cell => Needs::NOTHING,
         }
     }

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::computes::{PotentialEnergy, Pressure};
-use super::keywords::Dependence;
+use super::keywords::{Dependence, Thermometers};
 use super::{Attribute, Compute, Keyword, Needs, Reading, Sums};
 use crate::error::{Result, ensure, error};
 use crate::expr::{Expr, OfAtom, Reference, Source, Variable, Variables};
@@ -22,10 +22,9 @@ pub(crate) struct Names {
     pub variables: Variables,
     pub computes: HashMap<String, Arc<dyn Compute>>,
     pub regions: HashMap<String, Region>,
-    /// What `temp`, `ke` and `press` go by.
-    pub thermometer: Thermometer,
-    /// The compute that it is, which it follows if that is defined again.
-    thermometer_id: String,
+    pub thermometers: Thermometers,
+    /// The computes that those are, which they follow if they are defined again.
+    thermometer_ids: [String; 2],
     /// What some computes, by id, ask of those that they name, which may have been defined again since.
     conditions: HashMap<String, Condition>,
     /// Whether extensive thermo values are per atom. By default they are in reduced units.
@@ -53,8 +52,8 @@ impl Default for Names {
             variables: Variables::default(),
             computes: computes.into_iter().map(|(id, compute)| (id.to_owned(), compute)).collect(),
             regions: HashMap::new(),
-            thermometer: Thermometer::default(),
-            thermometer_id: "thermo_temp".into(),
+            thermometers: Thermometers::default(),
+            thermometer_ids: ["thermo_temp"; 2].map(String::from),
             conditions: HashMap::new(),
             per_atom: None,
             cutoff: None,
@@ -121,8 +120,11 @@ impl Names {
         condition: Option<Condition>,
     ) -> Result<()> {
         condition.iter().try_for_each(|condition| condition(self))?;
-        if id == self.thermometer_id {
-            self.thermometer = as_thermometer(&*compute, &id)?;
+        let Thermometers { for_energy, for_pressure } = &mut self.thermometers;
+        for (thermometer, named) in [for_energy, for_pressure].into_iter().zip(&self.thermometer_ids) {
+            if id == *named {
+                *thermometer = as_thermometer(&*compute, &id)?;
+            }
         }
         self.conditions.extend(condition.map(|condition| (id.clone(), condition)));
         self.computes.insert(id, compute);
@@ -141,14 +143,18 @@ impl Names {
         as_thermometer(&**lookup(&self.computes, "compute", id)?, id)
     }
 
-    /// Has thermo output go by a temperature, or by its own.
-    pub fn set_thermometer(&mut self, id: Option<&str>) -> Result<()> {
-        self.thermometer = id.map_or_else(
-            || self.temperature("thermo_temp").or(Ok(Thermometer::default())),
-            |id| self.temperature(id),
-        )?;
-        self.thermometer_id = id.unwrap_or("thermo_temp").to_owned();
+    /// `thermo_modify temp`.
+    pub fn set_thermometers(&mut self, id: &str) -> Result<()> {
+        let thermometer = self.temperature(id)?;
+        self.thermometers = Thermometers { for_energy: thermometer, for_pressure: thermometer };
+        self.thermometer_ids = [id; 2].map(String::from);
         Ok(())
+    }
+
+    /// Forgets what `thermo_style` does.
+    pub fn reset_thermo(&mut self) {
+        self.thermometers.for_energy = self.temperature("thermo_temp").unwrap_or_default();
+        (self.thermometer_ids[0], self.per_atom) = ("thermo_temp".into(), None);
     }
 
     /// Whether extensive thermo values are divided by the number of atoms.
@@ -260,7 +266,7 @@ impl Names {
             Expr::Random { .. } => survey.fickle = true,
             Expr::Name(name) => match Keyword::named(name) {
                 Some(keyword) => {
-                    survey.needs = survey.needs | keyword.needs(self.thermometer);
+                    survey.needs = survey.needs | keyword.needs(self.thermometers);
                     survey.on_step |= keyword.dependence == Dependence::Step;
                     survey.on_cell |= keyword.dependence == Dependence::Cell;
                     survey.fickle |= keyword.dependence == Dependence::WallClock;

@@ -185,6 +185,10 @@ impl Recipe {
 }
 
 impl PendingSample {
+    pub fn has_atoms(&self) -> bool {
+        self.atoms.is_some()
+    }
+
     /// Decodes the sample from its batch's report. The state has taken its snapshot in, and `system` is the
     /// one that was uploaded.
     pub async fn decode(self, report: &Report, state: &State, system: &System) -> Result<Sample> {

@@ -84,7 +84,7 @@ impl Schedule {
         self.aim = (self.aim + 5e-4).min(AIM[0]);
     }
 
-    /// Takes in that an atom outran the skin in a list of this age.
+    /// Takes in that an atom outran its leash in a list of this age.
     pub fn stalled(&mut self, age: u32) {
         self.aim = (self.aim - 0.04).max(AIM[1]);
         self.interval = f64::from(age) * self.aim;

@@ -73,7 +73,7 @@ impl<'a> Reporter<'a> {
         let columns = outputs.thermo.columns(volume_changes || system.cell.follows_atoms());
         let dump_needs =
             outputs.dumps.iter().map(|(_, dump)| dump.needs(scope.names)).collect::<Result<_>>()?;
-        let always = Needs::TOTALS | Needs::motion(scope.names.thermometer.group);
+        let always = Needs::TOTALS | scope.names.thermometers.needs();
         let row_needs = scope.names.needs(columns.iter().map(|column| &column.value))? | always;
         outputs.timetables().try_for_each(|timetable| timetable.start(&scope, clock.span[0]))?;
         Ok(Self {

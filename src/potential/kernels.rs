@@ -59,7 +59,7 @@ pub(crate) struct ForceKernels {
 
 impl ForceKernels {
     pub fn new(state: &State, mut physics: Physics) -> Result<Self> {
-        let (gpu, atoms, is_thick) = (&state.gpu, state.atoms(), state.frame.images == glam::IVec3::ZERO);
+        let (gpu, atoms, is_thick) = (&state.gpu, state.atoms(), !state.frame.is_thin());
         let serves = |path: &FastPath| (path.serves_thin_cells || is_thick) && path.records.suits(gpu, atoms);
         let workspace = match physics.fast_path.take().filter(serves) {
             Some(path) => {

@@ -160,8 +160,8 @@ impl Potential for LennardJones {
         let row = |&(Pair { epsilon, sigma, cutoff }, shift): &(Pair, f64)| {
             [cutoff * cutoff, sigma * sigma, epsilon, shift]
         };
-        // Sums keep as many digits as they would in reduced units.
-        let deepest = self.pairs.iter().map(|(pair, _)| pair.epsilon.abs()).fold(1.0 / 1024.0, f64::max);
+        // Weak pairs need finer sums, but atoms that overlap need the range.
+        let deepest = self.pairs.iter().map(|(pair, _)| pair.epsilon.abs()).fold(1.0 / 16.0, f64::max);
         let scale = deepest.recip().log2().floor().max(0.0).exp2();
         Physics {
             name: "lj",

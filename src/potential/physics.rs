@@ -61,7 +61,7 @@ pub(crate) struct FastPath {
     /// Defines what `wgsl/dynamics/step.wgsl` asks of the potential.
     pub gather: Vec<&'static str>,
     pub records: Layout,
-    /// Whether its pairs of elements have different cutoffs.
+    /// See [`Usage::differs_by_element`].
     pub differs_by_element: bool,
     /// What its kernels find in `system.constants`, since the step has no binding to spare for `tables`.
     pub constants: Vec<[f32; 4]>,

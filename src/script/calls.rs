@@ -60,7 +60,7 @@ impl Session {
             || driver.fixes().iter().any(|entry| entry.fix.changes_cell().contains(&true));
         let columns = self.model.outputs.thermo.columns(volume_changes);
         let needs = self.names.needs(columns.iter().map(|column| &column.value))?;
-        let always = Needs::TOTALS | Needs::motion(self.names.thermometer.group);
+        let always = Needs::TOTALS | self.names.thermometers.needs();
         Thermo::measure(&columns, &self.measured(needs | always).await?)
     }
 

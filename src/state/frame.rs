@@ -45,6 +45,11 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
+    /// Whether more than the nearest image of an atom can be in range.
+    pub fn is_thin(&self) -> bool {
+        self.images != IVec3::ZERO
+    }
+
     pub fn new(system: &System, cutoff: f64) -> Result<Self> {
         let cell = &system.cell;
         let [lowest, highest] = system.extent().unwrap_or([DVec3::ZERO, DVec3::ONE]);

@@ -52,7 +52,7 @@ fn stalls() {
 #[test]
 fn lists_that_overflow_at_the_start() {
     keeps_the_bits(|gpu, potential| {
-        let tuning = Tuning { capacity: Some(Capacity { list: 1, bonds: 1 }), ..Tuning::default() };
+        let tuning = Tuning { capacity: Some(Capacity { list: 1, bonds: 0 }), ..Tuning::default() };
         let (driver, statistics) = tuned(gpu, potential, tuning);
         // A step with forces between pairs finds no bonds, so only its lists can overflow.
         assert!(

@@ -1,6 +1,6 @@
 // A sum within one thread that does not depend on the order of its terms: four numbers at a time, each as
 // a whole part and a remainder in units of 2^-22. The words carry nothing into each other, so a sum takes
-// up to 1,023 terms under 2^21.
+// up to 1,023 terms under 2^21, once they are scaled.
 
 // A power of two that terms are multiplied by, which trades range for resolution where a potential is weak.
 override SUM_SCALE = 1.0;
@@ -37,7 +37,11 @@ fn nearest_integer(value: vec4<f32>) -> vec4<i32> {
 }
 
 fn sum_value(sum: Sum) -> vec4<f32> {
-    return (vec4<f32>(sum.whole) + vec4<f32>(sum.rest) * 0x1p-22f) * (1.0 / SUM_SCALE);
+    return unscaled_value(sum) * (1.0 / SUM_SCALE);
+}
+
+fn unscaled_value(sum: Sum) -> vec4<f32> {
+    return vec4<f32>(sum.whole) + vec4<f32>(sum.rest) * 0x1p-22f;
 }
 
 // The value of one number of a sum, from its remainder and its whole part.

@@ -19,5 +19,5 @@ fn potential_force(site: Site) -> vec3<f32> {
     if !leads(site) {
         return vec3(0.0);
     }
-    return sum_value(Sum(take_planes(3u, site.atom), take_planes(0u, site.atom))).xyz / FORCE_SCALE;
+    return unscaled_value(Sum(take_planes(3u, site.atom), take_planes(0u, site.atom))).xyz / FORCE_SCALE;
 }

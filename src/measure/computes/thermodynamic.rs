@@ -88,7 +88,7 @@ impl Pressure {
     pub const OF_THERMO: Self = Self { kinetic: true, pair: true, temperature: None };
 
     fn thermometer(&self, names: &Names) -> Result<Thermometer> {
-        self.temperature.as_ref().map_or(Ok(names.thermometer), |id| names.temperature(id))
+        self.temperature.as_ref().map_or(Ok(names.thermometers.for_pressure), |id| names.temperature(id))
     }
 }
 

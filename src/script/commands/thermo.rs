@@ -31,8 +31,7 @@ pub(super) fn thermo_style(args: &mut Args<'_>) -> Result<Action> {
     plain(move |session| {
         let custom = words.map(|words| Word::columns(&words, session, Wanted::Values)).transpose()?;
         session.model.outputs.thermo = ThermoStyle { custom, ..ThermoStyle::default() };
-        session.names.per_atom = None;
-        session.names.set_thermometer(None)?;
+        session.names.reset_thermo();
         Ok(())
     })
 }
@@ -54,7 +53,7 @@ pub(super) fn thermo_modify(args: &mut Args<'_>) -> Result<Action> {
     }
     plain(move |session| {
         if let Some(id) = temperature {
-            session.names.set_thermometer(Some(&id))?;
+            session.names.set_thermometers(&id)?;
         }
         session.names.per_atom = per_atom.or(session.names.per_atom);
         let thermo = &mut session.model.outputs.thermo;
