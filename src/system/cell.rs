@@ -71,10 +71,12 @@ impl Cell {
     }
 
     pub fn check(&self) -> Result<()> {
-        for (axis, name) in AXES.iter().enumerate() {
-            let (lo, hi) = (self.lo[axis], self.hi[axis]);
-            ensure!(lo < hi, "the box has no length along {name}: it goes from {lo} to {hi}");
-            ensure!(hi - lo < 1e15, "the box is infinite along {name}");
+        for [lo, hi] in [[self.lo, self.hi], self.original] {
+            for (axis, name) in AXES.iter().enumerate() {
+                let (lo, hi) = (lo[axis], hi[axis]);
+                ensure!(hi - lo > 1e-30, "the box has no length along {name}: it goes from {lo} to {hi}");
+                ensure!(hi - lo < 1e15, "the box is infinite along {name}");
+            }
         }
         ensure!(self.tilt.abs().cmplt(DVec3::splat(1e15)).all(), "a tilt of the box is infinite");
         Ok(())

@@ -164,7 +164,7 @@ proptest! {
 
 /// Such files have the right checksum, and would make the engine's arithmetic overflow.
 #[test]
-fn a_checkpoint_whose_frame_no_run_could_have_made_is_refused() {
+fn a_checkpoint_that_no_run_could_have_made_is_refused() {
     let good = Checkpoint::decode(&include_bytes!("../../tests/data/version-1.restart")[..]).unwrap();
     let changes: [fn(&mut Frame); 6] = [
         |frame| frame.period.hi.y = 1e14,
@@ -174,9 +174,14 @@ fn a_checkpoint_whose_frame_no_run_could_have_made_is_refused() {
         |frame| frame.images.z = i32::MAX,
         |frame| frame.matrices[2].x = f32::INFINITY,
     ];
-    for change in changes {
-        let mut checkpoint = good.clone();
+    let mut checkpoints = vec![good; changes.len() + 3];
+    for (change, checkpoint) in changes.iter().zip(&mut checkpoints[3..]) {
         change(checkpoint.continuation.frame.as_mut().unwrap());
+    }
+    checkpoints[0].system.cell.original[1].z = -1e121;
+    (checkpoints[1].system.cell.lo.y, checkpoints[1].system.cell.hi.y) = (0.0, 1e-320);
+    checkpoints[2].system.masses[0] = f64::NAN;
+    for checkpoint in checkpoints {
         let error = Checkpoint::decode(&checkpoint.encode().unwrap()[..]).unwrap_err();
         assert_eq!(error.message(), "is damaged: its contents are not a simulation");
     }
