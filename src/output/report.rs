@@ -70,6 +70,7 @@ impl<'a> Reporter<'a> {
         volume_changes: bool,
     ) -> Result<Self> {
         outputs.dumps.iter_mut().try_for_each(|(_, dump)| dump.open(scope.files))?;
+        outputs.restarts.check_folders(scope.files)?;
         let columns = outputs.thermo.columns(volume_changes || system.cell.follows_atoms());
         let dump_needs =
             outputs.dumps.iter().map(|(_, dump)| dump.needs(scope.names)).collect::<Result<_>>()?;

@@ -1,5 +1,8 @@
 //! Checkpoints at intervals, as the `restart` command asks for them.
 
+use crate::error::{Result, error};
+use crate::text::Files;
+
 /// A file's name with its `*` replaced by a step.
 pub(crate) fn with_step(path: &str, step: i64) -> String {
     path.replacen('*', &step.to_string(), 1)
@@ -14,6 +17,17 @@ pub(crate) struct Restarts {
 }
 
 impl Restarts {
+    /// Finds a missing folder before the run, where the first checkpoint would lose all the steps up to it.
+    pub fn check_folders(&self, files: &dyn Files) -> Result<()> {
+        let alternating = self.alternating.iter().flat_map(|(_, names)| names);
+        for path in self.numbered.iter().map(|(_, root)| root).chain(alternating) {
+            if let Some((folder, _)) = path.rsplit_once('/').filter(|(folder, _)| !folder.contains('*')) {
+                files.list(&format!("{folder}/")).map_err(|why| error!("cannot write {path}: {why}"))?;
+            }
+        }
+        Ok(())
+    }
+
     /// They are also due at the step of a result.
     pub fn is_due(&self, step: i64, result: Option<i64>) -> bool {
         !self.clone().take_paths(step, result).is_empty()

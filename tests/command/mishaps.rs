@@ -156,6 +156,7 @@ fn a_missing_folder() {
         assert_has(&folder.read("log.lammps"), &["\nearlier\n", "ERROR: "]);
     }
     let folder = Folder::new();
+    assert_has(&folder.refuse(&script("restart 1000 FILE", "nowhere/out", 2)), &["cannot write nowhere/out"]);
     folder.run(&script("", "", 2));
     for arguments in [&["plot", "log.lammps", "-o"][..], &["-screen"], &["-log"]] {
         assert_has(
