@@ -15,7 +15,7 @@ use crate::system::{Group, System};
 /// While the host reads one batch's results and records another, the GPU has the rest to work on.
 const BATCHES_IN_FLIGHT: usize = 2;
 /// The same, while the host is about to take in a copy of the atoms, and no second copy is on its way.
-const BATCHES_BEHIND_A_COPY: usize = 12;
+const BATCHES_BEHIND_A_COPY: usize = 20;
 
 type InFlight = VecDeque<(Submitted, Vec<Recorded>)>;
 
