@@ -11,7 +11,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use crate::dynamics::{Engine, FixEntry, Remote, Tuning};
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, error};
 use crate::io::checkpoint::Checkpoint;
 use crate::measure::{Clock, Sample};
 use crate::potential::{Physics, Potential};
@@ -40,6 +40,14 @@ pub(crate) struct Driver {
     stale: bool,
     /// Whether the atoms come from the minimiser, and so are measured in `f64`.
     precise: bool,
+    /// Whether no step has been taken since the last `run 0` or minimisation, or ever. The energy is then one that
+    /// scripts take differences of, and is computed in `f64`.
+    is_static: bool,
+    /// That energy, once it is known for the present atoms.
+    static_energy: Option<f64>,
+    most_atoms_in_double: usize,
+    /// Whether the user has been told that there are more atoms than that.
+    has_announced_single: bool,
     /// What is known of the current step.
     known: Option<Sample>,
 }
@@ -53,6 +61,11 @@ impl Driver {
     /// It has no potential, and its fixes get their state back as they are added.
     pub fn resume(Checkpoint { system, step, timestep, epoch, precise, continuation }: Checkpoint) -> Self {
         Self {
+            precise: precise && system.atoms.len() <= statics::MOST_ATOMS_IN_DOUBLE,
+            is_static: precise || continuation.steps_taken == 0,
+            static_energy: None,
+            most_atoms_in_double: statics::MOST_ATOMS_IN_DOUBLE,
+            has_announced_single: false,
             system,
             potential: Err(error!("there is no potential: set one with `pair_style` and `pair_coeff`")),
             fixes: Vec::new(),
@@ -65,7 +78,6 @@ impl Driver {
             continuation,
             unedited: None,
             stale: false,
-            precise,
             known: None,
         }
     }
@@ -117,7 +129,7 @@ impl Driver {
 
     fn set_engine_aside(&mut self) {
         assert!(!self.stale, "the atoms were not fetched before an edit");
-        self.known = None;
+        (self.known, self.static_energy) = (None, None);
         if let Some(engine) = self.engine.take() {
             self.tuning.capacity = Some(engine.lists().capacity);
             self.spare = Some(engine);
@@ -167,10 +179,6 @@ impl Driver {
     /// The potential, if the system is ready for it.
     fn potential(&self) -> Result<&(Arc<dyn Potential>, Physics)> {
         self.system.check_masses()?;
-        ensure!(
-            !self.system.atoms.is_empty(),
-            "there are no atoms: make some with `create_atoms` or `read_data`"
-        );
         self.potential.as_ref().map_err(Clone::clone)
     }
 
@@ -250,6 +258,11 @@ impl Driver {
     /// The engine of the latest run, until an edit.
     pub fn engine(&self) -> Option<&Engine> {
         self.engine.as_ref()
+    }
+
+    #[cfg(test)]
+    pub fn set_most_atoms_in_double(&mut self, atoms: usize) {
+        self.most_atoms_in_double = atoms;
     }
 
     /// Takes the general path where the potential has a faster one.

@@ -1,7 +1,7 @@
 //! Running dynamics, and measuring between runs.
 
 use super::Driver;
-use crate::dynamics::{Ending, Engine, Job, Receiver, Statistics};
+use crate::dynamics::{Ending, Engine, FixEntry, Job, Receiver, Statistics};
 use crate::error::{Result, error};
 use crate::gpu::Gpu;
 use crate::measure::{Clock, Needs, Sample, Scope};
@@ -9,7 +9,7 @@ use crate::state::Frame;
 use crate::system::System;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Purpose {
+pub(super) enum Purpose {
     Run,
     Look,
     LookWithoutFixes,
@@ -44,15 +44,42 @@ impl Driver {
     ) -> Result<Statistics> {
         self.clock = clock;
         self.continuation.fixes.clear();
-        if self.precise && clock.span[1] == self.step {
+        self.is_static = clock.span[1] == self.step;
+        self.precise &= self.is_static && self.has_double_statics();
+        let mut earlier_starts = Vec::new();
+        if clock.ramp[0] == self.step {
+            for FixEntry { fix, state, .. } in &mut self.fixes {
+                earlier_starts
+                    .push(fix.tally_start(state).map(|notes| std::mem::replace(&mut state.notes, notes)));
+            }
+        }
+        if !self.is_static {
+            self.static_energy = None;
+            return self.advance(gpu, scope, receiver).await;
+        }
+        self.announce_single_statics(receiver)?;
+        let statistics = self.advance(gpu, scope, receiver).await;
+        // A `run 0` between the pieces of a run changes nothing in the later ones.
+        for (entry, notes) in self.fixes.iter_mut().zip(earlier_starts) {
+            notes.into_iter().for_each(|notes| entry.state.notes = notes);
+        }
+        statistics
+    }
+
+    async fn advance(
+        &mut self,
+        gpu: &Gpu,
+        scope: Scope<'_>,
+        receiver: &mut dyn Receiver,
+    ) -> Result<Statistics> {
+        if self.precise {
             let (sample, _) = self.evaluate(None, scope, receiver.needs(self.step, &self.system)?).await?;
             receiver.receive(&sample, &self.system)?;
             self.known = Some(sample);
             return Ok(Statistics::default());
         }
-        self.precise = false;
         let Ending { statistics, sample, failure } =
-            self.drive(gpu, scope, clock, Purpose::Run, receiver).await?;
+            self.drive(gpu, scope, self.clock, Purpose::Run, receiver).await?;
         self.known = sample;
         failure.map_or(Ok(statistics), Err)
     }
@@ -67,7 +94,12 @@ impl Driver {
         receiver: &mut dyn Receiver,
     ) -> Result<Ending> {
         let (potential, physics) = self.potential()?.clone();
+        physics.check_strength()?;
         self.take_in_edits();
+        let in_double = self.is_static && purpose != Purpose::LookWithoutFixes && self.has_double_statics();
+        if in_double && self.static_energy.is_none() {
+            self.sync().await?;
+        }
         if self.engine.as_ref().is_some_and(|engine| !engine.frame().is_thick_enough()) {
             self.sync().await?;
             self.set_engine_aside();
@@ -95,6 +127,7 @@ impl Driver {
             only_looks: purpose != Purpose::Run,
             looks: receiver.looks(),
             reached: self.step,
+            static_energy: in_double.then_some(&mut self.static_energy),
         };
         if let Some(frame) = frame {
             let spare = self.spare.take().filter(|spare| spare.can_reload(job.system, &frame));
@@ -123,11 +156,10 @@ impl Driver {
         gpu: &Gpu,
         scope: Scope<'_>,
         needs: Needs,
-        with_fixes: bool,
+        purpose: Purpose,
     ) -> Result<Sample> {
         let states: Vec<_> = self.fixes.iter().map(|entry| entry.state.clone()).collect();
         let clock = Clock { span: [self.step; 2], ..self.clock };
-        let purpose = if with_fixes { Purpose::Look } else { Purpose::LookWithoutFixes };
         let ending = self.drive(gpu, scope, clock, purpose, &mut Asking(needs)).await;
         self.fixes.iter_mut().zip(states).for_each(|(entry, state)| entry.state = state);
         ending?.sample.ok_or_else(|| error!("the step was not sampled"))
@@ -142,7 +174,7 @@ impl Driver {
         if !sample.holds.covers(needs.of_potential()) {
             sample = match self.precise {
                 true => self.evaluate(None, scope, needs | sample.holds).await?.0,
-                false => self.sample_on_gpu(gpu, scope, needs | sample.holds, true).await?,
+                false => self.sample_on_gpu(gpu, scope, needs | sample.holds, Purpose::Look).await?,
             };
         }
         if was_in_sync || !sample.holds.covers(needs) {

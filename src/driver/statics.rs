@@ -1,14 +1,18 @@
 //! Minimising, and measuring in `f64`.
 
 use super::Driver;
+use super::running::Purpose;
 use crate::dynamics::Receiver;
 use crate::dynamics::fixes::BoxRelax;
 use crate::error::{Kind, Result, ensure};
 use crate::gpu::Gpu;
 use crate::measure::{Clock, Needs, Sample, Scope, Totals};
-use crate::minimize::{Goal, Landscape, Outcome, Settings, minimize};
+use crate::minimize::{Goal, Landscape, OUT_OF_ITERATIONS, Outcome, Settings, minimize};
 use crate::potential::host::{self, Share};
 use crate::system::{Group, System};
+
+/// The most atoms whose static energies are computed on the host. An energy then takes about a second on 16 cores.
+pub(super) const MOST_ATOMS_IN_DOUBLE: usize = 4_000_000;
 
 struct Minimizing<'a> {
     driver: &'a mut Driver,
@@ -30,10 +34,21 @@ impl Minimizing<'_> {
         }
     }
 
-    async fn show(&mut self, precise: bool) -> Result<()> {
-        let step = self.driver.step;
-        let needs = self.receiver.needs(step, &self.driver.system)?;
-        let (sample, _) = self.sample(precise, needs).await?;
+    /// Shows the first or the last step, whose energy is in the precision that `run 0` has, and returns that energy.
+    async fn show_end(&mut self, precise: bool) -> Result<f64> {
+        let needs = self.receiver.needs(self.driver.step, &self.driver.system)?;
+        let (mut sample, energy) = self.sample(precise, needs).await?;
+        let found = sample.totals.energy;
+        sample.totals.energy = match (precise, self.driver.has_double_statics()) {
+            (false, true) => host::energy(&*self.driver.potential()?.0, &self.driver.system)?,
+            (true, false) => self.sample(false, Needs::NOTHING).await?.0.totals.energy,
+            _ => found,
+        };
+        let energy = sample.totals.energy + (energy - found);
+        self.hand_over(sample).map(|()| energy)
+    }
+
+    fn hand_over(&mut self, sample: Sample) -> Result<()> {
         self.receiver.receive(&sample, &self.driver.system)?;
         self.driver.known = Some(sample);
         Ok(())
@@ -52,7 +67,17 @@ impl Landscape for Minimizing<'_> {
         self.sample(precise, Needs::NOTHING).await
     }
 
-    async fn iterated(&mut self, precise: bool, cell_energy: f64) -> Result<bool> {
+    fn has_output(&mut self) -> Result<bool> {
+        Ok(self.receiver.needs(self.driver.step, &self.driver.system)? != Needs::NOTHING)
+    }
+
+    async fn show(&mut self, precise: bool) -> Result<()> {
+        let needs = self.receiver.needs(self.driver.step, &self.driver.system)?;
+        let (sample, _) = self.sample(precise, needs).await?;
+        self.hand_over(sample)
+    }
+
+    async fn iterated(&mut self, cell_energy: f64) -> bool {
         let driver = &mut *self.driver;
         driver.step += 1;
         driver
@@ -60,21 +85,16 @@ impl Landscape for Minimizing<'_> {
             .iter_mut()
             .filter(|entry| entry.downcast::<BoxRelax>().is_some())
             .for_each(|entry| entry.state.notes = vec![cell_energy]);
-        let step = driver.step;
-        // The last row is shown once the minimiser has ended, in `f64`.
-        if self.receiver.needs(step, &driver.system)? != Needs::NOTHING && step < driver.clock.span[1] {
-            self.show(precise).await?;
-        }
-        self.receiver.reached(step);
+        self.receiver.reached(driver.step);
         let remote = self.driver.remote.clone();
         remote.permission().await;
         remote.take_steps(1);
-        Ok(!remote.wants_to_stop())
+        !remote.wants_to_stop()
     }
 }
 
 impl Driver {
-    /// Minimises the energy, by a clock from [`Self::clock_for`]. Each iteration counts as a step, though not as time.
+    /// Minimises the energy, by a clock from [`Self::clock_for`]. Each iteration counts as a step.
     pub async fn minimize(
         &mut self,
         gpu: &Gpu,
@@ -91,11 +111,12 @@ impl Driver {
         let (first, precise) = (self.step, self.precise);
         let goal = Goal { iterations: goal.iterations.min(clock.span[1].abs_diff(first)), ..goal };
         self.clock = clock;
+        self.announce_single_statics(receiver)?;
         let mut minimizing = Minimizing { driver: self, gpu, scope, receiver };
         minimizing.system().settle();
-        minimizing.show(precise).await?;
+        let first_energy = minimizing.show_end(precise).await?;
         minimizing.receiver.started();
-        let outcome = minimize(
+        let mut outcome = minimize(
             &mut minimizing,
             settings,
             goal,
@@ -105,11 +126,29 @@ impl Driver {
         .await?;
 
         let last = minimizing.driver.step;
-        minimizing.receiver.ends_at(last, last < clock.span[1]);
-        minimizing.show(true).await?;
-        self.clock.epoch = (last, clock.time(first));
-        self.precise = true;
+        // As in LAMMPS, the last step is dumped unless it is only the last that was allowed.
+        minimizing.receiver.ends_at(last, outcome.reason != OUT_OF_ITERATIONS);
+        let last_energy = minimizing.show_end(true).await? + outcome.cell_energy;
+        let [_, next_to_last, found] = outcome.energies;
+        outcome.energies = [first_energy, last_energy + (next_to_last - found), last_energy];
+        (self.precise, self.is_static) = (self.has_double_statics(), true);
         Ok(outcome)
+    }
+
+    /// Whether the energies of `run 0` and of a minimisation's ends are in `f64`. If not, they are all the GPU's.
+    pub(super) fn has_double_statics(&self) -> bool {
+        self.system.atoms.len() <= self.most_atoms_in_double
+    }
+
+    pub(super) fn announce_single_statics(&mut self, receiver: &mut dyn Receiver) -> Result<()> {
+        if self.has_double_statics() || std::mem::replace(&mut self.has_announced_single, true) {
+            return Ok(());
+        }
+        receiver.notice(&format!(
+            "with more than {} atoms, the energies of `run 0` and `minimize` are both in single precision, \
+             and off by about 1e-6 of their size",
+            self.most_atoms_in_double
+        ))
     }
 
     /// Samples the current step with the forces that a minimiser sees, and gives the energy that they belong to.
@@ -123,7 +162,10 @@ impl Driver {
         let needs = scope.names.on_host(needs)? | Needs::TOTALS | Needs::ATOMS | Needs::motion(Group::ALL);
         self.sync().await?;
         let mut sample = match gpu {
-            Some(gpu) => self.sample_on_gpu(gpu, scope, needs.of_potential() | Needs::ATOMS, false).await?,
+            Some(gpu) => {
+                self.sample_on_gpu(gpu, scope, needs.of_potential() | Needs::ATOMS, Purpose::LookWithoutFixes)
+                    .await?
+            }
             None => self.sample_on_host()?,
         };
         // No step was taken, so the host's atoms are still the truth.
@@ -171,7 +213,9 @@ impl Driver {
         self.set_engine_aside();
         let continuation = self.continuation.clone();
         self.continuation.signature = None;
-        let sample = self.sample_on_gpu(gpu, scope, needs | Needs::TOTALS | Needs::ATOMS, false).await;
+        let sample = self
+            .sample_on_gpu(gpu, scope, needs | Needs::TOTALS | Needs::ATOMS, Purpose::LookWithoutFixes)
+            .await;
         (self.stale, self.continuation) = (false, continuation);
         self.set_engine_aside();
         sample
@@ -183,7 +227,7 @@ impl Driver {
         let shares = host::evaluate(&*potential, &self.system)?;
         let mut system = self.system.clone();
         system.atoms.iter_mut().zip(&shares).for_each(|(atom, share)| atom.force = share.force);
-        let Share { energy, virial, .. } = pairwise_sum(&shares);
+        let Share { energy, virial, .. } = host::pairwise_sum(&shares);
         Ok(Sample {
             holds: Needs { totals: true, energies: true, virials: true, centroids: true, ..Needs::ATOMS },
             totals: Totals { energy, virial, ..Totals::default() },
@@ -194,15 +238,4 @@ impl Driver {
             ..Sample::empty(&self.system, self.step)
         })
     }
-}
-
-/// Its rounding grows with the logarithm of the count, so that large systems keep their last digits.
-fn pairwise_sum(shares: &[Share]) -> Share {
-    let (left, right) = shares.split_at(shares.len() / 2);
-    if left.is_empty() {
-        return right.first().copied().unwrap_or_default();
-    }
-    let mut sum = pairwise_sum(left);
-    sum += pairwise_sum(right);
-    sum
 }

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::gpu::{Dispatch, Gpu, wgsl};
 use crate::measure::{Clock, Sampler, Scope};
 use crate::neighbor::{Capacity, Lists, Schedule, best_skin};
-use crate::ops::{Lanes, math_overrides};
+use crate::ops::{Lanes, prove};
 use crate::potential::{ForceKernels, Physics, Potential};
 use crate::state::{Continuation, FixWords, Frame, State};
 use crate::system::{Group, Motion, System};
@@ -43,6 +43,9 @@ pub(crate) struct Job<'a> {
     pub looks: BTreeSet<usize>,
     /// The step that the atoms have reached, which tells where a run that failed has left them.
     pub reached: i64,
+    /// If the job takes no step and its energy is to be in `f64`, the place for that. Where it is empty, the host's atoms
+    /// are up to date.
+    pub static_energy: Option<&'a mut Option<f64>>,
 }
 
 impl Job<'_> {
@@ -103,7 +106,7 @@ impl Engine {
         let (state, tuning) = (State::new(gpu, job.system, frame, job.potential.elements())?, job.tuning);
         let lanes = job.lanes(&state);
         let mut physics = job.physics.clone();
-        physics.overrides = physics.overrides.and(&math_overrides(gpu).await?);
+        physics.overrides = physics.overrides.and(&prove(gpu).await?);
         let skin = job.skin(&state, lanes, &Motion::of(job.system, Group::ALL));
         Ok(Self {
             lists: Lists::new(&state, skin, (lanes, physics.usage()), tuning.capacity)?,

@@ -51,6 +51,11 @@ pub(crate) trait Fix: Any + Send + Sync {
     /// Told that the last forces are about to be replaced, rather than used for the next step.
     fn forget_forces(&self, _state: &mut FixState) {}
 
+    /// If it has a tally that starts from 0 with each run, the [`FixState::notes`] that make it start now.
+    fn tally_start(&self, _state: &FixState) -> Option<Vec<f64>> {
+        None
+    }
+
     /// Told of a [`Cell::flip`] that has given this cell.
     fn flipped(&self, _state: &mut FixState, _flips: [f64; 3], _cell: &Cell) {}
 

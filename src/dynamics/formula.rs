@@ -5,7 +5,7 @@ use super::joining::Joining;
 use super::plan::Moment;
 use crate::error::{Result, ensure};
 use crate::expr::{Expr, Reference, Source, Variable};
-use crate::measure::{Lowering, Needs, Scope, Survey};
+use crate::measure::{Lowering, Needs, REGION_ROWS, Scope, Survey, Width};
 
 impl Joining<'_, '_> {
     fn changes_with_state(&self, survey: &Survey) -> bool {
@@ -16,13 +16,13 @@ impl Joining<'_, '_> {
 
     /// A formula with one value at each step.
     pub fn input(&mut self, expr: &Expr, affects_forces: bool) -> Result<String> {
-        self.adjusted_input(expr, affects_forces, |value, _| Ok(value))
+        self.adjusted_input(expr, affects_forces, Width::Single, |value, _| Ok(value))
     }
 
     /// The temperature that a thermostat aims for.
     pub fn temperature(&mut self, expr: &Expr, affects_forces: bool) -> Result<String> {
         self.plan.has_thermostat = true;
-        self.adjusted_input(expr, affects_forces, |value, moment| {
+        self.adjusted_input(expr, affects_forces, Width::Single, |value, moment| {
             ensure!(value >= 0.0, "a thermostat's temperature is negative: {value}");
             Ok(moment.imposed_temperature.unwrap_or(value))
         })
@@ -32,6 +32,7 @@ impl Joining<'_, '_> {
         &mut self,
         expr: &Expr,
         affects_forces: bool,
+        width: Width,
         adjust: fn(f64, &Moment<'_>) -> Result<f64>,
     ) -> Result<String> {
         let survey = self.scope.names.survey(expr)?;
@@ -50,9 +51,11 @@ impl Joining<'_, '_> {
             // Its value was last taken at half-step velocities, so only its form can show that it has not changed.
             self.plan.hash_in(format!("{expr:?}").as_bytes());
         }
-        Ok(self.value(affects_forces && !waits, move |moment| {
-            adjust(moment.scope.number(&expr).map_err(|error| error.prefixed(&place))?, moment)
-        }))
+        let first = self.tabulate(width.word_count(), affects_forces && !waits, move |moment, words| {
+            let value = moment.scope.number(&expr).map_err(|error| error.prefixed(&place))?;
+            adjust(value, moment).map(|value| words.extend(width.words(value)))
+        });
+        Ok(width.read(|word| format!("tick_word({}u)", first + word)))
     }
 
     /// Replaces the parts that are constant during the run by their values.
@@ -60,7 +63,8 @@ impl Joining<'_, '_> {
         let survey = self.scope.names.survey(expr)?;
         Ok(match expr {
             _ if !survey.on_step && !self.changes_with_state(&survey) => {
-                Expr::Number(self.scope.number(expr)?)
+                // A part without a value is an error only at a step that takes its branch.
+                self.scope.number(expr).map_or_else(|_| expr.clone(), Expr::Number)
             }
             Expr::Apply(function, arguments) => Expr::Apply(
                 function,
@@ -82,7 +86,12 @@ impl Lowering for Joining<'_, '_> {
         self.scope
     }
 
-    fn uniform(&mut self, expr: &Expr) -> Result<String> {
-        self.input(expr, true)
+    fn uniform(&mut self, expr: &Expr, width: Width) -> Result<String> {
+        self.adjusted_input(expr, true, width, |value, _| Ok(value))
+    }
+
+    fn region_row(&mut self, row: [f32; 4]) -> Option<String> {
+        self.plan.region_rows += 1;
+        (self.plan.region_rows <= REGION_ROWS).then(|| self.parameters("vec4<f32>", row))
     }
 }

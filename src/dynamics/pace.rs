@@ -23,7 +23,7 @@ pub(super) struct Pace {
 impl Pace {
     pub fn new(state: &State) -> Self {
         let atom_steps = if state.gpu.is_software() { ATOM_STEPS_IN_SOFTWARE } else { ATOM_STEPS };
-        let bounds = atom_steps.map(|atom_steps| (atom_steps / state.atoms()).clamp(1, MAX_TICKS));
+        let bounds = atom_steps.map(|atom_steps| (atom_steps / state.atoms().max(1)).clamp(1, MAX_TICKS));
         Self { ticks: bounds[0], bounds, latest_report: Instant::now() }
     }
 

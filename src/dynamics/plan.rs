@@ -15,7 +15,7 @@ use super::shared::Detail;
 use super::{FixEntry, Job};
 use crate::error::{Result, ensure};
 use crate::gpu::{Assembly, Dispatch, wgsl};
-use crate::measure::{Clock, Needs, Sample, Scope};
+use crate::measure::{Clock, FORMULA_SOURCES, Needs, Sample, Scope};
 use crate::state::{
     EXTENT_WORD, FixWords, Frame, MAX_FIX_WORDS, MAX_TALLIES, MAX_TICK_VALUES, TALLY_WORDS, action,
     exact_tally, tally_words,
@@ -86,6 +86,8 @@ pub(super) struct Plan {
     /// The members of `struct Fixes` after the first, and their words, with the memory left zero.
     pub members: String,
     pub structs: Vec<u32>,
+    /// How many of those members are rows of regions.
+    pub region_rows: usize,
     /// How many sums are consumed within a tick, are gathered for output, and run over all steps.
     pub tallies: [usize; 3],
     pub inputs: Vec<Input>,
@@ -203,11 +205,17 @@ impl Plan {
         function: &str,
     ) -> Assembly<'a> {
         let [consumed, reports, _] = self.tallies;
+        let (hooks, mut statements) = (&stages[index].hooks, String::new());
+        let first_to_start =
+            hooks.iter().position(|hook| !hook.global && hook.phase == Phase::InitialIntegrate);
+        for (place, hook) in hooks.iter().enumerate() {
+            statements += if Some(place) == first_to_start { "    between_steps();\n" } else { "" };
+            statements += &statement(hook);
+        }
         let glue = format!(
-            "struct Fixes {{\n    latest: Latest,\n{}}}\nconst CONSUMED = {consumed}u;\nconst TOTALS = {}u;\nfn {function}() {{\n{}}}\n",
+            "struct Fixes {{\n    latest: Latest,\n{}}}\nconst CONSUMED = {consumed}u;\nconst TOTALS = {}u;\nfn {function}() {{\n{statements}}}\n",
             self.members,
             consumed + reports,
-            stages[index].hooks.iter().map(statement).collect::<String>()
         );
         assembly
             .sources(&[wgsl!("dynamics/common"), wgsl!("dynamics/pressure")])
@@ -226,19 +234,23 @@ impl Plan {
         let stage = &self.on_atoms[index];
         let shared = [
             wgsl!("dynamics/step"),
-            wgsl!("state/atom"),
-            wgsl!("measure/formula"),
+            wgsl!("lib/dither"),
             wgsl!("state/fixed_system"),
             wgsl!("state/tally"),
             wgsl!("state/extent"),
         ];
-        self.common(assembly.sources(&shared).sources(&self.sources[1]), &self.on_atoms, index, "stage_hooks")
-            .set("PUSHES", stage.pushes)
-            .set("MOVES", stage.moves)
-            .set("GATHERS", stage.gathers)
-            .set("VIRIAL_DETAIL", self.virial.unwrap_or(Detail::Trace) as u32)
-            .set("TALLIES", self.tallies.iter().sum::<usize>() as u32)
-            .set("REPORTED_SHARE", crate::neighbor::REPORTED_SHARE)
+        self.common(
+            assembly.sources(&shared).sources(&FORMULA_SOURCES).sources(&self.sources[1]),
+            &self.on_atoms,
+            index,
+            "stage_hooks",
+        )
+        .set("PUSHES", stage.pushes)
+        .set("MOVES", stage.moves)
+        .set("GATHERS", stage.gathers)
+        .set("VIRIAL_DETAIL", self.virial.unwrap_or(Detail::Trace) as u32)
+        .set("TALLIES", self.tallies.iter().sum::<usize>() as u32)
+        .set("REPORTED_SHARE", crate::neighbor::REPORTED_SHARE)
     }
 
     /// Adds the kernel `global` that follows a stage, or with no index only `clear_reports`.

@@ -9,6 +9,7 @@ use super::{Engine, Job, Receiver};
 use crate::error::{Error, Result};
 use crate::measure::{PendingSample, Sample};
 use crate::neighbor::Age;
+use crate::potential::host;
 use crate::state::{Continuation, Report, SavedFix, Submitted, reason};
 use crate::system::{Group, System};
 
@@ -244,6 +245,11 @@ impl Engine {
 
     fn finish_step(&self, run: &mut Run<'_, '_>, mut sample: Sample, values_hash: u32) {
         run.job.continuation.signature = Some(self.signature(run.job, values_hash));
+        // Only now, since the GPU refuses at once an input that would keep the host busy for hours.
+        if let Some(known) = run.job.static_energy.as_deref_mut().filter(|_| sample.holds.totals) {
+            *known = known.or_else(|| host::energy(run.job.potential, run.job.system).ok());
+            sample.totals.energy = known.filter(|energy| energy.is_finite()).unwrap_or(sample.totals.energy);
+        }
         if sample.system.is_some() {
             let (steps_taken, frame) = (run.steps_taken(sample.step), Some(self.state.frame.clone()));
             let fixes = run.job.fixes.iter().map(SavedFix::from).collect();

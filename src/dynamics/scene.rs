@@ -54,7 +54,7 @@ impl Packing {
             });
             distances.filter(|&distance| distance < cutoff).collect()
         };
-        let stride = system.atoms.len().div_ceil(JUDGED);
+        let stride = system.atoms.len().div_ceil(JUDGED).max(1);
         let shells: Vec<_> = system.atoms.iter().step_by(stride).map(distances_from).collect();
         let median = |value: &dyn Fn(&Vec<f64>) -> f64| {
             let mut values: Vec<_> = shells.iter().map(value).collect();

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::hidden;
+use super::{Expr, hidden};
 use crate::error::{Result, ensure};
 
 pub(crate) struct Function {
@@ -29,6 +29,19 @@ impl Function {
         Ok(value)
     }
 
+    /// A function of the time as arithmetic, so that the parts without an atom's values can be left to the host.
+    pub fn written_out(&self, arguments: &[Expr]) -> Option<Expr> {
+        let argument = |index: usize| arguments[index].clone();
+        let wave = |name| Expr::call(name, [Expr::call("/", [argument(3) * TAU, argument(2)])]);
+        let factor = match self.name {
+            "vdisplace" => argument(2),
+            "swiggle" => wave("sin"),
+            "cwiggle" => Expr::from(1.0) - wave("cos"),
+            _ => return None,
+        };
+        Some(argument(0) + argument(1) * factor)
+    }
+
     /// The call in WGSL, if the GPU has the function.
     pub fn lower(&self, arguments: &[String]) -> Option<String> {
         let with =
@@ -43,6 +56,11 @@ const fn pure(name: &'static str, arity: usize, value: fn(&[f64]) -> f64, wgsl: 
 
 const fn of(hidden: &'static str, function: Function) -> Function {
     Function { hidden: Some(hidden), ..function }
+}
+
+/// A function of the run's time, which [`Function::written_out`] turns into others for the GPU.
+const fn of_time(name: &'static str, arity: usize, value: fn(&[f64]) -> f64) -> Function {
+    Function { name, arity, hidden: Some(hidden::RUN_TIME), value, wgsl: None }
 }
 
 /// A function of the step that gives the next step of some schedule.
@@ -89,28 +107,17 @@ static FUNCTIONS: [Function; 23] = [
     pure("sin", 1, |a| a[0].sin(), "sine(#0)"),
     pure("cos", 1, |a| a[0].cos(), "cosine(#0)"),
     pure("tan", 1, |a| a[0].tan(), "tangent(#0)"),
-    pure("asin", 1, |a| a[0].asin(), "asin(#0)"),
-    pure("acos", 1, |a| a[0].acos(), "acos(#0)"),
-    pure("atan", 1, |a| a[0].atan(), "atan(#0)"),
-    pure("atan2", 2, |a| a[0].atan2(a[1]), "atan2(#0, #1)"),
+    pure("asin", 1, |a| a[0].asin(), "arcsine(#0)"),
+    pure("acos", 1, |a| a[0].acos(), "arccosine(#0)"),
+    pure("atan", 1, |a| a[0].atan(), "arctangent(#0, 1.0)"),
+    pure("atan2", 2, |a| a[0].atan2(a[1]), "arctangent(#0, #1)"),
     pure("ceil", 1, |a| a[0].ceil(), "ceil(#0)"),
     pure("floor", 1, |a| a[0].floor(), "floor(#0)"),
     pure("round", 1, |a| a[0].floor() + truth(a[0] - a[0].floor() >= 0.5), "floor(#0 + 0.5)"),
     pure("ternary", 3, |a| if a[0] != 0.0 { a[1] } else { a[2] }, "select(#2, #1, #0 != 0.0)"),
-    of(hidden::RUN_TIME, pure("vdisplace", 2, |a| a[0] + a[1] * a[2], "(#0 + #1 * #2)")),
-    of(
-        hidden::RUN_TIME,
-        pure("swiggle", 3, |a| a[0] + a[1] * (TAU * a[3] / a[2]).sin(), "(#0 + #1 * sine(TAU * #3 / #2))"),
-    ),
-    of(
-        hidden::RUN_TIME,
-        pure(
-            "cwiggle",
-            3,
-            |a| a[0] + a[1] * (1.0 - (TAU * a[3] / a[2]).cos()),
-            "(#0 + #1 * (1.0 - cosine(TAU * #3 / #2)))",
-        ),
-    ),
+    of_time("vdisplace", 2, |a| a[0] + a[1] * a[2]),
+    of_time("swiggle", 3, |a| a[0] + a[1] * (TAU * a[3] / a[2]).sin()),
+    of_time("cwiggle", 3, |a| a[0] + a[1] * (1.0 - (TAU * a[3] / a[2]).cos())),
     schedule("stagger", 2, |a| stagger(a[0], a[1], a[2])),
     schedule("logfreq", 3, |a| logfreq(a[0], a[1], a[2], a[3])),
     schedule("stride", 3, |a| stride(a[0], a[1], a[2], a[3])),

@@ -104,6 +104,14 @@ impl Expr {
         )
     }
 
+    /// If it is a `ternary`: its condition, and its values where that holds and where not. Only one of those is evaluated.
+    pub fn as_choice(&self) -> Option<&[Self; 3]> {
+        match self {
+            Self::Apply(function, arguments) if function.name == "ternary" => arguments.as_array(),
+            _ => None,
+        }
+    }
+
     /// The expressions directly inside this one.
     pub fn children(&self) -> &[Self] {
         match self {

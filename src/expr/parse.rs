@@ -77,7 +77,14 @@ impl<'a> Parser<'a> {
                 return Ok(left);
             };
             self.take(operator.name);
-            left = Expr::Apply(operator, vec![left, self.operations(*precedence)?]);
+            let right = self.operations(*precedence)?;
+            // These two are choices, so that their left side can guard a right side that has no value.
+            let truth = |right| Expr::call("!=", [right, 0.0.into()]);
+            left = match operator.name {
+                "&&" => Expr::call("ternary", [left, truth(right), 0.0.into()]),
+                "||" => Expr::call("ternary", [left, 1.0.into(), truth(right)]),
+                _ => Expr::Apply(operator, vec![left, right]),
+            };
         }
     }
 

@@ -7,7 +7,7 @@ use super::status::{Forces, STATUS_WORDS, TALLIES};
 use super::sw::MAX_TYPES;
 use super::{MAX_BONDS, MAX_NEIGHBORS, NeighborList, Result, StillingerWeber};
 use crate::gpu::{self, Assembly, Buffer, Dispatch, Gpu, Overrides, wgsl};
-use crate::ops::{Lanes, math_overrides};
+use crate::ops::{Lanes, prove};
 use crate::potential::{Physics, Potential};
 
 /// As in `wgsl/forces/list.wgsl`, where a bond keeps an atom's index in 27 bits.
@@ -118,7 +118,7 @@ impl<'a> ForcesBuilder<'a> {
     /// Checks the buffers' lengths, compiles the kernels, and allocates short lists of the same size as the
     /// caller's list. The first call on a [`Gpu`] waits for the [accuracy probe](crate::ops::probe_accuracy).
     pub async fn build(self, gpu: &Gpu) -> Result<Forces> {
-        Ok(self.build_with(gpu, &math_overrides(gpu).await?)?)
+        Ok(self.build_with(gpu, &prove(gpu).await?)?)
     }
 
     pub(super) fn build_with(self, gpu: &Gpu, math: &Overrides) -> gpu::Result<Forces> {
@@ -210,6 +210,7 @@ fn assembly<'a>(gpu: &'a Gpu, physics: &Physics, lanes: Lanes) -> Assembly<'a> {
         .sources(&[physics.common, physics.terms, wgsl!("potential/derived_notes")])
         .sources(&[wgsl!("forces/list"), wgsl!("forces/shorten"), wgsl!("forces/scatter")])
         .set_all(&physics.overrides)
+        .set("SUM_SCALE", physics.sum_scale)
         .set("LANES", lanes.0)
         .set("TALLIES", TALLIES as u32)
         .set("MAX_NEIGHBORS", MAX_NEIGHBORS)

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::kernel::Cache;
+use super::roll_call::RollCall;
 use super::timing::Profile;
 use super::{DeviceChoice, Error, Overrides, Result};
 
@@ -24,9 +25,17 @@ struct Shared {
     limits: wgpu::Limits,
     cache: Mutex<Cache>,
     profile: Mutex<Option<Profile>>,
-    /// What the accuracy probe has chosen for this device.
-    math: OnceLock<Overrides>,
+    proof: OnceLock<Proof>,
+    roll_call: Mutex<Option<RollCall>>,
     failure: Arc<Failure>,
+}
+
+/// What a device has shown of itself, once its arithmetic has been found right.
+pub(crate) struct Proof {
+    /// The constants for a shader that includes `wgsl/lib/math.wgsl`.
+    pub math: Overrides,
+    /// Each aligned run of so many local indices is in one subgroup, in order. It is 0 without subgroups.
+    pub consecutive_threads: u32,
 }
 
 /// What wgpu has reported outside any call of ours.
@@ -94,7 +103,8 @@ impl Gpu {
             limits: device.limits(),
             cache: Mutex::default(),
             profile: Mutex::default(),
-            math: OnceLock::new(),
+            proof: OnceLock::new(),
+            roll_call: Mutex::default(),
             failure: Arc::default(),
         };
         Self { device, queue, shared: Arc::new(shared) }
@@ -138,8 +148,12 @@ impl Gpu {
         self.device.adapter_info().device_type == wgpu::DeviceType::Cpu
     }
 
-    pub(crate) fn math(&self) -> &OnceLock<Overrides> {
-        &self.shared.math
+    pub(crate) fn proof(&self) -> &OnceLock<Proof> {
+        &self.shared.proof
+    }
+
+    pub(super) fn roll_call(&self) -> MutexGuard<'_, Option<RollCall>> {
+        self.shared.roll_call.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn cache(&self) -> MutexGuard<'_, Cache> {

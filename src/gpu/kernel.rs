@@ -1,6 +1,6 @@
 //! Pipelines, cached by source and overrides, and their bindings, found by name.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{Error, Gpu, Result, Shader};
@@ -26,11 +26,6 @@ impl Overrides {
     pub fn set(mut self, name: &str, value: impl Into<f64>) -> Self {
         self.0.insert(name.to_owned(), value.into().to_bits());
         self
-    }
-
-    /// The value of one constant, if it has one.
-    pub(crate) fn only(&self, name: &str) -> Self {
-        Self(self.0.get_key_value(name).map(|(name, &bits)| (name.clone(), bits)).into_iter().collect())
     }
 
     pub(crate) fn and(mut self, others: &Self) -> Self {
@@ -59,14 +54,42 @@ struct Module {
     info: naga::valid::ModuleInfo,
 }
 
+/// How many kernels that nothing uses are kept for their next use. Each takes up to a few MB.
+const SPARE_KERNELS: usize = 96;
+
+type Key = (Shader, String, Overrides);
+
 #[derive(Default)]
 pub(super) struct Cache {
     modules: HashMap<Shader, Module>,
-    kernels: HashMap<(Shader, String, Overrides), Kernel>,
+    /// Each with the number of the request that last asked for it.
+    kernels: HashMap<Key, (Kernel, u64)>,
+    requests: u64,
+    #[cfg(test)]
+    compiled: Vec<Key>,
+}
+
+impl Cache {
+    /// Forgets the spare kernels that have waited longest, and the modules that then have none.
+    fn trim(&mut self) {
+        let is_spare = |kernel: &Kernel| Arc::strong_count(&kernel.0) == 1;
+        let mut spare: Vec<_> = self
+            .kernels
+            .values()
+            .filter(|(kernel, _)| is_spare(kernel))
+            .map(|&(_, request)| request)
+            .collect();
+        spare.sort_unstable();
+        let Some(&oldest_kept) = spare.iter().nth_back(SPARE_KERNELS - 1) else { return };
+        self.kernels.retain(|_, (kernel, request)| *request >= oldest_kept || !is_spare(kernel));
+        let shaders: HashSet<_> = self.kernels.keys().map(|(shader, ..)| shader).collect();
+        self.modules.retain(|shader, _| shaders.contains(shader));
+    }
 }
 
 impl Gpu {
-    /// Compiles an entry point, or finds it in the cache, which is keyed by source and overrides.
+    /// Compiles an entry point, or finds it in the cache, which is keyed by source and overrides. The cache has
+    /// every kernel that is in use, and the latest 96 others.
     ///
     /// A source that does not compile, a missing entry point, an override that the source does not declare
     /// and one that has no value are each an [`Error::Shader`].
@@ -84,9 +107,13 @@ impl Gpu {
     pub fn kernel(&self, shader: &Shader, entry: &str, overrides: &Overrides) -> Result<Kernel> {
         let key = (shader.clone(), entry.to_owned(), overrides.clone());
         let mut cache = self.cache();
-        if let Some(kernel) = cache.kernels.get(&key) {
+        cache.requests += 1;
+        let request = cache.requests;
+        if let Some((kernel, latest)) = cache.kernels.get_mut(&key) {
+            *latest = request;
             return Ok(kernel.clone());
         }
+        cache.trim();
         let blame_shader = |error| match error {
             Error::Argument(message) => shader.error(message),
             other => other,
@@ -95,7 +122,9 @@ impl Gpu {
             cache.modules.insert(shader.clone(), self.module(shader).map_err(blame_shader)?);
         }
         let kernel = self.pipeline(shader, &cache.modules[shader], entry, overrides).map_err(blame_shader)?;
-        cache.kernels.insert(key, kernel.clone());
+        #[cfg(test)]
+        cache.compiled.push(key.clone());
+        cache.kernels.insert(key, (kernel.clone(), request));
         Ok(kernel)
     }
 
@@ -107,8 +136,8 @@ impl Gpu {
         };
         let cache = self.cache();
         cache
-            .kernels
-            .keys()
+            .compiled
+            .iter()
             .map(|(shader, entry, set)| (shader.clone(), entry.clone(), values(set)))
             .collect()
     }
@@ -214,4 +243,23 @@ impl Module {
         }
         Ok(slots)
     }
+}
+
+#[cfg(test)]
+#[test]
+fn the_cache_keeps_what_is_in_use_and_only_so_much_else() {
+    let gpu = Gpu::for_tests_with(wgpu::Features::empty(), wgpu::Limits::default());
+    let kernel = |number: usize| {
+        let source = format!("const NUMBER = {number}; @compute @workgroup_size(1) fn idle() {{}}");
+        gpu.kernel(&Shader::new("idle", source), "idle", &Overrides::new()).unwrap()
+    };
+    let held = kernel(0);
+    for number in 2..2 * SPARE_KERNELS {
+        // Number 1 is not held, but is asked for all along.
+        drop([kernel(number), kernel(1)]);
+    }
+    assert_eq!(held, kernel(0));
+    let cache = gpu.cache();
+    assert_eq!(cache.compiled.len(), 2 * SPARE_KERNELS);
+    assert!(cache.kernels.len().max(cache.modules.len()) <= SPARE_KERNELS + 2);
 }

@@ -38,6 +38,7 @@ mod dispatch;
 mod error;
 mod kernel;
 mod recorder;
+mod roll_call;
 mod shader;
 mod timing;
 
@@ -45,6 +46,7 @@ pub use adapter::{DeviceChoice, adapters};
 pub(crate) use assembly::Assembly;
 pub use buffer::{Binding, Buffer};
 pub use device::Gpu;
+pub(crate) use device::Proof;
 pub use dispatch::Dispatch;
 pub use error::{Error, Result};
 pub use kernel::{Kernel, Overrides};

@@ -8,11 +8,18 @@ use bytemuck::Pod;
 use futures_channel::oneshot;
 
 use super::buffer::require_usage;
+use super::roll_call::RollCall;
 use super::timing::Stopwatch;
 use super::{Buffer, Dispatch, Error, Gpu, Result};
 
-/// Set once a recorder is submitted. A browser gives no index.
-type Submission = Arc<OnceLock<Option<wgpu::SubmissionIndex>>>;
+/// What is known of a recorder once it has been submitted.
+#[derive(Debug)]
+struct Submission {
+    /// A browser gives none.
+    index: Option<wgpu::SubmissionIndex>,
+    /// What the [`RollCall`]'s count is to be as it starts.
+    count_before: u32,
+}
 
 /// Collects dispatches and copies for one submission. They take effect in the order recorded.
 /// Dropping it discards them.
@@ -37,7 +44,11 @@ pub struct Recorder {
     pass: Option<wgpu::ComputePass<'static>>,
     encoder: wgpu::CommandEncoder,
     stopwatch: Option<Stopwatch>,
-    submission: Submission,
+    /// An error waits for the first call that can return it.
+    roll_call: Result<RollCall>,
+    /// The passes that have answered it.
+    passes: u32,
+    submission: Arc<OnceLock<Submission>>,
 }
 
 /// A buffer's contents at one point of a submission, on their way to the host. See [`Recorder`] for an
@@ -45,10 +56,13 @@ pub struct Recorder {
 #[derive(Debug)]
 pub struct Readback<T> {
     device: wgpu::Device,
+    /// The contents, and in its last word the [`RollCall`]'s count.
     staging: wgpu::Buffer,
     len: usize,
+    /// Those of its own submission that come before it.
+    passes: u32,
     mapped: oneshot::Receiver<std::result::Result<(), wgpu::BufferAsyncError>>,
-    submission: Submission,
+    submission: Arc<OnceLock<Submission>>,
     element: PhantomData<T>,
 }
 
@@ -57,6 +71,8 @@ impl Gpu {
     pub fn recorder(&self) -> Recorder {
         Recorder {
             gpu: self.clone(),
+            roll_call: RollCall::of(self),
+            passes: 0,
             pass: None,
             encoder: self.device().create_command_encoder(&Default::default()),
             stopwatch: self.profile().is_some().then(Stopwatch::default),
@@ -87,8 +103,17 @@ impl Recorder {
 
     /// The underlying encoder, for any other wgpu command.
     pub fn encoder(&mut self) -> &mut wgpu::CommandEncoder {
+        self.answer_roll_call();
         self.pass = None;
         &mut self.encoder
+    }
+
+    /// Records the last dispatch of the open pass, if there is one.
+    fn answer_roll_call(&mut self) {
+        if let (Some(pass), Ok(roll_call)) = (&mut self.pass, &self.roll_call) {
+            roll_call.answer.record(pass);
+            self.passes += 1;
+        }
     }
 
     /// Records a copy of a buffer, as the work recorded so far leaves it, to the host.
@@ -102,15 +127,17 @@ impl Recorder {
         let size = ((len * size_of::<T>()) as u64).next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT);
         let descriptor = wgpu::BufferDescriptor {
             label: Some("read-back"),
-            size: size.max(wgpu::MAP_ALIGNMENT),
+            size: (size + 4).next_multiple_of(wgpu::MAP_ALIGNMENT),
             usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
             mapped_at_creation: false,
         };
         let device = self.gpu.device().clone();
         let staging = self.gpu.guarded(|| device.create_buffer(&descriptor))?;
         let (sender, mapped) = oneshot::channel();
+        let count = self.roll_call.as_ref().map_err(Clone::clone)?.count.clone();
         let encoder = self.encoder();
         encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, size);
+        encoder.copy_buffer_to_buffer(count.raw(), 0, &staging, staging.size() - 4, 4);
         encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |result| {
             // Nobody listens if the read-back was dropped.
             let _ = sender.send(result);
@@ -119,6 +146,7 @@ impl Recorder {
             device,
             staging,
             len,
+            passes: self.passes,
             mapped,
             submission: self.submission.clone(),
             element: PhantomData,
@@ -131,16 +159,21 @@ impl Recorder {
         if let Some(stopwatch) = self.stopwatch.take() {
             stopwatch.stop(&self.gpu.clone(), &mut self)?;
         }
-        let Self { gpu, pass, encoder, submission, .. } = self;
+        self.answer_roll_call();
+        let Self { gpu, pass, encoder, submission, roll_call, passes, .. } = self;
         let commands = gpu.guarded(|| {
             drop(pass);
             encoder.finish()
         })?;
+        // The lock keeps the count in the order of the queue, whichever threads submit.
+        let (roll_call, mut locked) = (roll_call?, gpu.roll_call());
+        let due = &mut locked.get_or_insert(roll_call).due;
         let index = gpu.guarded(|| gpu.queue().submit([commands]))?;
         if index.is_none() && cfg!(not(target_family = "wasm")) {
             return Err(Error::Device("the device was lost before a submission".into()));
         }
-        submission.get_or_init(|| index);
+        let count_before = std::mem::replace(due, due.wrapping_add(passes));
+        submission.get_or_init(|| Submission { index, count_before });
         Ok(())
     }
 }
@@ -155,7 +188,7 @@ impl<T: Pod> Readback<T> {
     /// Waits for its own submission, not for later ones, and returns the contents. On native targets the
     /// wait blocks the thread.
     pub async fn get(mut self) -> Result<Vec<T>> {
-        let Some(index) = self.submission.get() else {
+        let Some(Submission { index, .. }) = self.submission.get() else {
             return Err(Error::Argument(
                 "a read-back was awaited, but its recorder was not submitted".into(),
             ));
@@ -179,10 +212,35 @@ impl<T: Pod> Readback<T> {
 
     fn contents(&self) -> Result<Vec<T>> {
         let bytes = self.staging.get_mapped_range(..).map_err(failed)?;
+        let due = self.submission.get().map(|submission| submission.count_before.wrapping_add(self.passes));
+        // A fuzzer's device runs nothing.
+        if bytes.last_chunk().map(|count| u32::from_le_bytes(*count)) != due && !cfg!(fuzzing) {
+            return Err(Error::Device(
+                "it has dropped work that it was given, without reporting an error".into(),
+            ));
+        }
         Ok(bytemuck::pod_collect_to_vec(&bytes[..self.len * size_of::<T>()]))
     }
 }
 
 fn failed(error: impl std::fmt::Display) -> Error {
     Error::Device(format!("reading back: {error}"))
+}
+
+#[cfg(test)]
+#[test]
+fn a_pass_that_never_ran_fails_every_later_read_back() {
+    let gpu = Gpu::for_tests_with(wgpu::Features::empty(), wgpu::Limits::default());
+    let numbers = Buffer::from_slice(&gpu, "numbers", &[7u32]).unwrap();
+    assert_eq!(pollster::block_on(numbers.read(&gpu)).unwrap(), [7]);
+
+    let mut recorder = gpu.recorder();
+    recorder.dispatch(&crate::ops::clear(&gpu, &[numbers.binding()]).unwrap());
+    // The commands so far go the way of those that a driver drops.
+    drop(std::mem::replace(recorder.encoder(), gpu.device().create_command_encoder(&Default::default())));
+    recorder.submit().unwrap();
+    for _ in 0..2 {
+        let error = pollster::block_on(numbers.read(&gpu)).unwrap_err();
+        assert!(error.to_string().contains("dropped work"), "{error}");
+    }
 }

@@ -5,17 +5,19 @@ use std::io::Read;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, bail, ensure, error};
-use crate::state::{Continuation, Frame};
+use crate::state::{Continuation, FixState, Frame, SavedFix};
 use crate::system::{Group, MAX_ATOMS, MAX_ID, MAX_TYPES, System};
 use crate::text::Files;
 
 const MAGIC: &[u8; 16] = b"Moissan restart\n";
 const LAMMPS_MAGIC: &[u8; 16] = b"LammpS RestartT\0";
-/// The body is [`Checkpoint`] in postcard's encoding. Any change to a type in it, or to a fix's memory or
-/// notes, needs a new version here and a migration from the old.
+/// The body is [`Checkpoint`] in postcard's encoding. Any change to a type in it, or to the meaning of a fix's
+/// memory or notes, needs a new version here and a migration from the old.
 const VERSION: u32 = 1;
 /// The magic, the version, the body's length and its CRC-32.
 const HEADER: usize = 32;
+/// What [`System::stored_first`] is kept under among the fixes, if it is not empty. No fix can have this id.
+const STORAGE_ORDER: &str = "storage order";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Checkpoint {
@@ -31,8 +33,15 @@ pub(crate) struct Checkpoint {
 
 impl Checkpoint {
     pub fn encode(&self) -> Result<Vec<u8>> {
-        let mut bytes = postcard::to_extend(self, vec![0; HEADER])
-            .map_err(|why| error!("cannot encode a checkpoint: {why}"))?;
+        let Self { system, step, timestep, epoch, precise, continuation } = self;
+        let mut continuation = continuation.clone();
+        if !system.stored_first.is_empty() {
+            let state = FixState { memory: system.stored_first.to_vec(), ..FixState::default() };
+            continuation.fixes.push(SavedFix { id: STORAGE_ORDER.into(), style: String::new(), state });
+        }
+        let mut bytes =
+            postcard::to_extend(&(system, step, timestep, epoch, precise, continuation), vec![0; HEADER])
+                .map_err(|why| error!("cannot encode a checkpoint: {why}"))?;
         let (header, body) = bytes.split_at_mut(HEADER);
         header.copy_from_slice(
             &[
@@ -90,7 +99,13 @@ impl Checkpoint {
             version > 0 && body.len() as u64 == length && checksum == u64::from(crc32fast::hash(&body)),
             "is damaged: its checksum is wrong"
         );
-        match postcard::from_bytes::<Self>(&body) {
+        let with_order = |mut checkpoint: Self| {
+            for saved in checkpoint.continuation.fixes.extract_if(.., |saved| saved.id == STORAGE_ORDER) {
+                checkpoint.system.stored_first = saved.state.memory.into();
+            }
+            checkpoint
+        };
+        match postcard::from_bytes(&body).map(with_order) {
             Ok(checkpoint) if checkpoint.is_sound() => Ok(checkpoint),
             _ => bail!("is damaged: its contents are not a simulation"),
         }
@@ -98,7 +113,9 @@ impl Checkpoint {
 
     /// Whether it has what the rest of the crate takes for granted.
     fn is_sound(&self) -> bool {
-        let System { atoms, masses, cell, .. } = &self.system;
+        let System { atoms, masses, cell, stored_first, .. } = &self.system;
+        let mut places = stored_first.to_vec();
+        places.sort_unstable();
         let is_atom = |atom: &crate::system::Atom| {
             (1..=MAX_ID).contains(&atom.id)
                 && (atom.kind as usize) < masses.len()
@@ -111,6 +128,8 @@ impl Checkpoint {
             && atoms.len() <= MAX_ATOMS
             && atoms.iter().all(is_atom)
             && atoms.is_sorted_by(|a, b| a.id < b.id)
+            && places.len() <= atoms.len()
+            && places.iter().zip(0..).all(|(&place, rank)| place == rank)
             && self.step >= 0
             && self.epoch.0 >= 0
             && self.timestep > 0.0

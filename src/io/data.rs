@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use glam::{DVec3, IVec3};
+use glam::{DMat3, DVec3, IVec3};
 
 use crate::error::{Place, Result, bail, ensure, error};
 use crate::system::{AXES, Atom, AtomStyle, Boundary, Cell, MAX_ATOMS, MAX_ID, MAX_TYPES, System, Units};
@@ -27,10 +27,41 @@ struct Header {
     lo: DVec3,
     hi: DVec3,
     tilt: Option<DVec3>,
+    /// Whether a line has given bounds or tilts.
+    has_bounds: bool,
+    /// The edges of a general triclinic cell, whose origin is `lo`.
+    edges: Option<DMat3>,
+}
+
+/// How the words of a section's lines are to be understood.
+struct Key {
+    types: usize,
+    /// For each atom type, or none.
+    labels: Vec<String>,
+    /// What turns a general triclinic cell about its origin, so that a lies along x and b in the xy plane.
+    rotation: Option<DMat3>,
+}
+
+impl Key {
+    /// An atom type, counted from 0, by its number or its label.
+    fn kind(&self, word: &str) -> Result<usize> {
+        match self.labels.iter().position(|label| label == word) {
+            Some(kind) => Ok(kind),
+            None if is_label(word) => {
+                Err(error!("no Atom Type Labels section above has the label `{word}`").about(word))
+            }
+            None => Ok(integer(word, "the atom type", 1..=self.types)? - 1),
+        }
+    }
+}
+
+fn is_label(word: &str) -> bool {
+    !word.starts_with(|c: char| c.is_ascii_digit() || "*#+-.".contains(c))
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Section {
+    Labels,
     Masses,
     Atoms,
     Velocities,
@@ -40,7 +71,8 @@ enum Section {
     },
 }
 
-const SECTIONS: [(&str, Section); 5] = [
+const SECTIONS: [(&str, Section); 6] = [
+    ("Atom Type Labels", Section::Labels),
     ("Masses", Section::Masses),
     ("Atoms", Section::Atoms),
     ("Velocities", Section::Velocities),
@@ -63,16 +95,10 @@ pub(crate) fn read(reader: &mut Reader, settings: Settings) -> Result<(System, V
 }
 
 fn parse(reader: &mut Reader, settings: Settings, coefficients: &mut Vec<Coefficients>) -> Result<System> {
-    let mut header = Header { atoms: 0, types: 0, lo: DVec3::splat(-0.5), hi: DVec3::splat(0.5), tilt: None };
-    // The first line is a title, whatever it says.
-    let mut more = reader.advance()? && reader.advance_to_content()?;
-    while more && !starts_section(reader) {
-        header.take_line(reader.content())?;
-        more = reader.advance_to_content()?;
-    }
-    ensure!(header.types > 0, "{} has no `N atom types` line below its title line", reader.name());
-    let cell = Cell::new(header.lo, header.hi, header.tilt, settings.boundary)?;
+    let (header, mut more) = Header::read(reader)?;
+    let (cell, rotation) = header.cell(settings.boundary)?;
     let mut system = System::new(settings.units, settings.style, cell, header.types + settings.extra_types)?;
+    let mut key = Key { types: header.types, labels: Vec::new(), rotation };
 
     let mut seen = Vec::new();
     while more {
@@ -85,6 +111,9 @@ fn parse(reader: &mut Reader, settings: Settings, coefficients: &mut Vec<Coeffic
             "Velocities must come after Atoms"
         );
         seen.push(section);
+        if section == Section::Labels {
+            key.labels = vec![String::new(); header.types];
+        }
         if section == Section::Atoms {
             check_style(reader.comment(), system.style)?;
         }
@@ -102,22 +131,26 @@ fn parse(reader: &mut Reader, settings: Settings, coefficients: &mut Vec<Coeffic
             ensure!(present, "the {title} section of {} ends after {row} of its {rows} lines", reader.name());
             let words: Vec<_> = reader.content().split_whitespace().collect();
             let index = match section {
-                Section::Masses => Some(take_mass(&mut system, &words, header.types)?),
-                Section::Velocities => Some(take_velocity(&mut system, &words)?),
-                Section::Atoms => take_atom(&mut system, &words, header.types).map(|()| None)?,
+                Section::Labels => Some(take_label(&mut key, &words)?),
+                Section::Masses => Some(take_mass(&mut system, &words, &key)?),
+                Section::Velocities => Some(take_velocity(&mut system, &words, &key)?),
+                Section::Atoms => take_atom(&mut system, &words, &key).map(|()| None)?,
                 Section::Coefficients { for_pairs } => {
                     let length = reader.line().len() + style.len();
                     ensure!(
                         length <= MAX_COEFFICIENTS,
                         "a line of {title} is longer than {MAX_COEFFICIENTS} bytes"
                     );
-                    let words =
-                        words.iter().take(usize::from(!for_pairs)).chain(&words).map(|&word| word.to_owned());
-                    coefficients.push(Coefficients {
-                        words: words.collect(),
-                        place: reader.place(),
-                        style: style.clone(),
-                    });
+                    let mut words: Vec<_> = words
+                        .iter()
+                        .take(usize::from(!for_pairs))
+                        .chain(&words)
+                        .map(|&word| word.to_owned())
+                        .collect();
+                    for word in words.iter_mut().take(2).filter(|word| is_label(word)) {
+                        *word = (key.kind(word)? + 1).to_string();
+                    }
+                    coefficients.push(Coefficients { words, place: reader.place(), style: style.clone() });
                     None
                 }
             };
@@ -128,7 +161,7 @@ fn parse(reader: &mut Reader, settings: Settings, coefficients: &mut Vec<Coeffic
             );
         }
         if section == Section::Atoms {
-            system.atoms.sort_by_key(|atom| atom.id);
+            system.sort_by_id();
             if let Some(twins) = system.atoms.windows(2).find(|pair| pair[0].id == pair[1].id) {
                 bail!("two atoms in the section that ends here have the id {}", twins[0].id);
             }
@@ -146,11 +179,54 @@ fn parse(reader: &mut Reader, settings: Settings, coefficients: &mut Vec<Coeffic
     Ok(system)
 }
 
+/// A line that starts with a type's label has numbers too.
 fn starts_section(reader: &Reader) -> bool {
-    reader.content().starts_with(|c: char| c.is_alphabetic())
+    let line = reader.content();
+    line.starts_with(char::is_alphabetic) && line.split_whitespace().skip(1).all(is_label)
 }
 
 impl Header {
+    /// Also says whether the reader is at a section's title, rather than at the file's end.
+    fn read(reader: &mut Reader) -> Result<(Self, bool)> {
+        let (lo, hi) = (DVec3::splat(-0.5), DVec3::splat(0.5));
+        let mut header = Self { atoms: 0, types: 0, lo, hi, tilt: None, has_bounds: false, edges: None };
+        // The first line is a title, whatever it says.
+        let mut more = reader.advance()? && reader.advance_to_content()?;
+        while more && !starts_section(reader) {
+            header.take_line(reader.content())?;
+            more = reader.advance_to_content()?;
+        }
+        ensure!(header.types > 0, "{} has no `N atom types` line below its title line", reader.name());
+        Ok((header, more))
+    }
+
+    /// The cell, and the rotation that has brought a general one into LAMMPS's form.
+    fn cell(&self, boundary: Boundary) -> Result<(Cell, Option<DMat3>)> {
+        let Some(edges) = self.edges else {
+            return Ok((Cell::new(self.lo, self.hi, self.tilt, boundary)?, None));
+        };
+        ensure!(
+            edges.determinant() > 0.0,
+            "the cell's avec, bvec and cvec must be right-handed, and not lie in one plane"
+        );
+        let (x, z) = (edges.x_axis.normalize(), edges.x_axis.cross(edges.y_axis).normalize());
+        let rotation = DMat3::from_cols(x, z.cross(x), z).transpose();
+        let DMat3 { x_axis: a, y_axis: b, z_axis: c } = rotation * edges;
+        let cell = Cell::new(
+            self.lo,
+            self.lo + DVec3::new(a.x, b.y, c.z),
+            Some(DVec3::new(b.x, c.x, c.y)),
+            boundary,
+        )?;
+        Ok((cell, Some(rotation)))
+    }
+
+    /// The edges of a general triclinic cell, which start as a unit cube at the origin.
+    fn general(&mut self) -> &mut DMat3 {
+        self.lo = if self.edges.is_none() { DVec3::ZERO } else { self.lo };
+        self.edges.get_or_insert(DMat3::IDENTITY)
+    }
+
     fn take_line(&mut self, line: &str) -> Result<()> {
         let words: Vec<_> = line.split_whitespace().collect();
         match words[..] {
@@ -168,8 +244,20 @@ impl Header {
                 (self.lo[axis], self.hi[axis]) = (number(lo, name)?, number(hi, words[3])?);
             }
             [_, _, _, "xy", "xz", "yz"] => self.tilt = Some(vector(&words, "a tilt")?),
+            [_, _, _, name @ ("avec" | "bvec" | "cvec")] => {
+                *self.general().col_mut(usize::from(name.as_bytes()[0] - b'a')) = vector(&words, name)?;
+            }
+            [_, _, _, "abc", "origin"] => {
+                self.general();
+                self.lo = vector(&words, "the origin")?;
+            }
             _ => bail!("this is not a supported line of a data file's header"),
         }
+        self.has_bounds |= matches!(words.last(), Some(&("xhi" | "yhi" | "zhi" | "yz")));
+        ensure!(
+            !self.has_bounds || self.edges.is_none(),
+            "the header gives the cell both by its bounds and by avec, bvec, cvec and abc origin"
+        );
         Ok(())
     }
 }
@@ -191,23 +279,33 @@ fn check_style(comment: &str, style: AtomStyle) -> Result<()> {
     }
 }
 
-fn take_mass(system: &mut System, words: &[&str], types: usize) -> Result<usize> {
+fn take_label(key: &mut Key, words: &[&str]) -> Result<usize> {
+    let &[kind, label] = words else { bail!("a line of Atom Type Labels has a type and a label") };
+    ensure!(is_label(label), "a label cannot start as a number does, unlike `{label}`");
+    ensure!(!key.labels.iter().any(|known| known == label), "two atom types have the label `{label}`");
+    let kind = integer(kind, "the atom type", 1..=key.types)? - 1;
+    key.labels[kind] = label.to_owned();
+    Ok(kind)
+}
+
+fn take_mass(system: &mut System, words: &[&str], key: &Key) -> Result<usize> {
     let [kind, mass] = words else { bail!("a line of Masses has a type and a mass") };
-    let (kind, mass) = (integer(kind, "the atom type", 1..=types)? - 1, number(mass, "the mass")?);
+    let (kind, mass) = (key.kind(kind)?, number(mass, "the mass")?);
     ensure!(mass > 0.0, "a mass must be positive");
     system.masses[kind] = mass;
     Ok(kind)
 }
 
-fn take_velocity(system: &mut System, words: &[&str]) -> Result<usize> {
+fn take_velocity(system: &mut System, words: &[&str], key: &Key) -> Result<usize> {
     ensure!(words.len() == 4, "a line of Velocities has an id and three components");
     let id = integer(words[0], "the atom id", 1..=MAX_ID)?;
     let index = system.index_of(id).ok_or_else(|| error!("there is no atom {id}").about(words[0]))?;
-    system.atoms[index].velocity = vector(&words[1..], "a velocity")?;
+    let velocity = vector(&words[1..], "a velocity")?;
+    system.atoms[index].velocity = key.rotation.map_or(velocity, |rotation| rotation * velocity);
     Ok(index)
 }
 
-fn take_atom(system: &mut System, words: &[&str], types: usize) -> Result<()> {
+fn take_atom(system: &mut System, words: &[&str], key: &Key) -> Result<()> {
     let style = system.style;
     let kind_column = 1 + usize::from(style.has_molecule());
     let x_column = kind_column + 1 + usize::from(style.has_charge());
@@ -221,8 +319,12 @@ fn take_atom(system: &mut System, words: &[&str], types: usize) -> Result<()> {
         return Err(cause.help("is the line cut short, or the file for another `atom_style`?"));
     }
     let id = integer(words[0], "the atom id", 1..=MAX_ID)?;
-    let kind = integer(words[kind_column], "the atom type", 1..=types as u32)? - 1;
-    let mut atom = Atom::new(id, kind, vector(&words[x_column..], "a coordinate")?);
+    let mut atom =
+        Atom::new(id, key.kind(words[kind_column])? as u32, vector(&words[x_column..], "a coordinate")?);
+    if let Some(rotation) = key.rotation {
+        let [origin, _] = system.cell.original;
+        atom.position = origin + rotation * (atom.position - origin);
+    }
     if style.has_molecule() {
         atom.molecule = integer(words[1], "the molecule id", 0..=MAX_ID)?;
     }

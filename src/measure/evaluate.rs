@@ -99,6 +99,9 @@ impl<'a> Scope<'a> {
         let all = |arguments: &[Expr]| {
             arguments.iter().map(|argument| self.values(argument, atoms)).collect::<Result<Vec<_>>>()
         };
+        if let Some(choice) = expr.as_choice() {
+            return self.choice(choice, atoms);
+        }
         match expr {
             Expr::Number(value) => Ok(Values::One(*value)),
             Expr::Name(name) => match (Keyword::named(name), Attribute::named(name)) {
@@ -141,6 +144,20 @@ impl<'a> Scope<'a> {
             Expr::Reference(reference) => self.reference(reference, atoms),
             Expr::OfAtom(value) => self.of_atom(value, atoms),
         }
+    }
+
+    /// Evaluates each branch of a `ternary` only for the atoms that take it.
+    fn choice(&self, [condition, yes, no]: &[Expr; 3], atoms: Option<&[usize]>) -> Result<Values> {
+        let (mut values, atoms) = match self.values(condition, atoms)? {
+            Values::One(condition) => return self.values(if condition != 0.0 { yes } else { no }, atoms),
+            Values::Each(conditions) => (conditions, atoms.unwrap_or_default()),
+        };
+        let (taking, others): (Vec<_>, Vec<_>) = (0..atoms.len()).partition(|&row| values[row] != 0.0);
+        for (branch, rows) in [(yes, taking), (no, others)].into_iter().filter(|(_, rows)| !rows.is_empty()) {
+            let found = self.values(branch, Some(&rows.iter().map(|&row| atoms[row]).collect::<Vec<_>>()))?;
+            rows.into_iter().enumerate().for_each(|(place, row)| values[row] = found.at(place));
+        }
+        Ok(Values::Each(values))
     }
 
     fn of_atom(&self, value: &OfAtom, atoms: Option<&[usize]>) -> Result<Values> {

@@ -175,7 +175,8 @@ impl Keyword {
     }
 
     pub fn value(&self, view: &View<'_>, per_atom: bool) -> f64 {
-        (self.value)(view) / if per_atom && self.nature == Nature::Extensive { view.atoms() } else { 1.0 }
+        (self.value)(view)
+            / if per_atom && self.nature == Nature::Extensive { view.atoms().max(1.0) } else { 1.0 }
     }
 }
 

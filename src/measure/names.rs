@@ -105,6 +105,13 @@ pub(crate) struct Survey {
     terms: usize,
 }
 
+impl Survey {
+    /// Whether it has one value throughout any run.
+    pub fn is_constant(&self) -> bool {
+        self.needs == Needs::NOTHING && !(self.on_step || self.on_cell || self.on_averages || self.fickle)
+    }
+}
+
 fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -219,12 +226,14 @@ impl Names {
         self.visit_sums(sums, &mut survey, &mut Vec::new(), 0).map(|()| survey.needs)
     }
 
-    /// Brings what computes store up to date, after atoms were added or those at some places were deleted.
-    pub fn follow_atoms(&self, system: &System, deleted: &[usize]) {
+    /// Brings what computes store up to date, after atoms were added or deleted. See [`Stored::follow`].
+    ///
+    /// [`Stored::follow`]: crate::system::Stored::follow
+    pub fn follow_atoms(&self, system: &System, origins: Option<&[usize]>) {
         self.computes
             .values()
             .filter_map(|compute| compute.stored())
-            .for_each(|stored| stored.follow(system, deleted));
+            .for_each(|stored| stored.follow(system, origins));
     }
 
     /// What computes store, and the pair style, for a checkpoint.

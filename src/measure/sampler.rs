@@ -49,6 +49,8 @@ pub(crate) struct Recipe {
     /// Each with its offset in the slot.
     sums: Vec<(Arc<Sums>, usize)>,
     read_back: Vec<(Quantity, Buffer<Parts>)>,
+    /// That of the potential.
+    sum_scale: f64,
 }
 
 /// A sample that has been recorded.
@@ -111,6 +113,7 @@ impl Sampler {
             after: vec![self.snapshot.clone()],
             sums: Vec::new(),
             read_back: Vec::new(),
+            sum_scale: subject.2.sum_scale(),
         };
 
         let mut quantities = holds.quantities();
@@ -133,7 +136,8 @@ impl Sampler {
         let workgroups = state.atoms().div_ceil(256);
         if holds.totals || scope.view()?.system.cell.follows_atoms() {
             let offset = (self.snapshot_words + EXTREMES) as u32;
-            recipe.after.push(totals.clone().set("OFFSET", offset).dispatch("extremes", workgroups)?);
+            let extremes = totals.clone().set("OFFSET", offset).set("FORCE_GAIN", recipe.force_gain());
+            recipe.after.push(extremes.dispatch("extremes", workgroups)?);
         }
         for group in Group::each(holds.groups) {
             let motion =
@@ -144,7 +148,7 @@ impl Sampler {
         for (sums, wgsl) in lowered {
             recipe.after.extend(wgsl.kernels(
                 &sums,
-                (state, &scope),
+                (state, subject.2, &scope),
                 wgsl.quantity().map(planes),
                 recipe.words,
             )?);
@@ -168,6 +172,11 @@ impl Sampler {
 }
 
 impl Recipe {
+    /// It is 1 unless the potential is very weak, so that the forces of fixes keep their range.
+    fn force_gain(&self) -> f64 {
+        (self.sum_scale / 16.0).max(1.0)
+    }
+
     /// Records the kernels that see the atoms as they are at this point of a tick.
     pub fn finish(
         self: Arc<Self>,
@@ -200,7 +209,7 @@ impl PendingSample {
         sample.totals = Totals {
             energy,
             virial,
-            force_norm: force_squared.sqrt(),
+            force_norm: force_squared.sqrt() / recipe.force_gain(),
             force_max: f32::from_bits(maxima[6]).into(),
         };
         state.frame.update(&mut sample.cell, [!UVec3::from_slice(&maxima[3..]), UVec3::from_slice(maxima)]);
@@ -218,10 +227,14 @@ impl PendingSample {
         let order = download.apply(&state.frame, sample.system.insert(system.clone())).await?;
         for ((quantity, _), readback) in recipe.read_back.iter().zip(self.planes) {
             let planes = readback.get().await?;
-            sample.energies = in_order::<1>(&planes, &order).into_flattened();
+            sample.energies = in_order::<1>(&planes, &order, recipe.sum_scale).into_flattened();
             match quantity {
-                Quantity::Virials => sample.virials = in_order(&planes[order.len()..], &order),
-                Quantity::Centroids => sample.centroids = in_order(&planes[order.len()..], &order),
+                Quantity::Virials => {
+                    sample.virials = in_order(&planes[order.len()..], &order, recipe.sum_scale)
+                }
+                Quantity::Centroids => {
+                    sample.centroids = in_order(&planes[order.len()..], &order, recipe.sum_scale)
+                }
                 Quantity::Totals | Quantity::Energies => {}
             }
         }
@@ -230,10 +243,11 @@ impl PendingSample {
 }
 
 /// The first `N` planes as a row for each atom, given each stored atom's place in the system.
-fn in_order<const N: usize>(planes: &[Parts], order: &[u32]) -> Vec<[f64; N]> {
+fn in_order<const N: usize>(planes: &[Parts], order: &[u32], scale: f64) -> Vec<[f64; N]> {
     let mut rows = vec![[0.0; N]; order.len()];
     for (slot, &index) in order.iter().enumerate() {
-        rows[index as usize] = std::array::from_fn(|plane| planes[plane * order.len() + slot].value());
+        rows[index as usize] =
+            std::array::from_fn(|plane| planes[plane * order.len() + slot].value() / scale);
     }
     rows
 }

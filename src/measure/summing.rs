@@ -3,11 +3,11 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::{Lowering, Needs, Scope, Sums};
+use super::{FORMULA_SOURCES, Lowering, Needs, REGION_ROWS, Scope, Sums, Width};
 use crate::error::{Result, ensure};
 use crate::expr::{Expr, OfAtom, Reference, Source, Variable};
 use crate::gpu::{Buffer, Dispatch, wgsl};
-use crate::potential::{Parts, Quantity};
+use crate::potential::{ForceKernels, Parts, Quantity};
 use crate::state::{State, Wide};
 use crate::system::{AXES, Stored};
 
@@ -18,14 +18,15 @@ const WORDS: usize = 8;
 /// The sums that fit a workgroup's memory, and the most that one kernel takes.
 const CACHED_SUMS: usize = 256;
 const MAX_SUMS: usize = 8192;
-const MAX_CONSTANTS: usize = 256;
+/// The words of `constants` in the shader.
+const MAX_CONSTANTS: usize = 512;
 /// The powers of ten, either way, that a part of a formula may reach in `f32`.
 const DECADES: f64 = 28.0;
 
 /// Sums that have been turned into WGSL.
 pub(super) struct Lowered {
     glue: String,
-    constants: Vec<f32>,
+    constants: Vec<u32>,
     /// What the terms read of the potential.
     shares: Needs,
     /// What they read of stored vectors, and whether those are places.
@@ -43,17 +44,27 @@ impl Lowering for Lowerer<'_> {
         self.scope
     }
 
-    /// Constants are not written into the source, so that a loop over their values compiles one kernel.
-    fn uniform(&mut self, expr: &Expr) -> Result<String> {
-        if let Expr::Number(whole @ (0.0 | 1.0 | 2.0)) = expr {
+    fn uniform(&mut self, expr: &Expr, width: Width) -> Result<String> {
+        if let (Expr::Number(whole @ (0.0 | 1.0 | 2.0)), Width::Single) = (expr, width) {
             return Ok(format!("f32({whole})"));
         }
-        let value = self.constant(expr)? as f32;
+        let (words, constants) = (width.words(self.constant(expr)?), &mut self.lowered.constants);
+        let first =
+            constants.windows(words.len()).position(|known| known == words).unwrap_or(constants.len());
+        if first == constants.len() {
+            constants.extend(words);
+        }
+        ensure!(constants.len() <= MAX_CONSTANTS, "too many constants");
+        Ok(width.read(|word| format!("constants[{}][{}]", (first + word) / 4, (first + word) % 4)))
+    }
+
+    fn region_row(&mut self, row: [f32; 4]) -> Option<String> {
         let constants = &mut self.lowered.constants;
-        let index = constants.iter().position(|&known| known == value).unwrap_or(constants.len());
-        constants.extend((index == constants.len()).then_some(value));
-        ensure!(index < MAX_CONSTANTS, "too many constants");
-        Ok(format!("constants[{}][{}]", index / 4, index % 4))
+        // Half of the room is left for formulas.
+        let index = Some(constants.len().div_ceil(4)).filter(|&index| index < REGION_ROWS / 2)?;
+        constants.resize(4 * index, 0);
+        constants.extend(row.map(f32::to_bits));
+        Some(format!("bitcast<vec4<f32>>(constants[{index}])"))
     }
 
     fn measured(&mut self, value: &OfAtom) -> Result<String> {
@@ -144,7 +155,7 @@ impl Lowered {
     pub fn kernels(
         &self,
         sums: &Sums,
-        (state, scope): (&State, &Scope<'_>),
+        (state, forces, scope): (&State, &ForceKernels, &Scope<'_>),
         shares: Option<&Buffer<Parts>>,
         offset: usize,
     ) -> Result<[Dispatch; 2]> {
@@ -166,8 +177,10 @@ impl Lowered {
         let totals = Buffer::<u64>::zeroed(gpu, "sums", count * LIMBS)?;
         let assembly = state
             .assembly("sums")
-            .sources(&[wgsl!("measure/sums"), wgsl!("state/atom"), wgsl!("measure/formula")])
+            .source(wgsl!("measure/sums"))
+            .sources(&FORMULA_SOURCES)
             .source(self.glue.clone())
+            .set("SUM_SCALE", forces.sum_scale())
             .set("GROUP", sums.group.0)
             .set("BINS", sums.bins as u32)
             .set("TERMS", sums.terms.len() as u32)

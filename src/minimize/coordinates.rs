@@ -2,6 +2,7 @@
 //!
 //! With `fix box/relax` the energy gains p (V − V₀) + ½ V₀ tr(F S Fᵀ − S), where p is the mean target pressure,
 //! S the rest of the target, and F the deformation from the reference cell (Parrinello and Rahman, 1981).
+//! Along a shrink-wrapped axis, the volumes have the thickness of the latest iteration.
 
 use glam::{DMat3, DVec3, IVec3};
 
@@ -18,6 +19,10 @@ pub(super) struct Point {
     pub energy: f64,
     /// The part of it that is work against the target pressure.
     pub cell_energy: f64,
+    /// That work's part of the gradient by the strains.
+    load: Vec<f64>,
+    /// The cell's volume over what it would be had no face followed the atoms.
+    thickness: f64,
 }
 
 pub(super) struct Coordinates {
@@ -32,6 +37,8 @@ pub(super) struct Coordinates {
     /// In energy per volume.
     pressure: f64,
     deviator: DMat3,
+    /// The [`Point::thickness`] that the target acts on. It stays during a line search, which needs one energy.
+    thickness: f64,
     max_move: f64,
     max_strain: f64,
 }
@@ -39,7 +46,7 @@ pub(super) struct Coordinates {
 impl Coordinates {
     /// Also returns the system's own place.
     pub fn new(system: &System, relax: Option<BoxRelax>, max_move: f64) -> Result<(Self, Vec<f64>)> {
-        let (cell, atoms) = (&system.cell, system.atoms.len() as f64);
+        let (cell, atoms) = (&system.cell, system.atoms.len().max(1) as f64);
         let (target, max_strain) = relax.map(|relax| (relax.target, relax.max_strain)).unwrap_or_default();
         target.check_cell(cell)?;
         let entry = |row: usize, column: usize, value: f64| {
@@ -76,6 +83,7 @@ impl Coordinates {
             reference: cell.edges(),
             pressure: pressure / system.units.to_pressure(),
             deviator: symmetric(deviator) / system.units.to_pressure(),
+            thickness: 1.0,
             max_move,
             max_strain,
         };
@@ -130,12 +138,32 @@ impl Coordinates {
         let (strain, volume, first_volume) =
             (edges * self.reference.inverse(), edges.determinant(), self.reference.determinant());
         let load = strain * self.deviator * strain.transpose() * first_volume;
-        let cell_energy = self.pressure * (volume - first_volume)
+        let work = self.pressure * (volume - first_volume)
             + 0.5 * contract(load - self.deviator * first_volume, DMat3::IDENTITY);
-        let by_edges = (DMat3::IDENTITY * (self.pressure * volume) + load - symmetric(sample.totals.virial))
-            * edges.inverse().transpose();
-        gradient.extend(self.modes.iter().map(|&mode| contract(mode, by_edges) / self.lever));
-        Point { place, gradient, energy: energy + cell_energy, cell_energy }
+        let by_strains = |stress: DMat3| -> Vec<_> {
+            self.modes
+                .iter()
+                .map(|&mode| contract(mode, stress * edges.inverse().transpose()) / self.lever)
+                .collect()
+        };
+        let load = by_strains((DMat3::IDENTITY * (self.pressure * volume) + load) * self.thickness);
+        gradient.extend(
+            load.iter().zip(by_strains(symmetric(sample.totals.virial))).map(|(load, own)| load - own),
+        );
+        let thickness = if sample.cell.follows_atoms() { sample.cell.volume() / volume } else { 1.0 };
+        let cell_energy = work * self.thickness;
+        Point { place, gradient, energy: energy + cell_energy, cell_energy, load, thickness }
+    }
+
+    /// Has the target act on the cell as thick as it is at a point, and brings that point up to date.
+    pub fn follow_thickness(&mut self, point: &mut Point) {
+        let growth = point.thickness / std::mem::replace(&mut self.thickness, point.thickness) - 1.0;
+        point.energy += growth * point.cell_energy;
+        point.cell_energy += growth * point.cell_energy;
+        for (slope, load) in point.gradient[3 * self.atoms()..].iter_mut().zip(&mut point.load) {
+            *slope += growth * *load;
+            *load += growth * *load;
+        }
     }
 
     /// Makes the cell at a place the reference, and says whether that changes the forces on it.

@@ -70,9 +70,18 @@ pub(crate) trait Landscape {
     /// The atoms with their total forces, and the energy that those belong to: in `f64` if `precise`.
     async fn evaluate(&mut self, precise: bool) -> Result<(Sample, f64)>;
 
+    /// Whether the latest iteration is one that output is due at.
+    fn has_output(&mut self) -> Result<bool>;
+
+    /// Gives that output, with the system at the iteration's end.
+    async fn show(&mut self, precise: bool) -> Result<()>;
+
     /// Told that the system is at an iteration's end, with the work done on its cell. Says whether to go on.
-    async fn iterated(&mut self, precise: bool, cell_energy: f64) -> Result<bool>;
+    async fn iterated(&mut self, cell_energy: f64) -> bool;
 }
+
+/// The one reason for stopping after which LAMMPS does not dump the last step.
+pub(crate) const OUT_OF_ITERATIONS: &str = "max iterations";
 
 /// How a minimisation went, in LAMMPS's terms.
 #[derive(Clone, Debug)]
@@ -80,6 +89,8 @@ pub(crate) struct Outcome {
     pub reason: &'static str,
     /// At the start, one iteration before the end, and at the end.
     pub energies: [f64; 3],
+    /// The part of the last that is work against the target pressure.
+    pub cell_energy: f64,
     /// At the start and at the end: the length of the vector of all forces, and its largest component.
     pub forces: [[f64; 2]; 2],
     pub iterations: u64,
@@ -147,15 +158,20 @@ pub(crate) async fn minimize(
         let reasons = [
             (force < goal.force_tolerance, "force tolerance"),
             (force == 0.0, "forces are zero"),
-            (iterations >= goal.iterations, "max iterations"),
-            (ground.evaluations.iter().sum::<u64>() > goal.evaluations, "max force evaluations"),
+            (
+                iterations > 0 && ground.evaluations.iter().sum::<u64>() > goal.evaluations,
+                "max force evaluations",
+            ),
+            (iterations >= goal.iterations, OUT_OF_ITERATIONS),
         ];
         let reason = ended.take().or(reasons.into_iter().find_map(|(holds, reason)| holds.then_some(reason)));
         let rms = (dot(&point.gradient, &point.gradient) / (3.0 * atoms)).sqrt();
         if !ground.precise && (reason.is_some() || rms < NOISE_FLOOR * point.energy.abs() / (atoms * cutoff))
         {
             ground.precise = true;
+            previous_energy -= point.energy;
             point = ground.at(point.place).await?;
+            previous_energy += point.energy;
             continue;
         }
         if let Some(reason) = reason {
@@ -173,11 +189,18 @@ pub(crate) async fn minimize(
             });
             continue;
         };
+        // An iteration is shown only now that it is known not to be the last, which is shown in another precision.
+        if iterations > 0 && ground.landscape.has_output()? {
+            ground.coordinates.put(&point.place, ground.landscape.system());
+            ground.landscape.show(ground.precise).await?;
+            ground.coordinates.put(&next.place, ground.landscape.system());
+        }
         (previous_energy, point, iterations) = (point.energy, next, iterations + 1);
         let scale = 0.5 * (point.energy.abs() + previous_energy.abs() + 1e-8);
         ended = (settled && (point.energy - previous_energy).abs() < goal.energy_tolerance * scale)
             .then_some("energy tolerance");
-        if !ground.landscape.iterated(ground.precise, point.cell_energy).await? {
+        ground.coordinates.follow_thickness(&mut point);
+        if !ground.landscape.iterated(point.cell_energy).await {
             break "interrupted";
         }
         if iterations.checked_rem(reset_every) == Some(0) && ground.coordinates.renew_reference(&point.place)
@@ -190,6 +213,7 @@ pub(crate) async fn minimize(
     Ok(Outcome {
         reason,
         energies: [first_energy, previous_energy, point.energy],
+        cell_energy: point.cell_energy,
         forces,
         iterations,
         evaluations: ground.evaluations,

@@ -1,8 +1,7 @@
 //! A plain search for neighbours on the host, in `f64`, through any number of periodic images.
 
-use std::collections::HashMap;
-
 use glam::{DVec3, I64Vec3, IVec3};
+use rustc_hash::FxHashMap;
 
 use crate::error::{Result, ensure};
 use crate::system::{Cell, Group, System};
@@ -29,7 +28,8 @@ pub(crate) struct HostSearch {
     reach: I64Vec3,
     /// Wrapped into the cell.
     positions: Vec<DVec3>,
-    members: HashMap<I64Vec3, Vec<u32>>,
+    /// Each bin's atoms, with their positions.
+    members: FxHashMap<I64Vec3, Vec<(usize, DVec3)>>,
 }
 
 impl HostSearch {
@@ -40,7 +40,7 @@ impl HostSearch {
         let density = DVec3::select(cell.periodic(), fit.floor().max(DVec3::ONE), fit);
         let reach = (density / fit).ceil().as_i64vec3();
         let mut search =
-            Self { cell, cutoff, density, reach, positions: Vec::new(), members: HashMap::new() };
+            Self { cell, cutoff, density, reach, positions: Vec::new(), members: FxHashMap::default() };
         system.atoms.iter().for_each(|atom| search.insert(atom.position));
         Ok(search)
     }
@@ -48,7 +48,7 @@ impl HostSearch {
     /// Adds an atom, with the next index.
     pub fn insert(&mut self, mut position: DVec3) {
         self.cell.wrap(&mut position, &mut IVec3::default());
-        self.members.entry(self.bin_of(position)).or_default().push(self.positions.len() as u32);
+        self.members.entry(self.bin_of(position)).or_default().push((self.positions.len(), position));
         self.positions.push(position);
     }
 
@@ -64,31 +64,40 @@ impl HostSearch {
     }
 
     /// Calls `visit` with the index of, and the vector to, every image of an atom within the cutoff of `centre`.
-    pub fn around(&self, centre: usize, visit: impl FnMut(usize, DVec3)) {
-        self.search(self.positions[centre], Some(centre), visit);
+    pub fn around(&self, centre: usize, mut visit: impl FnMut(usize, DVec3)) {
+        self.search(self.positions[centre], Some(centre), |other, delta, _| visit(other, delta));
     }
 
     /// Whether any atom is within the cutoff of a point of the cell.
     pub fn has_any_near(&self, point: DVec3) -> bool {
         let mut found = false;
-        self.search(point, None, |_, _| found = true);
+        self.search(point, None, |_, _, _| found = true);
         found
     }
 
-    fn search(&self, here: DVec3, centre: Option<usize>, mut visit: impl FnMut(usize, DVec3)) {
+    /// `visit` is also told whether the image is across a periodic face.
+    fn search(&self, here: DVec3, centre: Option<usize>, mut visit: impl FnMut(usize, DVec3, bool)) {
         let (home, reach, edges) = (self.bin_of(here), self.reach, self.cell.edges());
-        let bins = self.density.as_i64vec3().max(I64Vec3::ONE);
-        for z in -reach.z..=reach.z {
-            for y in -reach.y..=reach.y {
-                for x in -reach.x..=reach.x {
-                    let bin = home + I64Vec3::new(x, y, z);
-                    let periods = I64Vec3::select(self.cell.periodic(), bin.div_euclid(bins), I64Vec3::ZERO);
-                    let shift = edges * periods.as_dvec3();
-                    for &other in self.members.get(&(bin - periods * bins)).into_iter().flatten() {
-                        let delta = self.positions[other as usize] - here + shift;
-                        let itself = Some(other as usize) == centre && periods == I64Vec3::ZERO;
-                        if delta.length_squared() < self.cutoff * self.cutoff && !itself {
-                            visit(other as usize, delta);
+        let (bins, periodic) = (self.density.as_i64vec3().max(I64Vec3::ONE), self.cell.periodic());
+        // The bins along an axis, each with the periods that it is wrapped by.
+        let row = |axis: usize| {
+            (home[axis] - reach[axis]..=home[axis] + reach[axis]).map(move |bin| {
+                let wraps = periodic.test(axis) && !(0..bins[axis]).contains(&bin);
+                if wraps { (bin.rem_euclid(bins[axis]), bin.div_euclid(bins[axis])) } else { (bin, 0) }
+            })
+        };
+        for (z, k) in row(2) {
+            for (y, j) in row(1) {
+                for (x, i) in row(0) {
+                    let (shift, is_image) = (edges * I64Vec3::new(i, j, k).as_dvec3(), [i, j, k] != [0; 3]);
+                    for &(other, there) in
+                        self.members.get(&I64Vec3::new(x, y, z)).map_or(&[][..], Vec::as_slice)
+                    {
+                        let delta = there - here + shift;
+                        if delta.length_squared() < self.cutoff * self.cutoff
+                            && (is_image || Some(other) != centre)
+                        {
+                            visit(other, delta, is_image);
                         }
                     }
                 }
@@ -97,13 +106,16 @@ impl HostSearch {
     }
 }
 
-/// Marks atoms of the first group, in order, that are within a distance of an unmarked atom of the second.
+/// Marks the atoms of the first group that are within a distance of an atom of the second which stays. Of two that
+/// could each go, LAMMPS takes the one that it stores first or, across a periodic face, the one with the lower id.
 pub(crate) fn overlapping(system: &System, distance: f64, [first, second]: [Group; 2]) -> Result<Vec<bool>> {
-    let search = HostSearch::new(system, distance)?;
-    let mut marked = vec![false; system.atoms.len()];
-    for index in system.indices(first) {
-        search.around(index, |other, _| {
-            marked[index] |= other != index && !marked[other] && system.atoms[other].is_in(second)
+    let (search, atoms) = (HostSearch::new(system, distance)?, &system.atoms);
+    let mut marked = vec![false; atoms.len()];
+    for index in system.storage_order().filter(|&index| atoms[index].is_in(first)) {
+        search.search(search.positions[index], Some(index), |other, _, is_image| {
+            let is_mutual = atoms[index].is_in(second) && atoms[other].is_in(first);
+            let stays = if is_image { !is_mutual || other > index } else { !marked[other] };
+            marked[index] |= other != index && stays && atoms[other].is_in(second);
         });
     }
     Ok(marked)

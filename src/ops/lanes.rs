@@ -30,7 +30,7 @@ impl Lanes {
 
     /// The WGSL that defines `across_lanes` and `lane_total`. The shader must define `LANES` and `GROUP_SIZE`.
     pub fn source(self, gpu: &Gpu) -> &'static str {
-        if gpu.subgroup_size().is_some_and(|size| size >= self.0) {
+        if gpu.proof().get().is_some_and(|proof| proof.consecutive_threads >= self.0) {
             concat!(wgsl!("lib/lanes_subgroup"), wgsl!("lib/lane_total"))
         } else {
             concat!(wgsl!("lib/lanes_shared"), wgsl!("lib/lane_total"))

@@ -6,10 +6,13 @@
 //! device's arithmetic.
 
 mod clear;
+#[cfg(test)]
+mod fast_math;
 mod fill;
 mod fixed;
 mod lanes;
 mod probe;
+mod proof;
 mod reduce;
 mod scan;
 mod tile;
@@ -18,7 +21,7 @@ pub use clear::clear;
 pub use fill::{Channel, Rect, fill};
 pub use fixed::{ACCUMULATE_BOUND, ACCUMULATE_WGSL, from_fixed};
 pub(crate) use lanes::Lanes;
-pub(crate) use probe::math_overrides;
 pub use probe::{Accuracy, probe_accuracy};
+pub(crate) use proof::{prove, refusal};
 pub use reduce::{reduce, reduce_forces};
 pub(crate) use scan::exclusive_scan;

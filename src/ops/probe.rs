@@ -65,15 +65,6 @@ pub async fn probe_accuracy(gpu: &Gpu) -> Result<Accuracy> {
     Ok(Accuracy::of(&evaluate(gpu, Overrides::new()).await?))
 }
 
-/// The constants for a shader that includes `wgsl/lib/math.wgsl`. The device is probed only once.
-pub(crate) async fn math_overrides(gpu: &Gpu) -> Result<Overrides> {
-    if let Some(known) = gpu.math().get() {
-        return Ok(known.clone());
-    }
-    let chosen = probe_accuracy(gpu).await?.overrides();
-    Ok(gpu.math().get_or_init(|| chosen).clone())
-}
-
 fn sweep() -> Vec<Sample> {
     let sample = |i: usize| {
         // Steps of the golden ratio cover the range evenly, and share no pattern with binary fractions.
@@ -128,7 +119,8 @@ impl Accuracy {
         worst
     }
 
-    fn overrides(&self) -> Overrides {
+    /// The constants for a shader that includes `wgsl/lib/math.wgsl`.
+    pub(super) fn overrides(&self) -> Overrides {
         Overrides::new().set("POLYNOMIAL_EXP", self.polynomial_exp).set("POLYNOMIAL_LOG", self.polynomial_log)
     }
 }
@@ -185,13 +177,5 @@ mod tests {
         let found = Accuracy::of(&pollster::block_on(evaluate(&Gpu::for_tests(), overrides)).unwrap());
         assert!(!found.polynomial_exp && !found.polynomial_log, "{found:?}");
         assert!(found.exp < 3e-7 && found.log < 3e-7 && found.log_near_one < 2e-7, "{found:?}");
-    }
-
-    #[test]
-    fn the_choice_is_the_probes_and_is_kept() {
-        let gpu = Gpu::for_tests();
-        let chosen = pollster::block_on(math_overrides(&gpu)).unwrap();
-        assert_eq!(chosen, pollster::block_on(probe_accuracy(&gpu)).unwrap().overrides());
-        assert_eq!(gpu.math().get(), Some(&chosen));
     }
 }

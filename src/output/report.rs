@@ -160,8 +160,14 @@ impl<'a> Reporter<'a> {
 
     pub fn finish_minimization(mut self, outcome: &Outcome) -> Result<()> {
         self.end_table()?;
-        let Outcome { reason, energies, forces: [first, last], iterations, evaluations: [on_gpu, precise] } =
-            outcome;
+        let Outcome {
+            reason,
+            energies,
+            forces: [first, last],
+            iterations,
+            evaluations: [on_gpu, precise],
+            ..
+        } = outcome;
         let divisor = if self.scope.names.is_per_atom(self.units) { self.atoms as f64 } else { 1.0 };
         let pair = |index: usize| format!("{} {}", general(first[index], 8), general(last[index], 8));
         let lines = [

@@ -40,7 +40,8 @@ impl std::ops::AddAssign for Share {
 pub(crate) struct Terms<'a> {
     bonds: &'a [Bond],
     centre: Share,
-    ends: Vec<Share>,
+    /// `None` if only the energy is wanted, which is then all the centre's.
+    ends: Option<Vec<Share>>,
 }
 
 /// A bond's part in a term.
@@ -55,7 +56,16 @@ pub(crate) struct End {
 
 impl Terms<'_> {
     /// Adds a term. The centre gets what its ends do not.
+    #[inline]
     pub fn add(&mut self, energy: f64, ends: &[End]) {
+        match self.ends {
+            Some(_) => self.share_out(energy, ends),
+            None => self.centre.energy += energy,
+        }
+    }
+
+    fn share_out(&mut self, energy: f64, ends: &[End]) {
+        let Some(of_ends) = &mut self.ends else { return };
         let (mut virial, mut centroid, mut pull, mut rest) = ([0.0; 6], DVec3::ZERO, DVec3::ZERO, [1.0; 2]);
         for &End { bond, gradient, shares } in ends {
             let (delta, part) = (self.bonds[bond].delta, outer(self.bonds[bond].delta, -gradient));
@@ -71,7 +81,7 @@ impl Terms<'_> {
         };
         self.centre += of_atom(DVec3::ZERO, pull, rest);
         for &End { bond, gradient, shares } in ends {
-            self.ends[bond] += of_atom(self.bonds[bond].delta, -gradient, shares);
+            of_ends[bond] += of_atom(self.bonds[bond].delta, -gradient, shares);
         }
     }
 }
@@ -86,10 +96,17 @@ pub(crate) fn evaluate(potential: &dyn Potential, system: &System) -> Result<Vec
             atoms.push(other);
             bonds.push(Bond { element: element(other), delta });
         });
-        let mut terms =
-            Terms { bonds: &bonds, centre: Share::default(), ends: vec![Share::default(); bonds.len()] };
+        let mut terms = Terms {
+            bonds: &bonds,
+            centre: Share::default(),
+            ends: Some(vec![Share::default(); bonds.len()]),
+        };
         potential.centre_terms(element(centre), &bonds, &mut terms);
-        atoms.into_iter().zip(terms.ends).chain([(centre, terms.centre)]).collect::<Vec<_>>()
+        atoms
+            .into_iter()
+            .zip(terms.ends.unwrap_or_default())
+            .chain([(centre, terms.centre)])
+            .collect::<Vec<_>>()
     };
     const PIECE: usize = 1 << 14;
     let mut shares = vec![Share::default(); system.atoms.len()];
@@ -104,6 +121,33 @@ pub(crate) fn evaluate(potential: &dyn Potential, system: &System) -> Result<Vec
         Some(index) => Err(too_close(system, &search, index, potential.cutoff(), LIKELY_CAUSES)),
         None => Ok(shares),
     }
+}
+
+/// The total energy alone, which takes a fraction of the time. It does not depend on the number of threads either.
+pub(crate) fn energy(potential: &dyn Potential, system: &System) -> Result<f64> {
+    let search = HostSearch::new(system, potential.cutoff())?;
+    let elements: Vec<_> = system.atoms.iter().map(|atom| potential.elements()[atom.kind as usize]).collect();
+    let of_centre = |bonds: &mut Vec<Bond>, centre: usize| {
+        bonds.clear();
+        search.around(centre, |other, delta| bonds.push(Bond { element: elements[other], delta }));
+        let mut terms = Terms { bonds, centre: Share::default(), ends: None };
+        potential.centre_terms(elements[centre], bonds, &mut terms);
+        terms.centre.energy
+    };
+    let energies: Vec<_> =
+        (0..elements.len()).into_par_iter().with_min_len(64).map_init(Vec::new, of_centre).collect();
+    Ok(pairwise_sum(&energies))
+}
+
+/// Its rounding grows with the logarithm of the count, so that large systems keep their last digits.
+pub(crate) fn pairwise_sum<T: Copy + Default + std::ops::AddAssign>(terms: &[T]) -> T {
+    let (left, right) = terms.split_at(terms.len() / 2);
+    if left.is_empty() {
+        return right.first().copied().unwrap_or_default();
+    }
+    let mut sum = pairwise_sum(left);
+    sum += pairwise_sum(right);
+    sum
 }
 
 /// The distance to an atom's nearest neighbour, and its index.

@@ -70,10 +70,16 @@ impl ForceKernels {
         Ok(Self { tables: Buffer::from_slice(gpu, "parameters", &physics.tables)?, physics, workspace })
     }
 
+    /// What the numbers in planes of [`Parts`] have been multiplied by.
+    pub fn sum_scale(&self) -> f64 {
+        self.physics.sum_scale
+    }
+
     fn with_physics<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
         assembly
             .sources(&[wgsl!("lib/math"), self.physics.common])
             .set_all(&self.physics.overrides)
+            .set("SUM_SCALE", self.sum_scale())
             .bind("tables", &self.tables)
     }
 
@@ -125,7 +131,7 @@ impl ForceKernels {
                     wgsl!("potential/force_sums"),
                     wgsl!("dynamics/stored_position"),
                 ])
-                .set_all(&self.physics.overrides.only("SUM_SCALE"))
+                .set("SUM_SCALE", self.sum_scale())
                 .bind("accumulators", sums),
         }
     }

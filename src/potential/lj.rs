@@ -165,15 +165,14 @@ impl Potential for LennardJones {
         let row = |&(Pair { epsilon, sigma, cutoff }, shift): &(Pair, f64)| {
             [cutoff * cutoff, sigma * sigma, epsilon, shift]
         };
-        // Weak pairs need finer sums, but atoms that overlap need the range.
-        let deepest = self.pairs.iter().map(|(pair, _)| pair.epsilon.abs()).fold(1.0 / 16.0, f64::max);
-        let scale = deepest.recip().log2().floor().max(0.0).exp2();
+        let deepest = self.pairs.iter().map(|(pair, _)| pair).max_by(|a, b| a.epsilon.total_cmp(&b.epsilon));
         Physics {
             name: "lj",
             cutoff: self.cutoff(),
             skin: 0.12,
+            sum_scale: deepest.map_or(1.0, |pair| physics::sum_scale(pair.epsilon, pair.sigma)),
             common: wgsl!("potential/lj/pair"),
-            overrides: Overrides::new().set("ELEMENTS", self.elements.len() as u32).set("SUM_SCALE", scale),
+            overrides: Overrides::new().set("ELEMENTS", self.elements.len() as u32),
             terms: wgsl!("potential/lj/terms"),
             notes: Notes::None,
             tables: physics::tables(self.pairs.iter().map(row)),

@@ -1,6 +1,7 @@
 //! A potential's side of the GPU kernels.
 
 use super::Layout;
+use crate::error::{Result, error};
 use crate::gpu::{Overrides, wgsl};
 use crate::neighbor::Usage;
 
@@ -11,6 +12,8 @@ pub(crate) struct Physics {
     pub cutoff: f64,
     /// The skin that suits it in a large system of slow atoms, as a share of the cutoff.
     pub skin: f64,
+    /// From [`sum_scale`].
+    pub sum_scale: f64,
     /// Functions that all of its kernels use, and their constants.
     pub common: &'static str,
     pub overrides: Overrides,
@@ -23,6 +26,15 @@ pub(crate) struct Physics {
 }
 
 impl Physics {
+    /// Refuses a potential that is so weak that its energies would be rounded away.
+    pub fn check_strength(&self) -> Result<()> {
+        if self.sum_scale <= sum_scale(WEAKEST, 1.0) {
+            return Ok(());
+        }
+        Err(error!("the potential is too weak for the GPU's sums: its energies are under {WEAKEST:e}")
+            .help("use units in which they are nearer to 1"))
+    }
+
     pub fn usage(&self) -> Usage {
         Usage {
             visits_triplets: self.notes != Notes::None,
@@ -95,6 +107,17 @@ impl FastPath {
             serves_thin_cells: false,
         }
     }
+}
+
+/// The weakest potential that the GPU's sums over atoms, which end at 2⁻⁴⁴, can resolve.
+const WEAKEST: f64 = 1e-10;
+
+/// The power of two that terms are multiplied by before they are summed to 2⁻²², in a potential whose strongest pair
+/// has about this energy and this length. Weak pairs need finer sums, but atoms that overlap need the range.
+pub(super) fn sum_scale(energy: f64, length: f64) -> f64 {
+    let strength = energy * (8.0 / length).min(1.0);
+    let wanted = energy.recip().min(16.0).max(if strength > 0.0 { (16.0 * strength).recip() } else { 0.0 });
+    wanted.log2().floor().max(0.0).exp2()
 }
 
 /// Rows of parameters as the kernels take them.

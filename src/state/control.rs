@@ -19,7 +19,7 @@ const LASTING_WORDS: usize = EXTENT_WORD + 8;
 /// The most words that one sample may take.
 pub(crate) const MAX_SAMPLE_WORDS: usize = STATUS_WORDS - LASTING_WORDS;
 /// The most words that the host can tabulate for one tick.
-pub(crate) const MAX_TICK_VALUES: usize = 120;
+pub(crate) const MAX_TICK_VALUES: usize = 248;
 
 /// What a tick does, as bits.
 pub(crate) mod action {
@@ -52,7 +52,8 @@ struct Tick {
     actions: u32,
     slot: u32,
     lead: f32,
-    steps_taken: [u32; 4],
+    steps_taken: [u32; 2],
+    zero: [u32; 2],
     values: [u32; MAX_TICK_VALUES],
 }
 
@@ -179,7 +180,7 @@ impl Batch {
     /// Starts a tick, with a slot of so many words.
     pub fn tick(&mut self, actions: u32, words: usize, steps_taken: u64, values: &[u32]) -> Slot {
         let index = self.first_index + self.ticks as u32;
-        let steps_taken = [steps_taken as u32, (steps_taken >> 32) as u32, 0, 0];
+        let steps_taken = [steps_taken as u32, (steps_taken >> 32) as u32];
         let mut tick = Tick { index, actions, steps_taken, ..Tick::zeroed() };
         tick.values[..values.len()].copy_from_slice(values);
         self.ticks += 1;
@@ -268,7 +269,7 @@ mod tests {
     #[test]
     fn structs_match_the_shader() {
         let shader = Shader::new("control", wgsl!("state/control"));
-        assert_layout!(shader, "Tick", Tick { index, actions, slot, lead, steps_taken, values });
+        assert_layout!(shader, "Tick", Tick { index, actions, slot, lead, steps_taken, zero, values });
         let (module, _) = shader.reflect().unwrap();
         let (_, status) = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some("Status")).unwrap();
         let naga::TypeInner::Struct { members, .. } = &status.inner else { panic!() };

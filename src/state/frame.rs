@@ -142,7 +142,10 @@ impl Frame {
             let inner = self.period.sliced(self.inner_span());
             (cell.lo, cell.hi, cell.tilt) = (inner.lo, inner.hi, inner.tilt);
         }
-        cell.shrink_wrap(extent.map(|words| self.period.levels(words.as_dvec3() / WORDS_PER_PERIOD)));
+        // Without atoms, the lowest word is above the highest.
+        if extent[0].cmple(extent[1]).all() {
+            cell.shrink_wrap(extent.map(|words| self.period.levels(words.as_dvec3() / WORDS_PER_PERIOD)));
+        }
     }
 }
 

@@ -6,8 +6,8 @@ use glam::{DVec3, Vec3};
 use super::Frame;
 use crate::system::{Face, MAX_TYPES, System};
 
-/// The most words that the fixes' parameters and memory may take.
-pub(crate) const MAX_FIX_WORDS: usize = 2048;
+/// The most words that the fixes' parameters, memory and regions may take.
+pub(crate) const MAX_FIX_WORDS: usize = 2560;
 
 /// The most rows of parameters that a potential may keep here.
 pub(crate) const MAX_CONSTANTS: usize = 108;

@@ -114,7 +114,9 @@ impl State {
         let (frame, elements) = (&self.frame, &self.elements);
         let entries = |atom: &Atom| {
             let (words, wraps) = frame.encode(atom.position);
-            let position = words.extend(atom.kind | elements[atom.kind as usize] << 8);
+            // Multiples of the golden ratio spread any run of ids evenly over the phases.
+            let phase = atom.id.wrapping_mul(0x9e37_79b1) >> 17;
+            let position = words.extend(atom.kind | elements[atom.kind as usize] << 8 | phase << 16);
             let tag = atom.image.wrapping_add(wraps).as_uvec3().extend(atom.id);
             [position, bits(atom.velocity).extend(atom.groups), tag, bits(atom.force).extend(0)]
                 .map(Entry::from)

@@ -1,5 +1,7 @@
 //! Atoms, and the system that they make with a cell.
 
+use std::sync::Arc;
+
 use glam::{DVec3, IVec3};
 use serde::{Deserialize, Serialize};
 
@@ -79,6 +81,9 @@ pub(crate) struct System {
     pub groups: GroupNames,
     /// In order of id.
     pub atoms: Vec<Atom>,
+    /// The start of [`Self::storage_order`]. Later atoms follow in order of id. Checkpoints keep it apart.
+    #[serde(skip)]
+    pub stored_first: Arc<[u32]>,
 }
 
 impl System {
@@ -91,6 +96,7 @@ impl System {
             masses: vec![0.0; types],
             groups: GroupNames::default(),
             atoms: Vec::new(),
+            stored_first: Arc::default(),
         })
     }
 
@@ -152,13 +158,47 @@ impl System {
         Ok(())
     }
 
-    /// Removes the atoms at some places, and renumbers the rest from 1 if asked.
-    pub fn delete(&mut self, doomed: &[usize], renumber: bool) {
+    /// The places in [`Self::atoms`], in the order in which LAMMPS on one process stores the atoms until it first sorts
+    /// them. That is the order of their creation, but for deletions, and it decides the ids after one.
+    pub fn storage_order(&self) -> impl Iterator<Item = usize> {
+        self.stored_first.iter().map(|&index| index as usize).chain(self.stored_first.len()..self.atoms.len())
+    }
+
+    fn set_storage_order(&mut self, order: Vec<u32>) {
+        self.stored_first = if order.is_sorted() { Arc::default() } else { order.into() };
+    }
+
+    /// Puts atoms that are in the order of their creation into the order of their ids.
+    pub fn sort_by_id(&mut self) {
+        let mut order = Vec::new();
+        if !self.atoms.is_sorted_by_key(|atom| atom.id) {
+            let created: Vec<_> = self.atoms.iter().map(|atom| atom.id).collect();
+            self.atoms.sort_by_key(|atom| atom.id);
+            order.extend(created.into_iter().filter_map(|id| self.index_of(id)).map(|index| index as u32));
+        }
+        self.set_storage_order(order);
+    }
+
+    /// Removes the atoms at some places, and returns the earlier place of each that is left. As in LAMMPS, the last
+    /// stored atom fills each hole, and `renumber` gives out ids from 1 in that order.
+    pub fn delete(&mut self, doomed: &[usize], renumber: bool) -> Vec<usize> {
         doomed.iter().for_each(|&index| self.atoms[index].groups = 0);
-        self.atoms.retain(|atom| atom.is_in(Group::ALL));
+        let (mut origins, mut place): (Vec<_>, _) = (self.storage_order().collect(), 0);
+        while let Some(&index) = origins.get(place) {
+            if self.atoms[index].is_in(Group::ALL) {
+                place += 1;
+            } else {
+                origins.swap_remove(place);
+            }
+        }
+        self.atoms = origins.iter().map(|&index| self.atoms[index]).collect();
         if renumber {
             self.atoms.iter_mut().zip(1..).for_each(|(atom, id)| atom.id = id);
+        } else {
+            origins.sort_unstable();
         }
+        self.sort_by_id();
+        origins
     }
 
     /// The places of a group's atoms in [`Self::atoms`].
@@ -199,6 +239,14 @@ impl System {
         self.cell.tilt *= DVec3::new(scale.y, scale.z, scale.z);
         self.cell.original = [self.cell.lo, self.cell.hi];
         let (id_stride, originals) = (self.largest_id(), self.atoms.clone());
+        // LAMMPS stores the copies with k counting fastest.
+        let (mut order, stored): (_, Vec<_>) = (Vec::new(), self.storage_order().collect());
+        for copy in 0..if originals.is_empty() { 0 } else { count as i32 } {
+            let [i, j, k] = [copy / copies.z / copies.y, copy / copies.z % copies.y, copy % copies.z];
+            let first = (i + copies.x * (j + copies.y * k)) as usize * stored.len();
+            order.extend(stored.iter().map(|index| (first + index) as u32));
+        }
+        self.set_storage_order(order);
         self.atoms.clear();
         for copy in 0..if originals.is_empty() { 0 } else { count as i32 } {
             let shift = IVec3::new(copy % copies.x, copy / copies.x % copies.y, copy / copies.x / copies.y);

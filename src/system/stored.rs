@@ -18,7 +18,7 @@ impl Stored {
     /// Takes each atom's vector now.
     pub fn new(system: &System, source: impl Fn(&System, &Atom) -> DVec3 + Send + Sync + 'static) -> Self {
         let stored = Self { vectors: RwLock::default(), source: Box::new(source) };
-        stored.follow(system, &[]);
+        stored.follow(system, None);
         stored
     }
 
@@ -26,13 +26,12 @@ impl Stored {
         self.vectors.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Forgets the atoms that were at some places before they were deleted, and takes the vectors of new ones.
-    pub fn follow(&self, system: &System, deleted: &[usize]) {
+    /// Takes the vectors of new atoms. After a deletion, `origins` has the earlier place of each atom that is left.
+    pub fn follow(&self, system: &System, origins: Option<&[usize]>) {
         let mut vectors = self.vectors.write().unwrap_or_else(PoisonError::into_inner);
-        let mut kept = vec![true; vectors.len()];
-        deleted.iter().for_each(|&index| kept[index] = false);
-        let mut kept = kept.into_iter();
-        vectors.retain(|_| kept.next() == Some(true));
+        if let Some(origins) = origins {
+            *vectors = origins.iter().map(|&origin| vectors[origin]).collect();
+        }
         let known = vectors.len();
         vectors.extend(system.atoms.iter().skip(known).map(|atom| (self.source)(system, atom)));
     }

@@ -9,13 +9,18 @@ use naga::back::{hlsl, msl, spv};
 
 use crate::Simulation;
 use crate::forces::{NeighborList, StillingerWeber, Tally};
-use crate::gpu::{Buffer, Gpu, Shader, wgsl};
+use crate::gpu::{Buffer, Gpu, INVOCATION_WGSL, Shader, wgsl};
 use crate::ops::{ACCUMULATE_WGSL, Rect, clear, exclusive_scan, fill, reduce, reduce_forces};
 use crate::testing::{SILICON, data_files};
 use crate::view::{Viewer, drawing_shader};
 
-/// The sources that no kernel here has: one needs an optional feature, one is for callers, and one draws.
-const ELSEWHERE: [&str; 3] = ["wgsl/lib/lanes_subgroup.wgsl", "wgsl/ops/flagged.wgsl", "wgsl/view/draw.wgsl"];
+/// The sources that no kernel here has: two need an optional feature, one is for callers, and one draws.
+const ELSEWHERE: [&str; 4] = [
+    "wgsl/lib/lanes_subgroup.wgsl",
+    "wgsl/ops/subgroups.wgsl",
+    "wgsl/ops/flagged.wgsl",
+    "wgsl/view/draw.wgsl",
+];
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
@@ -138,6 +143,8 @@ fn every_variant_translates_to_msl_hlsl_and_spirv() {
         }
         variants.push((shader, entry, constants));
     }
+    let subgroups = Shader::new("subgroups", wgsl!("ops/subgroups")).with(INVOCATION_WGSL);
+    variants.push((subgroups, "subgroups".into(), [("WIDTH".into(), 8.0)].into()));
     let callers = "@compute @workgroup_size(1) fn add() { accumulate_force(0u, vec3(1.0)); }";
     variants.push((Shader::new("caller's", ACCUMULATE_WGSL).with(callers), "add".into(), BTreeMap::new()));
     for point in drawing_shader().reflect().unwrap().0.entry_points {
@@ -147,4 +154,39 @@ fn every_variant_translates_to_msl_hlsl_and_spirv() {
     for variant @ (shader, entry, _) in &variants {
         translate(variant).unwrap_or_else(|error| panic!("{}, {entry}: {error}", shader.label));
     }
+}
+
+/// Without DXC, Direct3D falls back to FXC, which can write only to a component of a vector that it knows as it compiles.
+#[test]
+fn no_variant_writes_to_a_vector_by_a_computed_index() {
+    let shaders: std::collections::HashSet<_> = CATALOGUE.iter().map(|(shader, ..)| shader).collect();
+    for (module, info) in shaders.into_iter().map(|shader| shader.reflect().unwrap()) {
+        let functions = module.functions.iter().map(|(handle, function)| (function, &info[handle]));
+        let entries = module.entry_points.iter().enumerate();
+        for (function, types) in
+            functions.chain(entries.map(|(at, point)| (&point.function, info.get_entry_point(at))))
+        {
+            for pointer in written(&function.body) {
+                let naga::Expression::Access { base, .. } = function.expressions[pointer] else { continue };
+                let whole = types[base].ty.inner_with(&module.types).pointer_base_type().unwrap();
+                let is_array = matches!(whole.inner_with(&module.types), naga::TypeInner::Array { .. });
+                assert!(is_array, "in {:?}", function.name);
+            }
+        }
+    }
+}
+
+/// The pointers that some statements store to.
+fn written(block: &naga::Block) -> Vec<naga::Handle<naga::Expression>> {
+    use naga::Statement::{Block, If, Loop, Store, Switch};
+    let within = |statement: &naga::Statement| match statement {
+        Store { pointer, .. } => vec![*pointer],
+        Block(inner) => written(inner),
+        If { accept: one, reject: other, .. } | Loop { body: one, continuing: other, .. } => {
+            [written(one), written(other)].concat()
+        }
+        Switch { cases, .. } => cases.iter().flat_map(|case| written(&case.body)).collect(),
+        _ => Vec::new(),
+    };
+    block.iter().flat_map(within).collect()
 }

@@ -28,13 +28,17 @@ var<storage, read_write> tags: array<Tag>;
 var<storage, read_write> forces: array<vec4<f32>>;
 var<storage, read> anchors: array<vec4<u32>>;
 
-// Adds to the velocity a change that may be under its last bit, as a thermostat's often is. Rounding to the
-// nearest would lose every such change, so this rounds up or down at random, by the position's low bits.
+// Adds to the velocity a change that may be under its last bit, as a thermostat's often is.
 fn nudge(change: vec3<f32>) {
-    let chance = vec3<f32>(bitcast<vec3<i32>>(atom.position.yzx * 0x9e3779b1u) >> vec3(8u)) * 0x1p-24f;
-    let last_bit = bitcast<vec3<f32>>(bitcast<vec3<u32>>(atom.velocity) & vec3(0x7f800000u)) * 0x1p-23f;
-    let blurred = select(fma(chance, last_bit, change), vec3(0.0), change == vec3(0.0));
-    atom.velocity += blurred;
+    let random = (atom.position.yzx + tick.steps_taken.x) * 0x9e3779b1u;
+    atom.velocity = add_dithered(atom.velocity, change, random, tick.zero);
+}
+
+// Comes between the hooks that finish a step and those that start the next. Output may put a trip through memory there,
+// so no arithmetic may be regrouped across it, or output would change the bits.
+fn between_steps() {
+    atom.velocity = as_stored(atom.velocity, tick.zero);
+    atom.force = as_stored(atom.force, tick.zero);
 }
 
 // Where only the trace matters, it is all put in the first component.
@@ -60,13 +64,13 @@ fn tally_virial_shear(site: Site, shear: vec3<f32>) {
 }
 
 fn displace(travel: vec3<f32>) {
-    let words = round(to_words(travel));
+    let words = to_words(travel);
     let longest = max(max(abs(words.x), abs(words.y)), abs(words.z));
     if !is_within(dot(travel, travel), system.cutoff * system.cutoff) || longest >= 0x1p30f {
         fail_next(RUNAWAY, atom.index);
         return;
     }
-    let stride = vec3<i32>(words);
+    let stride = whole_words(words, tick.steps_taken.x, phase_of(atom.position));
     let before = atom.position.xyz;
     atom.position = vec4(before + bitcast<vec3<u32>>(stride), atom.position.w);
     positions[atom.index] = atom.position;

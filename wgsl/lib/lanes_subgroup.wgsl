@@ -1,4 +1,5 @@
-// Sums over the LANES consecutive threads that share an atom, which must all be in one subgroup.
+// Sums over the LANES consecutive threads that share an atom, on a device that has shown, by ops/subgroups.wgsl, that
+// it keeps them side by side in one subgroup.
 // Every thread of the workgroup must call it, and every lane gets the result.
 
 fn across_lanes(local: u32, value: vec4<i32>) -> vec4<i32> {

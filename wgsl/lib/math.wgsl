@@ -13,7 +13,8 @@ const LN2_LOW = -2.1219444005469058e-4;
 fn polynomial_exp(x: f32) -> f32 {
     let bounded = clamp(x, -87.0, 88.0);
     let n = round(bounded * 1.4426950408889634);
-    // This `min` changes no value. It keeps compilers from joining the two parts of ln 2.
+    // This `min` changes no value, and keeps most compilers from joining the two parts of ln 2. Where they are joined, the
+    // error is still no more than that of rounding x.
     let r = fma(n, -LN2_LOW, min(fma(n, -LN2_HIGH, bounded), 1.0));
     let tail = 1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0 + r * (1.0 / 5040.0)));
     let series = 1.0 + r * (1.0 + r * (0.5 + r * (1.0 / 6.0 + r * tail)));

@@ -25,9 +25,17 @@ fn sum_add_unscaled(sum: Sum, term: vec4<f32>) -> Sum {
 
 // For a term that the caller has scaled, and whose size it has put into `largest_term`.
 fn sum_add_in_range(sum: Sum, term: vec4<f32>) -> Sum {
-    // This `min` changes no value. It keeps compilers from cancelling the shift, which is cheaper than a conversion.
-    let whole = min(term + 0x1.8p23f, vec4(0x1p25f)) - 0x1.8p23f;
-    return Sum(sum.whole + nearest_integer(term), sum.rest + nearest_integer((term - whole) * 0x1p22f));
+    // The remainder is taken from the integer. Fast-math would cancel a shift that was added and taken off as a float.
+    let whole = nearest_integer(term);
+    return Sum(sum.whole + whole, sum.rest + nearest_integer((term - vec4<f32>(whole)) * 0x1p22f));
+}
+
+// A term under 2^43 as four integers, worth 2^22, 1, 2^-22 and 2^-44.
+fn limbs_of(term: f32) -> vec4<i32> {
+    let high = sum_add_in_range(Sum(), vec4(term * 0x1p-22f));
+    let below = (term * 0x1p-22f - f32(high.whole.x)) * 0x1p22f;
+    let low = sum_add_in_range(Sum(), vec4((below - f32(high.rest.x)) * 0x1p22f));
+    return vec4(high.whole.x, high.rest.x, low.whole.x, low.rest.x);
 }
 
 // Rounds a magnitude under 2^22. Adding 1.5 * 2^23 leaves the integer in the low bits of the mantissa,
@@ -46,7 +54,7 @@ fn unscaled_value(sum: Sum) -> vec4<f32> {
 
 // The value of one number of a sum, from its remainder and its whole part.
 fn parts_value(parts: vec2<i32>) -> f32 {
-    return f32(parts.y) + f32(parts.x) * 0x1p-22f;
+    return (f32(parts.y) + f32(parts.x) * 0x1p-22f) * (1.0 / SUM_SCALE);
 }
 
 // Whether every term so far was finite and in range.

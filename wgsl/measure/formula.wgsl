@@ -1,4 +1,4 @@
-// What formulas and regions are lowered to.
+// What formulas and regions are lowered to. Needs double.wgsl.
 
 const TAU = 6.283185307179586;
 
@@ -28,15 +28,70 @@ fn remainder(x: f32, divisor: f32) -> f32 {
     return sign(x) * select(rest, rest + abs(divisor), rest < 0.0);
 }
 
-// A negative base may have a whole exponent.
+// atan2, which is 0 for two zeros. The built-in one leaves those undefined, and promises only 11 bits. This is Gregory's
+// series, within an eighth of a right angle's either side.
+fn arctangent(y: f32, x: f32) -> f32 {
+    let is_steep = abs(y) > abs(x);
+    let sides = select(abs(vec2(y, x)), abs(vec2(x, y)), is_steep);
+    let is_high = sides.x > 0.41421356 * sides.y;
+    let parts = select(sides, vec2(sides.x - sides.y, sides.x + sides.y), is_high);
+    let t = parts.x / select(parts.y, 1.0, all(bitcast<vec2<u32>>(sides) == vec2(0u)));
+    let s = t * t;
+    let series = 1.0 - s * (1.0 / 3.0 - s * (0.2 - s * (1.0 / 7.0 - s * (1.0 / 9.0 - s * (1.0 / 11.0 - s * (1.0 / 13.0 - s / 15.0))))));
+    let octant = t * series + select(0.0, TAU / 8.0, is_high);
+    let quadrant = select(octant, TAU / 4.0 - octant, is_steep);
+    return select(1.0, -1.0, y < 0.0) * select(quadrant, TAU / 2.0 - quadrant, x < 0.0);
+}
+
+fn arcsine(x: f32) -> f32 {
+    return arctangent(x, sqrt((1.0 - x) * (1.0 + x)));
+}
+
+fn arccosine(x: f32) -> f32 {
+    return arctangent(sqrt((1.0 - x) * (1.0 + x)), x);
+}
+
+fn is_small_whole(exponent: f32) -> bool {
+    return is_within(exponent, 64.0) && exponent == round(exponent);
+}
+
+// A small whole exponent is multiplied out, which keeps whole numbers whole. A negative base needs a whole one.
 fn signed_power(base: f32, exponent: f32) -> f32 {
     if exponent == 2.0 {
         return base * base;
     }
-    if base == 0.0 && exponent >= 0.0 {
-        return f32(exponent == 0.0);
+    if is_small_whole(exponent) {
+        var product = 1.0;
+        var square = base;
+        for (var bits = u32(abs(exponent)); bits != 0u; bits /= 2u) {
+            product *= select(1.0, square, bits % 2u == 1u);
+            square *= select(1.0, square, bits > 1u);
+        }
+        return select(product, 1.0 / product, exponent < 0.0);
+    }
+    if base == 0.0 && exponent > 0.0 {
+        return 0.0;
+    }
+    if base <= 0.0 && (base == 0.0 || exponent != round(exponent)) {
+        return bitcast<f32>(bitcast<u32>(base) | 0x7fc00000u);
     }
     return select(1.0, -1.0, base < 0.0 && remainder(exponent, 2.0) != 0.0) * pow(abs(base), exponent);
+}
+
+fn double_power(base: Double, exponent: Double) -> Double {
+    let count = double_to_float(exponent);
+    if !is_small_whole(count) || count < 0.0 {
+        return double_from_float(signed_power(double_to_float(base), count));
+    }
+    var product = double_from_integer(1);
+    for (var turn = 0u; turn < u32(count); turn++) {
+        product = double_multiply(product, base);
+    }
+    return product;
+}
+
+fn double_ternary(condition: Double, yes: Double, no: Double) -> Double {
+    return double_select(no, yes, condition.mantissa.y != 0u);
 }
 
 // How far rounding can have moved a point or a bound. Regions grow by it, to keep a lattice plane that lies on their surface.

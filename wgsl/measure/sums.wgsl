@@ -26,7 +26,7 @@ struct Stored {
     high: vec3<u32>,
 }
 
-var<uniform> constants: array<vec4<f32>, 64>;
+var<uniform> constants: array<vec4<u32>, 128>;
 var<storage, read> positions: array<vec4<u32>>;
 var<storage, read> motions: array<Motion>;
 var<storage, read> tags: array<Tag>;
@@ -71,12 +71,6 @@ fn stored_vector() -> vec3<f32> {
     return bitcast<vec3<f32>>(own_stored().low);
 }
 
-fn full_product(a: u32, b: u32) -> vec2<u32> {
-    let parts = vec4(a & 0xffffu, a & 0xffffu, a >> 16u, a >> 16u) * vec4(b & 0xffffu, b >> 16u, b & 0xffffu, b >> 16u);
-    let middle = (parts.x >> 16u) + (parts.y & 0xffffu) + (parts.z & 0xffffu);
-    return vec2(a * b, parts.w + (parts.y >> 16u) + (parts.z >> 16u) + (middle >> 16u));
-}
-
 // The product of two fixed-point numbers, the second of which is a position's word and its image.
 fn fixed_product(a: vec2<u32>, b: vec2<u32>) -> vec2<u32> {
     let cross_terms = fixed_sum(full_product(a.x, b.y), full_product(a.y, b.x));
@@ -90,20 +84,21 @@ fn part_of(wide: Wide, index: u32) -> vec2<u32> {
 }
 
 // In fixed point, so that it is as fine far from the origin as near it, however the cell has changed.
-fn displacement() -> vec3<f32> {
+fn displacement_along(axis: u32, then: Stored) -> f32 {
     let cell = system.geometry;
     let place = Wide(atom.position.xyz, bitcast<vec3<u32>>(tags[atom.index].image));
-    let then = own_stored();
-    var moved = vec3(0.0);
-    for (var axis = 0u; axis < 3u; axis++) {
-        var now = fixed_sum(part_of(cell.exact_origin, axis), fixed_product(part_of(cell.exact_length, axis), part_of(place, axis)));
-        for (var later = axis + 1u; TRICLINIC && later < 3u; later++) {
-            now = fixed_sum(now, fixed_product(part_of(cell.exact_tilt, axis + later - 1u), part_of(place, later)));
-        }
-        moved[axis] = fixed_to_float(fixed_sum(now, fixed_negate(vec2(then.low[axis], then.high[axis]))));
+    var now = fixed_sum(part_of(cell.exact_origin, axis), fixed_product(part_of(cell.exact_length, axis), part_of(place, axis)));
+    for (var later = axis + 1u; TRICLINIC && later < 3u; later++) {
+        now = fixed_sum(now, fixed_product(part_of(cell.exact_tilt, axis + later - 1u), part_of(place, later)));
     }
+    return fixed_to_float(fixed_sum(now, fixed_negate(vec2(then.low[axis], then.high[axis]))));
+}
+
+fn displacement() -> vec3<f32> {
+    let then = own_stored();
+    let moved = vec3(displacement_along(0u, then), displacement_along(1u, then), displacement_along(2u, then));
     // An atom that has not moved is off by the rounding of its words.
-    return select(moved, vec3(0.0), abs(moved) <= 2.0 * cell.edge);
+    return select(moved, vec3(0.0), abs(moved) <= 2.0 * system.geometry.edge);
 }
 
 fn add_to_total(limb: u32, digit: u32) {
@@ -158,7 +153,7 @@ fn gather(invocation: Invocation) {
         let motion = motions[index];
         atom = Atom(index, position, motion.velocity, forces[index].xyz, vec3(0.0), motion.groups, kind_of(position));
         let chosen = bin_of_atom();
-        bin = select(0u, u32(chosen), chosen >= 1.0 && chosen <= f32(BINS));
+        bin = select(0u, u32(chosen), is_within(chosen, f32(BINS + 1u)) && chosen >= 1.0 && chosen <= f32(BINS));
     }
     if bin > 0u {
         atomicMax(&owners[bin % CACHED_BINS], bin);

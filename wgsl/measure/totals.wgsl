@@ -5,6 +5,8 @@ const GROUP_SIZE = 256u;
 // Where the results go in the sample's slot.
 override OFFSET: u32;
 override GROUP = 1u;
+// What forces are multiplied by before they are squared, which keeps those of a weak potential from vanishing.
+override FORCE_GAIN = 1.0;
 
 var<storage, read> positions: array<vec4<u32>>;
 var<storage, read> motions: array<Motion>;
@@ -18,7 +20,7 @@ fn extremes(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
     if atom < system.atoms && is_running() {
         let force = abs(forces[atom].xyz);
-        tally(0u, dot(force, force));
+        tally(0u, dot(FORCE_GAIN * force, FORCE_GAIN * force));
         extend_to(positions[atom].xyz);
         atomicMax(&largest_force, bitcast<u32>(max(max(force.x, force.y), force.z)));
         if !sums_are_sound() {

@@ -22,7 +22,7 @@ fn share_among_lanes() {
 }
 
 fn deposit(plane: u32, atom: u32, value: f32) {
-    let parts = sum_add_unscaled(Sum(), vec4(value, 0.0, 0.0, 0.0));
+    let parts = sum_add(Sum(), vec4(value, 0.0, 0.0, 0.0));
     let word = 2u * (plane * system.atoms + atom);
     if parts.rest.x != 0 {
         atomicAdd(&accumulators[word], parts.rest.x);

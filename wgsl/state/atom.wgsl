@@ -17,8 +17,12 @@ fn is_in(group: u32) -> bool {
     return (atom.groups & group) != 0u;
 }
 
+// A coordinate that is 0 but for rounding is given as 0, since formulas turn on its sign.
 fn cartesian() -> vec3<f32> {
-    return system.geometry.origin + to_length(vec3<f32>(atom.position.xyz));
+    let cell = system.geometry;
+    let point = cell.origin + to_length(vec3<f32>(atom.position.xyz));
+    let rounding = 0x1p-22f * abs(cell.origin) + upper_triangular(cell.edge, 0x1p10f * abs(cell.tilt), vec3(1.0));
+    return select(point, vec3(0.0), abs(point) <= rounding);
 }
 
 fn unwrapped() -> vec3<f32> {

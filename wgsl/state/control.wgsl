@@ -35,8 +35,10 @@ struct Tick {
     lead: f32,
     // A 64-bit count that is never reset, for random numbers.
     @align(16) steps_taken: vec2<u32>,
+    // Always 0, which compilers cannot know.
+    zero: u32,
     // What the host has worked out for this step, for the fixes.
-    @align(16) values: array<vec4<u32>, 30>,
+    @align(16) values: array<vec4<u32>, 62>,
 }
 
 struct Status {

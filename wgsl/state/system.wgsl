@@ -1,8 +1,8 @@
 // What there is one of per system, and the geometry of positions.
 //
 // A position is three words, each a fraction of the period along one edge, so that subtraction wraps to
-// the nearest image. Its fourth word holds the atom's type and element. The shader declares `system`
-// and `struct Fixes`.
+// the nearest image. Its fourth word holds the atom's type and element, in a byte each, and above them 15 bits
+// for `phase_of`. The shader declares `system` and `struct Fixes`.
 
 override TRICLINIC = false;
 
@@ -84,7 +84,13 @@ fn kind_of(position: vec4<u32>) -> Kind {
 }
 
 fn element_of(position: vec4<u32>) -> u32 {
-    return position.w >> 8u;
+    return (position.w >> 8u) & 0xffu;
+}
+
+// A share of a position word, in 2^-22, that comes from the atom's id. Atoms with one velocity round their moves on
+// different steps by it, so that the errors cancel in their centre of mass.
+fn phase_of(position: vec4<u32>) -> u32 {
+    return (position.w >> 16u) << 7u;
 }
 
 fn upper_triangular(diagonal: vec3<f32>, tilt: vec3<f32>, v: vec3<f32>) -> vec3<f32> {

@@ -11,14 +11,13 @@ var<workgroup> group_tallies: array<atomic<i32>, TALLY_LIMBS>;
 // Adds a term to a sum. A term that is not finite or is past 2^43 makes `sums_are_sound` false.
 fn tally(index: u32, term: f32) {
     largest_term = max(largest_term, bitcast<u32>(term * 0x1p-22f) & 0x7fffffffu);
-    var rest = term * 0x1p-22f;
-    for (var limb = 0u; limb < 4u; limb++) {
-        let digit = nearest_integer(vec4(rest)).x;
-        if limb > 0u || digit != 0 {
-            atomicAdd(&group_tallies[4u * index + limb], digit);
-        }
-        rest = (rest - f32(digit)) * 0x1p22f;
+    let limbs = limbs_of(term);
+    if limbs.x != 0 {
+        atomicAdd(&group_tallies[4u * index], limbs.x);
     }
+    atomicAdd(&group_tallies[4u * index + 1u], limbs.y);
+    atomicAdd(&group_tallies[4u * index + 2u], limbs.z);
+    atomicAdd(&group_tallies[4u * index + 3u], limbs.w);
 }
 
 fn tally3(first: u32, terms: vec3<f32>) {

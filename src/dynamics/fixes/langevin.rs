@@ -43,6 +43,11 @@ struct Memory {
     mean_noise: [f32; 4],
 }
 
+/// The total runs half a step ahead, by the work in the report.
+fn ever_taken(state: &FixState) -> f64 {
+    state.report(0) - state.total(0)
+}
+
 impl Fix for Langevin {
     fn join(&self, step: &mut Joining<'_, '_>) -> Result<()> {
         step.sources([wgsl!("dynamics/fixes/langevin"), wgsl!("dynamics/fixes/langevin_atoms"), ""]);
@@ -85,7 +90,9 @@ impl Fix for Langevin {
                 .with_sums();
         }
         step.on_atoms(Phase::PostForce, format!("langevin_push({fix}, {kept}, {wanted});")).cell = per_atom;
-        if self.tally {
+        if !self.tally {
+            step.state.notes.clear();
+        } else {
             let (total, report) = (step.totals(1), step.reports(1));
             step.on_atoms(
                 Phase::AfterForces,
@@ -97,10 +104,14 @@ impl Fix for Langevin {
         Ok(())
     }
 
-    /// The total runs half a step ahead, by the work in the report.
+    /// Its note is the energy that it had taken before the run.
     fn report(&self, state: &FixState, _: &System, _: &Cell) -> FixReport {
-        let taken = state.report(0) - state.total(0);
+        let taken = ever_taken(state) - state.notes.first().unwrap_or(&0.0);
         FixReport { scalar: Some(taken), coupling: taken, ..FixReport::default() }
+    }
+
+    fn tally_start(&self, state: &FixState) -> Option<Vec<f64>> {
+        Some(vec![ever_taken(state)])
     }
 
     fn forget_forces(&self, state: &mut FixState) {

@@ -91,6 +91,8 @@ impl Potential for EmbeddedAtom {
             name: "eam",
             cutoff: self.cutoff,
             skin: 0.11,
+            // Its files are in eV, and the densities have a scale of their own.
+            sum_scale: 1.0,
             common: wgsl!("potential/eam/tables"),
             overrides,
             terms: wgsl!("potential/eam/terms"),

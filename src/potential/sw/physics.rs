@@ -52,6 +52,10 @@ pub(super) fn of(potential: &StillingerWeber) -> Physics {
         name: "sw",
         cutoff: cutoffs.into_iter().fold(0.0, f64::max),
         skin: 0.13,
+        sum_scale: physics::sum_scale(
+            pairs.iter().map(|pair| pair.attraction.max(pair.repulsion)).fold(stiffness, f64::max),
+            pairs.iter().map(|pair| pair.sigma).fold(0.0, f64::max),
+        ),
         notes: if fast_path.is_some() { Notes::Derived } else { Notes::Stored },
         common: wgsl!("potential/sw/radial"),
         overrides,

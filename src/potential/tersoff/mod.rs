@@ -239,10 +239,16 @@ impl Potential for Tersoff {
             .set("ELEMENTS", self.count() as u32)
             .set("ZBL", self.pairs.iter().any(|pair| pair.nuclei.is_some()))
             .set("COMPARES_LENGTHS", self.triplets.iter().any(|triplet| triplet.lambda != 0.0));
+        // With ZBL, the range is needed whatever the rest is.
+        let strength = |pair: &Pair| {
+            let at_typical = |[weight, rate]: [f64; 2]| weight * (-rate * 0.8 * pair.shell.middle).exp();
+            at_typical(pair.repulsion).max(at_typical(pair.attraction)).max(pair.nuclei.is_some().into())
+        };
         Physics {
             name: "tersoff",
             cutoff: self.cutoff(),
             skin: 0.15,
+            sum_scale: physics::sum_scale(self.pairs.iter().map(strength).fold(0.0, f64::max), 1.0),
             common: concat!(wgsl!("potential/tersoff/functions"), wgsl!("lib/floating_sum")),
             overrides,
             terms: wgsl!("potential/tersoff/terms"),

@@ -7,7 +7,7 @@ use crate::expr::Expr;
 use crate::neighbor::overlapping;
 use crate::script::args::Args;
 use crate::script::{Action, Session, awaiting, with_atoms};
-use crate::system::{Atom, MAX_TYPES, SplitMix};
+use crate::system::{Atom, MAX_TYPES, ParkMiller};
 
 /// Picks atoms, by their places in the system.
 type Picker = Box<dyn FnOnce(&Session) -> Result<Vec<usize>>>;
@@ -59,8 +59,8 @@ pub(super) fn delete_atoms(args: &mut Args<'_>) -> Result<Action> {
     with_atoms(move |session| {
         let (doomed, system) = (pick(session)?, session.model.edit()?);
         // As in LAMMPS, ids stay where molecules might refer to them.
-        system.delete(&doomed, compress && !system.style.has_molecule());
-        session.names.follow_atoms(system, &doomed);
+        let origins = system.delete(&doomed, compress && !system.style.has_molecule());
+        session.names.follow_atoms(system, Some(&origins));
         session.log.line(&format!("Deleted {} atoms, new total = {}", doomed.len(), system.atoms.len()))
     })
 }
@@ -98,8 +98,7 @@ pub(super) fn displace_atoms(args: &mut Args<'_>) -> Result<Action> {
         let system = session.model.edit()?;
         let place = |(&index, by): (&usize, DVec3)| {
             let Atom { id, position, .. } = system.atoms[index];
-            let share =
-                seed.map_or(DVec3::ONE, |seed| 2.0 * SplitMix::new(seed.into(), id.into()).cube() - 1.0);
+            let share = seed.map_or(DVec3::ONE, |seed| 2.0 * ParkMiller::at(seed, position).centred_cube());
             system.cell.check_reach(id, position + by * share).map(|()| position + by * share)
         };
         let places = atoms.iter().zip(moves).map(place).collect::<Result<Vec<_>>>()?;
@@ -146,7 +145,7 @@ pub(super) fn set(args: &mut Args<'_>) -> Result<Action> {
                 }
                 &Setting::Fraction(kind, fraction, seed) => {
                     atoms.retain(|&index| {
-                        SplitMix::new(seed.into(), system.atoms[index].id.into()).uniform() < fraction
+                        ParkMiller::at(seed, system.atoms[index].position).uniform() <= fraction
                     });
                     vec![kind as f64; atoms.len()]
                 }

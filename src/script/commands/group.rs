@@ -14,6 +14,8 @@ enum Selection {
     Variable(String),
     /// Whether an atom is chosen, given which of some groups it is in.
     Groups(fn(&[bool]) -> bool, Vec<String>),
+    /// The atoms of the first group are added, and then those of the others are taken out.
+    Subtract(Vec<String>),
     Clear,
     Delete,
 }
@@ -79,9 +81,7 @@ pub(super) fn group(args: &mut Args<'_>) -> Result<Action> {
         "variable" => Selection::Variable(args.id("a variable's name")?),
         "union" => Selection::Groups(|is_in| is_in.contains(&true), args.texts("a group")?),
         "intersect" => Selection::Groups(|is_in| !is_in.contains(&false), args.texts("a group")?),
-        "subtract" => {
-            Selection::Groups(|is_in| is_in[0] && !is_in[1..].contains(&true), args.texts("a group")?)
-        }
+        "subtract" => Selection::Subtract(args.texts("a group")?),
         "empty" => Selection::Groups(|_| false, Vec::new()),
         "clear" => Selection::Clear,
         _ => Selection::Delete,
@@ -89,6 +89,7 @@ pub(super) fn group(args: &mut Args<'_>) -> Result<Action> {
     awaiting(async move |session| {
         session.sync().await?;
         let atoms = &session.model.system()?.atoms;
+        let mut excluded = 0;
         let chosen: Vec<bool> = match selection {
             Selection::Clear | Selection::Delete => {
                 return empty(session, &name, matches!(selection, Selection::Delete));
@@ -105,6 +106,13 @@ pub(super) fn group(args: &mut Args<'_>) -> Result<Action> {
                     .map(|atom| rule(&groups.iter().map(|&group| atom.is_in(group)).collect::<Vec<_>>()))
                     .collect()
             }
+            Selection::Subtract(names) => {
+                let first = session.model.group(&names[0])?;
+                for name in &names[1..] {
+                    excluded |= session.model.group(name)?.0;
+                }
+                atoms.iter().map(|atom| atom.is_in(first)).collect()
+            }
             Selection::Variable(name) => {
                 let all: Vec<_> = (0..atoms.len()).collect();
                 session
@@ -117,12 +125,13 @@ pub(super) fn group(args: &mut Args<'_>) -> Result<Action> {
         };
         let system = session.model.edit()?;
         let group = system.groups.find_or_add(&name)?;
-        system
-            .atoms
-            .iter_mut()
-            .zip(chosen)
-            .filter(|(_, chosen)| *chosen)
-            .for_each(|(atom, _)| atom.groups |= group.0);
+        for (atom, is_chosen) in system.atoms.iter_mut().zip(chosen) {
+            atom.groups |= if is_chosen { group.0 } else { 0 };
+            // No atom ever leaves the group all.
+            if atom.groups & excluded != 0 && group != Group::ALL {
+                atom.groups &= !group.0;
+            }
+        }
         session.log.line(&format!("{} atoms in group {name}", system.members(group).count()))
     })
 }

@@ -14,8 +14,8 @@ pub(super) fn variable(args: &mut Args<'_>) -> Result<Action> {
         "variable style",
         &["equal", "atom", "index", "loop", "string", "format", "getenv", "delete"],
     )? {
-        "equal" => Variable::Equal(formula(args.word("a formula")?)?),
-        "atom" => Variable::Atom(formula(args.word("a formula")?)?),
+        "equal" => Variable::Equal(formula(&args.texts("a formula")?.join(" "))?),
+        "atom" => Variable::Atom(formula(&args.texts("a formula")?.join(" "))?),
         "index" => Variable::Index(args.texts("a value")?.into()),
         "format" => Variable::Format(args.id("a variable's name")?, Format::parse(args.word("a format")?)?),
         "loop" => {
@@ -43,7 +43,6 @@ pub(super) fn variable(args: &mut Args<'_>) -> Result<Action> {
             });
         }
     };
-    args.end().map_err(|error| error.help("a formula with spaces in it needs quotes"))?;
     plain(move |session| session.names.variables.define(&name, variable))
 }
 

@@ -160,7 +160,7 @@ pub(super) fn replicate(args: &mut Args<'_>) -> Result<Action> {
             session.log.warn(&format!("replicating along {}, which is not periodic", AXES[axis]))?;
         }
         system.replicate(copies)?;
-        session.names.follow_atoms(system, &[]);
+        session.names.follow_atoms(system, None);
         session.log.line(&format!(
             "Replication is creating a {}x{}x{} larger system ...",
             copies.x, copies.y, copies.z
