@@ -30,6 +30,8 @@ struct Details {
     /// Innermost first: a line of a data file, then the command that read it.
     places: Vec<Place>,
     kind: Kind,
+    /// Other faults of the same line, which only `moissan check` lists.
+    others: Vec<Error>,
 }
 
 /// The errors that something may act on.
@@ -39,6 +41,8 @@ pub(crate) enum Kind {
     Stop,
     /// A force or an energy is too large for the GPU's sums.
     OutOfRange,
+    /// The input asks for something that LAMMPS has and Moissan lacks.
+    Unsupported,
 }
 
 /// A line of a file, or several that make one command.
@@ -52,6 +56,11 @@ pub(crate) struct Place {
 /// Makes an [`Error`] from a format string.
 macro_rules! error {
     ($($format:tt)*) => { $crate::error::Error::new(format!($($format)*)) };
+}
+
+/// Makes an [`Error`] of [`Kind::Unsupported`] from a format string.
+macro_rules! unsupported {
+    ($($format:tt)*) => { $crate::error::error!($($format)*).of_kind($crate::error::Kind::Unsupported) };
 }
 
 /// Returns an [`Error`] made from a format string.
@@ -68,7 +77,7 @@ macro_rules! ensure {
         }
     };
 }
-pub(crate) use {bail, ensure, error};
+pub(crate) use {bail, ensure, error, unsupported};
 
 impl Error {
     /// The cause, without places or advice.
@@ -107,6 +116,7 @@ impl Error {
             help: None,
             places: Vec::new(),
             kind: Kind::Other,
+            others: Vec::new(),
         }))
     }
 
@@ -140,18 +150,34 @@ impl Error {
     pub(crate) fn suggest<'a>(self, word: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let mut known: Vec<_> = known.into_iter().collect();
         known.sort_unstable();
-        let word = shortened(word);
-        let distance =
-            |other: &&&str| strsim::damerau_levenshtein(&word.to_lowercase(), &other.to_lowercase());
-        let error = self.about(&word);
-        let most = word.len().max(3) / 3;
-        match known.iter().filter(|other| other.len().abs_diff(word.len()) <= most).min_by_key(distance) {
-            Some(nearest) if distance(&nearest) <= most => error.help(format!("did you mean `{nearest}`?")),
-            _ if (1..=20).contains(&known.len()) => {
-                error.help(format!("the choices are {}", shortened(&known.join(", "))))
-            }
-            _ => error,
+        let error = self.about(&shortened(word));
+        match nearest(word, known.iter().copied()) {
+            Some(nearest) => error.help(format!("did you mean `{nearest}`?")),
+            None => error.listing(known),
         }
+    }
+
+    /// Lists the choices, if they are few.
+    pub(crate) fn listing(self, mut known: Vec<&str>) -> Self {
+        known.sort_unstable();
+        match known.len() {
+            1..=20 => self.help(format!("the choices are {}", shortened(&known.join(", ")))),
+            _ => self,
+        }
+    }
+
+    /// One error for all the faults of a line, if there are any. It displays as the first.
+    pub(crate) fn unless_none(faults: impl IntoIterator<Item = Self>) -> Result<()> {
+        let mut faults = faults.into_iter().flat_map(Self::faults);
+        let Some(mut first) = faults.next() else { return Ok(()) };
+        first.0.others = faults.collect();
+        Err(first)
+    }
+
+    /// The inverse of [`Self::unless_none`].
+    pub(crate) fn faults(mut self) -> Vec<Self> {
+        let others = std::mem::take(&mut self.0.others);
+        [self].into_iter().chain(others).collect()
     }
 
     pub(crate) fn at(mut self, place: Place) -> Self {
@@ -176,6 +202,14 @@ impl Error {
         }
         if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
     }
+}
+
+/// The first of the names that are nearest to a word, if it is near enough to be what was meant.
+pub(crate) fn nearest<'a>(word: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let (word, most) = (shortened(word).to_lowercase(), word.len().max(3) / 3);
+    let distance = |name: &&str| strsim::damerau_levenshtein(&word, &name.to_lowercase());
+    let nearest = names.filter(|name| name.len().abs_diff(word.len()) <= most).min_by_key(distance);
+    nearest.filter(|name| distance(name) <= most)
 }
 
 /// Keeps a binary file's "line" from flooding the terminal.

@@ -35,7 +35,7 @@ pub use output::{Observer, Progress, Thermo};
 pub use simulation::blocking;
 pub use simulation::{
     Barostat, Cell, Coupling, Detail, Ensemble, Lattice, Minimizer, Minimum, Potential, Precision,
-    Simulation, SinglePoint, Structure, Thermostat,
+    Simulation, SinglePoint, Structure, Thermostat, check_device,
 };
 pub use system::Units;
 pub use text::MemoryFiles;

@@ -2,12 +2,16 @@
 
 import re
 import shlex
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ._listener import Listener
 from ._native import Engine
 from ._types import Words
+
+# In atomic mass units. Tables of masses differ by less, and cobalt and nickel by more.
+_SAME_MASS = 0.1
 
 
 def _split(words: Words) -> list[str]:
@@ -56,6 +60,26 @@ class Potential:
 
     def give_to(self, engine: Engine, listener: Listener) -> None:
         engine.set_potential(self.style, self.coefficients, self.modifications, listener)
+
+    def give_for(self, species: Sequence[str], engine: Engine, listener: Listener) -> None:
+        """Also warns of each atom type whose parameters are for another element than its atoms."""
+        from ase.data import atomic_masses, atomic_numbers, chemical_symbols
+
+        self.give_to(engine, listener)
+        meant = [symbol_in(name) for name in self.names()]
+        if self.style[0].split("/")[0] == "eam" and not meant:
+            # A file for one element has no name in it, but it has just given its type a mass.
+            meant = [
+                symbol
+                if abs(mass - atomic_masses[atomic_numbers[symbol]]) < _SAME_MASS
+                else chemical_symbols[abs(atomic_masses - mass).argmin()]
+                for symbol, mass in zip(species, engine.masses(), strict=True)
+            ]
+        for kind, (symbol, other) in enumerate(zip(species, meant, strict=False), 1):
+            if other not in (None, symbol) and symbol != "X":
+                files = ", ".join(dict.fromkeys(words[2] for words in self.coefficients))
+                message = f"atoms of type {kind} are {symbol}, but their parameters ({files}) are for {other}"
+                warnings.warn(message, stacklevel=2)
 
 
 def species_of_types(

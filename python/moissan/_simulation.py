@@ -97,7 +97,7 @@ class Simulation:
         engine.set_structure(orientation.box(positions), positions, types, masses)
         engine.set_velocities(atoms.get_velocities() @ orientation.rotation * VELOCITY["metal"])
         if pair_style is not None:
-            potential.give_to(engine, simulation._listener())
+            potential.give_for(species, engine, simulation._listener())
             # An EAM file brings masses of its own.
             engine.set_masses(masses)
         simulation.command(f"region {_MARK} sphere 0 0 0 1 units box")

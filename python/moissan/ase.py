@@ -113,7 +113,7 @@ class Calculator(calculator.Calculator):
             return engine
         self._engine, engine = None, Engine(device)
         engine.set_structure(box, positions, types, [1.0] * len(species))
-        self._potential.give_to(engine, Listener())
+        self._potential.give_for(species, engine, Listener())
         self._engine = engine, sizes
         return engine
 

@@ -40,6 +40,10 @@ impl Device {
         py.detach(|| pollster::block_on(Gpu::new(&choice))).map(Self).map_err(|error| raise(error.into()))
     }
 
+    fn is_software(&self) -> bool {
+        self.0.is_software()
+    }
+
     fn name(&self) -> String {
         self.0.name().to_string()
     }

@@ -2,7 +2,8 @@
 
 use std::ffi::OsString;
 
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::output::Echo;
 
@@ -17,6 +18,13 @@ const SPELLINGS: [(&str, &str, &str); 7] = [
     ("-help", "-h", "--help"),
 ];
 
+/// The flags that only choose LAMMPS's accelerators. They are passed over, with their values.
+const ACCELERATORS: [&str; 6] = ["-suffix", "-sf", "-package", "-pk", "-kokkos", "-k"];
+
+/// LAMMPS's other flags.
+const UNSUPPORTED: &str = "-cite -c -mdi -mpicolor -m -nonbuf -nb -partition -p -plog -pl -pscreen -ps -reorder -r -ro \
+    -restart -restart2data -r2data -restart2dump -r2dump -restart2info -r2info -skiprun -sr";
+
 /// Molecular dynamics on any GPU, from LAMMPS scripts.
 #[derive(Parser)]
 #[command(
@@ -24,6 +32,7 @@ const SPELLINGS: [(&str, &str, &str); 7] = [
     version,
     args_conflicts_with_subcommands = true,
     after_help = "LAMMPS's spellings work too: -in (-i), -var (-v), -log (-l), -screen (-sc), -echo (-e), -nocite (-nc).\n\
+                  Its -suffix (-sf), -package (-pk) and -kokkos (-k) are accepted, and have no effect.\n\
                   Parameter files are also looked for in the folder that LAMMPS_POTENTIALS names."
 )]
 pub(super) struct Flags {
@@ -66,7 +75,7 @@ pub(super) enum Command {
         /// The script to check
         script: String,
     },
-    /// Draw the thermo columns of a log, or the file of a fix such as ave/time, as an SVG
+    /// Draw the thermo columns of a log, or the file of a fix such as ave/time, as an SVG or a PNG
     Plot {
         /// The log, or the fix's file
         file: String,
@@ -75,8 +84,8 @@ pub(super) enum Command {
         /// The column along the horizontal axis [default: the step]
         #[arg(short = 'x', long, value_name = "COLUMN")]
         across: Option<String>,
-        /// The file to write, or - for standard output [default: FILE.svg]
-        #[arg(short, long, value_name = "SVG")]
+        /// The file to write: a PNG if it ends in .png, else an SVG, or - for standard output [default: FILE.svg]
+        #[arg(short, long, value_name = "PICTURE")]
         output: Option<String>,
     },
 }
@@ -105,9 +114,23 @@ impl Flags {
         // clap would take some negative numbers for flags, so it sees only the variables that lack a value.
         let (mut words, mut others, mut variables) = (respelt.peekable(), Vec::new(), Vec::new());
         while let Some(word) = words.next() {
+            // The flags of a subcommand are all clap's.
+            let is_lammps_style = others.get(1).is_none_or(is_flag) && is_flag(&word);
+            let name = word.to_str().filter(|_| is_lammps_style).unwrap_or_default();
+            let is_accelerator = ACCELERATORS.contains(&name);
+            let takes_values = word == "--var" || is_accelerator;
             let values: Vec<_> =
-                std::iter::from_fn(|| words.next_if(|next| word == "--var" && !is_flag(next))).collect();
-            if values.len() >= 2 {
+                std::iter::from_fn(|| words.next_if(|next| takes_values && !is_flag(next))).collect();
+            let refuse = |cause: String| Err(Self::command().error(ErrorKind::UnknownArgument, cause));
+            if is_accelerator && values.is_empty() {
+                return refuse(format!("`{name}` needs a value"));
+            } else if UNSUPPORTED.split_whitespace().any(|flag| flag == name) {
+                return refuse(format!("the LAMMPS flag `{name}` is not supported"));
+            } else if name.len() > 2 && !name.starts_with("--") && !is_accelerator {
+                return refuse(format!("unknown flag `{name}`"));
+            } else if is_accelerator {
+                continue;
+            } else if values.len() >= 2 {
                 variables.push(values.iter().map(|value| value.to_string_lossy().into_owned()).collect());
             } else {
                 others.extend([word].into_iter().chain(values));

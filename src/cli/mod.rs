@@ -2,23 +2,31 @@
 
 mod devices;
 mod flags;
+mod input;
+mod launcher;
+mod picture;
 mod plot;
 mod screen;
+mod signals;
 
+use std::collections::HashSet;
 use std::ffi::OsString;
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 
 use web_time::Instant;
 
 use self::flags::{Command, Flags};
+use self::input::Input;
+use self::launcher::Role;
 use crate::dynamics::Remote;
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::gpu::{DeviceChoice, Gpu};
+use crate::ops::prove;
 use crate::output::{Echo, Log};
-use crate::script::{Script, Session, check};
+use crate::script::{Reading, Script, Session, check};
 use crate::text::{Disk, Output, Reader};
 
 /// Runs the `moissan` command with these arguments, the first being the program's name, and returns its exit status.
@@ -31,8 +39,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     let remote = Remote::default();
-    let outcome = survive_size_limit().and_then(|()| match &flags.command {
-        Some(Command::Devices) => pollster::block_on(devices::list()).map(|()| 0),
+    let outcome = signals::survive_size_limit().map_err(cannot_catch).and_then(|()| match &flags.command {
+        Some(Command::Devices) => pollster::block_on(devices::list()),
         Some(Command::Check { script }) => check_script(script, &flags),
         Some(Command::Plot { file, columns, across, output }) => {
             plot::plot(file, columns, across.as_deref(), output.as_deref()).map(|()| 0)
@@ -48,9 +56,11 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn check_script(path: &str, flags: &Flags) -> Result<u8> {
-    let problems = check(&Script::read(Reader::open(&Disk, path)?)?, &Disk, flags.variables());
+    let problems =
+        check(&Script::read(Reader::open(&Disk, path)?)?, (&Disk, Reading::Structures), flags.variables());
     let mut report: String = problems.iter().map(|problem| problem.render(true) + "\n\n").collect();
-    report += &match problems.len() {
+    let lines: HashSet<_> = problems.iter().map(|problem| problem.places().last()).collect();
+    report += &match lines.len() {
         0 => format!("{path}: every command is supported"),
         1 => format!("{path}: 1 line would be refused"),
         count => format!("{path}: {count} lines would be refused"),
@@ -59,55 +69,48 @@ fn check_script(path: &str, flags: &Flags) -> Result<u8> {
     Ok(u8::from(!problems.is_empty()))
 }
 
-/// Has a write past the limit on a file's size fail, where it would end the program without a word.
-fn survive_size_limit() -> Result<()> {
-    #[cfg(unix)]
-    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())
-        .map_err(|why| error!("cannot catch signals: {why}"))?;
-    Ok(())
-}
-
-/// Has Ctrl-C and SIGTERM ask for a stop. A second Ctrl-C ends the program at once.
-fn catch_signals(signal: &Arc<AtomicUsize>) -> std::io::Result<()> {
-    use signal_hook::consts::{SIGINT, SIGTERM};
-    use signal_hook::flag;
-    let interrupted = Arc::new(AtomicBool::new(false));
-    flag::register_conditional_shutdown(SIGINT, 128 + SIGINT, interrupted.clone())?;
-    flag::register(SIGINT, interrupted)?;
-    [SIGINT, SIGTERM]
-        .into_iter()
-        .try_for_each(|number| flag::register_usize(number, signal.clone(), number as usize).map(drop))
+fn cannot_catch(why: std::io::Error) -> Error {
+    error!("cannot catch signals: {why}")
 }
 
 async fn run(flags: &Flags, remote: &Remote) -> Result<u8> {
-    let started = Instant::now();
-    let files = Arc::new(Disk);
-    let script = Script::read(match &flags.input {
-        Some(path) => Reader::open(&*files, path)?,
-        None if std::io::stdin().is_terminal() => {
-            return Err(
-                error!("there is no script to run").help("try `moissan -in SCRIPT`, or `moissan --help`")
-            );
-        }
-        None => Reader::new("standard input", std::io::stdin()),
-    })?;
+    let (started, files, role) = (Instant::now(), Arc::new(Disk), launcher::role()?);
+    if matches!(role, Role::Idle) {
+        return Ok(0);
+    }
+    let input = input::open(flags.input.as_deref(), remote)?;
     let gpu = Gpu::new(&flags.device.as_deref().map_or(DeviceChoice::Best, DeviceChoice::from)).await?;
+    prove(&gpu).await?;
     if flags.profile {
         gpu.start_profiling()?;
     }
     let file = (flags.log != "none").then(|| Output::create(&*files, &flags.log, false)).transpose()?;
-    let mut log = Log::new(screen::open(&*files, flags.screen.as_deref())?, file);
+    let mut log = Log::new(screen::open(&*files, flags.screen.as_deref(), remote)?, file);
     log.echo = flags.echo;
     log.line(&format!("Moissan {} on {}", env!("CARGO_PKG_VERSION"), gpu.name()))?;
-    for problem in check(&script, &*files, flags.variables()) {
-        log.warn(&format!("the script will stop if it reaches {}", problem.summary()))?;
+    match role {
+        Role::First(warning) => log.warn(&warning)?,
+        Role::Task(notice) => log.line(&notice)?,
+        Role::Alone | Role::Idle => {}
+    }
+    if gpu.is_software() && flags.device.is_none() {
+        log.warn(&devices::fallback_warning())?;
+    }
+    if let Input::Whole(script) = &input {
+        for problem in check(script, (&*files, Reading::Scripts), flags.variables()) {
+            log.warn(&format!("the script will stop if it reaches {}", problem.summary()))?;
+        }
     }
 
     let mut session = Session::new(gpu.clone(), files, log);
     session.remote = remote.clone();
-    catch_signals(remote.signal()).map_err(|why| error!("cannot catch signals: {why}"))?;
+    signals::catch_stops(remote.signal()).map_err(cannot_catch)?;
     flags.variables().try_for_each(|(name, values)| session.set_variable(name, values))?;
-    let status = session.run(script).await.inspect_err(|error| {
+    let outcome = match input {
+        Input::Whole(script) => session.run(script).await,
+        Input::Piped(reader) => session.run_stream(reader).await,
+    };
+    let status = outcome.inspect_err(|error| {
         // The error matters more than a failure to log it.
         let _ = session.log.write(&error.render(false), Echo { screen: flags.screen.is_some(), log: true });
     })?;

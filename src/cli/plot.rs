@@ -3,8 +3,10 @@
 use std::io::Write;
 use std::ops::Range;
 
+use plotters::coord::Shift;
 use plotters::prelude::*;
 
+use super::picture::{Drawing, Drawn, Format};
 use crate::error::{Result, ensure, error};
 use crate::io::tables::{self, Table};
 use crate::measure::Keyword;
@@ -39,12 +41,15 @@ pub(super) fn plot(path: &str, columns: &[String], across: Option<&str>, output:
         panels.len()
     );
 
-    let svg = draw(across, &panels).map_err(|why| error!("cannot draw {path}: {why}"))?;
     let (default, mut screen) = (format!("{path}.svg"), std::io::stdout());
-    match output.unwrap_or(&default) {
-        "-" => screen.write_all(svg.as_bytes()),
+    let output = output.unwrap_or(&default);
+    let picture = Format::of(output)?
+        .encode(&Plot { across, panels })
+        .map_err(|why| error!("cannot draw {path}: {why}"))?;
+    match output {
+        "-" => screen.write_all(&picture),
         output => {
-            Output::replace(&Disk, output, |file| file.write_all(svg.as_bytes()))?;
+            Output::replace(&Disk, output, |file| file.write_all(&picture))?;
             writeln!(screen, "Wrote {output}")
         }
     }
@@ -95,45 +100,51 @@ fn axis(values: impl Iterator<Item = f64> + Clone, margin: f64) -> (Range<f64>, 
     (low - margin..high + margin, digits.max(7))
 }
 
-fn draw(
-    across: &str,
-    panels: &[(&str, Vec<Line>)],
-) -> std::result::Result<String, Box<dyn std::error::Error>> {
-    let mut svg = String::new();
-    let page =
-        SVGBackend::with_string(&mut svg, (PANEL[0], PANEL[1] * panels.len() as u32)).into_drawing_area();
-    page.fill(&WHITE)?;
-    let (x_range, x_digits) =
-        axis(panels.iter().flat_map(|(_, lines)| lines).flatten().map(|point| point.0), 0.0);
-    for (area, (title, lines)) in page.split_evenly((panels.len(), 1)).iter().zip(panels) {
-        let (y_range, y_digits) = axis(lines.iter().flatten().map(|point| point.1), 0.06);
-        let mut chart = ChartBuilder::on(area)
-            .margin(10)
-            .margin_right(36)
-            .x_label_area_size(42)
-            .y_label_area_size(105)
-            .build_cartesian_2d(x_range.clone(), y_range)?;
-        // Adding zero turns −0 into 0.
-        chart
-            .configure_mesh()
-            .x_desc(across)
-            .y_desc(*title)
-            .x_label_formatter(&|value| general(value + 0.0, x_digits))
-            .y_label_formatter(&|value| general(value + 0.0, y_digits))
-            .y_labels(6)
-            .max_light_lines(0)
-            .bold_line_style(BLACK.mix(0.08))
-            .label_style(("sans-serif", 15))
-            .axis_desc_style(("sans-serif", 17))
-            .draw()?;
-        for line in lines {
-            let dot = if line.len() == 1 { 3 } else { 0 };
-            chart.draw_series(
-                LineSeries::new(line.iter().copied(), INK.filled().stroke_width(2)).point_size(dot),
-            )?;
-        }
+struct Plot<'a> {
+    /// The title of the horizontal axis.
+    across: &'a str,
+    /// Each with its title.
+    panels: Vec<(&'a str, Vec<Line>)>,
+}
+
+impl Drawing for Plot<'_> {
+    fn size(&self) -> (u32, u32) {
+        (PANEL[0], PANEL[1] * self.panels.len() as u32)
     }
-    page.present()?;
-    drop(page);
-    Ok(svg)
+
+    fn draw<B: DrawingBackend<ErrorType: 'static>>(&self, page: DrawingArea<B, Shift>) -> Drawn<()> {
+        let (across, panels) = (self.across, &self.panels);
+        page.fill(&WHITE)?;
+        let (x_range, x_digits) =
+            axis(panels.iter().flat_map(|(_, lines)| lines).flatten().map(|point| point.0), 0.0);
+        for (area, (title, lines)) in page.split_evenly((panels.len(), 1)).iter().zip(panels) {
+            let (y_range, y_digits) = axis(lines.iter().flatten().map(|point| point.1), 0.06);
+            let mut chart = ChartBuilder::on(area)
+                .margin(10)
+                .margin_right(36)
+                .x_label_area_size(42)
+                .y_label_area_size(105)
+                .build_cartesian_2d(x_range.clone(), y_range)?;
+            // Adding zero turns −0 into 0.
+            chart
+                .configure_mesh()
+                .x_desc(across)
+                .y_desc(*title)
+                .x_label_formatter(&|value| general(value + 0.0, x_digits))
+                .y_label_formatter(&|value| general(value + 0.0, y_digits))
+                .y_labels(6)
+                .max_light_lines(0)
+                .bold_line_style(BLACK.mix(0.08))
+                .label_style(("sans-serif", 15))
+                .axis_desc_style(("sans-serif", 17))
+                .draw()?;
+            for line in lines {
+                let dot = if line.len() == 1 { 3 } else { 0 };
+                chart.draw_series(
+                    LineSeries::new(line.iter().copied(), INK.filled().stroke_width(2)).point_size(dot),
+                )?;
+            }
+        }
+        Ok(page.present()?)
+    }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 use web_time::Instant;
 
+use crate::dynamics::Remote;
 use crate::error::{Result, error};
 use crate::output::{Observer, Progress};
 use crate::text::Files;
@@ -17,20 +18,32 @@ struct Screen {
     out: Box<dyn Write + Send>,
     /// The file that stands for it.
     path: Option<String>,
+    /// Whether standard error is a terminal, to show a bar on.
     is_terminal: bool,
+    writes_to_terminal: bool,
     /// When the present run began.
     started: Option<Instant>,
     bar: Option<ProgressBar>,
+    remote: Remote,
 }
 
-pub(super) fn open(files: &dyn Files, path: Option<&str>) -> Result<Box<dyn Observer>> {
+pub(super) fn open(files: &dyn Files, path: Option<&str>, remote: &Remote) -> Result<Box<dyn Observer>> {
     let out: Box<dyn Write + Send> = match path {
         None => Box::new(io::stdout()),
         Some("none") => Box::new(io::sink()),
         Some(path) => files.create(path, false).map_err(|why| error!("cannot write {path}: {why}"))?,
     };
     let is_terminal = path.is_none() && io::stderr().is_terminal();
-    Ok(Box::new(Screen { out, path: path.map(str::to_owned), is_terminal, started: None, bar: None }))
+    let writes_to_terminal = path.is_none() && io::stdout().is_terminal();
+    Ok(Box::new(Screen {
+        out,
+        path: path.map(str::to_owned),
+        is_terminal,
+        writes_to_terminal,
+        started: None,
+        bar: None,
+        remote: remote.clone(),
+    }))
 }
 
 impl Observer for Screen {
@@ -40,6 +53,10 @@ impl Observer for Screen {
             Some(bar) => bar.suspend(write),
             None => write(),
         };
+        // A terminal that has hung up fails writes, a moment before its SIGHUP comes. The checkpoint matters more.
+        if outcome.is_err() && (self.writes_to_terminal || self.remote.wants_to_stop()) {
+            return Ok(());
+        }
         outcome.map_err(|why| match &self.path {
             Some(path) => io::Error::new(why.kind(), format!("{path}: {why}")),
             None => why,

@@ -2,7 +2,8 @@
 
 use super::function::{self, NEGATE, NOT, OPERATORS};
 use super::{Expr, Reference};
-use crate::error::{Error, Result, ensure, error};
+use crate::error::{Error, Result, ensure, error, unsupported};
+use crate::text::unknown;
 
 /// The deepest nesting of brackets and unary operators, and the most operands, in one formula.
 const MAX_NESTING: usize = 100;
@@ -35,13 +36,20 @@ struct Parser<'a> {
     rest: &'a str,
     nesting: usize,
     operands: usize,
+    /// Those that the parser has gone on after.
+    faults: Vec<Error>,
+    check: fn(&Expr) -> Result<()>,
 }
 
 impl Expr {
-    pub fn parse(text: &str) -> Result<Self> {
-        let mut parser = Parser { rest: text, nesting: 0, operands: 0 };
-        let expr = parser.operations(0)?;
-        if parser.rest.trim().is_empty() { Ok(expr) } else { Err(parser.expected("an operator")) }
+    /// `check` is given each bare name and each query, and may find a fault with it.
+    pub fn parse(text: &str, check: fn(&Self) -> Result<()>) -> Result<Self> {
+        let mut parser = Parser { rest: text, nesting: 0, operands: 0, faults: Vec::new(), check };
+        let parsed = parser.operations(0).and_then(|expr| match parser.rest.trim() {
+            "" => Ok(expr),
+            _ => Err(parser.expected("an operator")),
+        });
+        Error::unless_none(parser.faults.into_iter().chain(parsed.as_ref().err().cloned())).and(parsed)
     }
 }
 
@@ -103,7 +111,9 @@ impl<'a> Parser<'a> {
             } else if self.rest.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
                 self.number()?
             } else {
-                self.word()?
+                let word = self.word()?;
+                self.faults.extend((self.check)(&word).err());
+                word
             };
         self.nesting -= 1;
         Ok(operand)
@@ -132,15 +142,27 @@ impl<'a> Parser<'a> {
             "" => return Err(self.expected("a number, a name or a bracket")),
             _ if self.take("(") => self.call(word)?,
             _ if self.take("[") => {
-                return Err(error!("one atom's value, as in `{word}[...]`, is not supported")
-                    .about(word)
-                    .help("put the atom in a group, and use a function such as xcm"));
+                let fault =
+                    unsupported!("one atom's value, as in `{word}[...]`, is not supported").about(word);
+                self.faults.push(fault.help("put the atom in a group, and use a function such as xcm"));
+                self.pass_brackets(['[', ']'])
             }
             "PI" => Expr::Number(std::f64::consts::PI),
             "yes" | "on" | "true" => Expr::Number(1.0),
             "no" | "off" | "false" => Expr::Number(0.0),
             _ => Expr::Name(word.to_owned()),
         })
+    }
+
+    /// Goes on after the bracket that closes one that has been taken, and returns a stand-in for what was passed over.
+    fn pass_brackets(&mut self, [open, close]: [char; 2]) -> Expr {
+        let mut depth = 1;
+        let end = self.rest.find(|c| {
+            depth += i32::from(c == open) - i32::from(c == close);
+            depth == 0
+        });
+        self.rest = end.map_or("", |end| &self.rest[end + 1..]);
+        Expr::Number(1.0)
     }
 
     /// A call, from after its opening bracket.
@@ -164,7 +186,8 @@ impl<'a> Parser<'a> {
                 .map(|function| function.name)
                 .chain(QUERIES.iter().map(|query| query.0))
                 .chain(REDUCTIONS);
-            return Err(error!("`{name}` is not a supported function").suggest(name, known));
+            self.faults.push(unknown(name, "function", known));
+            return Ok(self.pass_brackets(['(', ')']));
         }
         let mut arguments = vec![self.operations(0)?];
         while self.take(",") {

@@ -1,6 +1,6 @@
 //! Finding adapters and choosing one.
 
-use super::{Error, Result};
+use super::{Error, Result, visible};
 
 /// Which adapter to open.
 ///
@@ -28,7 +28,8 @@ impl From<&str> for DeviceChoice {
     }
 }
 
-/// The machine's adapters, best first.
+/// The machine's adapters, best first. If `CUDA_VISIBLE_DEVICES` is set, NVIDIA's are only those that it lists, in its
+/// order. If that list cannot be understood there are none, and [`Gpu::new`](super::Gpu::new) says why.
 ///
 /// ```
 /// for adapter in pollster::block_on(moissan::gpu::adapters()) {
@@ -36,6 +37,16 @@ impl From<&str> for DeviceChoice {
 /// }
 /// ```
 pub async fn adapters() -> Vec<wgpu::Adapter> {
+    usable_adapters().await.unwrap_or_default()
+}
+
+/// The same, of which there must be some.
+pub(crate) async fn usable_adapters() -> Result<Vec<wgpu::Adapter>> {
+    let found = visible::only_listed(all_adapters().await)?;
+    if found.is_empty() { Err(Error::NoAdapter) } else { Ok(found) }
+}
+
+async fn all_adapters() -> Vec<wgpu::Adapter> {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.flags = wgpu::InstanceFlags::empty();
     let instance = wgpu::Instance::new(descriptor.with_env());
@@ -58,10 +69,7 @@ pub async fn adapters() -> Vec<wgpu::Adapter> {
 
 impl DeviceChoice {
     pub(super) async fn find(&self) -> Result<wgpu::Adapter> {
-        let mut found = adapters().await;
-        if found.is_empty() {
-            return Err(Error::NoAdapter);
-        }
+        let mut found = usable_adapters().await?;
         let infos: Vec<_> = found.iter().map(wgpu::Adapter::get_info).collect();
         let (index, wanted) = match self {
             Self::Best => (Some(0), String::new()),

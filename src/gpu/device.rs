@@ -52,11 +52,14 @@ impl Gpu {
     ///
     /// An error in a wgpu call of the caller's on this device does not panic: the next call of ours returns it.
     pub async fn new(choice: &DeviceChoice) -> Result<Self> {
-        let adapter = choice.find().await?;
+        Self::with_all_of(&choice.find().await?).await
+    }
+
+    pub(crate) async fn with_all_of(adapter: &wgpu::Adapter) -> Result<Self> {
         let mut features = wgpu::Features::TIMESTAMP_QUERY;
         // Browsers need `enable subgroups;`, which naga rejects.
         features.set(wgpu::Features::SUBGROUP, cfg!(not(target_family = "wasm")));
-        Self::open(&adapter, features & adapter.features(), adapter.limits()).await
+        Self::open(adapter, features & adapter.features(), adapter.limits()).await
     }
 
     pub(crate) async fn open(
@@ -144,7 +147,8 @@ impl Gpu {
         usable.then(|| self.device.adapter_info().subgroup_min_size)
     }
 
-    pub(crate) fn is_software(&self) -> bool {
+    /// Whether it is a driver that runs on the CPU, such as lavapipe.
+    pub fn is_software(&self) -> bool {
         self.device.adapter_info().device_type == wgpu::DeviceType::Cpu
     }
 

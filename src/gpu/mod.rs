@@ -41,6 +41,7 @@ mod recorder;
 mod roll_call;
 mod shader;
 mod timing;
+mod visible;
 
 pub use adapter::{DeviceChoice, adapters};
 pub(crate) use assembly::Assembly;
@@ -57,6 +58,8 @@ pub(crate) use shader::assert_layout;
 pub use timing::KernelTime;
 /// The version of wgpu whose devices, buffers and passes this crate takes.
 pub use wgpu;
+#[cfg(feature = "cli")]
+pub(crate) use {adapter::usable_adapters, visible::VISIBLE_DEVICES};
 
 /// The text of a file under `wgsl/`, named without its extension.
 macro_rules! wgsl {

@@ -64,36 +64,18 @@ impl Checkpoint {
     }
 
     pub fn load(files: &dyn Files, path: &str) -> Result<Self> {
-        let file = files.open(path).map_err(|why| error!("cannot read {path}: {why}").about(path))?;
-        Self::decode(file).map_err(|error| error.prefixed(&format!("{path} ")).about(path))
+        with_file(files, path, Self::decode)
+    }
+
+    /// Refuses a file that is no checkpoint of a version that can be read, from its first bytes.
+    pub fn check_format(files: &dyn Files, path: &str) -> Result<()> {
+        with_file(files, path, |mut file| read_header(&mut file).map(drop))
     }
 
     /// Errors read as the rest of a sentence that starts with the file's name.
     pub fn decode(mut file: impl Read) -> Result<Self> {
-        let mut read = |length: u64| {
-            let mut bytes = Vec::new();
-            file.by_ref()
-                .take(length)
-                .read_to_end(&mut bytes)
-                .map(|_| bytes)
-                .map_err(|why| error!("cannot be read: {why}"))
-        };
-        let header = read(HEADER as u64)?;
-        if header.starts_with(LAMMPS_MAGIC) {
-            let cause = error!("is a restart file of LAMMPS, which Moissan cannot read");
-            return Err(cause.help("convert it with `lmp -restart2data FILE DATA`, and use `read_data`"));
-        }
-        ensure!(header.iter().zip(MAGIC).all(|(byte, magic)| byte == magic), "is not a Moissan checkpoint");
-        ensure!(header.len() == HEADER, "is truncated: it ends within its header");
-        let field = |range: std::ops::Range<usize>| {
-            header[range].iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
-        };
-        let (version, length, checksum) = (field(16..20), field(20..28), field(28..32));
-        ensure!(
-            version <= VERSION.into(),
-            "has format version {version}, from a newer Moissan: this one reads up to {VERSION}"
-        );
-        let body = read(length.saturating_add(1))?;
+        let [version, length, checksum] = read_header(&mut file)?;
+        let body = read_up_to(&mut file, length.saturating_add(1))?;
         ensure!(body.len() as u64 >= length, "is truncated: it has {} of its {length} bytes", body.len());
         ensure!(
             version > 0 && body.len() as u64 == length && checksum == u64::from(crc32fast::hash(&body)),
@@ -135,6 +117,38 @@ impl Checkpoint {
             && self.timestep > 0.0
             && self.continuation.frame.as_ref().is_none_or(is_frame)
     }
+}
+
+fn with_file<T>(
+    files: &dyn Files,
+    path: &str,
+    read: impl FnOnce(Box<dyn Read + Send>) -> Result<T>,
+) -> Result<T> {
+    let file = files.open(path).map_err(|why| error!("cannot read {path}: {why}").about(path))?;
+    read(file).map_err(|error| error.prefixed(&format!("{path} ")).about(path))
+}
+
+fn read_up_to(file: &mut impl Read, length: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.take(length).read_to_end(&mut bytes).map(|_| bytes).map_err(|why| error!("cannot be read: {why}"))
+}
+
+/// The version, the body's length and its checksum.
+fn read_header(file: &mut impl Read) -> Result<[u64; 3]> {
+    let header = read_up_to(file, HEADER as u64)?;
+    if header.starts_with(LAMMPS_MAGIC) {
+        let cause = error!("is a restart file of LAMMPS, which Moissan cannot read");
+        return Err(cause.help("convert it with `lmp -restart2data FILE DATA`, and use `read_data`"));
+    }
+    ensure!(header.iter().zip(MAGIC).all(|(byte, magic)| byte == magic), "is not a Moissan checkpoint");
+    ensure!(header.len() == HEADER, "is truncated: it ends within its header");
+    let fields @ [version, ..] = [16..20, 20..28, 28..32]
+        .map(|range| header[range].iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)));
+    ensure!(
+        version <= VERSION.into(),
+        "has format version {version}, from a newer Moissan: this one reads up to {VERSION}"
+    );
+    Ok(fields)
 }
 
 /// Whether a run could have made it. The bounds are far outside those of a new frame, since a cell may deform.

@@ -94,6 +94,21 @@ pub(crate) fn read(reader: &mut Reader, settings: Settings) -> Result<(System, V
     Ok((system, coefficients))
 }
 
+/// Refuses a file whose header or sections are not supported, without reading its atoms.
+pub(crate) fn check_support(reader: &mut Reader) -> Result<()> {
+    let mut titles = || {
+        let (_, mut more) = Header::read(reader)?;
+        while more {
+            if starts_section(reader) {
+                choose(reader.content(), "section of a data file", &SECTIONS)?;
+            }
+            more = reader.advance_to_content()?;
+        }
+        Ok(())
+    };
+    titles().map_err(|error| reader.locate(error))
+}
+
 fn parse(reader: &mut Reader, settings: Settings, coefficients: &mut Vec<Coefficients>) -> Result<System> {
     let (header, mut more) = Header::read(reader)?;
     let (cell, rotation) = header.cell(settings.boundary)?;

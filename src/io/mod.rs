@@ -1,5 +1,6 @@
 //! File formats.
 
+pub(crate) mod binary_dump;
 pub(crate) mod checkpoint;
 pub(crate) mod data;
 pub(crate) mod dcd;

@@ -5,7 +5,7 @@
 //! arguments are computed with `wgsl/lib/double.wgsl`. That choice goes by the formula's form, never by the step.
 
 use super::{Scope, lookup};
-use crate::error::{Error, Result, bail, error};
+use crate::error::{Error, Result, bail, unsupported};
 use crate::expr::{Expr, Function, OfAtom, Reference, Source, Variable};
 use crate::gpu::wgsl;
 use crate::system::{AXES, Group};
@@ -61,7 +61,7 @@ pub(crate) trait Lowering: Sized {
 
     /// An atom's share of the potential, or what is stored for it.
     fn measured(&mut self, _value: &OfAtom) -> Result<String> {
-        Err(unsupported("an atom's energy, stress or displacement"))
+        Err(not_in_fixes("an atom's energy, stress or displacement"))
     }
 
     /// The formula as an `f32`.
@@ -144,7 +144,7 @@ impl Term {
         }
         match expr {
             Expr::Name(name) => attribute(name, scope.view()?.system.cell.follows_atoms())
-                .ok_or_else(|| unsupported(&format!("`{name}`"))),
+                .ok_or_else(|| not_in_fixes(&format!("`{name}`"))),
             Expr::Apply(function, arguments) => match function.written_out(arguments) {
                 Some(arithmetic) => Self::new(kernel, &arithmetic, guard),
                 None => Self::apply(kernel, function, expr, guard),
@@ -169,9 +169,9 @@ impl Term {
             Expr::Reference(reference @ Reference { source: Source::Compute, id, .. }) => {
                 let compute = lookup(&scope.names.computes, "compute", id)?.clone();
                 let formula = compute.formulas().get(scope.column_of(reference)?);
-                Self::new(kernel, formula.ok_or_else(|| unsupported(&format!("compute {id}")))?, guard)
+                Self::new(kernel, formula.ok_or_else(|| not_in_fixes(&format!("compute {id}")))?, guard)
             }
-            _ => Err(unsupported("a random number")),
+            _ => Err(not_in_fixes("a random number")),
         }
     }
 
@@ -220,7 +220,7 @@ impl Term {
             }
             _ => arguments.iter().map(|term| term.single(kernel)).collect::<Result<_>>()?,
         };
-        function.lower(&arguments).ok_or_else(|| unsupported(&format!("`{}`", function.name)))
+        function.lower(&arguments).ok_or_else(|| not_in_fixes(&format!("`{}`", function.name)))
     }
 
     fn double(&self, kernel: &mut impl Lowering) -> Result<String> {
@@ -250,8 +250,8 @@ fn guarded(guard: Option<&Expr>, expr: &Expr) -> Expr {
     )
 }
 
-pub(crate) fn unsupported(what: &str) -> Error {
-    error!("{what} is not supported in a fix's atom-style variable")
+pub(crate) fn not_in_fixes(what: &str) -> Error {
+    unsupported!("{what} is not supported in a fix's atom-style variable")
 }
 
 /// Whether the GPU has an attribute of atoms.

@@ -7,10 +7,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use super::computes::{PotentialEnergy, Pressure};
 use super::keywords::{Dependence, Thermometers};
 use super::{Attribute, Compute, Keyword, Needs, Reading, Sums};
-use crate::error::{Result, ensure, error};
+use crate::error::{Kind, Result, ensure, error};
 use crate::expr::{Expr, OfAtom, Reference, Source, Variable, Variables};
 use crate::state::{FixState, SavedFix};
 use crate::system::{Region, System, Thermometer, Units};
+use crate::text::unknown;
 
 /// The deepest nesting, and the most terms, of a formula with all its variables written out.
 const MAX_DEPTH: usize = 1200;
@@ -76,16 +77,18 @@ fn as_thermometer(compute: &dyn Compute, id: &str) -> Result<Thermometer> {
     compute.downcast().copied().ok_or_else(|| error!("compute {id} is not a temperature").about(id))
 }
 
-/// Refuses a formula with a bare name that is neither a thermo keyword nor an attribute of atoms.
-pub(crate) fn check_names(expr: &Expr) -> Result<()> {
-    match expr {
+/// For [`Expr::parse`]: refuses a bare name that is neither a thermo keyword nor an attribute of atoms, and a query of
+/// what cannot be asked.
+pub(crate) fn check_name(operand: &Expr) -> Result<()> {
+    match operand {
         Expr::Name(name) if Keyword::named(name).is_none() && Attribute::named(name).is_none() => {
-            let error = error!("`{name}` is not a supported thermo keyword or atom attribute");
-            Err(error
-                .help(format!("a variable is written v_{name}"))
-                .suggest(name, Keyword::names().chain(Attribute::names())))
+            let error =
+                unknown(name, "thermo keyword or atom attribute", Keyword::names().chain(Attribute::names()));
+            let is_foreign = error.advice().is_none() && error.kind() != Kind::Unsupported;
+            Err(if is_foreign { error.help(format!("a variable is written v_{name}")) } else { error })
         }
-        _ => expr.children().iter().try_for_each(check_names),
+        Expr::Query(name, arguments) if name == "is_defined" => super::query::check_category(&arguments[0]),
+        _ => Ok(()),
     }
 }
 

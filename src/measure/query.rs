@@ -44,14 +44,23 @@ impl Scope<'_> {
     }
 
     fn is_defined(&self, category: &str, id: &str) -> Result<bool> {
-        let categories = [
-            ("variable", self.names.variables.get(id).is_ok()),
-            ("compute", self.names.computes.contains_key(id)),
-            ("region", self.names.regions.contains_key(id)),
-            ("group", self.view().is_ok_and(|view| view.system.groups.find(id).is_ok())),
-        ];
-        choose(category, "category of `is_defined`", &categories)
+        check_category(category)?;
+        Ok(match category {
+            "variable" => self.names.variables.get(id).is_ok(),
+            "compute" => self.names.computes.contains_key(id),
+            "region" => self.names.regions.contains_key(id),
+            _ => self.view().is_ok_and(|view| view.system.groups.find(id).is_ok()),
+        })
     }
+}
+
+/// Refuses a kind of thing that `is_defined` cannot be asked about.
+pub(super) fn check_category(category: &str) -> Result<()> {
+    choose(
+        category,
+        "category of `is_defined`",
+        &["variable", "compute", "region", "group"].map(|name| (name, ())),
+    )
 }
 
 fn group_function<'a>(

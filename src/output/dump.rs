@@ -4,9 +4,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::scribe::Writing;
 use super::{Column, Formats, Timetable};
-use crate::error::{Result, ensure};
+use crate::error::{Result, unsupported};
 use crate::expr::Expr;
-use crate::io::{Field, Snapshot, dcd, dump, xyz};
+use crate::io::{Field, Snapshot, binary_dump, dcd, dump, xyz};
 use crate::measure::{Names, Needs, Scope};
 use crate::system::{AXES, Group};
 use crate::text::{Files, Format, Output};
@@ -61,6 +61,10 @@ struct File {
     trajectory: Option<dcd::Trajectory>,
 }
 
+fn is_binary(path: &str) -> bool {
+    path.ends_with(".bin") || path.ends_with(".lammpsbin")
+}
+
 impl Dump {
     pub fn new(style: Style, group: Group, timetable: Timetable, path: &str, custom: Vec<Column>) -> Self {
         Self {
@@ -80,6 +84,20 @@ impl Dump {
             has_written: false,
             last_written: None,
         }
+    }
+
+    /// Refuses a name that asks for what a style cannot write.
+    pub fn check_path(style: Style, path: &str) -> Result<()> {
+        let fault = match style {
+            Style::Dcd if path.contains('*') || path.ends_with(".gz") => {
+                "a dcd dump is one new, uncompressed file"
+            }
+            Style::Xyz | Style::ExtendedXyz if is_binary(path) => {
+                "only the styles atom and custom can be binary"
+            }
+            _ => return Ok(()),
+        };
+        Err(unsupported!("{fault}").about(path))
     }
 
     fn is_on(&self, switch: &str) -> bool {
@@ -139,8 +157,6 @@ impl Dump {
 
     /// Opens the file that all snapshots share, so that a bad path is found before the run.
     pub fn open(&mut self, files: &dyn Files) -> Result<()> {
-        let is_plain = !(self.path.contains('*') || self.path.ends_with(".gz") || self.is_on("append"));
-        ensure!(self.style != Style::Dcd || is_plain, "a dcd dump is one new, uncompressed file");
         if self.file.is_none() && !self.path.contains('*') {
             self.file = Some(self.create(files, &self.path)?);
         }
@@ -186,6 +202,7 @@ impl Dump {
         let interval = if let Timetable::Every(interval) = self.timetable { interval } else { 1 };
         let (style, order, timestep) = (self.style, self.order, view.clock.timestep);
         let [with_header, with_time] = ["header", "time"].map(|switch| self.is_on(switch));
+        let is_binary = style != Style::Dcd && is_binary(&self.path);
         (self.has_written, self.last_written) = (true, Some(snapshot.step));
         Ok(Box::new(move || {
             if let Order::Column { column, descending } = order
@@ -196,6 +213,12 @@ impl Dump {
             }
             let File { output, trajectory } = &mut *file.lock().unwrap_or_else(PoisonError::into_inner);
             match style {
+                _ if is_binary => output.add_record(|out| {
+                    if with_header {
+                        binary_dump::write_header(out, &snapshot, style == Style::Atom, units, with_time)?;
+                    }
+                    binary_dump::write_rows(out, &snapshot)
+                }),
                 _ if !with_header => output.add_record(|out| snapshot.write_rows(out)),
                 Style::Atom | Style::Custom => {
                     output.add_record(|out| dump::write(out, &snapshot, units, with_time))

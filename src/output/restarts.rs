@@ -1,7 +1,7 @@
 //! Checkpoints at intervals, as the `restart` command asks for them.
 
 use crate::error::{Result, error};
-use crate::text::Files;
+use crate::text::{Files, split_folder};
 
 /// A file's name with its `*` replaced by a step.
 pub(crate) fn with_step(path: &str, step: i64) -> String {
@@ -21,8 +21,9 @@ impl Restarts {
     pub fn check_folders(&self, files: &dyn Files) -> Result<()> {
         let alternating = self.alternating.iter().flat_map(|(_, names)| names);
         for path in self.numbered.iter().map(|(_, root)| root).chain(alternating) {
-            if let Some((folder, _)) = path.rsplit_once('/').filter(|(folder, _)| !folder.contains('*')) {
-                files.list(&format!("{folder}/")).map_err(|why| error!("cannot write {path}: {why}"))?;
+            let (folder, _) = split_folder(path, std::path::is_separator);
+            if !folder.is_empty() && !folder.contains('*') {
+                files.list(folder).map_err(|why| error!("cannot write {path}: {why}"))?;
             }
         }
         Ok(())

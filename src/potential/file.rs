@@ -44,18 +44,15 @@ impl Mapping {
             "name one element for each of the {types} atom types, not {}",
             mapped.len()
         );
-        if mapped.contains(&"NULL") {
-            return Err(
-                error!("an element of NULL is for hybrid pair styles, which are not supported").about("NULL")
-            );
-        }
         Ok((file, Self::new(mapped.iter().copied())?))
     }
 
     /// Refuses an element that is not among those of a file.
     pub fn check(&self, file: &str, found: &[String]) -> Result<()> {
         self.names.iter().find(|name| !found.contains(name)).map_or(Ok(()), |name| {
-            Err(error!("{file} has no element {name}").suggest(name, found.iter().map(String::as_str)))
+            Err(error!("{file} has no element {name}")
+                .about(name)
+                .listing(found.iter().map(String::as_str).collect()))
         })
     }
 }

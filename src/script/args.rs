@@ -1,11 +1,14 @@
 //! A command's words, taken one at a time as what they should be.
+//!
+//! A bad number or an unknown keyword does not end the parsing. It is noted and passed over, so that all of a line's
+//! faults are found at once, and [`Args::finish`] returns them.
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use glam::{BVec3, DVec3};
 
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error, nearest};
 use crate::expr::Expr;
 use crate::output::Timetable;
 use crate::system::ParkMiller;
@@ -14,11 +17,50 @@ use crate::text;
 pub(super) struct Args<'a> {
     command: &'a str,
     words: &'a [&'a str],
+    faults: Vec<Error>,
 }
+
+/// The most faults that are noted in one line.
+const MAX_FAULTS: usize = 50;
 
 impl<'a> Args<'a> {
     pub fn new(command: &'a str, words: &'a [&'a str]) -> Self {
-        Self { command, words }
+        Self { command, words, faults: Vec::new() }
+    }
+
+    /// Notes a fault, after which the parser can go on.
+    pub fn note(&mut self, fault: Error) -> Result<()> {
+        self.faults.push(fault);
+        if self.faults.len() < MAX_FAULTS { Ok(()) } else { Err(error!("the line has too many faults")) }
+    }
+
+    /// A word's value or, with its fault noted, a stand-in. A word that is a name is more likely the next keyword, after a
+    /// value that is missing, so there the parsing ends.
+    fn or_stand_in<T>(&mut self, word: &str, value: Result<T>, stand_in: T) -> Result<T> {
+        match value {
+            Err(fault) if word.starts_with("v_") || !word.starts_with(char::is_alphabetic) => {
+                self.note(fault).map(|()| stand_in)
+            }
+            value => value,
+        }
+    }
+
+    /// The values of those of some words that have one. The faults of the others are noted.
+    pub fn each<T>(&mut self, words: &[&'a str], parse: impl Fn(&str) -> Result<T>) -> Result<Vec<T>> {
+        let mut values = Vec::new();
+        for word in words {
+            parse(word).map(|value| values.push(value)).or_else(|fault| self.note(fault))?;
+        }
+        Ok(values)
+    }
+
+    /// What the parser has made, unless the line has a fault or a word that is left.
+    pub fn finish<T>(self, parsed: Result<T>) -> Result<T> {
+        let left = |word| Err(error!("`{}` does not take `{word}` here", self.command).about(word));
+        let parsed = parsed.and_then(|made| self.peek().map_or(Ok(made), left));
+        // A last fault that blames no word may come from a stand-in, or from what was passed over.
+        let last = parsed.as_ref().err().filter(|fault| fault.word().is_some()).cloned();
+        Error::unless_none(self.faults.into_iter().chain(last)).and(parsed)
     }
 
     pub fn peek(&self) -> Option<&'a str> {
@@ -79,25 +121,50 @@ impl<'a> Args<'a> {
     /// The next of the optional keywords, or `None` at the end.
     pub fn keyword(&mut self, known: &[&'static str]) -> Result<Option<&'static str>> {
         let what = format!("keyword of `{}`", self.command);
-        self.peek().map(|_| self.one_of(&what, known)).transpose()
+        let mut is_among_values = false;
+        while let Some(word) = self.optional() {
+            if let Some(&keyword) = known.iter().find(|&&keyword| keyword == word) {
+                return Ok(Some(keyword));
+            }
+            // An unknown keyword's values follow it, and nothing tells how many.
+            let is_misspelt = || word.len() > 3 && nearest(word, known.iter().copied()).is_some();
+            if !is_among_values || text::is_lammps_keyword(word) || is_misspelt() {
+                self.note(text::unknown(word, &what, known.iter().copied()))?;
+            }
+            is_among_values = true;
+        }
+        Ok(None)
+    }
+
+    /// The value of a keyword, which is one of some words.
+    pub fn setting(&mut self, what: &str, words: &[&'static str], help: Option<&str>) -> Result<()> {
+        let is_given = self.peek().is_some();
+        match self.one_of(what, words) {
+            Err(fault) if is_given => self.note(help.into_iter().fold(fault, Error::help)),
+            outcome => outcome.map(drop),
+        }
     }
 
     pub fn flag(&mut self, what: &str) -> Result<bool> {
         match self.word(&format!("yes or no for `{what}`"))? {
             "yes" | "on" | "true" | "1" => Ok(true),
             "no" | "off" | "false" | "0" => Ok(false),
-            word => Err(error!("expected yes or no for `{what}`, not `{word}`").about(word)),
+            word => {
+                self.note(error!("expected yes or no for `{what}`, not `{word}`").about(word)).map(|()| false)
+            }
         }
     }
 
     pub fn number(&mut self, what: &str) -> Result<f64> {
-        text::number(self.word(what)?, what)
+        let word = self.word(what)?;
+        self.or_stand_in(word, text::number(word, what), 1.0)
     }
 
     fn number_that(&mut self, what: &str, rule: &str, holds: fn(f64) -> bool) -> Result<f64> {
         let word = self.peek().unwrap_or_default();
         let value = self.number(what)?;
-        holds(value).then_some(value).ok_or_else(|| error!("{what} must be {rule}, not {word}").about(word))
+        let fault = || error!("{what} must be {rule}, not {word}").about(word);
+        self.or_stand_in(word, holds(value).then_some(value).ok_or_else(fault), 1.0)
     }
 
     pub fn positive(&mut self, what: &str) -> Result<f64> {
@@ -116,12 +183,13 @@ impl<'a> Args<'a> {
         Ok(DVec3::new(self.number(what)?, self.number(what)?, self.number(what)?))
     }
 
-    pub fn integer<T: TryFrom<i128> + PartialOrd + Display>(
+    pub fn integer<T: TryFrom<i128> + PartialOrd + Display + Copy>(
         &mut self,
         what: &str,
         range: RangeInclusive<T>,
     ) -> Result<T> {
-        text::integer(self.word(what)?, what, range)
+        let (word, lowest) = (self.word(what)?, *range.start());
+        self.or_stand_in(word, text::integer(word, what, range), lowest)
     }
 
     /// A number, or `v_name`.
@@ -182,11 +250,5 @@ impl<'a> Args<'a> {
 
     pub fn rest(&mut self) -> &'a [&'a str] {
         std::mem::take(&mut self.words)
-    }
-
-    /// Refuses any word that is left.
-    pub fn end(&self) -> Result<()> {
-        self.peek()
-            .map_or(Ok(()), |word| Err(error!("`{}` does not take `{word}` here", self.command).about(word)))
     }
 }

@@ -2,7 +2,6 @@
 
 use crate::error::{Result, error};
 use crate::expr::Expr;
-use crate::measure::Scope;
 
 const OPERATORS: [&str; 12] = ["==", "!=", "<=", ">=", "&&", "||", "|^", "<", ">", "!", "(", ")"];
 
@@ -24,8 +23,8 @@ fn tokens(text: &str) -> Vec<&str> {
     tokens
 }
 
-/// Evaluates a condition in which nothing is left to substitute.
-pub(super) fn holds(text: &str, scope: &Scope<'_>) -> Result<bool> {
+/// A condition in which nothing is left to substitute, as a formula of numbers.
+pub(super) fn parse(text: &str) -> Result<Expr> {
     let (tokens, mut formula) = (tokens(text), String::new());
     let is_word = |token: &str| !OPERATORS.contains(&token) && !is_number(token);
     let mut rest = tokens.as_slice();
@@ -47,5 +46,5 @@ pub(super) fn holds(text: &str, scope: &Scope<'_>) -> Result<bool> {
             _ => formula.push_str(token),
         }
     }
-    Ok(scope.number(&Expr::parse(&formula)?)? != 0.0)
+    Expr::parse(&formula, |_| Ok(()))
 }

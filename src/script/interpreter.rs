@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::source::{Line, MAX_SCRIPT};
+use super::source::{Line, MAX_SCRIPT, Stream};
 use super::{Script, Session, commands, words};
 use crate::error::{Kind, Place, Result, ensure, error};
 use crate::text::Reader;
@@ -17,6 +17,32 @@ struct Frame {
     size: usize,
     /// Whether it holds the commands of an `if`, rather than a file.
     is_branch: bool,
+    /// Where the rest of its script is still to come from.
+    stream: Option<Stream>,
+}
+
+impl Frame {
+    /// Reads one more command from the stream and makes it the next, unless there is none.
+    fn read_on(&mut self) -> Result<bool> {
+        let Some(stream) = &mut self.stream else { return Ok(false) };
+        let place = stream.read_into(Arc::make_mut(&mut self.script))?;
+        self.next = place.unwrap_or(self.script.lines.len());
+        Ok(place.is_some())
+    }
+
+    /// Makes the first command with a label the next, and says whether there is one.
+    fn go_to(&mut self, label: &str) -> Result<bool> {
+        if let Some((place, _)) = self.script.labels().find(|&(_, known)| known == label) {
+            self.next = place;
+            return Ok(true);
+        }
+        while self.read_on()? {
+            if self.script.lines[self.next].label() == Some(label) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
 }
 
 /// Where a session is in its scripts.
@@ -41,7 +67,7 @@ impl Flow {
             "the scripts that are open at once are larger than {} MiB",
             MAX_SCRIPT >> 20
         );
-        self.frames.push(Frame { script: Arc::new(script), next: 0, size, is_branch });
+        self.frames.push(Frame { script: Arc::new(script), next: 0, size, is_branch, stream: None });
         Ok(())
     }
 
@@ -72,14 +98,38 @@ impl Session {
     pub async fn run(&mut self, script: Script) -> Result<u8> {
         self.flow = Flow::default();
         self.flow.enter(script, false)?;
+        self.run_frames().await
+    }
+
+    /// Does the same, with each command run as soon as it has been read.
+    #[cfg(feature = "cli")]
+    pub async fn run_stream(&mut self, reader: Reader) -> Result<u8> {
+        let stream = Some(Stream::new(reader));
+        let frame = Frame { script: Arc::default(), next: 0, size: 0, is_branch: false, stream };
+        self.flow = Flow { frames: vec![frame], ..Flow::default() };
+        self.run_frames().await
+    }
+
+    async fn run_frames(&mut self) -> Result<u8> {
         while let Some(frame) = self.flow.frames.last_mut() {
-            let script = frame.script.clone();
-            let Some(line) = script.lines.get(frame.next) else {
+            if frame.next == frame.script.lines.len() && frame.stream.is_some() {
+                // The writer may be waiting for what the log has.
+                self.log.flush()?;
+                if let Err(error) = frame.read_on() {
+                    let is_stop = self.remote.wants_to_stop();
+                    return Err(if is_stop {
+                        self.stop("between commands", String::new()).await
+                    } else {
+                        error
+                    });
+                }
+            }
+            let Some(line) = frame.script.lines.get(frame.next).cloned() else {
                 self.flow.frames.pop();
                 continue;
             };
             frame.next += 1;
-            self.command(&line.text).await.map_err(|error| error.at(line.place.clone()))?;
+            self.command(&line.text).await.map_err(|error| error.at(line.place))?;
         }
         Ok(self.flow.exit_status)
     }
@@ -140,16 +190,23 @@ impl Session {
             || (self.flow.place().is_some_and(|place| place.file == path) && !self.files.is_file(path));
         let other = (!is_self).then(|| self.read_script(path)).transpose()?;
         let Some(frame) = self.flow.frames.iter_mut().rfind(|frame| !frame.is_branch) else { return Ok(()) };
-        let size = other.as_ref().map_or(frame.size, |other| frame.size - frame.script.size() + other.size());
-        let script = other.map_or_else(|| frame.script.clone(), Arc::new);
-        let find = |label| {
-            let place = script.labels().find(|&(_, known)| known == label).map(|(place, _)| place);
-            place.ok_or_else(|| {
-                error!("there is no label `{label}` in {path}")
-                    .suggest(label, script.labels().map(|(_, known)| known))
-            })
+        if let Some(other) = other {
+            frame.size = frame.size.saturating_sub(frame.script.size()) + other.size();
+            (frame.script, frame.stream) = (Arc::new(other), None);
+        }
+        let Some(label) = label else {
+            frame.next = 0;
+            ensure!(
+                frame.stream.as_ref().is_none_or(|stream| !stream.has_forgotten),
+                "the script's start is gone, after over {} MiB of commands without a label: jump to a label instead",
+                MAX_SCRIPT >> 21
+            );
+            return Ok(());
         };
-        (frame.next, frame.script, frame.size) = (label.map_or(Ok(0), find)?, script.clone(), size);
-        Ok(())
+        if frame.go_to(label)? {
+            return Ok(());
+        }
+        Err(error!("there is no label `{label}` in {path}")
+            .suggest(label, frame.script.labels().map(|(_, known)| known)))
     }
 }

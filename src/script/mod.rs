@@ -13,7 +13,7 @@ mod source;
 mod words;
 
 pub(crate) use calls::{Call, call};
-pub(crate) use check::check;
+pub(crate) use check::{Reading, check};
 pub(crate) use session::Session;
 pub(crate) use source::Script;
 

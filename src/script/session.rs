@@ -14,7 +14,7 @@ use crate::error::{Error, Result, ensure, error};
 use crate::expr::{Expr, Variable};
 use crate::gpu::Gpu;
 use crate::io::data::Settings;
-use crate::measure::{Names, Needs, Scope, check_names, lookup};
+use crate::measure::{Names, Needs, Scope, check_name, lookup};
 use crate::minimize;
 use crate::output::{Log, Outputs};
 use crate::system::{Group, Lattice, Region, System};
@@ -52,11 +52,11 @@ pub(super) struct Model {
 
 /// Parses a formula, and checks its bare names.
 pub(super) fn formula(text: &str) -> Result<Expr> {
-    Expr::parse(text).and_then(|expr| check_names(&expr).map(|()| expr))
+    Expr::parse(text, check_name)
 }
 
 fn reference(text: &str) -> Result<crate::expr::Reference> {
-    match Expr::parse(text)? {
+    match formula(text)? {
         Expr::Reference(reference) => Ok(reference),
         _ => Err(error!("expected a compute or a fix, as in c_ID or f_ID, not `{text}`")),
     }

@@ -18,6 +18,7 @@ mod atoms;
 #[cfg(not(target_family = "wasm"))]
 pub mod blocking;
 mod cell;
+mod device_check;
 mod dynamics;
 mod ensemble;
 mod minimizer;
@@ -29,6 +30,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 pub use cell::Cell;
+pub use device_check::check_device;
 pub use ensemble::{Barostat, Coupling, Ensemble, Thermostat};
 pub use minimizer::{Minimizer, Minimum};
 pub use potential::Potential;
@@ -37,7 +39,7 @@ pub use structure::{Lattice, Structure};
 
 use crate::gpu::Gpu;
 use crate::output::Log;
-use crate::script::{Script, Session, check};
+use crate::script::{Reading, Script, Session, check};
 use crate::text::Files;
 use crate::{Error, MemoryFiles, Observer, Remote, Result};
 
@@ -112,8 +114,10 @@ impl Simulation {
     /// Every line of a script that is misspelt or not supported, as `moissan check` lists them. Nothing is run.
     pub fn check(&self, name: &str, text: &str) -> Vec<Error> {
         let variables = self.variables.iter().map(|(name, values)| (name, &values[..]));
-        Script::parse(name, text)
-            .map_or_else(|error| vec![error], |script| check(&script, &*self.session.files, variables))
+        Script::parse(name, text).map_or_else(
+            |error| vec![error],
+            |script| check(&script, (&*self.session.files, Reading::Structures), variables),
+        )
     }
 
     /// Runs a script to its end or to a `quit`. Errors refer to it by `name`, and so may its `jump`.

@@ -1,24 +1,52 @@
 //! The real file system and environment.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
 
 use super::{Contents, Files, Sink};
 
 pub(crate) struct Disk;
 
-impl Sink for File {
+struct DiskFile {
+    file: File,
+    /// Where to open it again, for what its own handle may not do. It is absolute, since a script may change folder.
+    path: PathBuf,
+    appends: bool,
+}
+
+impl Write for DiskFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+impl Sink for DiskFile {
     fn length(&self) -> io::Result<u64> {
-        Ok(self.metadata()?.len())
+        Ok(self.file.metadata()?.len())
+    }
+
+    fn tail(&self, bytes: usize) -> io::Result<Vec<u8>> {
+        let (mut file, mut tail) = (File::open(&self.path)?, vec![0; bytes]);
+        file.seek(SeekFrom::End(-(bytes as i64)))?;
+        file.read_exact(&mut tail).map(|()| tail)
     }
 
     fn cut(&mut self, length: u64) -> io::Result<()> {
-        self.set_len(length).and_then(|()| self.go_to(length))
+        // Windows does not let a handle that appends change the length.
+        match cfg!(windows) && self.appends {
+            true => File::options().write(true).open(&self.path)?.set_len(length)?,
+            false => self.file.set_len(length)?,
+        }
+        self.go_to(length)
     }
 
     fn go_to(&mut self, offset: u64) -> io::Result<()> {
-        self.seek(SeekFrom::Start(offset)).map(drop)
+        self.file.seek(SeekFrom::Start(offset)).map(drop)
     }
 }
 
@@ -28,7 +56,8 @@ impl Files for Disk {
     }
 
     fn create(&self, path: &str, append: bool) -> io::Result<Box<dyn Sink>> {
-        Ok(Box::new(File::options().create(true).write(true).append(append).truncate(!append).open(path)?))
+        let file = File::options().create(true).write(true).append(append).truncate(!append).open(path)?;
+        Ok(Box::new(DiskFile { file, path: std::path::absolute(path)?, appends: append }))
     }
 
     fn replace(&self, path: &str, contents: Contents<'_>) -> io::Result<()> {

@@ -6,6 +6,9 @@ use std::io::{self, Read, Write};
 pub(crate) trait Sink: Write + Send {
     fn length(&self) -> io::Result<u64>;
 
+    /// The last bytes of a file that has at least so many.
+    fn tail(&self, bytes: usize) -> io::Result<Vec<u8>>;
+
     /// Cuts the file off at a length, and goes on writing there.
     fn cut(&mut self, length: u64) -> io::Result<()>;
 
@@ -48,4 +51,18 @@ pub(crate) trait Files: Send + Sync {
 
     /// The value of an environment variable.
     fn environment(&self, name: &str) -> Option<String>;
+}
+
+/// A path's folder, with its last separator, and its name. On Windows a backslash is a separator too.
+pub(crate) fn split_folder(path: &str, is_separator: fn(char) -> bool) -> (&str, &str) {
+    path.split_at(path.rfind(is_separator).map_or(0, |separator| separator + 1))
+}
+
+#[cfg(test)]
+#[test]
+fn a_folder_ends_at_any_separator_of_the_system() {
+    let on_windows = |c| c == '/' || c == '\\';
+    assert_eq!(split_folder(r"runs/hot\r.*", on_windows), (r"runs/hot\", "r.*"));
+    assert_eq!(split_folder(r"runs/hot\r.*", |c| c == '/'), ("runs/", r"hot\r.*"));
+    assert_eq!(split_folder("r.*", on_windows), ("", "r.*"));
 }

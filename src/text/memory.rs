@@ -138,6 +138,12 @@ impl Sink for Writer {
         Ok(self.files.store().files.get(&self.name).map_or(0, |contents| contents.len() as u64))
     }
 
+    fn tail(&self, bytes: usize) -> io::Result<Vec<u8>> {
+        let store = self.files.store();
+        let contents = store.files.get(&self.name).ok_or(io::ErrorKind::NotFound)?;
+        Ok(contents[contents.len().saturating_sub(bytes)..].to_vec())
+    }
+
     fn cut(&mut self, length: u64) -> io::Result<()> {
         if let Some(contents) = self.files.store().files.get_mut(&self.name) {
             Arc::make_mut(contents).truncate(length as usize);

@@ -8,11 +8,13 @@ mod gzip;
 mod memory;
 mod output;
 mod reader;
+mod vocabulary;
 
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use disk::Disk;
-pub(crate) use files::{Contents, Files, Sink};
+pub(crate) use files::{Contents, Files, Sink, split_folder};
 pub(crate) use format::{Format, general};
 pub use memory::MemoryFiles;
 pub(crate) use output::Output;
-pub(crate) use reader::{Reader, choose, integer, number, range};
+pub(crate) use reader::{Reader, integer, number, range};
+pub(crate) use vocabulary::{choose, is_lammps_keyword, unknown};

@@ -2,6 +2,9 @@
 
 use std::io::{self, BufWriter, Write};
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
 use super::gzip::Compressor;
 use super::{Files, Sink};
 use crate::error::{Error, Result, error};
@@ -16,7 +19,7 @@ impl Output {
     pub fn create(files: &dyn Files, path: &str, append: bool) -> Result<Self> {
         let mut file = files.create(path, append).map_err(|why| cannot_write(path, &why))?;
         if path.ends_with(".gz") {
-            file = Box::new(Compressor::new(file));
+            file = Box::new(Compressor::new(file).map_err(|why| cannot_write(path, &why))?);
         }
         Ok(Self { path: path.to_owned(), writer: BufWriter::new(file) })
     }
@@ -28,7 +31,10 @@ impl Output {
         contents: impl Fn(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
         let write = |file: &mut dyn Write| match path.ends_with(".gz") {
-            true => buffered(&mut Compressor::new(file), &contents),
+            true => {
+                let mut encoder = GzEncoder::new(file, Compression::default());
+                buffered(&mut encoder, &contents).and_then(|()| encoder.try_finish())
+            }
             false => buffered(file, &contents),
         };
         files.replace(path, &write).map_err(|why| cannot_write(path, &why))

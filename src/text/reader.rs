@@ -121,14 +121,6 @@ where
     })
 }
 
-/// The value that a table has for a word.
-pub(crate) fn choose<T: Clone>(word: &str, what: &str, table: &[(&str, T)]) -> Result<T> {
-    let found = table.iter().find(|(name, _)| *name == word).map(|(_, value)| value.clone());
-    found.ok_or_else(|| {
-        error!("`{word}` is not a supported {what}").suggest(word, table.iter().map(|(name, _)| *name))
-    })
-}
-
 /// `N`, `*`, `*N`, `N*` or `M*N`, counted from 1. An open end is `usize::MAX`.
 pub(crate) fn range(word: &str, what: &str) -> Result<std::ops::RangeInclusive<usize>> {
     let (first, last) = word.split_once('*').unwrap_or((word, word));

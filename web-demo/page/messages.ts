@@ -17,6 +17,11 @@ const TROUBLES: Record<Trouble, [title: string, advice: string]> = {
     "Turn on graphics acceleration in the browser's settings, update the graphics driver, and restart the " +
       "browser. In Chrome on Linux, also enable chrome://flags/#enable-unsafe-webgpu and #enable-vulkan.",
   ],
+  wrong: [
+    "This GPU failed its check",
+    "It did not give the right forces for a small test crystal, so Moissan will not run on it. Update the " +
+      "graphics driver and the browser, or try another browser.",
+  ],
   lost: [
     "The GPU was lost",
     "The driver restarted or ran out of memory, or the computer slept. Your script, your own files and the " +

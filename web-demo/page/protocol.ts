@@ -73,7 +73,7 @@ export interface Listener {
   rested(): void;
 }
 
-export type Trouble = "insecure" | "no-webgpu" | "no-adapter" | "lost" | "crashed";
+export type Trouble = "insecure" | "no-webgpu" | "no-adapter" | "wrong" | "lost" | "crashed";
 
 export type Request =
   | { type: "open"; canvas: OffscreenCanvas }

@@ -51,6 +51,12 @@ impl Engine {
         Ok(Self { gpu: Gpu::new(&DeviceChoice::Best).await?, files })
     }
 
+    /// Fails if the device's forces are wrong.
+    #[wasm_bindgen(js_name = checkDevice)]
+    pub async fn check_device(&self) -> Result<(), JsError> {
+        moissan::check_device(&self.gpu).await.map(drop).map_err(|error| JsError::new(error.message()))
+    }
+
     #[wasm_bindgen(getter, unchecked_return_type = "GPUDevice")]
     pub fn device(&self) -> JsValue {
         self.gpu.device().as_webgpu().cloned().into()

@@ -6,7 +6,7 @@ use glam::BVec3;
 
 use super::columns::{Wanted, Word, formulas};
 use super::structure_computes::{chunks, coordination, order, radial_distribution};
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, ensure, error, unsupported};
 use crate::expr::{Expr, Reference, Source};
 use crate::measure::computes::{
     KineticEnergy, PerAtom, PotentialEnergy, Pressure, Reduction, StressTerms, Summed,
@@ -154,7 +154,9 @@ fn mean_square_displacement(args: &mut Args<'_>) -> Result<MakeCompute> {
     let mut without_drift = false;
     while let Some(keyword) = args.keyword(&["com", "average"])? {
         let on = args.flag(keyword)?;
-        ensure!(keyword == "com" || !on, "`average yes` is not supported");
+        if keyword != "com" && on {
+            args.note(unsupported!("`average yes` is not supported").about(keyword))?;
+        }
         without_drift = if keyword == "com" { on } else { without_drift };
     }
     made(move |session, group| {

@@ -2,13 +2,14 @@
 
 use super::columns::{Wanted, Word};
 use super::thermo::format_change;
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, ensure, error, unsupported};
 use crate::expr::Expr;
 use crate::measure::Attribute;
 use crate::output::{Column, Dump, Order, Style, Timetable};
 use crate::script::args::Args;
 use crate::script::session::Model;
 use crate::script::{Action, Session, awaiting, plain};
+use crate::text::{choose, is_lammps_keyword, unknown};
 
 const STYLES: &[(&str, Style)] = &[
     ("atom", Style::Atom),
@@ -50,27 +51,26 @@ struct Contents {
 }
 
 fn column(word: &str) -> Result<Word> {
-    let unknown = || error!("`{word}` is not a supported dump column").suggest(word, Attribute::names());
-    Word::parse(word, Column::attribute)?.ok_or_else(unknown)
+    Word::parse(word, Column::attribute)?.ok_or_else(|| unknown(word, "dump column", Attribute::names()))
+}
+
+pub(in crate::script) fn style_named(name: &str) -> Result<Style> {
+    choose(name, "dump style", STYLES)
 }
 
 impl Contents {
     fn parse(args: &mut Args<'_>, has_interval: bool) -> Result<Self> {
-        let style = args.choice("dump style", STYLES)?;
+        let style = style_named(args.word("a dump style")?)?;
         let timetable =
             Timetable::Every(if has_interval { args.integer("the interval", 1..=i64::MAX)? } else { 1 });
         let path = args.text("a file")?;
-        let special =
-            path.contains('%') || [".bin", ".lammpsbin", ".zst"].iter().any(|ending| path.ends_with(ending));
-        ensure!(!special, "binary and zstd dumps, and `%` in a dump's name, are not supported");
+        if path.contains('%') || path.ends_with(".zst") {
+            args.note(unsupported!("zstd dumps, and `%` in a dump's name, are not supported").about(&path))?;
+        }
+        Dump::check_path(style, &path).or_else(|fault| args.note(fault))?;
         let words =
             if style == Style::Custom { args.several("a column", |word| word != "modify")? } else { &[] };
-        Ok(Self {
-            style,
-            timetable,
-            path,
-            columns: words.iter().map(|word| column(word)).collect::<Result<_>>()?,
-        })
+        Ok(Self { style, timetable, path, columns: args.each(words, column)? })
     }
 
     fn make(self, session: &Session, group: &str) -> Result<Dump> {
@@ -100,7 +100,9 @@ fn changes(args: &mut Args<'_>) -> Result<Vec<Change>> {
                 let change = format_change(args)?;
                 Box::new(|dump: &mut Dump, _| dump.formats.change(change, dump.columns().len()))
             }
-            "element" => elements(args.several("an element's name", |word| !keywords.contains(&word))?),
+            "element" => elements(args.several("an element's name", |word| {
+                !keywords.contains(&word) && !is_lammps_keyword(word)
+            })?),
             "every" => args.timetable(1).map(|steps| setting(|dump| dump.timetable = steps))?,
             "delay" => {
                 args.integer("the step", 0..=i64::MAX).map(|step| setting(move |dump| dump.delay = step))?
@@ -116,13 +118,21 @@ fn changes(args: &mut Args<'_>) -> Result<Vec<Change>> {
     Ok(changes)
 }
 
+/// Refuses a keyword of `dump_modify` that is a switch of other styles, or that this one cannot have on.
+pub(in crate::script) fn check_switch(style: Style, keyword: &str, on: bool) -> Result<()> {
+    let styles = SWITCHES.iter().find(|(name, _)| *name == keyword).map_or(&[][..], |&(_, styles)| styles);
+    if (style, keyword, on) == (Style::Dcd, "append", true) {
+        return Err(unsupported!("a dcd dump is one new, uncompressed file").about(keyword));
+    }
+    if !styles.is_empty() && !styles.contains(&style) {
+        return Err(unsupported!("this style of dump does not take `{keyword}`").about(keyword));
+    }
+    Ok(())
+}
+
 fn switch(keyword: &'static str, on: bool) -> Change {
     Box::new(move |dump, _| {
-        let styles =
-            SWITCHES.iter().find(|(name, _)| *name == keyword).map_or(&[][..], |&(_, styles)| styles);
-        if !styles.is_empty() && !styles.contains(&dump.style) {
-            return Err(error!("this style of dump does not take `{keyword}`").about(keyword));
-        }
+        check_switch(dump.style, keyword, on)?;
         dump.switches.retain(|&switch| switch != keyword);
         dump.switches.extend(on.then_some(keyword));
         Ok(())

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::expr::Expr;
 use crate::neighbor::overlapping;
 use crate::script::args::Args;
@@ -120,8 +120,8 @@ pub(super) fn set(args: &mut Args<'_>) -> Result<Action> {
     const KEYWORDS: [&str; 8] = ["x", "y", "z", "vx", "vy", "vz", "type", "type/fraction"];
     let pick = picker(args.one_of("style of `set`", &["atom", "type", "group", "region"])?, args)?;
     let mut settings = Vec::new();
-    while settings.is_empty() || args.peek().is_some() {
-        let keyword = args.one_of("keyword of `set`", &KEYWORDS)?;
+    ensure!(args.peek().is_some(), "`set` needs a keyword here");
+    while let Some(keyword) = args.keyword(&KEYWORDS)? {
         let setting = match KEYWORDS.iter().position(|&known| known == keyword).unwrap_or_default() {
             axis @ 0..3 => Setting::Position(axis, args.value(keyword)?),
             axis @ 3..6 => Setting::Velocity(axis - 3, args.value(keyword)?),

@@ -228,6 +228,16 @@ pub(super) fn unfix(args: &mut Args<'_>) -> Result<Action> {
     })
 }
 
+/// Refuses `fix_modify energy yes` for a style of fix that has none.
+pub(in crate::script) fn check_has_energy(id: &str, style: &str) -> Result<()> {
+    if ["addforce", "box/relax"].contains(&style) {
+        return Ok(());
+    }
+    Err(error!("fix {id} has no potential energy")
+        .about("energy")
+        .help("the energy of thermostats and barostats is in the thermo keywords ecouple and econserve"))
+}
+
 pub(super) fn fix_modify(args: &mut Args<'_>) -> Result<Action> {
     let (id, mut compute, mut energy) = (args.text("a fix's id")?, None, None);
     while let Some(keyword) = args.keyword(&["temp", "energy"])? {
@@ -244,11 +254,8 @@ pub(super) fn fix_modify(args: &mut Args<'_>) -> Result<Action> {
                 thermometer;
             entry.temperature = compute;
         }
-        if energy == Some(true) && !["addforce", "box/relax"].contains(&entry.style.as_str()) {
-            let cause = error!("fix {id} has no potential energy").about("energy");
-            return Err(cause.help(
-                "the energy of thermostats and barostats is in the thermo keywords ecouple and econserve",
-            ));
+        if energy == Some(true) {
+            check_has_energy(&id, &entry.style)?;
         }
         entry.counts_energy = energy.unwrap_or(entry.counts_energy);
         Ok(())

@@ -32,7 +32,7 @@ pub(super) fn branch(args: &mut Args<'_>) -> Result<Action> {
     awaiting(async move |session| {
         for (text, commands) in branches {
             let text = session.substitute(&text).await?;
-            if condition::holds(&text, &Scope::new(&session.names, &*session.files))? {
+            if Scope::new(&session.names, &*session.files).number(&condition::parse(&text)?)? != 0.0 {
                 return session.flow.branch(commands);
             }
         }

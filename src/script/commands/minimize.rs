@@ -63,13 +63,14 @@ pub(super) fn min_modify(args: &mut Args<'_>) -> Result<Action> {
             "initialdelay" => setting(args.flag(keyword)?, |s| &mut s.fire.initialdelay),
             // There is one line search, which is as exact as the best of these, and one integrator.
             _ => {
-                args.one_of(
+                args.setting(
                     &format!("value of `{keyword}`"),
                     if keyword == "line" {
                         &["backtrack", "quadratic", "forcezero"]
                     } else {
                         &["eulerimplicit"]
                     },
+                    None,
                 )?;
                 continue;
             }

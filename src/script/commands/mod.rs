@@ -23,12 +23,15 @@ mod structure_computes;
 mod thermo;
 mod velocity;
 
+pub(super) use dump::{check_switch, style_named};
+pub(super) use fix::check_has_energy;
 pub(super) use flow::branches;
 pub(super) use pair::Pair;
 
 use super::args::Args;
 use super::{Action, plain};
-use crate::error::{Result, error};
+use crate::error::Result;
+use crate::text::choose;
 
 type Parser = fn(&mut Args<'_>) -> Result<Action>;
 
@@ -100,27 +103,12 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("write_restart", restart::write_restart),
 ];
 
-/// LAMMPS's other commands, so that they are not taken for misspellings.
-const UNSUPPORTED: &str = "\
-    angle_coeff angle_style angle_write bond_coeff bond_style bond_write compute_modify create_bonds \
-    delete_bonds dielectric dihedral_coeff dihedral_style dihedral_write dynamical_matrix geturl group2ndx \
-    hyper improper_coeff improper_style info kim kspace_modify kspace_style labelmap mdi molecule \
-    ndx2group neb pair_write partition plugin prd python read_dump rerun reset_atoms run_style \
-    special_bonds tad temper third_order timer write_coeff";
-
 /// Parses a command's words, if it has any.
 pub(super) fn parse(words: &[&str]) -> Result<Option<Action>> {
     let Some((&name, rest)) = words.split_first() else { return Ok(None) };
-    let Some((_, parser)) = COMMANDS.iter().find(|(known, _)| *known == name) else {
-        return Err(match UNSUPPORTED.split_whitespace().any(|known| known == name) {
-            true => error!("the LAMMPS command `{name}` is not supported").about(name),
-            false => error!("unknown command `{name}`").suggest(name, COMMANDS.iter().map(|(name, _)| *name)),
-        });
-    };
-    let mut args = Args::new(name, rest);
-    let action = parser(&mut args)?;
-    args.end()?;
-    Ok(Some(action))
+    let (parser, mut args) = (choose(name, "command", COMMANDS)?, Args::new(name, rest));
+    let action = parser(&mut args);
+    args.finish(action).map(Some)
 }
 
 /// For settings that only steer LAMMPS's own parallelism.

@@ -1,6 +1,6 @@
 //! `pair_style`, `pair_coeff` and `pair_modify`, and the coefficients that data files and checkpoints can hold.
 
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, ensure, error, unsupported};
 use crate::io::data::PairSection;
 use crate::potential::{Context, Mixing, Modifiers, PairStyle, STYLES};
 use crate::script::args::Args;
@@ -50,6 +50,10 @@ pub(super) fn pair_style(args: &mut Args<'_>) -> Result<Action> {
 pub(super) fn pair_coeff(args: &mut Args<'_>) -> Result<Action> {
     let words: Vec<_> = args.rest().iter().map(|&word| word.to_owned()).collect();
     ensure!(words.len() >= 2, "`pair_coeff` needs two atom types and their coefficients");
+    if words.iter().skip(3).any(|word| word == "NULL") {
+        return Err(unsupported!("an element of NULL is for hybrid pair styles, which are not supported")
+            .about("NULL"));
+    }
     with_atoms(move |session| session.add_coefficients(&words).and_then(|()| session.renew_potential()))
 }
 
@@ -59,9 +63,12 @@ pub(super) fn pair_modify(args: &mut Args<'_>) -> Result<Action> {
         match keyword {
             "mix" => mixing = Some(args.choice("rule of mixing", &Mixing::NAMES)?),
             "shift" => shift = Some(args.flag(keyword)?),
-            _ => {
-                ensure!(!args.flag(keyword)?, "`tail yes`, the long-range correction, is not supported");
+            _ if args.flag(keyword)? => {
+                args.note(
+                    unsupported!("`tail yes`, the long-range correction, is not supported").about(keyword),
+                )?;
             }
+            _ => {}
         }
     }
     with_atoms(move |session| {

@@ -7,7 +7,7 @@ use crate::io::checkpoint::Checkpoint;
 use crate::output::{Restarts, with_step};
 use crate::script::args::Args;
 use crate::script::{Action, awaiting, plain};
-use crate::text::Files;
+use crate::text::{Files, split_folder};
 
 fn path(args: &mut Args<'_>) -> Result<String> {
     let path = args.text("a file")?;
@@ -55,7 +55,7 @@ pub(super) fn read_restart(args: &mut Args<'_>) -> Result<Action> {
 
 /// The file whose name has the largest step in place of the `*`, if there is one.
 fn latest(files: &dyn Files, pattern: &str) -> Result<String> {
-    let (folder, name) = pattern.split_at(pattern.rfind('/').map_or(0, |slash| slash + 1));
+    let (folder, name) = split_folder(pattern, std::path::is_separator);
     let Some((before, after)) = name.split_once('*') else { return Ok(pattern.to_owned()) };
     let names = files
         .list(if folder.is_empty() { "." } else { folder })

@@ -1,12 +1,12 @@
 //! `thermo`, `thermo_style` and `thermo_modify`.
 
 use super::columns::{Wanted, Word};
-use crate::error::{Result, error};
+use crate::error::Result;
 use crate::measure::Keyword;
 use crate::output::{Column, FormatChange, ThermoStyle};
 use crate::script::args::Args;
 use crate::script::{Action, plain};
-use crate::text::Format;
+use crate::text::{Format, unknown};
 
 pub(super) fn thermo(args: &mut Args<'_>) -> Result<Action> {
     let steps = args.timetable(0)?;
@@ -19,14 +19,12 @@ pub(super) fn thermo(args: &mut Args<'_>) -> Result<Action> {
 pub(super) fn thermo_style(args: &mut Args<'_>) -> Result<Action> {
     let mut words = None;
     if args.one_of("thermo style", &["one", "custom"])? == "custom" {
-        let unknown =
-            |word| error!("`{word}` is not a supported thermo keyword").suggest(word, Keyword::names());
-        words = Some(
-            args.texts("a keyword")?
-                .iter()
-                .map(|word| Word::parse(word, Column::keyword)?.ok_or_else(|| unknown(word)))
-                .collect::<Result<Vec<_>>>()?,
-        );
+        let column = |word: &str| {
+            Word::parse(word, Column::keyword)?
+                .ok_or_else(|| unknown(word, "thermo keyword", Keyword::names()))
+        };
+        let given = args.several("a keyword", |_| true)?;
+        words = Some(args.each(given, column)?);
     }
     plain(move |session| {
         let custom = words.map(|words| Word::columns(&words, session, Wanted::Values)).transpose()?;
@@ -46,9 +44,9 @@ pub(super) fn thermo_modify(args: &mut Args<'_>) -> Result<Action> {
             "temp" => temperature = Some(args.text("a compute's id")?),
             "lost" => {
                 let help = "an atom that leaves through a fixed face always stops the run; a boundary of s or m keeps it";
-                args.one_of("way to handle lost atoms", &["error"]).map_err(|error| error.help(help))?;
+                args.setting("way to handle lost atoms", &["error"], Some(help))?;
             }
-            _ => drop(args.one_of("line style", &["one"])?),
+            _ => args.setting("line style", &["one"], None)?,
         }
     }
     plain(move |session| {

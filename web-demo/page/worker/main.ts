@@ -40,6 +40,12 @@ async function open(canvas: OffscreenCanvas): Promise<void> {
   if (!engine) return;
   const { device } = engine;
   void device.lost.then(({ message }) => trouble("lost", message));
+  try {
+    await engine.checkDevice();
+  } catch (error) {
+    setTimeout(() => trouble("wrong", error), LOSS_GRACE_MS);
+    return;
+  }
   const isSoftware = device.adapterInfo.isFallbackAdapter;
   const painter = new Painter(canvas, device, MAX_PIXELS[isSoftware ? "software" : "hardware"], failed);
   session = new Session(engine, painter);

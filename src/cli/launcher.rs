@@ -1,0 +1,105 @@
+//! Being started by `mpirun` or `srun`.
+//!
+//! A job script that was written for LAMMPS starts many ranks for one simulation. Each would run all of it, and write the
+//! same files, so only the first does. But a task farm has the launcher start shells, which each give `moissan` work of
+//! its own. The environment is the same in both, so the processes above this one have to tell them apart.
+
+use std::path::Path;
+
+use crate::error::{Result, bail};
+
+/// What decides it, if it is set.
+const VARIABLE: &str = "MOISSAN_RANKS";
+
+/// Each launcher's variables for the number of ranks and for this one. `mpirun` inherits Slurm's, so those come last.
+const LAUNCHERS: [[&str; 2]; 3] = [
+    ["OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"],
+    ["PMI_SIZE", "PMI_RANK"],
+    ["SLURM_STEP_NUM_TASKS", "SLURM_PROCID"],
+];
+const LAUNCHER_PROGRAMS: [&str; 5] = ["mpirun", "mpiexec", "orterun", "prterun", "srun"];
+const SHELLS: [&str; 8] = ["sh", "bash", "dash", "ksh", "zsh", "csh", "tcsh", "fish"];
+
+/// What this process is to do.
+pub(super) enum Role {
+    /// It was not started as one of several.
+    Alone,
+    /// It runs the script for all ranks, with this warning.
+    First(String),
+    /// It leaves the script to the first.
+    Idle,
+    /// It runs the script as a task of its own, with this notice.
+    Task(String),
+}
+
+pub(super) fn role() -> Result<Role> {
+    let number = |name: &str| std::env::var(name).ok()?.trim().parse::<u32>().ok();
+    let launch = LAUNCHERS.iter().find_map(|&[size, rank]| Some((number(size)?, number(rank)?, rank)));
+    let Some((size @ 2.., rank, rank_variable)) = launch else { return Ok(Role::Alone) };
+    let is_task = match std::env::var(VARIABLE).unwrap_or_default().as_str() {
+        "first" => false,
+        "each" => true,
+        "" => was_started_by_a_shell(rank_variable),
+        other => bail!("{VARIABLE} must be `first` or `each`, not `{other}`"),
+    };
+    Ok(match rank {
+        _ if is_task => Role::Task(format!(
+            "Rank {rank} of {size} runs its script as a task of its own. If the ranks are for one simulation, set {VARIABLE}=first."
+        )),
+        0 => Role::First(format!(
+            "{size} ranks were started, but a simulation has one GPU, so rank 0 runs it alone. \
+             If each rank is to run the script for itself, set {VARIABLE}=each"
+        )),
+        _ => Role::Idle,
+    })
+}
+
+/// A process above this one, as Linux shows it. On other systems, and for another user's, parts are empty.
+#[derive(Default)]
+struct Ancestor {
+    arguments: Vec<String>,
+    environment: Vec<String>,
+}
+
+fn ancestors() -> impl Iterator<Item = Ancestor> {
+    let read = |process: &str, file: &str| {
+        String::from_utf8_lossy(&std::fs::read(format!("/proc/{process}/{file}")).unwrap_or_default())
+            .into_owned()
+    };
+    let parent = move |process: &String| {
+        read(process, "status").lines().find_map(|line| Some(line.strip_prefix("PPid:")?.trim().to_owned()))
+    };
+    std::iter::successors(parent(&"self".to_owned()), parent).map(move |process| {
+        let [arguments, environment] = ["cmdline", "environ"]
+            .map(|file| read(&process, file).split_terminator('\0').map(str::to_owned).collect());
+        Ancestor { arguments, environment }
+    })
+}
+
+/// Without its folder, an extension such as that of `mpiexec.hydra`, or the dash of a login shell.
+fn program(word: &str) -> &str {
+    let name = Path::new(word).file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    name.trim_start_matches('-').split('.').next().unwrap_or_default()
+}
+
+fn was_started_by_a_shell(rank_variable: &str) -> bool {
+    let own = std::env::args_os().next().unwrap_or_default().to_string_lossy().into_owned();
+    let is_moissan = |word: &str| !word.contains(' ') && ["moissan", program(&own)].contains(&program(word));
+    let is_one_of = |process: &Ancestor, names: &[&str]| {
+        process.arguments.first().is_some_and(|first| names.contains(&program(first)))
+    };
+    // A launcher's helper may be between it and its ranks.
+    let nearest: Vec<_> = ancestors().take(2).collect();
+    let entry = format!("{rank_variable}={}", std::env::var(rank_variable).unwrap_or_default());
+    if nearest.first().is_some_and(|parent| parent.environment.contains(&entry)) {
+        return true;
+    }
+    // A shell often becomes its last command, and leaves only these traces. With a `:`, ranks have commands of their own.
+    if let Some(Ancestor { arguments, .. }) =
+        nearest.iter().find(|process| is_one_of(process, &LAUNCHER_PROGRAMS))
+    {
+        return !arguments.iter().any(|word| is_moissan(word)) || arguments.iter().any(|word| word == ":");
+    }
+    let named_by_a_shell = std::env::var("_").is_ok_and(|command| is_moissan(&command));
+    named_by_a_shell && !nearest.first().is_some_and(|parent| is_one_of(parent, &SHELLS))
+}

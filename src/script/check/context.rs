@@ -1,0 +1,210 @@
+//! What is not supported, but shows only when a line is seen beside earlier ones: a keyword for the wrong style of dump, a
+//! value that a fix has only in LAMMPS, or a formula that the step cannot compute.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::error::{Error, Place, Result, unsupported};
+use crate::expr::{Expr, Reference, Source};
+use crate::measure::{Attribute, Names, is_on_gpu, not_in_fixes};
+use crate::output::Style;
+use crate::script::commands::{check_has_energy, check_switch, style_named};
+use crate::script::session::formula;
+
+/// The fixes that record, whose formulas the host evaluates.
+const RECORDERS: [&str; 4] = ["ave/chunk", "ave/correlate", "ave/time", "print"];
+/// The fixes that take a value for each atom.
+const PER_ATOM: [&str; 3] = ["addforce", "langevin", "setforce"];
+/// The fixes that have a vector in LAMMPS, or a value for each atom, but only a scalar here.
+const SCALAR_ONLY: [&str; 5] = ["box/relax", "langevin", "nph", "npt", "nvt"];
+
+struct Fix {
+    style: String,
+    /// The variables that it has been given, until a run has looked at them.
+    variables: Vec<String>,
+    place: Place,
+}
+
+#[derive(Default)]
+pub(super) struct Context {
+    /// Each with whether it is atom-style.
+    formulas: HashMap<String, (Expr, bool)>,
+    /// Their styles.
+    computes: HashMap<String, String>,
+    dumps: HashMap<String, Style>,
+    fixes: HashMap<String, Fix>,
+    /// Whether the script makes its own box, rather than going on with a simulation that has one.
+    has_box: bool,
+    has_potential: bool,
+    faces_follow_atoms: bool,
+    /// Whether some commands could not be seen, as those of a missing file.
+    pub has_missed_commands: bool,
+}
+
+fn operands(expr: &Expr) -> Vec<&Expr> {
+    [expr].into_iter().chain(expr.children().iter().flat_map(operands)).collect()
+}
+
+impl Context {
+    /// Takes note of a command, and returns the problems that it brings to light, with their places.
+    pub fn take_in(&mut self, words: &[&str], place: &Place) -> Vec<Error> {
+        let (mut faults, mut of_fixes) = (Vec::new(), Vec::new());
+        let keywords =
+            || words.windows(2).map(|pair| (pair[0], ["yes", "on", "true", "1"].contains(&pair[1])));
+        let switches =
+            |style| keywords().skip(1).filter_map(move |(word, on)| check_switch(style, word, on).err());
+        match *words {
+            ["clear"] => {
+                *self = Self {
+                    formulas: std::mem::take(&mut self.formulas),
+                    has_missed_commands: self.has_missed_commands,
+                    ..Self::default()
+                }
+            }
+            ["create_box" | "read_data", ..] => self.has_box = true,
+            ["pair_style" | "read_restart", ..] => self.has_potential = true,
+            ["boundary", ref faces @ ..] => self.faces_follow_atoms = faces.concat().contains(['s', 'm']),
+            ["variable", name, style, ref text @ ..] => {
+                let parsed = formula(&text.join(" ")).ok().filter(|_| ["equal", "atom"].contains(&style));
+                self.formulas.remove(name);
+                faults.extend(
+                    parsed.iter().flat_map(operands).filter_map(|part| self.check_reference(part).err()),
+                );
+                self.formulas.extend(parsed.map(|expr| (name.to_owned(), (expr, style == "atom"))));
+            }
+            ["compute", id, _, style, ..] => drop(self.computes.insert(id.into(), style.into())),
+            ["dump", id, _, style, ..] => {
+                self.dumps.extend(style_named(style).map(|style| (id.to_owned(), style)))
+            }
+            ["dump_modify", id, ..] => {
+                faults.extend(self.dumps.get(id).into_iter().flat_map(|&style| switches(style)))
+            }
+            ["write_dump", _, style, ..] => {
+                let modified = keywords().skip_while(|&(word, _)| word != "modify");
+                faults.extend(
+                    modified.filter_map(|(word, on)| check_switch(style_named(style).ok()?, word, on).err()),
+                );
+            }
+            ["fix", id, _, style, ref rest @ ..] => {
+                let named = rest.iter().filter_map(|word| word.strip_prefix("v_")).map(str::to_owned);
+                let variables = named.filter(|_| !RECORDERS.contains(&style)).collect();
+                self.fixes.insert(id.into(), Fix { style: style.into(), variables, place: place.clone() });
+            }
+            ["unfix", id] => drop(self.fixes.remove(id)),
+            ["fix_modify", id, ..] if keywords().any(|setting| setting == ("energy", true)) => {
+                faults.extend(self.fixes.get(id).and_then(|fix| check_has_energy(id, &fix.style).err()));
+            }
+            ["run" | "minimize", ..] => {
+                if !std::mem::replace(&mut self.has_potential, true)
+                    && !self.has_missed_commands
+                    && self.has_box
+                {
+                    faults.push(unsupported!("a run without a `pair_style` is not supported"));
+                }
+                of_fixes = if words[0] == "run" { self.check_fixes() } else { Vec::new() };
+            }
+            _ => {}
+        }
+        if !matches!(words, [] | ["variable" | "print" | "if", ..]) {
+            let references = words.iter().filter(|word| Reference::named(word).is_some());
+            let references = references.filter_map(|word| formula(&word.replace('*', "1")).ok());
+            faults.extend(references.filter_map(|reference| self.check_reference(&reference).err()));
+        }
+        for pair in words
+            .windows(2)
+            .filter(|pair| ["temp", "pressure", "stress/atom", "uncompute"].contains(&pair[0]))
+        {
+            faults.extend(self.check_compute(pair[1]).err());
+        }
+        faults.into_iter().map(|fault| fault.at(place.clone())).chain(of_fixes).collect()
+    }
+
+    /// Refuses a compute that LAMMPS would have made for a fix.
+    fn check_compute(&self, id: &str) -> Result<()> {
+        match id.strip_suffix("_temp").or(id.strip_suffix("_press")) {
+            Some(fix) if self.fixes.contains_key(fix) && !self.computes.contains_key(id) => {
+                Err(unsupported!("a fix's own compute, such as `{id}`, is not supported")
+                    .about(id)
+                    .help("define one with `compute`"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_reference(&self, expr: &Expr) -> Result<()> {
+        let (Expr::Reference(Reference { source, id, indices })
+        | Expr::Reduce(_, Reference { source, id, indices })) = expr
+        else {
+            return Ok(());
+        };
+        let is_vector = !indices.is_empty() || matches!(expr, Expr::Reduce(..));
+        match (source, self.fixes.get(id)) {
+            (Source::Compute, _) => self.check_compute(id),
+            (Source::Variable, _) if is_vector => {
+                Err(unsupported!("an entry of a variable, as in `v_{id}[...]`, is not supported").about(id))
+            }
+            (Source::Fix, Some(Fix { style, .. })) if is_vector && SCALAR_ONLY.contains(&style.as_str()) => {
+                Err(unsupported!("the vector of fix {id} ({style}) is not supported").about(id))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The problems with the variables of the fixes that act in a run.
+    fn check_fixes(&mut self) -> Vec<Error> {
+        let mut given: Vec<_> = self
+            .fixes
+            .values_mut()
+            .map(|fix| (std::mem::take(&mut fix.variables), fix.style.clone(), fix.place.clone()))
+            .collect();
+        given.sort_by_key(|(.., place)| place.line);
+        let mut problems = Vec::new();
+        for (variables, style, place) in given {
+            for name in variables {
+                let takes_atoms = PER_ATOM.contains(&style.as_str());
+                let fault = match self.formulas.get(&name) {
+                    Some((_, true)) if !takes_atoms => {
+                        Some(unsupported!("an atom-style variable is not supported in fix {style}"))
+                    }
+                    _ => self.check_formula(&name).err(),
+                };
+                problems.extend(fault.map(|fault| fault.about(&format!("v_{name}")).at(place.clone())));
+            }
+        }
+        problems
+    }
+
+    /// Refuses a variable that has, itself or through others, what the step cannot compute.
+    fn check_formula(&self, name: &str) -> Result<()> {
+        let (mut waiting, mut seen, names) = (vec![name], HashSet::from([name]), Names::default());
+        while let Some(name) = waiting.pop() {
+            for part in self.formulas.get(name).iter().flat_map(|(expr, _)| operands(expr)) {
+                match part {
+                    Expr::Random { .. } => return Err(unrepeatable()),
+                    Expr::Name(_) if names.survey(part).is_ok_and(|survey| survey.fickle) => {
+                        return Err(unrepeatable());
+                    }
+                    Expr::Name(name)
+                        if Attribute::named(name).is_some() && !is_on_gpu(name, self.faces_follow_atoms) =>
+                    {
+                        return Err(not_in_fixes(&format!("`{name}`")));
+                    }
+                    Expr::Reference(Reference { source: Source::Compute, id, .. }) => {
+                        let style = self.computes.get(id).map_or("", String::as_str);
+                        if style.ends_with("/atom") && !["ke/atom", "chunk/atom"].contains(&style) {
+                            return Err(not_in_fixes(&format!("compute {id} ({style})")));
+                        }
+                    }
+                    Expr::Reference(Reference { source: Source::Variable, id, .. }) if seen.insert(id) => {
+                        waiting.push(id)
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn unrepeatable() -> Error {
+    unsupported!("a fix's variable that depends on chance or on the real time is not supported")
+}
