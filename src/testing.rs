@@ -132,7 +132,10 @@ pub(crate) fn heated(mut system: System, temperature: f64) -> System {
 
 /// A simulation at constant energy.
 pub(crate) fn nve(system: System, potential: Arc<dyn Potential>) -> Driver {
-    let mut driver = Driver::new(system);
+    with_nve(Driver::new(system), potential)
+}
+
+pub(crate) fn with_nve(mut driver: Driver, potential: Arc<dyn Potential>) -> Driver {
     driver.set_potential(Ok(potential));
     driver.add_fix(FixEntry::new("move", "nve", Box::new(Nve(Group::ALL))));
     driver

@@ -178,3 +178,18 @@ def test_parameters_can_be_changed_copied_and_stored(calculator):
 def test_bad_input_is_named(atoms, changes, exception, message):
     with pytest.raises(exception, match=message):
         Calculator(**{**SILICON, **changes}).get_forces(atoms)
+
+
+@pytest.mark.parametrize(
+    ("style", "words"), [("eam", [1, 1, PROJECT / "tests" / "data" / "X.eam"]), ("sw", SILICON["pair_coeff"][0])]
+)
+def test_parameters_for_another_element_give_a_warning(style, words, recwarn):
+    """`X.eam` does not name its element, but has the mass of silicon."""
+    copper = shaken()
+    copper.symbols = "Cu" * len(copper)
+    calculated(shaken(), Calculator(style, [words], species=["Si"])).get_potential_energy()
+    assert not recwarn
+    with pytest.warns(UserWarning, match=r"type 1 are Cu, but their parameters \(.*\) are for Si"):
+        calculated(copper, Calculator(style, [words], species=["Cu"])).get_potential_energy()
+    with pytest.warns(UserWarning, match="are for Si"):
+        moissan.Simulation.from_atoms(copper, style, [words], species=["Cu"])

@@ -2,10 +2,13 @@
 
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from support import CRYSTAL, MOISSAN
+from ase.calculators.lammpsrun import LAMMPS
+from numpy.testing import assert_allclose
+from support import CRYSTAL, MOISSAN, PROJECT, SILICON, Lammps, calculated, shaken
 
 
 @pytest.mark.parametrize(
@@ -38,3 +41,30 @@ def test_a_signal_saves_a_checkpoint(number):
     (checkpoint,) = Path().glob("stopped.*.restart")
     assert checkpoint.name in complaint
     assert "Traceback" not in complaint
+
+
+@pytest.mark.parametrize("binary", [True, False])
+def test_it_stands_in_for_lammps_under_ases_calculator(binary):
+    settings = {"pair_style": "sw", "pair_coeff": ["* * Si.sw Si"], "files": [str(PROJECT / "examples" / "Si.sw")]}
+    with LAMMPS(command=str(MOISSAN), binary_dump=binary, tmp_dir="work", **settings) as calculator:
+        for seed in (1, 2, 3):
+            ours = calculated(shaken(seed=seed), calculator)
+            theirs = calculated(ours, Lammps(**SILICON))
+            assert_allclose(ours.get_potential_energy(), theirs.get_potential_energy(), rtol=1e-7)
+            assert_allclose(ours.get_forces(), theirs.get_forces(), atol=3e-5)
+            assert_allclose(ours.get_stress(), theirs.get_stress(), atol=1e-6)
+
+
+def test_python_ignores_launchers():
+    program = "import moissan; print(moissan.Simulation(device=0).evaluate('6*7'))"
+    ranks = subprocess.check_output([MOISSAN.with_name("mpiexec"), "-n", "2", sys.executable, "-c", program])
+    assert ranks.count(b"42.0") == 2
+
+
+@pytest.mark.parametrize(("is_farm", "runs"), [(False, 1), (True, 2)])
+def test_under_mpiexec_only_a_task_farm_runs_on_each_rank(is_farm, runs):
+    Path("in").write_text("print ran append runs")
+    command = ["sh", "-c", f"'{MOISSAN}' -in in"] if is_farm else [MOISSAN, "-in", "in"]
+    out = subprocess.check_output([MOISSAN.with_name("mpiexec"), "-n", "2", *command], text=True)
+    assert Path("runs").read_text() == "ran\n" * runs
+    assert "MOISSAN_RANKS" in out

@@ -17,7 +17,7 @@ displace_atoms all random 0.2 0.2 0.2 1 units box
 pair_style sw
 pair_coeff * * Si.sw Si";
 
-/// In eV/Å for a force, and in eV for an atom's energy. Rounding gives about a twentieth of each.
+/// In eV/Å for a force, and in eV for an atom's energy. Rounding gives about 1e-5 and 1e-6.
 const BEARABLE: [f64; 2] = [3e-4, 2e-5];
 
 /// Computes the forces on 216 silicon atoms on a device and in double precision, and refuses the device if they differ by

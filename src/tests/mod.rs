@@ -6,4 +6,5 @@ mod forces;
 mod oracle;
 mod readers;
 mod same_bits;
+mod statics;
 mod variants;

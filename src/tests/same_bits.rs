@@ -10,7 +10,7 @@ use crate::ops::Lanes;
 use crate::potential::Potential;
 use crate::system::{Face, System};
 use crate::testing::{
-    EVERYTHING, alloy, crystal, every_potential, factored, heated, nve, run, silicon, watch,
+    EVERYTHING, alloy, crystal, every_potential, factored, heated, nve, run, silicon, watch, with_nve,
 };
 
 const STEPS: i64 = 150;
@@ -167,7 +167,10 @@ fn an_engine_that_is_reused_for_edited_atoms_in_another_cell() {
             let old = system.cell.clone();
             system.cell.resize(0, scale * old.lengths().x);
             system.remap(crate::system::Group::ALL, &old);
-            let mut fresh = nve(system.clone(), potential.clone());
+            // Moves are rounded by the count of steps so far.
+            let mut start = pollster::block_on(Driver::new(system.clone()).checkpoint(Vec::new())).unwrap();
+            start.continuation.steps_taken = driver.step() as u64;
+            let mut fresh = with_nve(Driver::resume(start), potential.clone());
             run(&gpu, &mut driver, 20);
             run(&gpu, &mut fresh, 20);
             assert!(driver.system() == fresh.system() && buffer(&driver) == first);

@@ -190,3 +190,24 @@ fn written(block: &naga::Block) -> Vec<naga::Handle<naga::Expression>> {
     };
     block.iter().flat_map(within).collect()
 }
+
+#[test]
+fn a_loop_over_regions_and_numbers_compiles_its_kernels_once() {
+    let gpu = Gpu::for_tests_with(wgpu::Features::empty(), wgpu::Limits::default());
+    let mut simulation = Simulation::new(&gpu);
+    let mut run = |commands: &str| {
+        pollster::block_on(simulation.script("loop", commands)).unwrap_or_else(|error| panic!("{error}"));
+        gpu.variants().len()
+    };
+    run("lattice fcc 0.8 \n region cell block 0 4 0 4 0 4 \n create_box 1 cell \n create_atoms 1 box \n mass 1 1
+        pair_style lj/cut 2.5 \n pair_coeff * * 1 1 \n fix move all nve");
+    let counts = [0.5, 1.25, 2.0, 2.75].map(|place| {
+        run(&format!(
+            "region grip block {place} 9 INF INF INF INF \n region ball sphere {place} 1 1 {place}
+            variable push atom {place}*x*rmask(ball) \n fix hold all setforce v_push {place} NULL region grip
+            compute sum all reduce/region ball sum v_push \n thermo_style custom step c_sum \n run 2 \n thermo_style one
+            uncompute sum \n unfix hold \n region grip delete \n region ball delete"
+        ))
+    });
+    assert_eq!(counts, [counts[0]; 4]);
+}

@@ -173,3 +173,53 @@ fn the_skin_follows_the_timestep_and_changes_no_bit() {
     let ((skins, whole), (_, afresh)) = (run("run 10"), run("run 5 \n group spare id 1 \n run 5"));
     assert!(skins[1] > 1.25 * skins[0] && whole == afresh, "{skins:?}");
 }
+
+/// A position word is 2.3e-6 Å along this box, and the slowest grip moves 1/400 of one in a step.
+#[test]
+fn a_slow_grip_in_a_long_box_moves_at_its_speed() {
+    for speed in [3e-3, -4e-4, 6e-6] {
+        let out = Folder::new().run(&format!(
+            "{CRYSTAL}change_box all x final 0 10000 units box \n fix 1 all nve \n fix 2 all setforce 0 0 0
+            velocity all set {speed} 0 0 units box \n run 1 \n variable from equal $(xcm(all,x)) \n run 2000
+            print \"speed $((xcm(all,x)-v_from)/2)\""
+        ));
+        assert_near(&printed(&out, "speed"), &[speed], 1e-7, 1e-6);
+    }
+}
+
+/// Without noise, what the bath takes in a run is what the atoms lose in it.
+#[test]
+fn the_langevin_tally_starts_with_each_run_unless_that_goes_on_from_an_earlier_start() {
+    let out = Folder::new().run(&format!(
+        "{CRYSTAL}velocity all create 900 1 \n fix 1 all nve \n fix bath all langevin 0 0 0.5 7 tally yes
+        thermo_style custom step etotal f_bath \n run 100 \n run 100 \n run 100 start 100 stop 300"
+    ));
+    let energies = column(&out, "TotEng");
+    let lost =
+        [(0, 0), (0, 1), (2, 2), (2, 3), (2, 4), (2, 5)].map(|(from, to)| energies[from] - energies[to]);
+    assert!(lost[1] > 1.0);
+    assert_near(&column(&out, "f_bath"), &lost, 0.02, 0.0);
+}
+
+#[test]
+fn a_box_may_be_empty_for_a_run() {
+    for (boundary, fix) in
+        [("p p p", "nvt temp 300 300 0.1"), ("p p s", "nve"), ("f m p", "langevin 9 9 1 1")]
+    {
+        let folder = Folder::new();
+        let out = folder.run(&format!(
+            "boundary {boundary}\n{}fix 1 all {fix} \n dump 1 all atom 5 a.dump \n thermo_style custom step atoms pe ke press
+            run 5 \n minimize 0 1e-3 5 5 \n unfix 1 \n undump 1 \n create_atoms 1 single 1 1 1 \n run 2",
+            CRYSTAL.replace("create_atoms 1 box", "")
+        ));
+        assert_eq!(column(&out, "Step")[..2], [0.0, 5.0]);
+        assert_eq!(column(&out, "Atoms").last(), Some(&1.0));
+        assert!(
+            ["PotEng", "KinEng", "Press"]
+                .iter()
+                .flat_map(|title| column(&out, title))
+                .all(|value| value == 0.0)
+        );
+        assert_has(&folder.read("a.dump"), &["5\nITEM: NUMBER OF ATOMS\n0\n"]);
+    }
+}

@@ -1,13 +1,18 @@
 //! Tests that drive the `moissan` command as a user does.
 
 mod checkpoints;
+#[cfg(target_os = "linux")]
+mod cluster;
 mod dynamics;
 mod examples;
 mod flags;
+mod formats;
+mod formulas;
 mod language;
 #[cfg(target_os = "linux")]
 mod limits;
 mod measuring;
+mod messages;
 #[cfg(target_os = "linux")]
 mod mishaps;
 mod potentials;

@@ -1,6 +1,6 @@
 //! The minimisers.
 
-use crate::{CRYSTAL, Folder, assert_has, assert_near, numbers, printed};
+use crate::{CRYSTAL, Folder, assert_has, assert_near, column, numbers, printed};
 
 fn rattled() -> String {
     format!(
@@ -63,17 +63,17 @@ fn a_load_is_balanced_by_the_atoms_that_are_held() {
     assert_near(&printed(&Folder::new().run(&script), "reaction"), &[0.4, 0.0, -0.8], 1e-7, 0.0);
 }
 
-/// As in LAMMPS, a minimum gets a frame and a checkpoint whatever their intervals, and takes no simulated time.
+/// As in LAMMPS, a minimum gets a frame and a checkpoint whatever their intervals, and each iteration counts as a step's time.
 #[test]
 fn a_minimum_is_written_out() {
     let folder = Folder::new();
     let script = "fix 1 all nve\nrun 20\nthermo 1\ndump 1 all atom 1000 a.dump\nrestart 1000 saved\nminimize 0 1e-4 500 5000\nprint \"end $(step) $(time)\"";
     let out = folder.run(&format!("{}{script}", rattled()));
     let [step, time] = printed(&out, "end")[..] else { panic!() };
-    assert_near(&[time], &[0.02], 1e-12, 0.0);
+    assert_near(&[time], &[0.001 * step], 1e-12, 0.0);
     assert!(folder.read("a.dump").starts_with(&format!("ITEM: TIMESTEP\n{step}\n")));
     assert!(folder.path().join(format!("saved.{step}")).exists());
-    assert!(crate::column(&out, "Step").into_iter().skip(2).eq((20..=step as u32).map(f64::from)));
+    assert!(column(&out, "Step").into_iter().skip(2).eq((20..=step as u32).map(f64::from)));
 }
 
 #[test]
@@ -93,7 +93,35 @@ fn the_summary_is_for_each_atom_where_thermo_output_is() {
         pair_style lj/cut 2.5 \n pair_coeff 1 1 1 1 \n set atom 1 x 0.1 \n minimize 0 1e-6 100 1000",
     );
     let energies = out.lines().skip_while(|line| !line.contains("Energy initial")).find_map(numbers).unwrap();
-    // The first is in single precision.
-    assert_near(&energies[..1], &[-6.772008214], 0.0, 1e-6);
+    assert_near(&energies[..1], &[-6.772008214], 1e-9, 0.0);
     assert_near(&energies[2..], &[-6.773368053], 1e-9, 0.0);
+}
+
+/// The atoms are the same in each, so each difference is rounding.
+#[test]
+fn run_0_and_both_ends_of_a_minimisation_have_one_energy() {
+    for (style, coefficients) in
+        [("sw", "Si.sw Si"), ("eam/alloy", "Cu.eam.alloy Cu"), ("lj/cut 6", "0.1 2.1")]
+    {
+        let out = Folder::new().run(&format!(
+            "{}pair_style {style} \n pair_coeff * * {coefficients} \n thermo_style custom step pe \n thermo_modify format float %.17g
+            run 0 \n minimize 0 0 3 100 \n group spare id 1 \n run 0 \n fix 1 all nve \n run 5 \n run 0 \n minimize 0 1e9 1 1",
+            rattled()
+        ));
+        let [before, first, last, after, _, _, moved, again, ..] = column(&out, "PotEng")[..] else {
+            panic!("{out}")
+        };
+        assert!(last < first);
+        assert_near(&[before, after, moved], &[first, last, again], 64e-12, 0.0);
+    }
+}
+
+/// The pressure is of the box as it is at the end, which is thicker than it was.
+#[test]
+fn box_relax_brings_a_shrink_wrapped_slab_to_its_stress() {
+    let out = Folder::new().run(&format!(
+        "boundary p p s\n{CRYSTAL}fix 1 all box/relax x 15000 y 15000 nreset 10 \n minimize 0 1e-8 5000 50000
+        run 0 \n print \"stress $((pxx+pyy)/2)\""
+    ));
+    assert_near(&printed(&out, "stress"), &[15_000.0], 15.0, 0.0);
 }

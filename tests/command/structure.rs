@@ -1,6 +1,6 @@
 //! Building and editing structures.
 
-use crate::{CRYSTAL, Folder, assert_near, printed};
+use crate::{CRYSTAL, Folder, assert_has, assert_near, column, printed};
 
 #[test]
 fn regions_groups_and_edits_match_lammps() {
@@ -47,5 +47,55 @@ fn edits_can_go_by_energies_that_have_yet_to_be_measured() {
             variable loose atom c_e>-4 \n {edit} \n print 'loose $({count})'"
         ));
         assert_near(&printed(&out, "loose"), &[4.0], 1e-3, 0.0);
+    }
+}
+
+#[test]
+fn ids_draws_labels_and_a_general_cell_match_lammps() {
+    let folder = Folder::new();
+    folder.write("labelled.data", include_str!("../data/labelled.data"));
+    let (out, expected) = (folder.run(include_str!("../data/ids.in")), include_str!("../data/ids.log"));
+    for title in expected.lines().next().unwrap().split_whitespace() {
+        assert_near(&column(&out, title), &column(expected, title), 1e-9, 2e-6);
+    }
+}
+
+#[test]
+fn a_checkpoint_keeps_the_order_that_decides_ids_after_a_deletion() {
+    let (folder, delete) = (Folder::new(), |ids| format!("group gone id {ids}\ndelete_atoms group gone"));
+    let end = format!("{}\nwrite_dump all custom end.dump id x y z", delete("20 21"));
+    folder.run(&format!("{CRYSTAL}{} compress no\nwrite_restart saved\n{end}", delete("3 9")));
+    let unbroken = folder.read("end.dump");
+    folder.run(&format!("read_restart saved\n{end}"));
+    assert_eq!(folder.read("end.dump"), unbroken);
+    // The last two atoms have filled the first gaps.
+    assert_has(&unbroken, &["\n3 9.50425 9.50425 6.78875\n"]);
+}
+
+/// Once atoms have moved, a seed gives new draws, so shakes add up as a random walk and doping goes on.
+#[test]
+fn a_seed_that_is_used_again_does_not_repeat_its_draws() {
+    let out = Folder::new().run(&format!(
+        "{} replicate 2 2 2 \n compute walk all msd \n variable round loop 9 \n label again
+        displace_atoms all random 0.03 0.03 0.03 3 units box \n set type 1 type/fraction 2 0.1 3 \n next round \n jump SELF again
+        group doped type 2 \n print \"after $(c_walk[4]/(9*0.03^2)) $(count(doped)/atoms/(1-0.9^9))\"",
+        CRYSTAL.replace("box 1", "box 2").replace("mass 1", "mass *").replace("sw Si", "sw Si Si")
+    ));
+    assert_near(&printed(&out, "after"), &[1.0, 1.0], 0.12, 0.0);
+}
+
+#[test]
+fn bad_labels_and_cells_in_a_data_file_are_named() {
+    let good = include_str!("../data/labelled.data");
+    for (old, new, cause) in [
+        ("5 Ar 1.1", "5 Xe 1.1", "has the label `Xe`"),
+        ("1 Ar\n", "1 Kr\n", "two atom types have the label `Kr`"),
+        ("1 Ar\n", "1 4r\n", "cannot start as a number"),
+        ("6.0 cvec", "-6.0 cvec", "right-handed"),
+        ("6 atoms", "6 atoms\n0 1 xlo xhi", "both by its bounds and by avec"),
+    ] {
+        let folder = Folder::new();
+        let error = folder.write("bad", good.replace(old, new)).refuse("pair_style lj/cut 4\nread_data bad");
+        assert_has(&error, &[cause, "bad:"]);
     }
 }

@@ -36,3 +36,22 @@ visit("a lost device is reported, and trying again goes on with the same script"
   assert.equal(await visitor.number("#atoms"), 628);
   assert(await page.locator("#trouble").isHidden());
 });
+
+/** Drops the fraction of every term, as a compiler that regroups floats might. */
+function spoilSums() {
+  const { createShaderModule } = GPUDevice.prototype;
+  GPUDevice.prototype.createShaderModule = function (descriptor) {
+    const code = descriptor.code.replace("(term - vec4<f32>(whole))", "vec4(0.0)");
+    return createShaderModule.call(this, { ...descriptor, code });
+  };
+}
+
+visit(
+  "a device that computes wrongly is refused",
+  async (visitor, page) => {
+    await visitor.state("Not available");
+    assert.match(await page.locator("#trouble").innerText(), /failed its check/);
+    assert.match(await visitor.text("#trouble-detail"), /computes wrongly/);
+  },
+  { inWorker: spoilSums },
+);
