@@ -18,6 +18,8 @@ const LAUNCHERS: [[&str; 2]; 3] = [
     ["SLURM_STEP_NUM_TASKS", "SLURM_PROCID"],
 ];
 const LAUNCHER_PROGRAMS: [&str; 5] = ["mpirun", "mpiexec", "orterun", "prterun", "srun"];
+/// Programs that stay above the command that they run, but give it no work of their own.
+const WRAPPERS: [&str; 2] = ["time", "timeout"];
 const SHELLS: [&str; 8] = ["sh", "bash", "dash", "ksh", "zsh", "csh", "tcsh", "fish"];
 
 /// What this process is to do.
@@ -89,7 +91,7 @@ fn was_started_by_a_shell(rank_variable: &str) -> bool {
         process.arguments.first().is_some_and(|first| names.contains(&program(first)))
     };
     // A launcher's helper may be between it and its ranks.
-    let nearest: Vec<_> = ancestors().take(2).collect();
+    let nearest: Vec<_> = ancestors().skip_while(|process| is_one_of(process, &WRAPPERS)).take(2).collect();
     let entry = format!("{rank_variable}={}", std::env::var(rank_variable).unwrap_or_default());
     if nearest.first().is_some_and(|parent| parent.environment.contains(&entry)) {
         return true;

@@ -4,12 +4,14 @@
 //! [`Driver::sync`] fetches them. An edit sets the engine aside; the next run uploads into its buffers, in the same
 //! frame, so atoms that were not touched get the same words back.
 
+mod interruption;
 mod running;
 mod statics;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use self::interruption::Interruption;
 use crate::dynamics::{Engine, FixEntry, Remote, Tuning};
 use crate::error::{Result, error};
 use crate::io::checkpoint::Checkpoint;
@@ -27,6 +29,8 @@ pub(crate) struct Driver {
     step: i64,
     /// That of the latest run.
     clock: Clock,
+    /// The iterations of minimisers since the last run. As in LAMMPS they count as time, until a run takes them off again.
+    iterations_as_time: i64,
     tuning: Tuning,
     pub remote: Remote,
     engine: Option<Engine>,
@@ -34,6 +38,7 @@ pub(crate) struct Driver {
     spare: Option<Engine>,
     /// Its fixes are those of a checkpoint that have not been given again.
     continuation: Continuation,
+    interruption: Option<Interruption>,
     /// The cell, and a hash of the atoms, from before the edits since the last run.
     unedited: Option<(Cell, u64)>,
     /// Whether the GPU has newer atoms than `system`.
@@ -71,11 +76,13 @@ impl Driver {
             fixes: Vec::new(),
             step,
             clock: Clock { span: [step; 2], ramp: [step; 2], timestep, epoch, ..Clock::default() },
+            iterations_as_time: 0,
             tuning: Tuning::default(),
             remote: Remote::default(),
             engine: None,
             spare: None,
             continuation,
+            interruption: None,
             unedited: None,
             stale: false,
             known: None,
@@ -86,17 +93,14 @@ impl Driver {
     pub async fn checkpoint(&mut self, saved: Vec<SavedFix>) -> Result<Checkpoint> {
         self.sync().await?;
         self.take_in_edits();
-        let mut continuation = self.continuation_now();
+        let (mut system, mut continuation) = (self.system.clone(), self.continuation_now());
+        if let Some(interruption) = self.interruption.as_ref().filter(|kept| kept.is_overwritten) {
+            interruption.restore_forces(&mut system, &mut continuation);
+            continuation.fixes.iter_mut().for_each(|fix| interruption.restore_fix(&fix.id, &mut fix.state));
+        }
         continuation.fixes.extend(saved);
-        let Clock { timestep, epoch, .. } = self.clock;
-        Ok(Checkpoint {
-            system: self.system.clone(),
-            step: self.step,
-            timestep,
-            epoch,
-            precise: self.precise,
-            continuation,
-        })
+        let Clock { timestep, epoch, .. } = self.clock_for(self.step, [self.step; 2]);
+        Ok(Checkpoint { system, step: self.step, timestep, epoch, precise: self.precise, continuation })
     }
 
     fn continuation_now(&self) -> Continuation {
@@ -159,7 +163,7 @@ impl Driver {
             self.continuation.frame = None;
         }
         if cell != self.system.cell || fingerprint != self.fingerprint() {
-            self.continuation.signature = None;
+            (self.continuation.signature, self.interruption) = (None, None);
         }
     }
 
@@ -197,6 +201,7 @@ impl Driver {
     pub fn add_fix(&mut self, mut entry: FixEntry) -> bool {
         let resumed = self.take_saved(&entry.id, &entry.style).map(|state| entry.state = state).is_some();
         self.known = None;
+        self.interruption.iter_mut().for_each(|kept| kept.fixes.push(SavedFix::from(&entry)));
         match self.fixes.iter_mut().find(|known| known.id == entry.id) {
             Some(old) => *old = entry,
             None => self.fixes.push(entry),
@@ -241,18 +246,20 @@ impl Driver {
     }
 
     pub fn set_timestep(&mut self, timestep: f64) {
+        self.iterations_as_time = 0;
         if timestep != self.clock.timestep {
             (self.clock.epoch, self.clock.timestep) = ((self.step, self.clock.time(self.step)), timestep);
         }
     }
 
-    /// Renumbers the current step, and sets the time too if one is given.
+    /// Renumbers the current step. Unless a time is given, that goes forward with the step, or back to 0, as in LAMMPS.
     pub fn reset_step(&mut self, step: i64, time: Option<f64>) {
-        (self.step, self.clock.span, self.clock.ramp) = (step, [step; 2], [step; 2]);
-        self.known.iter_mut().for_each(|sample| sample.step = step);
-        if time.is_some() || step < self.clock.epoch.0 {
+        if time.is_some() || step < self.step {
             self.clock.epoch = (step, time.unwrap_or(0.0));
         }
+        (self.step, self.clock.span, self.clock.ramp) = (step, [step; 2], [step; 2]);
+        self.iterations_as_time = 0;
+        self.known.iter_mut().for_each(|sample| sample.step = step);
     }
 
     /// The engine of the latest run, until an edit.

@@ -31,7 +31,15 @@ impl Receiver for Asking {
 impl Driver {
     /// The clock of a run from the current step to `last`, with ramps between two steps.
     pub fn clock_for(&self, last: i64, ramp: [i64; 2]) -> Clock {
-        Clock { span: [self.step, last], ramp, seconds: 0.0, previous_row: (self.step, 0.0), ..self.clock }
+        let epoch = (self.clock.epoch.0 + self.iterations_as_time, self.clock.epoch.1);
+        Clock {
+            span: [self.step, last],
+            ramp,
+            epoch,
+            seconds: 0.0,
+            previous_row: (self.step, 0.0),
+            ..self.clock
+        }
     }
 
     /// Runs by a clock from [`Self::clock_for`], or until the receiver stops it.
@@ -42,28 +50,38 @@ impl Driver {
         clock: Clock,
         receiver: &mut dyn Receiver,
     ) -> Result<Statistics> {
-        self.clock = clock;
-        self.continuation.fixes.clear();
-        self.is_static = clock.span[1] == self.step;
-        self.precise &= self.is_static && self.has_double_statics();
-        let mut earlier_starts = Vec::new();
-        if clock.ramp[0] == self.step {
-            for FixEntry { fix, state, .. } in &mut self.fixes {
-                earlier_starts
-                    .push(fix.tally_start(state).map(|notes| std::mem::replace(&mut state.notes, notes)));
+        let takes_steps = clock.span[1] != self.step;
+        if takes_steps {
+            self.end_interruption().await?;
+            self.static_energy = None;
+        } else {
+            self.announce_single_statics(receiver)?;
+            if !self.is_static {
+                self.interrupt().await?;
             }
         }
-        if !self.is_static {
-            self.static_energy = None;
-            return self.advance(gpu, scope, receiver).await;
+        (self.clock, self.iterations_as_time, self.is_static) = (clock, 0, !takes_steps);
+        self.continuation.fixes.clear();
+        self.precise &= self.is_static && self.has_double_statics();
+        let earlier_notes: Vec<_> = self.fixes.iter().map(|entry| entry.state.notes.clone()).collect();
+        if clock.ramp[0] == self.step {
+            self.start_tallies();
         }
-        self.announce_single_statics(receiver)?;
         let statistics = self.advance(gpu, scope, receiver).await;
-        // A `run 0` between the pieces of a run changes nothing in the later ones.
-        for (entry, notes) in self.fixes.iter_mut().zip(earlier_starts) {
-            notes.into_iter().for_each(|notes| entry.state.notes = notes);
+        if !takes_steps {
+            // Where a tally or a deformation started is for the later pieces of a run, even if the atoms are edited.
+            self.fixes.iter_mut().zip(earlier_notes).for_each(|(entry, notes)| entry.state.notes = notes);
+            self.interruption.iter_mut().for_each(|kept| kept.notice_forces(&self.continuation));
         }
         statistics
+    }
+
+    pub(super) fn start_tallies(&mut self) {
+        for FixEntry { fix, state, .. } in &mut self.fixes {
+            if let Some(notes) = fix.tally_start(state) {
+                state.notes = notes;
+            }
+        }
     }
 
     async fn advance(

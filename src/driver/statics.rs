@@ -80,6 +80,7 @@ impl Landscape for Minimizing<'_> {
     async fn iterated(&mut self, cell_energy: f64) -> bool {
         let driver = &mut *self.driver;
         driver.step += 1;
+        driver.iterations_as_time += 1;
         driver
             .fixes
             .iter_mut()
@@ -110,7 +111,9 @@ impl Driver {
         ensure!(relaxations.len() <= 1, "there can be only one `fix box/relax` at a time");
         let (first, precise) = (self.step, self.precise);
         let goal = Goal { iterations: goal.iterations.min(clock.span[1].abs_diff(first)), ..goal };
-        self.clock = clock;
+        self.clock = Clock { epoch: self.clock.epoch, ..clock };
+        self.interruption = None;
+        self.start_tallies();
         self.announce_single_statics(receiver)?;
         let mut minimizing = Minimizing { driver: self, gpu, scope, receiver };
         minimizing.system().settle();

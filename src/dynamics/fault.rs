@@ -60,13 +60,15 @@ impl Engine {
 }
 
 fn explain(job: &Job<'_>, culprit: usize, reasons: u32) -> Error {
-    let (atom, cutoff) = (&job.system.atoms[culprit], job.physics.cutoff);
+    let cutoff = job.physics.cutoff;
     if reasons & TOO_COLD != 0 {
         error!("a thermostat cannot scale velocities that are all zero")
             .help("give the atoms some with `velocity`")
     } else if reasons & OVERDRAWN != 0 {
         error!("`fix heat` cannot scale its atoms' velocities: they have no thermal energy, or less than it would take")
             .help("lower its rate, or give it more atoms")
+    } else if job.system.atoms.is_empty() {
+        error!("a barostat cannot act on a box without atoms")
     } else if reasons & CELL_RUNAWAY != 0 {
         // A barostat is often the first to feel that atoms have blown up.
         let fastest = job.system.atoms.iter().max_by(|a, b| travel(job, a).total_cmp(&travel(job, b)));
@@ -84,7 +86,7 @@ fn explain(job: &Job<'_>, culprit: usize, reasons: u32) -> Error {
             },
         )
     } else {
-        runaway(job, atom)
+        runaway(job, &job.system.atoms[culprit])
     }
 }
 

@@ -14,7 +14,8 @@ impl Expr {
     /// An operator or a function, which must exist.
     pub fn call<const N: usize>(name: &str, arguments: [Self; N]) -> Self {
         let operators = function::OPERATORS.iter().map(|(_, operator)| operator);
-        let found = operators.chain(function::all()).find(|function| function.name == name);
+        let found =
+            operators.chain([&function::NOT]).chain(function::all()).find(|function| function.name == name);
         Self::Apply(found.expect("computes call only functions that exist"), arguments.into())
     }
 

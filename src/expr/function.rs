@@ -42,6 +42,11 @@ impl Function {
         Some(argument(0) + argument(1) * factor)
     }
 
+    /// Whether it gives the next step of a schedule, which only the host can.
+    pub fn is_schedule(&self) -> bool {
+        self.hidden == Some("step")
+    }
+
     /// The call in WGSL, if the GPU has the function.
     pub fn lower(&self, arguments: &[String]) -> Option<String> {
         let with =

@@ -8,10 +8,10 @@ use std::ops::RangeInclusive;
 
 use glam::{BVec3, DVec3};
 
-use crate::error::{Error, Result, error, nearest};
+use crate::error::{Error, Result, error, nearest, unsupported};
 use crate::expr::Expr;
 use crate::output::Timetable;
-use crate::system::ParkMiller;
+use crate::system::{MAX_TYPES, ParkMiller};
 use crate::text;
 
 pub(super) struct Args<'a> {
@@ -157,7 +157,11 @@ impl<'a> Args<'a> {
 
     pub fn number(&mut self, what: &str) -> Result<f64> {
         let word = self.word(what)?;
-        self.or_stand_in(word, text::number(word, what), 1.0)
+        let refuse = |name| {
+            let help = format!("`$(v_{name})` gives the value that it has now");
+            Err(unsupported!("a variable as {what} is not supported").about(word).help(help))
+        };
+        self.or_stand_in(word, word.strip_prefix("v_").map_or_else(|| text::number(word, what), refuse), 1.0)
     }
 
     fn number_that(&mut self, what: &str, rule: &str, holds: fn(f64) -> bool) -> Result<f64> {
@@ -238,6 +242,18 @@ impl<'a> Args<'a> {
         self.integer("the seed", 1..=ParkMiller::MAX_SEED)
     }
 
+    /// An atom type, counted from 1.
+    pub fn kind(&mut self) -> Result<usize> {
+        refuse_type_label(self.peek())?;
+        self.integer("the atom type", 1..=MAX_TYPES)
+    }
+
+    /// Atom types, as in [`text::range`].
+    pub fn kinds(&mut self) -> Result<RangeInclusive<usize>> {
+        refuse_type_label(self.peek())?;
+        self.range("the atom type")
+    }
+
     /// See [`text::range`].
     pub fn range(&mut self, what: &str) -> Result<RangeInclusive<usize>> {
         text::range(self.word(what)?, what)
@@ -250,5 +266,15 @@ impl<'a> Args<'a> {
 
     pub fn rest(&mut self) -> &'a [&'a str] {
         std::mem::take(&mut self.words)
+    }
+}
+
+/// Refuses a name in the place of an atom type's number.
+pub(super) fn refuse_type_label(word: Option<&str>) -> Result<()> {
+    match word.filter(|word| word.starts_with(char::is_alphabetic) && !word.starts_with("v_")) {
+        Some(label) => Err(unsupported!("a type label such as `{label}` is not supported in a command")
+            .about(label)
+            .help("give the type's number")),
+        None => Ok(()),
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::{CRYSTAL, Folder, assert_has, assert_near, printed, project};
 
-const POTENTIAL: &str = "pair_style sw\npair_coeff * * Si.sw Si\n";
+pub const POTENTIAL: &str = "pair_style sw\npair_coeff * * Si.sw Si\n";
 const END: &str = "write_dump all custom end.dump id x y z ix iy iz vx vy vz modify format float %.17g\nprint \"end $(ecouple) $(lx) $(lz) $(xy)\"\n";
 
 /// Runs 600 steps at once, then in pieces with other neighbour settings and output, then through two kinds of
@@ -159,7 +159,7 @@ fn a_kill_at_any_moment_leaves_whole_checkpoints_to_go_on_from() {
             .collect();
         folder.write(".moissan-999999", "Moissan restart\n");
         let out = folder.run(&format!(
-            "{open_all}read_restart {pattern}\n{POTENTIAL}{fixes}run 20\nprint \"at $(step)\"\n{END}"
+            "{open_all}read_restart {pattern}\n{POTENTIAL}{fixes}run 20 start 0\nprint \"at $(step)\"\n{END}"
         ));
         let resumed = (printed(&out, "end"), folder.read("end.dump"));
         let whole = folder.run(&format!("{start}{fixes}run {}\n{END}", printed(&out, "at")[0]));

@@ -54,6 +54,7 @@ fn the_first_rank_runs_alone_and_says_so() {
         assert_eq!((tasks.len(), out.matches("Moissan 0.").count()), (1, 1));
         assert_has(&out, &["WARNING: 3 ranks were started", "MOISSAN_RANKS=each"]);
     }
+    assert_eq!(launch(["PMI_SIZE", "PMI_RANK"], &["timeout", "100", "moissan", "-in", "in"], "").1.len(), 1);
 }
 
 #[test]

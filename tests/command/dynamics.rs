@@ -137,7 +137,7 @@ fn fixes_that_cannot_work_say_why() {
     for (lines, cause) in [
         ("fix 1 all nvt temp 300 300 0.1 iso 0 0 1", "does not take a pressure"),
         ("fix 1 all npt temp 300 300 0.1 x 0 0 1 y 1 1 1 couple xy", "coupled axes"),
-        ("fix 1 all nph iso 0 0 1 dilate part", "not a supported set of atoms to dilate"),
+        ("fix 1 all nph iso 0 0 1 dilate part", "not supported as a set of atoms to dilate"),
         ("fix 1 all deform 1 x erate 1 remap v", "`v` is not a supported way to remap"),
         ("thermo_modify lost ignore", "always stops the run"),
         ("fix 1 all nph tri 0 0 1\nrun 1", "needs a triclinic box"),
@@ -192,13 +192,21 @@ fn a_slow_grip_in_a_long_box_moves_at_its_speed() {
 fn the_langevin_tally_starts_with_each_run_unless_that_goes_on_from_an_earlier_start() {
     let out = Folder::new().run(&format!(
         "{CRYSTAL}velocity all create 900 1 \n fix 1 all nve \n fix bath all langevin 0 0 0.5 7 tally yes
-        thermo_style custom step etotal f_bath \n run 100 \n run 100 \n run 100 start 100 stop 300"
+        thermo_style custom step etotal f_bath \n run 100 \n run 100 \n run 100 start 100 stop 300
+        minimize 0 0 1 10"
     ));
     let energies = column(&out, "TotEng");
-    let lost =
-        [(0, 0), (0, 1), (2, 2), (2, 3), (2, 4), (2, 5)].map(|(from, to)| energies[from] - energies[to]);
+    let lost = [(0, 0), (0, 1), (2, 2), (2, 3), (2, 4), (2, 5), (6, 6), (7, 7)]
+        .map(|(from, to)| energies[from] - energies[to]);
     assert!(lost[1] > 1.0);
     assert_near(&column(&out, "f_bath"), &lost, 0.02, 0.0);
+}
+
+#[test]
+fn a_barostat_needs_atoms() {
+    let empty = CRYSTAL.replace("create_atoms 1 box", "");
+    let error = Folder::new().refuse(&format!("{empty}fix 1 all npt temp 300 300 0.1 iso 0 0 1 \n run 2"));
+    assert_has(&error, &["a box without atoms"]);
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn a_compressed_file_is_one_member_across_runs_and_appending_jobs() {
         let files = |ending: &str| {
             format!(
                 "dump a{0} all atom 2 dump{ending} \n dump_modify a{0} append {append}
-                fix a{0} all print 1 $(step) append steps{ending} screen no \n",
+                fix a{0} all print 1 $(step) append steps{ending} title Steps screen no \n",
                 ending.len()
             )
         };

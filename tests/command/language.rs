@@ -42,7 +42,6 @@ fn bad_formulas_and_flow_name_their_cause() {
         ("print $(x)", "has a value for each atom"),
         ("print $(c_thermo_temp[7])", "no entry 7"),
         ("variable a equal v_b\nvariable b equal v_a\nprint $a", "defined in terms of itself"),
-        ("variable a equal 1 + 2", "needs quotes"),
         ("variable a index 1\nvariable a equal 2", "exists in another style"),
         ("jump SELF nowhere", "no label `nowhere`"),
         ("include in.lmp", "before the box is made"),

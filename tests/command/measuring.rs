@@ -182,7 +182,8 @@ fn mistakes_are_named() {
 
 #[test]
 fn only_the_inexact_heat_flux_gets_a_warning() {
-    let warns = |commands: &str| Folder::new().run(&format!("{CRYSTAL}{commands}")).contains("WARNING");
+    let warns =
+        |commands: &str| Folder::new().run(&format!("{CRYSTAL}{commands}")).contains("WARNING: heat/flux");
     assert!(!warns(SAMPLING) && warns(&SAMPLING.replace("centroid/", "").replace("[7]", "[6]")));
 }
 

@@ -62,6 +62,9 @@ fn check_passes_nothing_that_a_run_refuses_for_lack_of_support() {
         "variable style index nve rigid \n label again \n fix 1 all ${style} \n next style \n jump SELF again",
         "variable r atom random(0,1,1) \n variable f atom 2*v_r \n fix 1 all addforce v_f 0 0 \n run 1",
         "compute e all pe/atom \n variable f atom c_e \n fix 1 all addforce v_f 0 0 \n run 1",
+        "compute c all chunk/atom bin/1d x lower 2 \n variable f atom c_c \n fix 1 all addforce v_f 0 0 \n run 1",
+        "variable f atom stagger(id+2,1) \n fix 1 all addforce v_f 0 0 \n run 1",
+        "change_box all boundary p p s \n variable f atom zs \n fix 1 all addforce v_f 0 0 \n run 1",
         "variable T atom x \n fix 1 all temp/berendsen v_T 300 1 \n run 1",
         "fix 1 all nvt temp 300 300 1 \n thermo_style custom step c_1_temp \n run 0",
         "fix 1 all nvt temp 300 300 1 \n thermo_style custom step f_1[2] \n run 0",
@@ -74,5 +77,20 @@ fn check_passes_nothing_that_a_run_refuses_for_lack_of_support() {
     ] {
         folder.refuse(&format!("{CRYSTAL}{lines}"));
         checked(&folder, lines);
+    }
+}
+
+#[test]
+fn a_label_or_a_variable_in_the_place_of_a_number_is_not_supported() {
+    for line in [
+        "mass Si 29",
+        "pair_coeff Si Si 1 1",
+        "group silicon type Si",
+        "set atom 1 type Si",
+        "set type Si x 1",
+        "create_atoms Si single 1 1 1",
+        "region ball sphere 0 0 0 v_radius",
+    ] {
+        assert_has(&checked(&Folder::new(), line), &["is not supported"]);
     }
 }

@@ -137,8 +137,9 @@ fn a_full_disk_under_the_log_or_the_screen() {
 #[test]
 fn a_disk_that_fills_at_the_very_end_of_a_compressed_file() {
     let (folder, script) = (Folder::new(), "print hello append out.gz");
-    folder.run(script);
-    let earlier = vec![0; 48 * 1024 + 1 - bytes(&folder, "out.gz").len()];
+    folder.write("out.gz", [0]).run(script);
+    let added = bytes(&folder, "out.gz").len() - 1;
+    let earlier = vec![0; 48 * 1024 + 1 - added];
     assert_has(
         &folder.write("out.gz", &earlier).limited(SMALL_DISK, script, &[]).failed(),
         &["cannot write out.gz"],

@@ -118,7 +118,7 @@ fn every_family_conserves_under_a_barostat() {
 fn a_weak_lennard_jones_well_gives_the_numbers_of_a_deep_one_to_scale() {
     let script = |well: f64| {
         format!(
-            "lattice fcc 0.9 \n region cell block 0 3 0 3 0 3 \n create_box 1 cell \n create_atoms 1 box \n mass 1 {well}
+            "lattice fcc 1 \n region cell block 0 3 0 3 0 3 \n create_box 1 cell \n create_atoms 1 box \n mass 1 {well}
             pair_style lj/cut 2.4 \n pair_coeff 1 1 {well} 1 \n velocity all create {well} 3 \n fix 1 all nve
             compute e all pe/atom \n compute s all stress/atom NULL \n compute most all reduce max c_e c_s[4]
             thermo_style custom step pe ke press fnorm c_most[*] \n thermo_modify format float %.9g \n run 20"

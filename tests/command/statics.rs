@@ -1,5 +1,6 @@
 //! The minimisers.
 
+use crate::checkpoints::POTENTIAL;
 use crate::{CRYSTAL, Folder, assert_has, assert_near, column, numbers, printed};
 
 fn rattled() -> String {
@@ -124,4 +125,59 @@ fn box_relax_brings_a_shrink_wrapped_slab_to_its_stress() {
         run 0 \n print \"stress $((pxx+pyy)/2)\""
     ));
     assert_near(&printed(&out, "stress"), &[15_000.0], 15.0, 0.0);
+}
+
+/// The times are from LAMMPS.
+#[test]
+fn iterations_count_as_time_until_the_next_run() {
+    let relax = "minimize 0 0 5 1000";
+    let stages = [
+        ("run 10", 0.01),
+        (relax, 0.015),
+        (relax, 0.02),
+        ("run 0", 0.01),
+        (relax, 0.015),
+        ("timestep 0.001 \n run 10", 0.025),
+        (relax, 0.03),
+        ("reset_timestep 100 \n run 10", 0.1),
+        (relax, 0.105),
+        (&format!("write_restart saved \n clear \n read_restart saved \n {POTENTIAL} run 1"), 0.101),
+        ("reset_timestep 50 \n run 10", 0.01),
+    ];
+    let script: String = stages
+        .iter()
+        .zip(1..)
+        .map(|((lines, _), at)| format!("{lines}\nprint \"time{at}: $(time)\"\n"))
+        .collect();
+    let out = Folder::new().run(&format!("{}{script}", rattled()));
+    for ((_, time), at) in stages.iter().zip(1..) {
+        assert_near(&printed(&out, &format!("time{at}:")), &[*time], 1e-12, 0.0);
+    }
+}
+
+#[test]
+fn a_run_0_between_the_pieces_of_a_ramp_changes_no_later_bit() {
+    for fix in ["langevin 300 900 0.1 5 tally yes", "deform 1 x erate 0.5", "addforce v_push 0 0"] {
+        let fixes = format!("variable push equal ramp(0,1) \n fix 1 all nve \n fix 2 all {fix} \n");
+        let end = |between: &str| {
+            let folder = Folder::new();
+            let out = folder.run(&format!(
+                "{CRYSTAL} velocity all create 500 3 \n {fixes} run 23 start 0 stop 60 \n {between}
+                run 37 start 0 stop 60 \n print \"end $(pe) $(ecouple) $(lx)\"
+                write_dump all custom end id x vx fx modify sort id format float %.17g"
+            ));
+            (printed(&out, "end"), folder.read("end"))
+        };
+        let resumed =
+            format!("run 0 \n write_restart saved \n clear \n read_restart saved \n {POTENTIAL}{fixes}");
+        let unbroken = end("");
+        for between in [
+            "run 0",
+            "run 0 \n run 0 start 0 stop 60",
+            "fix 3 all setforce 0 0 0 \n run 0 \n unfix 3",
+            &resumed,
+        ] {
+            assert!(end(between) == unbroken, "{fix} after {between}");
+        }
+    }
 }

@@ -63,6 +63,11 @@ impl Context {
             ["create_box" | "read_data", ..] => self.has_box = true,
             ["pair_style" | "read_restart", ..] => self.has_potential = true,
             ["boundary", ref faces @ ..] => self.faces_follow_atoms = faces.concat().contains(['s', 'm']),
+            ["change_box", ref rest @ ..] => {
+                if let Some(boundary) = rest.windows(4).rfind(|words| words[0] == "boundary") {
+                    self.faces_follow_atoms = boundary[1..].concat().contains(['s', 'm']);
+                }
+            }
             ["variable", name, style, ref text @ ..] => {
                 let parsed = formula(&text.join(" ")).ok().filter(|_| ["equal", "atom"].contains(&style));
                 self.formulas.remove(name);
@@ -173,6 +178,17 @@ impl Context {
         problems
     }
 
+    /// Whether a formula has an atom's attribute or an atom-style variable in it.
+    fn differs_by_atom(&self, expr: &Expr) -> bool {
+        operands(expr).into_iter().any(|part| match part {
+            Expr::Name(name) => Attribute::named(name).is_some(),
+            Expr::Reference(Reference { source: Source::Variable, id, indices }) => {
+                indices.is_empty() && self.formulas.get(id).is_some_and(|&(_, is_atom_style)| is_atom_style)
+            }
+            _ => false,
+        })
+    }
+
     /// Refuses a variable that has, itself or through others, what the step cannot compute.
     fn check_formula(&self, name: &str) -> Result<()> {
         let (mut waiting, mut seen, names) = (vec![name], HashSet::from([name]), Names::default());
@@ -188,9 +204,12 @@ impl Context {
                     {
                         return Err(not_in_fixes(&format!("`{name}`")));
                     }
+                    Expr::Apply(function, _) if function.is_schedule() && self.differs_by_atom(part) => {
+                        return Err(not_in_fixes(&format!("`{}`", function.name)));
+                    }
                     Expr::Reference(Reference { source: Source::Compute, id, .. }) => {
                         let style = self.computes.get(id).map_or("", String::as_str);
-                        if style.ends_with("/atom") && !["ke/atom", "chunk/atom"].contains(&style) {
+                        if style.ends_with("/atom") && style != "ke/atom" {
                             return Err(not_in_fixes(&format!("compute {id} ({style})")));
                         }
                     }

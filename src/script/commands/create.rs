@@ -7,7 +7,7 @@ use crate::error::{Result, ensure};
 use crate::neighbor::HostSearch;
 use crate::script::args::Args;
 use crate::script::{Action, with_atoms};
-use crate::system::{Fill, MAX_ATOMS, MAX_TYPES, Region, SplitMix, System};
+use crate::system::{Fill, MAX_ATOMS, Region, SplitMix, System};
 
 enum Placement {
     Lattice,
@@ -16,7 +16,7 @@ enum Placement {
 }
 
 pub(super) fn create_atoms(args: &mut Args<'_>) -> Result<Action> {
-    let kind = args.integer("the atom type", 1..=MAX_TYPES)?;
+    let kind = args.kind()?;
     let (placement, region) =
         match args.one_of("style of `create_atoms`", &["box", "region", "single", "random"])? {
             "box" => (Placement::Lattice, None),
@@ -37,10 +37,7 @@ pub(super) fn create_atoms(args: &mut Args<'_>) -> Result<Action> {
         args.keyword(&keywords[..if matches!(placement, Placement::Random { .. }) { 5 } else { 3 }])?
     {
         match keyword {
-            "basis" => basis.push((
-                args.integer("the basis atom", 1..=MAX_ATOMS)?,
-                args.integer("the atom type", 1..=MAX_TYPES)?,
-            )),
+            "basis" => basis.push((args.integer("the basis atom", 1..=MAX_ATOMS)?, args.kind()?)),
             "units" => in_lattice_units = args.in_lattice_units()?,
             "overlap" => overlap = Some(args.positive("the least distance")?),
             "maxtry" => tries = args.integer("the number of tries", 1..=i32::MAX as usize)?,

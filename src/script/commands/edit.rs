@@ -5,9 +5,9 @@ use glam::DVec3;
 use crate::error::{Result, ensure};
 use crate::expr::Expr;
 use crate::neighbor::overlapping;
-use crate::script::args::Args;
+use crate::script::args::{Args, refuse_type_label};
 use crate::script::{Action, Session, awaiting, with_atoms};
-use crate::system::{Atom, MAX_TYPES, ParkMiller};
+use crate::system::{Atom, ParkMiller};
 
 /// Picks atoms, by their places in the system.
 type Picker = Box<dyn FnOnce(&Session) -> Result<Vec<usize>>>;
@@ -31,7 +31,8 @@ fn picker(style: &str, args: &mut Args<'_>) -> Result<Picker> {
             })
         }
         _ => {
-            let (by_id, range) = (style == "atom", args.range("the ids or types")?);
+            let by_id = style == "atom";
+            let range = if by_id { args.range("the ids")? } else { args.kinds()? };
             Box::new(move |session| {
                 those(session, |atom| range.contains(&(if by_id { atom.id } else { atom.kind + 1 } as usize)))
             })
@@ -125,12 +126,8 @@ pub(super) fn set(args: &mut Args<'_>) -> Result<Action> {
         let setting = match KEYWORDS.iter().position(|&known| known == keyword).unwrap_or_default() {
             axis @ 0..3 => Setting::Position(axis, args.value(keyword)?),
             axis @ 3..6 => Setting::Velocity(axis - 3, args.value(keyword)?),
-            6 => Setting::Kind(args.value("the atom type")?),
-            _ => Setting::Fraction(
-                args.integer("the atom type", 1..=MAX_TYPES)?,
-                args.fraction("the fraction")?,
-                args.seed()?,
-            ),
+            6 => Setting::Kind(refuse_type_label(args.peek()).and_then(|()| args.value("the atom type"))?),
+            _ => Setting::Fraction(args.kind()?, args.fraction("the fraction")?, args.seed()?),
         };
         settings.push((keyword, setting));
     }

@@ -2,7 +2,7 @@
 
 use crate::error::{Result, ensure, error};
 use crate::expr::Expr;
-use crate::script::args::Args;
+use crate::script::args::{Args, refuse_type_label};
 use crate::script::{Action, Session, awaiting};
 use crate::system::{Atom, Group, MAX_ID};
 use crate::text::integer;
@@ -75,7 +75,10 @@ pub(super) fn group(args: &mut Args<'_>) -> Result<Action> {
     ];
     let selection = match args.one_of("group style", &styles)? {
         "region" => Selection::Region(args.text("a region")?),
-        "type" => Selection::Numbers(|atom| atom.kind + 1, numbers(args)?),
+        "type" => Selection::Numbers(
+            |atom| atom.kind + 1,
+            refuse_type_label(args.peek()).and_then(|()| numbers(args))?,
+        ),
         "id" => Selection::Numbers(|atom| atom.id, numbers(args)?),
         "molecule" => Selection::Numbers(|atom| atom.molecule, numbers(args)?),
         "variable" => Selection::Variable(args.id("a variable's name")?),

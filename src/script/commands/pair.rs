@@ -3,7 +3,7 @@
 use crate::error::{Result, ensure, error, unsupported};
 use crate::io::data::PairSection;
 use crate::potential::{Context, Mixing, Modifiers, PairStyle, STYLES};
-use crate::script::args::Args;
+use crate::script::args::{Args, refuse_type_label};
 use crate::script::{Action, Session, with_atoms};
 use crate::state::{FixState, SavedFix};
 use crate::text::choose;
@@ -50,6 +50,7 @@ pub(super) fn pair_style(args: &mut Args<'_>) -> Result<Action> {
 pub(super) fn pair_coeff(args: &mut Args<'_>) -> Result<Action> {
     let words: Vec<_> = args.rest().iter().map(|&word| word.to_owned()).collect();
     ensure!(words.len() >= 2, "`pair_coeff` needs two atom types and their coefficients");
+    words[..2].iter().try_for_each(|word| refuse_type_label(Some(word)))?;
     if words.iter().skip(3).any(|word| word == "NULL") {
         return Err(unsupported!("an element of NULL is for hybrid pair styles, which are not supported")
             .about("NULL"));

@@ -56,7 +56,7 @@ pub(super) fn atom_style(args: &mut Args<'_>) -> Result<Action> {
 }
 
 pub(super) fn mass(args: &mut Args<'_>) -> Result<Action> {
-    let (types, mass) = (args.range("the atom type")?, args.positive("the mass")?);
+    let (types, mass) = (args.kinds()?, args.positive("the mass")?);
     with_atoms(move |session| {
         let model = &mut session.model;
         let last = if *types.end() == usize::MAX { model.system()?.types() } else { *types.end() };

@@ -18,7 +18,7 @@ const ANY_TYPE: Kinds = 1..=usize::MAX;
 fn kinds(args: &mut Args<'_>) -> Result<Vec<Kinds>> {
     let mut ranges = Vec::new();
     while args.peek().is_some_and(|word| word.starts_with(|c: char| c == '*' || c.is_ascii_digit())) {
-        ranges.push(args.range("the atom type")?);
+        ranges.push(args.kinds()?);
     }
     ensure!(ranges.len() <= MAX_TYPES, "a compute takes at most {MAX_TYPES} atom types, or ranges of them");
     Ok(ranges)
