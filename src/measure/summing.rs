@@ -45,6 +45,7 @@ impl Lowering for Lowerer<'_> {
     }
 
     fn uniform(&mut self, expr: &Expr, width: Width) -> Result<String> {
+        // These few stay in the source, where the compiler can fold a square or a factor.
         if let (Expr::Number(whole @ (0.0 | 1.0 | 2.0)), Width::Single) = (expr, width) {
             return Ok(format!("f32({whole})"));
         }

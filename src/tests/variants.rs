@@ -201,7 +201,7 @@ fn a_loop_over_regions_and_numbers_compiles_its_kernels_once() {
     };
     run("lattice fcc 0.8 \n region cell block 0 4 0 4 0 4 \n create_box 1 cell \n create_atoms 1 box \n mass 1 1
         pair_style lj/cut 2.5 \n pair_coeff * * 1 1 \n fix move all nve");
-    let counts = [0.5, 1.25, 2.0, 2.75].map(|place| {
+    let counts = [0.5, 1.25, 2.25, 2.75].map(|place| {
         run(&format!(
             "region grip block {place} 9 INF INF INF INF \n region ball sphere {place} 1 1 {place}
             variable push atom {place}*x*rmask(ball) \n fix hold all setforce v_push {place} NULL region grip
