@@ -11,7 +11,7 @@ use crate::minimize::{Goal, Landscape, OUT_OF_ITERATIONS, Outcome, Settings, min
 use crate::potential::host::{self, Share};
 use crate::system::{Group, System};
 
-/// The most atoms whose static energies are computed on the host. An energy then takes about a second on 16 cores.
+/// The most atoms whose static energies are computed on the host. An energy then takes a few seconds on 16 cores.
 pub(super) const MOST_ATOMS_IN_DOUBLE: usize = 4_000_000;
 
 struct Minimizing<'a> {
