@@ -106,14 +106,16 @@ fn run_0_and_both_ends_of_a_minimisation_have_one_energy() {
     {
         let out = Folder::new().run(&format!(
             "{}pair_style {style} \n pair_coeff * * {coefficients} \n thermo_style custom step pe \n thermo_modify format float %.17g
-            run 0 \n minimize 0 0 3 100 \n group spare id 1 \n run 0 \n fix 1 all nve \n run 5 \n run 0 \n minimize 0 1e9 1 1",
+            run 0 \n minimize 0 0 3 100 \n group spare id 1 \n run 0 \n fix 1 all nve \n run 5 \n run 0 \n minimize 0 1e9 1 1
+            print \"unmoved $(pe:%.17g)\"",
             rattled()
         ));
         let [before, first, last, after, _, _, moved, again, ..] = column(&out, "PotEng")[..] else {
             panic!("{out}")
         };
         assert!(last < first);
-        assert_near(&[before, after, moved], &[first, last, again], 64e-12, 0.0);
+        let unmoved = printed(&out, "unmoved")[0];
+        assert_near(&[before, after, moved, moved], &[first, last, again, unmoved], 64e-12, 0.0);
     }
 }
 
