@@ -76,7 +76,8 @@ class Potential:
                 for symbol, mass in zip(species, engine.masses(), strict=True)
             ]
         for kind, (symbol, other) in enumerate(zip(species, meant, strict=False), 1):
-            if other not in (None, symbol) and symbol != "X":
+            # X is ASE's name for no element.
+            if other not in (None, symbol) and "X" not in (symbol, other):
                 files = ", ".join(dict.fromkeys(words[2] for words in self.coefficients))
                 message = f"atoms of type {kind} are {symbol}, but their parameters ({files}) are for {other}"
                 warnings.warn(message, stacklevel=2)

@@ -45,7 +45,7 @@ def test_a_signal_saves_a_checkpoint(number):
 
 @pytest.mark.parametrize("binary", [True, False])
 def test_it_stands_in_for_lammps_under_ases_calculator(binary):
-    settings = {"pair_style": "sw", "pair_coeff": ["* * Si.sw Si"], "files": [str(PROJECT / "examples" / "Si.sw")]}
+    settings = {"pair_style": "sw", "pair_coeff": [f"* * {PROJECT / 'examples' / 'Si.sw'} Si"]}
     with LAMMPS(command=str(MOISSAN), binary_dump=binary, tmp_dir="work", **settings) as calculator:
         for seed in (1, 2, 3):
             ours = calculated(shaken(seed=seed), calculator)
