@@ -181,7 +181,8 @@ def test_bad_input_is_named(atoms, changes, exception, message):
 
 
 @pytest.mark.parametrize(
-    ("style", "words"), [("eam", [1, 1, PROJECT / "tests" / "data" / "X.eam"]), ("sw", SILICON["pair_coeff"][0])]
+    ("style", "words"),
+    [("eam", [1, 1, PROJECT / "tests" / "data" / "X.eam"]), ("sw", SILICON["pair_coeff"][0])],
 )
 def test_parameters_for_another_element_give_a_warning(style, words, recwarn):
     """`X.eam` does not name its element, but has the mass of silicon."""
