@@ -137,7 +137,7 @@ pub(crate) fn nve(system: System, potential: Arc<dyn Potential>) -> Driver {
 
 pub(crate) fn with_nve(mut driver: Driver, potential: Arc<dyn Potential>) -> Driver {
     driver.set_potential(Ok(potential));
-    driver.add_fix(FixEntry::new("move", "nve", Box::new(Nve(Group::ALL))));
+    driver.add_fix(FixEntry::new("move", "nve", Group::ALL, Box::new(Nve(Group::ALL))));
     driver
 }
 

@@ -228,8 +228,9 @@ impl Driver {
     /// Looks up the temperatures that `fix_modify` has named.
     pub fn update_thermometers(&mut self, look_up: impl Fn(&str) -> Result<Thermometer>) -> Result<()> {
         for FixEntry { id, fix, temperature, .. } in &mut self.fixes {
-            if let Some((thermometer, name)) = fix.thermometer().zip(temperature.as_ref()) {
+            if let Some((thermometer, (name, group))) = fix.thermometer().zip(temperature.as_mut()) {
                 *thermometer = look_up(name).map_err(|error| error.prefixed(&format!("fix {id}: ")))?;
+                *group = thermometer.group;
             }
         }
         Ok(())

@@ -11,8 +11,8 @@ use crate::system::System;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     Run,
-    Look,
-    LookWithoutFixes,
+    Measure,
+    MeasureWithoutFixes,
 }
 
 /// Asks for the same at every step, and keeps nothing.
@@ -114,7 +114,8 @@ impl Driver {
         let (potential, physics) = self.potential()?.clone();
         physics.check_strength()?;
         self.take_in_edits();
-        let in_double = self.is_static && purpose != Purpose::LookWithoutFixes && self.has_double_statics();
+        let in_double =
+            self.is_static && purpose != Purpose::MeasureWithoutFixes && self.has_double_statics();
         if in_double && self.static_energy.is_none() {
             self.sync().await?;
         }
@@ -130,7 +131,7 @@ impl Driver {
                 frame = Some(Frame::new(&self.system, physics.cutoff)?);
             }
         }
-        let fixes = if purpose != Purpose::LookWithoutFixes { &mut self.fixes[..] } else { &mut [] };
+        let fixes = if purpose != Purpose::MeasureWithoutFixes { &mut self.fixes[..] } else { &mut [] };
         let (system, continuation) = (&mut self.system, &mut self.continuation);
         let mut job = Job {
             system,
@@ -142,8 +143,8 @@ impl Driver {
             tuning: self.tuning,
             scope,
             clock,
-            only_looks: purpose != Purpose::Run,
-            looks: receiver.looks(),
+            measure_only: purpose != Purpose::Run,
+            mid_step_samples: Default::default(),
             reached: self.step,
             static_energy: in_double.then_some(&mut self.static_energy),
         };
@@ -192,7 +193,7 @@ impl Driver {
         if !sample.holds.covers(needs.of_potential()) {
             sample = match self.precise {
                 true => self.evaluate(None, scope, needs | sample.holds).await?.0,
-                false => self.sample_on_gpu(gpu, scope, needs | sample.holds, Purpose::Look).await?,
+                false => self.sample_on_gpu(gpu, scope, needs | sample.holds, Purpose::Measure).await?,
             };
         }
         if was_in_sync || !sample.holds.covers(needs) {

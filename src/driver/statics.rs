@@ -3,11 +3,10 @@
 use super::Driver;
 use super::running::Purpose;
 use crate::dynamics::Receiver;
-use crate::dynamics::fixes::BoxRelax;
-use crate::error::{Kind, Result, ensure};
+use crate::error::{Kind, Result, ensure, unsupported};
 use crate::gpu::Gpu;
 use crate::measure::{Clock, Needs, Sample, Scope, Totals};
-use crate::minimize::{Goal, Landscape, OUT_OF_ITERATIONS, Outcome, Settings, minimize};
+use crate::minimize::{Goal, Landscape, Outcome, Settings, Stop, minimize};
 use crate::potential::host::{self, Share};
 use crate::system::{Group, System};
 
@@ -84,7 +83,7 @@ impl Landscape for Minimizing<'_> {
         driver
             .fixes
             .iter_mut()
-            .filter(|entry| entry.downcast::<BoxRelax>().is_some())
+            .filter(|entry| entry.fix.relaxes_cell().is_some())
             .for_each(|entry| entry.state.notes = vec![cell_energy]);
         self.receiver.reached(driver.step);
         let remote = self.driver.remote.clone();
@@ -107,7 +106,7 @@ impl Driver {
         self.sync().await?;
         let cutoff = self.potential()?.0.cutoff();
         let relaxations: Vec<_> =
-            self.fixes.iter().filter_map(|entry| entry.downcast::<BoxRelax>()).cloned().collect();
+            self.fixes.iter().filter_map(|entry| entry.fix.relaxes_cell()).cloned().collect();
         ensure!(relaxations.len() <= 1, "there can be only one `fix box/relax` at a time");
         let (first, precise) = (self.step, self.precise);
         let goal = Goal { iterations: goal.iterations.min(clock.span[1].abs_diff(first)), ..goal };
@@ -130,7 +129,7 @@ impl Driver {
 
         let last = minimizing.driver.step;
         // As in LAMMPS, the last step is dumped unless it is only the last that was allowed.
-        minimizing.receiver.ends_at(last, outcome.reason != OUT_OF_ITERATIONS);
+        minimizing.receiver.ends_at(last, outcome.reason != Stop::Iterations);
         let last_energy = minimizing.show_end(true).await? + outcome.cell_energy;
         let [_, next_to_last, found] = outcome.energies;
         outcome.energies = [first_energy, last_energy + (next_to_last - found), last_energy];
@@ -166,8 +165,13 @@ impl Driver {
         self.sync().await?;
         let mut sample = match gpu {
             Some(gpu) => {
-                self.sample_on_gpu(gpu, scope, needs.of_potential() | Needs::ATOMS, Purpose::LookWithoutFixes)
-                    .await?
+                self.sample_on_gpu(
+                    gpu,
+                    scope,
+                    needs.of_potential() | Needs::ATOMS,
+                    Purpose::MeasureWithoutFixes,
+                )
+                .await?
             }
             None => self.sample_on_host()?,
         };
@@ -183,6 +187,14 @@ impl Driver {
         for entry in &self.fixes {
             let adjusted = entry.fix.adjust_forces(&scope.at(&self.system, &sample, self.clock), &mut forces);
             let adjusted = adjusted.map_err(|error| error.prefixed(&format!("fix {}: ", entry.id)))?;
+            if adjusted.is_none() && entry.has_static_force(scope.at(&self.system, &sample, self.clock)) {
+                return Err(unsupported!(
+                    "fix {} ({}) is not supported in a minimisation",
+                    entry.id,
+                    entry.style
+                )
+                .help("remove it with `unfix` until the minimisation is over"));
+            }
             energy += adjusted.as_ref().map_or(0.0, |report| report.potential);
             reports.push(
                 adjusted.map_or_else(
@@ -217,7 +229,7 @@ impl Driver {
         let continuation = self.continuation.clone();
         self.continuation.signature = None;
         let sample = self
-            .sample_on_gpu(gpu, scope, needs | Needs::TOTALS | Needs::ATOMS, Purpose::LookWithoutFixes)
+            .sample_on_gpu(gpu, scope, needs | Needs::TOTALS | Needs::ATOMS, Purpose::MeasureWithoutFixes)
             .await;
         (self.stale, self.continuation) = (false, continuation);
         self.set_engine_aside();

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::pace::Pace;
 use super::plan::Plan;
-use super::{FixEntry, Remote};
+use super::step_builder::Occasion;
+use super::{FixEntry, Receiver, Remote};
 use crate::error::Result;
 use crate::gpu::{Dispatch, Gpu, wgsl};
 use crate::measure::{Clock, Sampler, Scope};
@@ -37,10 +38,11 @@ pub(crate) struct Job<'a> {
     pub tuning: Tuning,
     pub scope: Scope<'a>,
     pub clock: Clock,
-    /// Whether it is a look between runs, which leaves the last forces alone if the potential still gives them.
-    pub only_looks: bool,
-    /// The fixes that a step may be sampled before.
-    pub looks: BTreeSet<usize>,
+    /// Whether it only measures the atoms between two runs. It then keeps their forces from the last run, unless the
+    /// potential has changed.
+    pub measure_only: bool,
+    /// The places of the fixes that a step may be sampled ahead of, before they end it. The engine fills it in.
+    pub mid_step_samples: BTreeSet<usize>,
     /// The step that the atoms have reached, which tells where a run that failed has left them.
     pub reached: i64,
     /// If the job takes no step and its energy is to be in `f64`, the place for that. Where it is empty, the host's atoms
@@ -71,9 +73,9 @@ pub(super) enum Work {
     /// A stage or what is between two, with the ticks that it has work in.
     Stage(u32, Vec<Dispatch>),
     /// Any sample that is taken before this fix ends the step.
-    Look(usize),
-    /// What ends the steps whose numbers are multiples of an interval.
-    Interlude(i64, Vec<Dispatch>),
+    MidStepSample(usize),
+    /// A fix's own kernels, which end the steps whose numbers are multiples of an interval.
+    FixKernels(i64, Vec<Dispatch>),
 }
 
 /// The dispatches of a step.
@@ -139,15 +141,19 @@ impl Engine {
         Ok(())
     }
 
-    /// Takes in a job's fixes and timestep. `starting` says that the run is at its first step.
-    pub(super) fn configure(&mut self, job: &mut Job<'_>, starting: bool) -> Result<()> {
+    /// Takes in a job's fixes and timestep. The run's receiver is given at its first step, and only then.
+    pub(super) fn configure(&mut self, job: &mut Job<'_>, receiver: Option<&mut dyn Receiver>) -> Result<()> {
         // The lists know nothing of how the cell has changed since they were built, once this has uploaded it.
         if self.plan.cell_changes {
             self.schedule.restart(false);
         }
-        self.plan = Plan::new(job, &self.state.frame, starting)?;
+        self.plan = Plan::new(job, Occasion { starting: receiver.is_some(), span: self.state.frame.span })?;
+        if let Some(receiver) = receiver {
+            job.mid_step_samples = receiver.mid_step_samples(&self.plan.fixes_that_end_steps());
+        }
+        self.plan.schedule(&job.mid_step_samples)?;
         self.upload_fixes(job)?;
-        if !job.only_looks {
+        if !job.measure_only {
             job.remote.note_thermostat(self.plan.has_thermostat);
         }
         // Minimisers and calculators come here for every evaluation.
@@ -183,12 +189,12 @@ impl Engine {
         let Self { state, lists, forces, plan, .. } = &*self;
         let mut kernels =
             Kernels { prepare: forces.prepare(state, lists, plan.virial.is_some())?, ..Kernels::default() };
-        if plan.tallies[1] > 0 {
+        if plan.tallies.reports > 0 {
             kernels
                 .clear_reports
-                .push(plan.global(state.bare_assembly("step"), None).dispatch("clear_reports", 1)?);
+                .push(plan.without_hooks(state.bare_assembly("step")).dispatch("clear_reports", 1)?);
         }
-        for (index, stage) in plan.on_atoms.iter().enumerate() {
+        for (index, stage) in plan.stages.on_atoms.iter().enumerate() {
             let label = if index == 0 { "step".to_owned() } else { format!("stage {}", index + 1) };
             let assembly = plan.stage(state.bare_assembly(&label), index);
             let dispatches = match index {
@@ -199,22 +205,23 @@ impl Engine {
                 )?,
             };
             kernels.sequence.push(Work::Stage(stage.actions, dispatches));
-            for (&fix, _) in plan.pauses.iter().filter(|&(_, &stage)| stage == index) {
-                kernels.sequence.push(Work::Look(fix));
-                for interlude in plan.interludes.iter().filter(|interlude| interlude.fix == fix) {
-                    let assembly = plan.global(state.bare_assembly(interlude.label), None);
-                    let dispatches = (interlude.kernels)(assembly, state.atoms())?;
-                    kernels.sequence.push(Work::Interlude(interlude.every, dispatches));
+            for (&fix, _) in plan.stages.pauses.iter().filter(|&(_, &stage)| stage == index) {
+                kernels.sequence.push(Work::MidStepSample(fix));
+                for own in plan.fix_kernels.iter().filter(|own| own.fix == fix) {
+                    let assembly = plan.own_kernels(state.bare_assembly(&job.fixes[fix].style), own);
+                    kernels
+                        .sequence
+                        .push(Work::FixKernels(own.every, (own.kernels)(assembly, state.atoms())?));
                 }
             }
-            if let Some(after) = plan.between.get(index) {
-                let global = plan.global(state.bare_assembly(&label), Some(index)).dispatch("global", 1)?;
+            if let Some(after) = plan.stages.between.get(index).filter(|after| after.actions != 0) {
+                let global = plan.global(state.bare_assembly(&label), index).dispatch("global", 1)?;
                 kernels.sequence.push(Work::Stage(after.actions, vec![global]));
             }
         }
         let cell_changes = plan.cell_changes || plan.follows_atoms;
         self.bound_without_fixes = job.fixes.is_empty().then_some(plan.follows_atoms);
-        self.sampler = Sampler::new(&self.state, &self.words, cell_changes, 1 + job.looks.len())?;
+        self.sampler = Sampler::new(&self.state, &self.words, cell_changes, 1 + job.mid_step_samples.len())?;
         self.kernels = kernels;
         self.show(job)
     }

@@ -5,7 +5,7 @@ use crate::error::{Error, Kind, Result, error};
 use crate::neighbor::HostSearch;
 use crate::potential::host::{LIKELY_CAUSES, too_close};
 use crate::state::reason::{
-    BONDS_ARE_FULL, CELL_RUNAWAY, LIST_IS_FULL, OUT_OF_RANGE, OVERDRAWN, RUNAWAY, TOO_COLD, TOO_SKEWED,
+    BONDS_ARE_FULL, CELL_RUNAWAY, FIRST_OF_FIXES, LIST_IS_FULL, OUT_OF_RANGE, RUNAWAY, TOO_SKEWED,
 };
 use crate::state::{Frame, Header, flip_back};
 use crate::system::Atom;
@@ -38,7 +38,12 @@ impl Engine {
             return self.bind(job);
         }
         let order = self.state.download_now(job.system).await?;
-        if has(OUT_OF_RANGE | RUNAWAY | CELL_RUNAWAY | TOO_COLD | OVERDRAWN) {
+        let of_fixes = header.reasons / FIRST_OF_FIXES;
+        if let Some(failure) = self.plan.failures.get(of_fixes.trailing_zeros() as usize) {
+            job.continuation.signature = None;
+            return Err(failure.clone());
+        }
+        if has(OUT_OF_RANGE | RUNAWAY | CELL_RUNAWAY) {
             job.continuation.signature = None;
             return Err(explain(
                 job,
@@ -55,19 +60,13 @@ impl Engine {
         let (frame, gpu) = (Frame::new(job.system, self.state.frame.cutoff)?, self.state.gpu.clone());
         job.tuning.capacity = Some(self.lists.capacity);
         *self = Self::new(&gpu, job, frame).await?;
-        self.configure(job, false)
+        self.configure(job, None)
     }
 }
 
 fn explain(job: &Job<'_>, culprit: usize, reasons: u32) -> Error {
     let cutoff = job.physics.cutoff;
-    if reasons & TOO_COLD != 0 {
-        error!("a thermostat cannot scale velocities that are all zero")
-            .help("give the atoms some with `velocity`")
-    } else if reasons & OVERDRAWN != 0 {
-        error!("`fix heat` cannot scale its atoms' velocities: they have no thermal energy, or less than it would take")
-            .help("lower its rate, or give it more atoms")
-    } else if job.system.atoms.is_empty() {
+    if job.system.atoms.is_empty() {
         error!("a barostat cannot act on a box without atoms")
     } else if reasons & CELL_RUNAWAY != 0 {
         // A barostat is often the first to feel that atoms have blown up.
@@ -104,16 +103,8 @@ fn runaway(job: &Job<'_>, atom: &Atom) -> Error {
 
 /// The usual causes, and those that this run's fixes add.
 fn likely_causes(job: &Job<'_>) -> String {
-    let suspect = |FixEntry { id, style, .. }: &FixEntry| {
-        let flaw = match style.as_str() {
-            "addforce" | "setforce" | "heat" => {
-                "a value that is huge, or a formula that has none for this atom"
-            }
-            "nvt" | "npt" | "nph" | "langevin" | "temp/berendsen" | "temp/csvr" | "press/berendsen" => {
-                "a damping time that is not well above the timestep, or an extreme target"
-            }
-            _ => return None,
-        };
+    let suspect = |FixEntry { id, style, fix, .. }: &FixEntry| {
+        let flaw = fix.usual_mistake()?;
         Some(format!(";\nin fix {id} ({style}), for {flaw}"))
     };
     LIKELY_CAUSES.to_owned() + &job.fixes.iter().filter_map(suspect).collect::<String>()

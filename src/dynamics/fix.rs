@@ -1,18 +1,20 @@
 //! What a fix is: settings that join the step with WGSL hooks. What changes as it runs is in its [`FixState`].
 
-use std::any::Any;
-
 use glam::DVec3;
 
-use super::joining::Joining;
+use super::fixes::BoxRelax;
+use super::plan::Plan;
+use super::step_builder::StepBuilder;
 use crate::error::Result;
 use crate::measure::{FixReport, Scope};
 use crate::state::{FixState, SavedFix};
 use crate::system::{Cell, Group, System, Thermometer};
 
-pub(crate) trait Fix: Any + Send + Sync {
+/// Only [`Self::join`] decides what happens in a run. Leaving out another method can cost a warning or an output, or have
+/// the fix refused, but gives no wrong number.
+pub(crate) trait Fix: Send + Sync {
     /// Adds its hooks, parameters and memory to the step.
-    fn join(&self, step: &mut Joining<'_, '_>) -> Result<()>;
+    fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()>;
 
     /// What it shows, given the cell at the step that the state is from. Its `potential` counts only after
     /// `fix_modify energy yes`.
@@ -20,27 +22,19 @@ pub(crate) trait Fix: Any + Send + Sync {
         FixReport::default()
     }
 
-    /// The groups that it acts on or looks at, as bits.
-    fn groups(&self) -> u32;
-
-    /// The atoms that it moves through time.
-    fn integrates(&self) -> Option<Group> {
-        None
+    /// Whether it moves its group's atoms through time, for the warnings about atoms that no fix or two fixes move.
+    fn integrates(&self) -> bool {
+        false
     }
 
-    /// Which of the cell's six parameters it changes during a run.
+    /// Which of the cell's six parameters it changes during a run. A fix whose hooks change the cell must name them.
     fn changes_cell(&self) -> [bool; 6] {
         [false; 6]
     }
 
-    /// Whether it changes velocities at the end of a step.
-    fn rescales(&self) -> bool {
-        false
-    }
-
-    /// Whether it changes the atoms or the cell at the end of a step.
-    fn ends_steps(&self) -> bool {
-        self.rescales()
+    /// The mistake in its settings that most often blows a simulation up.
+    fn usual_mistake(&self) -> Option<&'static str> {
+        None
     }
 
     /// The thermometer that `fix_modify temp` replaces.
@@ -59,9 +53,20 @@ pub(crate) trait Fix: Any + Send + Sync {
     /// Told of a [`Cell::flip`] that has given this cell.
     fn flipped(&self, _state: &mut FixState, _flips: [f64; 3], _cell: &Cell) {}
 
-    /// Acts on the forces of the scope's atoms in `f64`, for the minimiser, if it has a part there.
+    /// Does to the forces of the scope's atoms, in `f64`, what its hooks do in a run. The minimiser refuses a fix that
+    /// has a hook in [`Phase::PostForce`](super::Phase) and gives `None` here, unless it [`Self::is_bath`].
     fn adjust_forces(&self, _scope: &Scope<'_>, _forces: &mut [DVec3]) -> Result<Option<FixReport>> {
         Ok(None)
+    }
+
+    /// Whether its forces are friction and noise, which a minimisation goes without.
+    fn is_bath(&self) -> bool {
+        false
+    }
+
+    /// How it has the minimiser change the cell.
+    fn relaxes_cell(&self) -> Option<&BoxRelax> {
+        None
     }
 }
 
@@ -69,19 +74,21 @@ pub(crate) trait Fix: Any + Send + Sync {
 pub(crate) struct FixEntry {
     pub id: String,
     pub style: String,
+    pub group: Group,
     pub fix: Box<dyn Fix>,
     pub state: FixState,
     /// `fix_modify energy`.
     pub counts_energy: bool,
-    /// The compute that `fix_modify temp` names.
-    pub temperature: Option<String>,
+    /// The compute that `fix_modify temp` names, and that compute's group.
+    pub temperature: Option<(String, Group)>,
 }
 
 impl FixEntry {
-    pub fn new(id: &str, style: &str, fix: Box<dyn Fix>) -> Self {
+    pub fn new(id: &str, style: &str, group: Group, fix: Box<dyn Fix>) -> Self {
         Self {
             id: id.to_owned(),
             style: style.to_owned(),
+            group,
             fix,
             state: FixState::default(),
             counts_energy: false,
@@ -102,8 +109,14 @@ impl FixEntry {
         }
     }
 
-    pub fn downcast<T: Fix>(&self) -> Option<&T> {
-        (&*self.fix as &dyn Any).downcast_ref()
+    /// The groups that it acts on or takes a temperature of, as bits.
+    pub fn groups(&self) -> u32 {
+        self.group.0 | self.temperature.as_ref().map_or(0, |(_, group)| group.0)
+    }
+
+    /// Whether it changes forces in a run, and is no bath.
+    pub fn has_static_force(&self, scope: Scope<'_>) -> bool {
+        !self.fix.is_bath() && Plan::has_force(self, scope)
     }
 }
 

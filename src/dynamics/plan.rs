@@ -1,32 +1,41 @@
-//! The fixes of a run, composed into as few kernels as their sums allow.
-//!
-//! Hooks are ordered by phase, and within a phase as the script gives the fixes. Hooks on atoms run in
-//! stages, with one single-threaded kernel between each two. A global hook moves back to the latest such
-//! kernel, unless it needs a sum or would change a cell that a hook since then has used; then it ends the stage.
-//!
-//! A stage also ends where the step *pauses* before a fix ends it: for the fix's interlude, or for output that
-//! the script has defined ahead of the fix.
+//! All that the fixes of a run have asked of the step, and the shaders that are made of it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use super::joining::{Hook, Joining, Phase};
-use super::shared::Detail;
+use super::handle::Code;
+use super::hook::{Hook, Phase};
+use super::shared::{self, Detail, Latest};
+use super::stages::{Stage, Stages};
+use super::step_builder::{Occasion, StepBuilder};
 use super::{FixEntry, Job};
-use crate::error::{Result, ensure};
-use crate::gpu::{Assembly, Dispatch, wgsl};
-use crate::measure::{Clock, FORMULA_SOURCES, Needs, Sample, Scope};
+use crate::error::{Error, Result, ensure};
+use crate::gpu::{Assembly, Dispatch, Layout, Outline, wgsl};
+use crate::measure::{Clock, Needs, Sample, Scope};
 use crate::state::{
-    EXTENT_WORD, FixWords, Frame, MAX_FIX_WORDS, MAX_TALLIES, MAX_TICK_VALUES, TALLY_WORDS, action,
-    exact_tally, tally_words,
+    EXTENT_WORD, FixWords, MAX_FIX_WORDS, MAX_TALLIES, MAX_TICK_VALUES, TALLY_WORDS, exact_tally, reason,
+    tally_words,
 };
 use crate::system::{Group, PARAMETERS};
 
-/// The words of `struct Latest`, which the fixes' structs start with.
-const LATEST_WORDS: usize = 16;
+/// What hooks on atoms can call, and what global hooks can.
+const ON_ATOMS: [&str; 6] = [
+    wgsl!("dynamics/step"),
+    wgsl!("lib/dither"),
+    wgsl!("state/fixed_system"),
+    wgsl!("state/tally"),
+    wgsl!("state/extent"),
+    wgsl!("state/atom"),
+];
+const GLOBAL: [&str; 2] = [wgsl!("dynamics/global"), wgsl!("dynamics/cell")];
 
-/// When a tick's values are worked out.
-pub(crate) struct Moment<'a> {
+static LIBRARY: LazyLock<Outline> = LazyLock::new(|| {
+    Outline::of(&[&ON_ATOMS[..], &GLOBAL, &[wgsl!("dynamics/common"), wgsl!("state/system")]].concat())
+});
+
+/// What the host knows of a tick as it works out the tick's values.
+pub(crate) struct TickContext<'a> {
     /// The step whose forces the tick computes and which it finishes.
     pub step: i64,
     /// The step that it starts, or else the same.
@@ -38,11 +47,12 @@ pub(crate) struct Moment<'a> {
     pub scope: Scope<'a>,
 }
 
-type Tabulator = Box<dyn Fn(&Moment<'_>, &mut Vec<u32>) -> Result<()> + Send>;
+type Tabulator = Box<dyn Fn(&TickContext<'_>, &mut Vec<u32>) -> Result<()> + Send>;
 
 /// Some words that the host works out for each tick.
 pub(super) struct Input {
     pub words: usize,
+    /// Whether a run must compute its first forces anew if they differ from those of the last run's end.
     pub affects_forces: bool,
     pub tabulate: Tabulator,
 }
@@ -50,49 +60,55 @@ pub(super) struct Input {
 type MakeKernels = Box<dyn Fn(Assembly<'_>, usize) -> crate::gpu::Result<Vec<Dispatch>> + Send>;
 
 /// Kernels of a fix's own, which run at the end of some steps.
-pub(super) struct Interlude {
-    pub label: &'static str,
+pub(super) struct FixKernels {
+    pub entries: &'static [&'static str],
     pub fix: usize,
+    /// WGSL for the fix's memory, if it has any.
+    pub memory: Option<String>,
     pub every: i64,
-    /// Given the assembly of a global kernel, and the number of atoms.
     pub kernels: MakeKernels,
 }
 
 /// Where a fix's state is among the words on the GPU.
 #[derive(Default)]
-pub(super) struct Home {
+pub(super) struct FixSlots {
     pub memory: Range<usize>,
     pub reports: Range<usize>,
     pub totals: Range<usize>,
 }
 
-/// The hooks of one kernel.
-#[derive(Default)]
-pub(super) struct Stage {
-    hooks: Vec<Hook>,
-    /// The ticks that it has work in.
-    pub actions: u32,
-    pushes: bool,
-    moves: bool,
-    gathers: bool,
-    uses_cell: bool,
+/// How many sums over atoms there are of each kind, in the order in which they are stored.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tallies {
+    /// Those that global hooks read. The first seven are the potential's energy and virial.
+    pub consumed: usize,
+    pub reports: usize,
+    pub totals: usize,
+}
+
+impl Tallies {
+    fn count(self) -> usize {
+        self.consumed + self.reports + self.totals
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Plan {
-    /// For both kinds of kernel, for those on atoms, and for the global ones.
-    pub sources: [Vec<&'static str>; 3],
+    /// The fixes' WGSL files, and the declarations of their structs.
+    pub sources: Outline,
+    pub declarations: Vec<String>,
     pub hooks: Vec<Hook>,
-    /// The members of `struct Fixes` after the first, and their words, with the memory left zero.
+    /// The members of `struct Fixes` after the first, and the words of all, with the memory left zero.
     pub members: String,
     pub structs: Vec<u32>,
     /// How many of those members are rows of regions.
     pub region_rows: usize,
-    /// How many sums are consumed within a tick, are gathered for output, and run over all steps.
-    pub tallies: [usize; 3],
+    pub tallies: Tallies,
     pub inputs: Vec<Input>,
-    pub interludes: Vec<Interlude>,
-    pub homes: Vec<Home>,
+    pub fix_kernels: Vec<FixKernels>,
+    /// By the bits from [`reason::FIRST_OF_FIXES`] up.
+    pub failures: Vec<Error>,
+    pub slots: Vec<FixSlots>,
     /// How much of the virial the step sums.
     pub virial: Option<Detail>,
     pub cell_changes: bool,
@@ -105,186 +121,186 @@ pub(super) struct Plan {
     extra: u32,
     /// Whether a fix has no state yet.
     pub fresh: bool,
-    pub on_atoms: Vec<Stage>,
-    pub between: Vec<Stage>,
-    /// For each fix that the step pauses for, the stage that the pause follows.
-    pub pauses: BTreeMap<usize, usize>,
+    pub stages: Stages,
 }
 
 impl Plan {
-    /// `starting` says that the run is at its first step.
-    pub fn new(job: &mut Job<'_>, frame: &Frame, starting: bool) -> Result<Self> {
-        let mut plan = Self { structs: vec![0; LATEST_WORDS], tallies: [7, 0, 0], ..Self::default() };
+    /// Has the job's fixes join. [`Self::schedule`] must follow.
+    pub fn new(job: &mut Job<'_>, occasion: Occasion) -> Result<Self> {
+        let tallies = Tallies { consumed: 7, ..Tallies::default() };
+        let mut plan = Self { structs: vec![0; Latest::WORDS], tallies, ..Self::default() };
         for (parameter, name) in PARAMETERS.iter().enumerate() {
-            let ids: Vec<_> = job
-                .fixes
-                .iter()
-                .filter(|entry| entry.fix.changes_cell()[parameter])
-                .map(|entry| entry.id.as_str())
-                .collect();
+            let changing = job.fixes.iter().filter(|entry| entry.fix.changes_cell()[parameter]);
+            let ids: Vec<_> = changing.map(|entry| entry.id.as_str()).collect();
             ensure!(ids.len() <= 1, "fixes {} both change the box's {name}", ids.join(" and "));
             plan.cell_changes |= !ids.is_empty();
         }
         plan.follows_atoms = job.system.cell.follows_atoms();
-        let groups = job.fixes.iter().fold(0, |groups, entry| groups | entry.fix.groups()) & !Group::ALL.0;
+        let groups = job.fixes.iter().fold(0, |groups, entry| groups | entry.groups()) & !Group::ALL.0;
         if groups != 0 {
             let masks: Vec<_> = job.system.atoms.iter().map(|atom| atom.groups & groups).collect();
             plan.hash_in(bytemuck::cast_slice(&masks));
         }
-        let rescaled = job.fixes.iter().any(|entry| entry.fix.rescales());
         let sample = Sample::empty(job.system, job.clock.span[0]);
         let scope = job.scope.at(job.system, &sample, job.clock);
-        for FixEntry { id, fix, state, .. } in job.fixes.iter_mut() {
-            let mut joining = Joining::new(&mut plan, state, scope, frame, [starting, rescaled])?;
-            fix.join(&mut joining).map_err(|error| error.prefixed(&format!("fix {id}: ")))?;
-            joining.finish();
+        for entry in job.fixes.iter_mut() {
+            plan.add(entry, scope, occasion)
+                .map_err(|error| error.prefixed(&format!("fix {}: ", entry.id)))?;
         }
-        let values: usize = plan.inputs.iter().map(|input| input.words).sum();
         let fits = plan.structs.len() <= MAX_FIX_WORDS
-            && plan.tallies.iter().sum::<usize>() <= MAX_TALLIES
-            && values <= MAX_TICK_VALUES;
+            && plan.tallies.count() <= MAX_TALLIES
+            && plan.inputs.iter().map(|input| input.words).sum::<usize>() <= MAX_TICK_VALUES
+            && plan.failures.len() <= reason::FIRST_OF_FIXES.leading_zeros() as usize;
         ensure!(fits, "the fixes need more room than the step has: use fewer at a time, or simpler formulas");
-        plan.schedule(&job.looks);
         Ok(plan)
     }
 
-    fn schedule(&mut self, looks: &BTreeSet<usize>) {
-        let ending = self.hooks.iter().filter(|hook| hook.phase == Phase::EndOfStep);
-        let last_to_end = ending.map(|hook| hook.fix).max();
-        let mut pausing = looks.clone();
-        for &Interlude { fix, .. } in &self.interludes {
+    /// Has a fix join, and works out what its hooks do.
+    fn add(&mut self, entry: &mut FixEntry, scope: Scope<'_>, occasion: Occasion) -> Result<()> {
+        let (first_hook, first_input) = (self.hooks.len(), self.inputs.len());
+        let mut step = StepBuilder::new(self, &mut entry.state, scope, occasion)?;
+        entry.fix.join(&mut step)?;
+        step.finish();
+        let hooks = &mut self.hooks[first_hook..];
+        for hook in hooks.iter_mut() {
+            hook.reach = self.sources.reach(&LIBRARY, hook.words()).into_iter().map(str::to_owned).collect();
+        }
+        ensure!(
+            entry.fix.changes_cell().contains(&true) || !hooks.iter().any(Hook::changes_cell),
+            "a hook changes the cell, but `changes_cell` names none of its parameters"
+        );
+        let sets_up = hooks.iter().any(Hook::runs_at_set_up);
+        self.inputs[first_input..].iter_mut().for_each(|input| input.affects_forces &= sets_up);
+        Ok(())
+    }
+
+    /// Whether a fix changes the atoms' forces, which is found by having it join a step that is never taken.
+    pub fn has_force(entry: &FixEntry, scope: Scope<'_>) -> bool {
+        let (mut plan, mut state) = (Self::default(), entry.state.clone());
+        let occasion = Occasion { starting: true, span: [glam::DVec3::ZERO, glam::DVec3::ONE] };
+        // What would stop a run is no concern of a minimisation.
+        let _ = StepBuilder::new(&mut plan, &mut state, scope, occasion)
+            .and_then(|mut step| entry.fix.join(&mut step));
+        plan.hooks.iter().any(|hook| hook.phase == Phase::PostForce && !hook.global)
+    }
+
+    /// The places of the fixes that act at the end of a step.
+    pub fn fixes_that_end_steps(&self) -> BTreeSet<usize> {
+        let hooks = self.hooks.iter().filter(|hook| hook.phase == Phase::EndOfStep);
+        hooks.map(|hook| hook.fix).chain(self.fix_kernels.iter().map(|own| own.fix)).collect()
+    }
+
+    /// Puts the hooks into kernels, with a pause before each of some fixes ends a step.
+    pub fn schedule(&mut self, mid_step_samples: &BTreeSet<usize>) -> Result<()> {
+        let ending = || self.hooks.iter().filter(|hook| hook.phase == Phase::EndOfStep);
+        let rescales = !self.fix_kernels.is_empty() || ending().any(Hook::touches_velocity);
+        let last_to_end = ending().map(|hook| hook.fix).max();
+        self.hooks.retain(|hook| rescales || !hook.only_after_rescaling);
+        let mut pausing = mid_step_samples.clone();
+        for &FixKernels { fix, .. } in &self.fix_kernels {
             pausing.insert(fix);
             if Some(fix) < last_to_end {
-                self.hooks.push(Hook::new(Phase::EndOfStep, fix, true, String::new()));
+                // This marks the place of the pause.
+                self.hooks.push(Hook::new(Phase::EndOfStep, fix, false, Code::default()));
             }
         }
         self.hooks.sort_by_key(|hook| (hook.phase, hook.fix));
-        let first =
-            Stage { actions: action::COMPUTE_FORCES, gathers: self.virial.is_some(), ..Stage::default() };
-        let (mut on_atoms, mut between) = (vec![first], Vec::<Stage>::new());
-        for hook in &self.hooks {
-            let latest = on_atoms.len() - 1;
-            let depends =
-                (hook.sums && on_atoms[latest].gathers) || (hook.cell && on_atoms[latest].uses_cell);
-            // Until its first global hook, a fix that ends a step has only read the atoms.
-            let pauses = hook.global && hook.phase == Phase::EndOfStep && pausing.remove(&hook.fix);
-            self.pauses.extend(pauses.then_some((hook.fix, latest)));
-            if hook.global && (between.is_empty() || depends || pauses) {
-                on_atoms.push(Stage::default());
-                between.push(Stage::default());
-            }
-            let stages = if hook.global { &mut between } else { &mut on_atoms };
-            let Some(stage) = stages.last_mut() else { continue };
-            match stage.hooks.last_mut().filter(|last| hook.global && last.code == hook.code) {
-                Some(last) => last.actions |= hook.actions,
-                None => stage.hooks.push(hook.clone()),
-            }
-            stage.actions |= hook.actions;
-            stage.pushes |= hook.phase == Phase::PostForce;
-            stage.moves |= hook.phase == Phase::InitialIntegrate;
-            stage.gathers |= hook.sums;
-            stage.uses_cell |= hook.cell;
-        }
-        self.pauses.extend(pausing.into_iter().map(|fix| (fix, on_atoms.len() - 1)));
-        // What a stage gathers is taken, and zeroed, by the kernel after it.
-        for (stage, after) in on_atoms.iter().zip(&mut between).filter(|(stage, _)| stage.gathers) {
-            after.actions |= stage.actions;
-        }
-        between.first_mut().into_iter().for_each(|first| first.actions |= action::REBUILT);
-        for last in between.last_mut().into_iter().chain(on_atoms.last_mut()) {
-            last.actions |= action::START_STEP;
-        }
-        (self.on_atoms, self.between) = (on_atoms, between);
+        self.stages = Stages::new(&self.hooks, pausing, self.virial.is_some())?;
+        Ok(())
     }
 
-    fn common<'a>(
-        &self,
-        assembly: Assembly<'a>,
-        stages: &[Stage],
-        index: usize,
-        function: &str,
-    ) -> Assembly<'a> {
-        let [consumed, reports, _] = self.tallies;
-        let (hooks, mut statements) = (&stages[index].hooks, String::new());
-        let first_to_start =
-            hooks.iter().position(|hook| !hook.global && hook.phase == Phase::InitialIntegrate);
-        for (place, hook) in hooks.iter().enumerate() {
-            statements += if Some(place) == first_to_start { "    between_steps();\n" } else { "" };
-            statements += &statement(hook);
-        }
+    /// Adds what all of the step's kernels have, and of the fixes' files what is in `reach`.
+    fn common<'a>(&self, assembly: Assembly<'a>, reach: &BTreeSet<&str>) -> Assembly<'a> {
+        let Tallies { consumed, reports, .. } = self.tallies;
         let glue = format!(
-            "struct Fixes {{\n    latest: Latest,\n{}}}\nconst CONSUMED = {consumed}u;\nconst TOTALS = {}u;\nfn {function}() {{\n{statements}}}\n",
+            "struct Fixes {{\n    latest: Latest,\n{}}}\nconst CONSUMED = {consumed}u;\nconst TOTALS = {}u;\n",
             self.members,
             consumed + reports,
         );
-        assembly
-            .sources(&[wgsl!("dynamics/common"), wgsl!("dynamics/pressure")])
-            .sources(&self.sources[0])
-            .source(glue)
-            .set("FIRST_STAGE", index == 0)
-            .set("LAST_STAGE", index + 1 == stages.len())
+        let parts =
+            [shared::declarations(), self.declarations.clone(), self.sources.keeping(reach), vec![glue]];
+        (parts.into_iter().flatten())
+            .fold(assembly.source(wgsl!("dynamics/common")), Assembly::source)
             .set("STEP_VIRIAL", self.virial.is_some())
             .set("STEP_EXTENT", self.virial.is_some() && self.follows_atoms)
             .set("EXTENT_WORD", EXTENT_WORD as u32)
             .set("CELL_CHANGES", self.cell_changes)
     }
 
+    /// Adds a function that runs the hooks of one of some stages.
+    fn with_hooks<'a>(
+        &self,
+        assembly: Assembly<'a>,
+        function: &str,
+        stages: &[Stage],
+        index: usize,
+    ) -> Assembly<'a> {
+        let reach = stages[index].hooks.iter().flat_map(|hook| &hook.reach).map(String::as_str).collect();
+        self.common(assembly, &reach)
+            .source(format!("fn {function}() {{\n{}}}\n", stages[index].statements()))
+            .set("FIRST_STAGE", index == 0)
+            .set("LAST_STAGE", index + 1 == stages.len())
+    }
+
     /// Adds a stage's kernel, `advance`, to an assembly that has `potential_force`.
     pub fn stage<'a>(&self, assembly: Assembly<'a>, index: usize) -> Assembly<'a> {
-        let stage = &self.on_atoms[index];
-        let shared = [
-            wgsl!("dynamics/step"),
-            wgsl!("lib/dither"),
-            wgsl!("state/fixed_system"),
-            wgsl!("state/tally"),
-            wgsl!("state/extent"),
-        ];
-        self.common(
-            assembly.sources(&shared).sources(&FORMULA_SOURCES).sources(&self.sources[1]),
-            &self.on_atoms,
-            index,
-            "stage_hooks",
-        )
-        .set("PUSHES", stage.pushes)
-        .set("MOVES", stage.moves)
-        .set("GATHERS", stage.gathers)
-        .set("VIRIAL_DETAIL", self.virial.unwrap_or(Detail::Trace) as u32)
-        .set("TALLIES", self.tallies.iter().sum::<usize>() as u32)
-        .set("REPORTED_SHARE", crate::neighbor::REPORTED_SHARE)
+        let stage = &self.stages.on_atoms[index];
+        self.with_hooks(assembly.sources(&ON_ATOMS), "stage_hooks", &self.stages.on_atoms, index)
+            .set("PUSHES", stage.any(|hook| hook.phase == Phase::PostForce))
+            .set("MOVES", stage.any(|hook| hook.phase == Phase::InitialIntegrate))
+            .set("GATHERS", (index == 0 && self.virial.is_some()) || stage.any(Hook::gathers))
+            .set("VIRIAL_DETAIL", self.virial.unwrap_or(Detail::Trace) as u32)
+            .set("TALLIES", self.tallies.count() as u32)
+            .set("REPORTED_SHARE", crate::neighbor::REPORTED_SHARE)
     }
 
-    /// Adds the kernel `global` that follows a stage, or with no index only `clear_reports`.
-    pub fn global<'a>(&self, assembly: Assembly<'a>, index: Option<usize>) -> Assembly<'a> {
-        let assembly =
-            assembly.sources(&[wgsl!("dynamics/global"), wgsl!("dynamics/cell")]).sources(&self.sources[2]);
-        match index {
-            Some(index) => self.common(assembly, &self.between, index, "global_hooks"),
-            None => self.common(assembly, &[Stage::default()], 0, "global_hooks"),
-        }
+    /// Adds the kernel `global` that follows a stage.
+    pub fn global<'a>(&self, assembly: Assembly<'a>, index: usize) -> Assembly<'a> {
+        self.with_hooks(assembly.sources(&GLOBAL), "global_hooks", &self.stages.between, index)
     }
 
-    fn tally_ranges(&self, home: &Home) -> [Range<usize>; 2] {
-        let [consumed, reports, _] = self.tallies;
+    /// Adds the kernel `clear_reports`.
+    pub fn without_hooks<'a>(&self, assembly: Assembly<'a>) -> Assembly<'a> {
+        self.with_hooks(assembly.sources(&GLOBAL), "global_hooks", &[Stage::default()], 0)
+    }
+
+    /// Adds a fix's own kernels. They have what global hooks have, and reach the fix's memory through `own_memory` and
+    /// `set_own_memory`, whose type they name `OwnMemory`.
+    pub fn own_kernels<'a>(&self, assembly: Assembly<'a>, own: &FixKernels) -> Assembly<'a> {
+        let reach = self.sources.reach(&LIBRARY, own.entries.iter().copied());
+        let accessors = own.memory.iter().map(|place| {
+            format!(
+                "fn own_memory() -> OwnMemory {{ return {place}; }}\n\
+                 fn set_own_memory(memory: OwnMemory) {{ {place} = memory; }}"
+            )
+        });
+        self.sources
+            .keeping(&reach)
+            .into_iter()
+            .chain(accessors)
+            .fold(self.without_hooks(assembly), Assembly::source)
+    }
+
+    fn tally_ranges(&self, slots: &FixSlots) -> [Range<usize>; 2] {
+        let Tallies { consumed, reports, .. } = self.tallies;
         let words = |range: &Range<usize>, first: usize| {
             (first + range.start) * TALLY_WORDS..(first + range.end) * TALLY_WORDS
         };
-        [words(&home.reports, consumed), words(&home.totals, consumed + reports)]
+        [words(&slots.reports, consumed), words(&slots.totals, consumed + reports)]
     }
 
     /// The words for the GPU, from the fixes' states.
     pub fn load(&self, job: &Job<'_>) -> FixWords {
-        let mut words = FixWords {
-            structs: self.structs.clone(),
-            tallies: vec![0; self.tallies.iter().sum::<usize>() * TALLY_WORDS],
-        };
+        let mut words =
+            FixWords { structs: self.structs.clone(), tallies: vec![0; self.tallies.count() * TALLY_WORDS] };
         words
             .structs
             .iter_mut()
-            .zip(job.continuation.latest.iter().take(LATEST_WORDS))
+            .zip(job.continuation.latest.iter().take(Latest::WORDS))
             .for_each(|(word, saved)| *word = *saved);
-        for (home, FixEntry { state, .. }) in self.homes.iter().zip(&*job.fixes) {
-            words.structs[home.memory.clone()].copy_from_slice(&state.memory);
-            for (range, sums) in self.tally_ranges(home).into_iter().zip([&state.reports, &state.totals]) {
+        for (slots, FixEntry { state, .. }) in self.slots.iter().zip(&*job.fixes) {
+            words.structs[slots.memory.clone()].copy_from_slice(&state.memory);
+            for (range, sums) in self.tally_ranges(slots).into_iter().zip([&state.reports, &state.totals]) {
                 words.tallies[range]
                     .copy_from_slice(&sums.iter().flat_map(|&sum| tally_words(sum)).collect::<Vec<_>>());
             }
@@ -294,22 +310,22 @@ impl Plan {
 
     /// The inverse of [`Self::load`].
     pub fn store(&self, words: &FixWords, job: &mut Job<'_>) {
-        job.continuation.latest = words.structs[..LATEST_WORDS].to_vec();
-        for (home, FixEntry { state, .. }) in self.homes.iter().zip(job.fixes.iter_mut()) {
-            state.memory = words.structs[home.memory.clone()].to_vec();
+        job.continuation.latest = words.structs[..Latest::WORDS].to_vec();
+        for (slots, FixEntry { state, .. }) in self.slots.iter().zip(job.fixes.iter_mut()) {
+            state.memory = words.structs[slots.memory.clone()].to_vec();
             [state.reports, state.totals] = self
-                .tally_ranges(home)
+                .tally_ranges(slots)
                 .map(|range| words.tallies[range].chunks(TALLY_WORDS).map(exact_tally).collect());
         }
     }
 
     /// A tick's values, and a hash of those that the forces depend on.
-    pub fn tabulate(&self, moment: &Moment<'_>) -> Result<(Vec<u32>, u32)> {
+    pub fn tabulate(&self, tick: &TickContext<'_>) -> Result<(Vec<u32>, u32)> {
         let (mut values, mut hasher) = (Vec::new(), crc32fast::Hasher::new());
         for input in &self.inputs {
             let first = values.len();
-            (input.tabulate)(moment, &mut values)
-                .map_err(|error| error.prefixed(&format!("at step {}, ", moment.step)))?;
+            (input.tabulate)(tick, &mut values)
+                .map_err(|error| error.prefixed(&format!("at step {}, ", tick.step)))?;
             if input.affects_forces {
                 hasher.update(bytemuck::cast_slice(&values[first..]));
             }
@@ -327,23 +343,7 @@ impl Plan {
     pub fn signature(&self) -> u32 {
         let mut hasher = crc32fast::Hasher::new_with_initial(self.extra);
         hasher.update(bytemuck::cast_slice(&self.structs));
-        self.hooks.iter().for_each(|hook| hasher.update(hook.code.as_bytes()));
+        self.hooks.iter().for_each(|hook| hasher.update(hook.code.text.as_bytes()));
         hasher.finalize()
     }
-}
-
-/// A global hook runs once for each of its actions that the tick has. A copy for each is faster than a loop.
-fn statement(Hook { global, actions, memory, code, .. }: &Hook) -> String {
-    if !global {
-        return format!("    if tick_does({actions}u) {{ {code} }}\n");
-    }
-    let [load, store] = memory
-        .as_ref()
-        .map(|home| [format!("var memory = {home};"), format!("{home} = memory;")])
-        .unwrap_or_default();
-    let each_action = (0..u32::BITS).map(|bit| 1 << bit).filter(|action| actions & action != 0);
-    let copies: String = each_action
-        .map(|action| format!("if tick_does({action}u) {{ let action = {action}u; {code} }} "))
-        .collect();
-    format!("    if tick_does({actions}u) {{ {load} {copies}{store} }}\n")
 }

@@ -13,8 +13,8 @@ pub(crate) trait Receiver {
 
     fn receive(&mut self, sample: &Sample, system: &System) -> Result<()>;
 
-    /// The places of the fixes that it would see steps before they end them.
-    fn looks(&self) -> BTreeSet<usize> {
+    /// Given the places of the fixes that act at the end of a step, says which of them it would sample steps ahead of.
+    fn mid_step_samples(&mut self, _ending: &BTreeSet<usize>) -> BTreeSet<usize> {
         BTreeSet::new()
     }
 

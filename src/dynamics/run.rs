@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use super::plan::Moment;
+use super::plan::TickContext;
 use super::ticks::{Cursor, Recorded, Task};
 use super::{Engine, Job, Receiver};
 use crate::error::{Error, Result};
@@ -110,10 +110,10 @@ impl<'r, 'a> Run<'r, 'a> {
         self.job.continuation.steps_taken.wrapping_add(step.abs_diff(self.job.clock.span[0]))
     }
 
-    pub fn moment(&mut self, step: i64, next_step: i64) -> Moment<'_> {
+    pub fn tick_context(&mut self, step: i64, next_step: i64) -> TickContext<'_> {
         self.known.step = step;
         let Job { scope, system, clock, remote, .. } = &*self.job;
-        Moment {
+        TickContext {
             imposed_temperature: remote.temperature(),
             step,
             next_step,
@@ -128,7 +128,7 @@ impl Engine {
     /// Runs a job from its first step to its last, which are always sampled. After an error the engine is good only
     /// for fetching the atoms, which may be in the middle of a step.
     pub async fn run(&mut self, job: &mut Job<'_>, receiver: &mut dyn Receiver) -> Result<Ending> {
-        self.configure(job, true)?;
+        self.configure(job, Some(receiver))?;
         let first = job.clock.span[0];
         let mut run = Run::new(job, receiver, first);
         let outcome = self.set_up_and_drive(&mut run).await;
@@ -153,9 +153,9 @@ impl Engine {
             )?;
             self.drive(run, Task::Peek { then_advance: false }).await?;
         }
-        let (_, values_hash) = self.plan.tabulate(&run.moment(first, first))?;
+        let (_, values_hash) = self.plan.tabulate(&run.tick_context(first, first))?;
         let (now, then) = (self.signature(run.job, values_hash), run.job.continuation.signature);
-        let afresh = match run.job.only_looks {
+        let afresh = match run.job.measure_only {
             true => then.is_none_or(|[potential, _]| potential != now[0]),
             false => self.plan.fresh || then != Some(now),
         };
@@ -165,7 +165,7 @@ impl Engine {
         }
         self.drive(run, Task::SetUp { afresh }).await?;
 
-        if run.job.only_looks {
+        if run.job.measure_only {
             run.job.continuation.signature = then.filter(|_| !afresh);
         }
         if run.failure.is_some() {
@@ -281,7 +281,7 @@ impl Engine {
             run.statistics.stalls += 1;
             self.schedule.stalled(latest);
         } else if oldest.moves > 0 {
-            self.schedule.learn(report.header.strain_on_leash.into(), oldest);
+            self.schedule.learn(report.header.drift_used.into(), oldest);
         }
         run.receiver.reached(run.confirmed.0);
         Ok(())

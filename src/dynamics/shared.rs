@@ -1,24 +1,72 @@
 //! What thermostats and barostats share: thermometers on the GPU, and pressure targets.
 
-use bytemuck::{Pod, Zeroable};
-use glam::{BVec3, DVec3};
+use glam::{BVec3, DVec3, Vec3};
 
-use super::joining::{Hook, Joining, Phase};
+use super::handle::{Argument, Code, Handle, Sums, call};
+use super::hook::{Hook, Phase};
+use super::step_builder::StepBuilder;
 use crate::error::{Result, ensure};
-use crate::gpu::wgsl;
-use crate::system::{Cell, PARAMETERS, TILTS, Tensor, Thermometer};
+use crate::gpu::{Layout, shared_constants, shared_struct, wgsl};
+use crate::system::{Cell, Group, PARAMETERS, TILTS, Tensor, Thermometer};
 
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub(super) struct Upper {
-    pub diagonal: [f32; 4],
-    pub shear: [f32; 4],
+shared_struct! {
+    /// An upper triangular or a symmetric matrix.
+    pub(super) struct Upper {
+        pub diagonal: Vec3,
+        /// xy, xz, yz.
+        pub shear: Vec3,
+    }
+
+    /// What barostats know of the latest forces.
+    pub(super) struct Latest {
+        virial: Upper,
+        /// The extent of the atoms, in fractions of the period.
+        lowest: Vec3,
+        highest: Vec3,
+    }
+
+    pub(super) struct GpuThermometer as Thermometer {
+        /// 1 for each component of velocity that counts.
+        axes: Vec3,
+        group: u32,
+        /// Degrees of freedom.
+        pub freedom: f32,
+        /// 1 / Σ m if the group's drift is left out, and otherwise 0.
+        inverse_mass: f32,
+        boltzmann: f32,
+        /// Pressure to energy per volume.
+        from_pressure: f32,
+    }
+
+    /// What a thermometer reads.
+    pub(super) struct GpuHeat as Heat {
+        /// Σ m v ⊗ v.
+        pub kinetic: Upper,
+        /// The velocity that was left out of that.
+        pub drift: Vec3,
+    }
+
+    pub(super) struct GpuTarget as Target {
+        start: Upper,
+        stop: Upper,
+        /// 1 for each component that is controlled.
+        controlled: Upper,
+        /// 1 for each axis whose pressure is averaged with the others that have it.
+        coupled: Vec3,
+    }
+}
+
+/// The WGSL declarations of this file's structs and constants.
+pub(super) fn declarations() -> Vec<String> {
+    let structs =
+        [Latest::declarations, GpuThermometer::declarations, GpuHeat::declarations, GpuTarget::declarations];
+    structs.iter().flat_map(|declarations| declarations()).chain([detail::WGSL.to_owned()]).collect()
 }
 
 impl Upper {
     pub fn new(values: Tensor) -> Self {
         let [xx, yy, zz, xy, xz, yz] = values.map(|value| value as f32);
-        Self { diagonal: [xx, yy, zz, 0.0], shear: [xy, xz, yz, 0.0] }
+        Self { diagonal: Vec3::new(xx, yy, zz), shear: Vec3::new(xy, xz, yz) }
     }
 
     pub fn values(&self) -> Tensor {
@@ -26,40 +74,66 @@ impl Upper {
     }
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct GpuThermometer {
-    axes: [f32; 3],
-    group: u32,
-    pub freedom: f32,
-    inverse_mass: f32,
-    boltzmann: f32,
-    from_pressure: f32,
+shared_constants! {
+    mod detail {
+        TRACE = 0;
+        DIAGONAL = 1;
+        FULL = 2;
+    }
 }
 
 /// How much of a tensor is summed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u32)]
 pub(super) enum Detail {
-    Trace,
-    Diagonal,
-    Full,
+    Trace = detail::TRACE,
+    Diagonal = detail::DIAGONAL,
+    Full = detail::FULL,
 }
 
-impl Joining<'_, '_> {
-    /// The atoms in a group, and their mass in units that make m v² an energy.
-    pub(super) fn census(&self, group: crate::system::Group) -> (f64, f64) {
+/// A thermometer in a fix's parameters, with room for its sums.
+pub(super) struct Weighing {
+    thermometer: Handle<GpuThermometer>,
+    sums: Sums,
+    detail: u32,
+    with_drift: bool,
+}
+
+impl Weighing {
+    /// Adds the hook on atoms that sums their motion.
+    pub fn gather<'s>(&self, step: &'s mut StepBuilder<'_, '_>, phase: Phase) -> &'s mut Hook {
+        step.on_atoms(phase, call!(weigh_motion(self.thermometer, self.sums, self.detail, self.with_drift)))
+    }
+}
+
+/// A global hook that follows [`Weighing::gather`] is given the `Heat` that the thermometer reads.
+impl Argument for Weighing {
+    fn code(&self) -> Code {
+        call!(read_heat(self.thermometer, self.sums, self.detail))
+    }
+}
+
+/// A group's atoms, and their mass in units that make m v² an energy.
+pub(super) struct Census {
+    pub count: f64,
+    pub mass: f64,
+}
+
+impl StepBuilder<'_, '_> {
+    pub(super) fn census(&self, group: Group) -> Census {
         let (count, mass) = self
             .system
             .members(group)
             .fold((0.0, 0.0), |(count, mass), atom| (count + 1.0, mass + self.system.mass(atom)));
-        (count, mass * self.system.units.mvv_to_energy())
+        Census { count, mass: mass * self.system.units.mvv_to_energy() }
     }
 
+    /// A thermometer, for a fix's parameters.
     pub(super) fn thermometer(&mut self, thermometer: Thermometer) -> GpuThermometer {
-        self.sources(["", wgsl!("dynamics/thermometer_atoms"), wgsl!("dynamics/thermometer_global")]);
-        let (count, mass) = self.census(thermometer.group);
+        self.source(wgsl!("dynamics/thermometer"));
+        let Census { count, mass } = self.census(thermometer.group);
         GpuThermometer {
-            axes: DVec3::from(thermometer.axes).as_vec3().into(),
+            axes: DVec3::from(thermometer.axes).as_vec3(),
             group: thermometer.group.0,
             freedom: thermometer.freedom(count) as f32,
             inverse_mass: if thermometer.without_drift && mass > 0.0 { mass.recip() as f32 } else { 0.0 },
@@ -68,21 +142,14 @@ impl Joining<'_, '_> {
         }
     }
 
-    /// Adds a hook that sums the motion for the thermometer of a fix's parameters, when `due`. Returns the
-    /// `Heat` for the next global hook to read, and the hook.
-    pub(super) fn weigh(
+    /// Room for the sums of a thermometer, given that on the host and in the fix's parameters.
+    pub(super) fn weighing(
         &mut self,
-        phase: Phase,
-        (fix, thermometer): (&str, Thermometer),
+        of: Thermometer,
+        thermometer: Handle<GpuThermometer>,
         detail: Detail,
-        due: &str,
-    ) -> (String, &mut Hook) {
-        let arguments = format!("{fix}.thermometer, {}, {}u", self.sums(9), detail as u32);
-        let hook = self.on_atoms(
-            phase,
-            format!("if {due} {{ weigh_motion({arguments}, {}); }}", thermometer.without_drift),
-        );
-        (format!("read_heat({arguments})"), hook.with_sums())
+    ) -> Weighing {
+        Weighing { thermometer, sums: self.sums(9), detail: detail as u32, with_drift: of.without_drift }
     }
 }
 
@@ -100,15 +167,6 @@ pub(crate) struct PressureTarget {
     /// `scalexy`, `scalexz` and `scaleyz`.
     pub scaled_tilts: [Option<bool>; 3],
     pub fixed_point: Option<DVec3>,
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct GpuTarget {
-    start: Upper,
-    stop: Upper,
-    controlled: Upper,
-    coupled: [f32; 4],
 }
 
 impl PressureTarget {
@@ -181,7 +239,7 @@ impl PressureTarget {
     }
 
     pub(super) fn for_gpu(&self) -> GpuTarget {
-        let coupled = DVec3::from(self.coupled).as_vec3().extend(0.0).into();
+        let coupled = DVec3::from(self.coupled).as_vec3();
         GpuTarget {
             start: Upper::new(self.start),
             stop: Upper::new(self.stop),
@@ -189,26 +247,4 @@ impl PressureTarget {
             coupled,
         }
     }
-}
-
-/// The structs of the step's kernels, with some fixes' own.
-#[cfg(test)]
-pub(super) fn structs_with(source: &'static str) -> crate::gpu::Shader {
-    let shader =
-        crate::gpu::Shader::new("structs", wgsl!("dynamics/common")).with(wgsl!("dynamics/pressure"));
-    shader.with("override TRICLINIC = false;").with(source)
-}
-
-#[cfg(test)]
-#[test]
-fn structs_match_the_shaders() {
-    use crate::gpu::assert_layout;
-    let shader = structs_with("");
-    assert_layout!(shader, "Upper", Upper { diagonal, shear });
-    assert_layout!(
-        shader,
-        "Thermometer",
-        GpuThermometer { axes, group, freedom, inverse_mass, boltzmann, from_pressure }
-    );
-    assert_layout!(shader, "Target", GpuTarget { start, stop, controlled, coupled });
 }

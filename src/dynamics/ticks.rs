@@ -60,13 +60,13 @@ struct Draft {
     values: Vec<u32>,
     values_hash: u32,
     /// How it samples before some fixes end the step, and afterwards.
-    looks: Vec<(usize, Arc<Recipe>)>,
+    mid_step: Vec<(usize, Arc<Recipe>)>,
     recipe: Option<Arc<Recipe>>,
 }
 
 impl Draft {
     fn recipes(&self) -> impl Iterator<Item = &Arc<Recipe>> {
-        self.looks.iter().map(|(_, recipe)| recipe).chain(&self.recipe)
+        self.mid_step.iter().map(|(_, recipe)| recipe).chain(&self.recipe)
     }
 }
 
@@ -79,7 +79,7 @@ impl Engine {
     fn draft(&mut self, run: &mut Run<'_, '_>, (step, task): Cursor) -> Result<Draft> {
         let (lockstep, advances) = (self.plan.lockstep.is_some(), task == Task::Advance);
         let needs = match task {
-            Task::SetUp { .. } if run.job.only_looks => Some(run.receiver.needs(step, run.job.system)?),
+            Task::SetUp { .. } if run.job.measure_only => Some(run.receiver.needs(step, run.job.system)?),
             // The skin is chosen by how fast the atoms are.
             Task::SetUp { .. } => Some(run.receiver.needs(step, run.job.system)? | Needs::motion(Group::ALL)),
             Task::Advance => {
@@ -90,10 +90,11 @@ impl Engine {
             Task::Peek { .. } => self.plan.lockstep,
             Task::Start | Task::Done => None,
         };
-        let looks = run.job.looks.iter().map(|&fix| (fix, run.receiver.needs_before(fix, step)));
-        let looks: Vec<_> = looks.filter(|&(_, needs)| advances && needs != Needs::NOTHING).collect();
-        let has_interlude = self.plan.interludes.iter().any(|interlude| step % interlude.every == 0);
-        let pauses = needs.is_some() || !looks.is_empty() || has_interlude;
+        let mid_step =
+            run.job.mid_step_samples.iter().map(|&fix| (fix, run.receiver.needs_before(fix, step)));
+        let mid_step: Vec<_> = mid_step.filter(|&(_, needs)| advances && needs != Needs::NOTHING).collect();
+        let has_fix_kernels = self.plan.fix_kernels.iter().any(|own| step % own.every == 0);
+        let pauses = needs.is_some() || !mid_step.is_empty() || has_fix_kernels;
         let (actions, then) = match task {
             Task::SetUp { afresh: true } => (COMPUTE_FORCES | SET_UP, (step, Task::Done)),
             Task::SetUp { afresh: false } | Task::Peek { then_advance: false } | Task::Done => {
@@ -110,12 +111,13 @@ impl Engine {
         };
         let (values, values_hash) = match task {
             Task::Peek { .. } => Default::default(),
-            _ => self.plan.tabulate(&run.moment(step, then.0))?,
+            _ => self.plan.tabulate(&run.tick_context(step, then.0))?,
         };
-        let (subject, scope) = ((&self.state, &self.lists, &self.forces), run.moment(step, step).scope);
+        let (subject, scope) = ((&self.state, &self.lists, &self.forces), run.tick_context(step, step).scope);
         let mut recipe = |needs| self.sampler.recipe(needs, subject, scope);
-        let looks = looks.into_iter().map(|(fix, needs)| Ok((fix, recipe(needs)?))).collect::<Result<_>>()?;
-        Ok(Draft { actions, then, values, values_hash, looks, recipe: needs.map(recipe).transpose()? })
+        let mid_step =
+            mid_step.into_iter().map(|(fix, needs)| Ok((fix, recipe(needs)?))).collect::<Result<_>>()?;
+        Ok(Draft { actions, then, values, values_hash, mid_step, recipe: needs.map(recipe).transpose()? })
     }
 
     /// Submits ticks from the cursor on. One that cannot be drafted ends the batch, or fails it if it is the first.
@@ -132,7 +134,8 @@ impl Engine {
                 Err(error) if ticks.is_empty() => return Ok(Err(error)),
                 Err(_) => break,
             };
-            if !batch.has_room_for(1 + draft.looks.len(), draft.recipes().map(|recipe| recipe.words).sum()) {
+            if !batch.has_room_for(1 + draft.mid_step.len(), draft.recipes().map(|recipe| recipe.words).sum())
+            {
                 ensure!(!ticks.is_empty(), "too many fixes sample a step at different points of it");
                 break;
             }
@@ -151,21 +154,21 @@ impl Engine {
         batch: &mut Batch,
         (step, task): Cursor,
         steps_taken: u64,
-        Draft { mut actions, then, values, values_hash, looks, recipe }: Draft,
+        Draft { mut actions, then, values, values_hash, mid_step, recipe }: Draft,
     ) -> Result<Recorded> {
         let rebuild = self.schedule.take_rebuild();
         actions |= if rebuild.is_some() { REBUILT } else { 0 };
         actions |= if actions & START_STEP != 0 && self.schedule.count_move() { REBUILD_FOLLOWS } else { 0 };
         let slot =
             batch.tick(actions, recipe.as_ref().map_or(0, |recipe| recipe.words), steps_taken, &values);
-        let looks: Vec<_> =
-            looks.into_iter().map(|(fix, recipe)| (fix, batch.slot(recipe.words), recipe)).collect();
+        let mid_step: Vec<_> =
+            mid_step.into_iter().map(|(fix, recipe)| (fix, batch.slot(recipe.words), recipe)).collect();
 
         if let Some(sort) = rebuild {
             batch.lead_by(self.schedule.lead() as f32);
             self.lists.rebuild(batch, sort);
         }
-        looks.iter().for_each(|(_, slot, recipe)| batch.run_in(*slot, &recipe.before));
+        mid_step.iter().for_each(|(_, slot, recipe)| batch.run_in(*slot, &recipe.before));
         recipe.iter().for_each(|recipe| batch.run_in(slot, &recipe.before));
         if actions & COMPUTE_FORCES != 0 {
             batch.run(&self.kernels.prepare);
@@ -173,19 +176,19 @@ impl Engine {
                 batch.run(&self.kernels.clear_reports);
             }
         }
-        let (mut looks, mut samples) = (looks.into_iter().peekable(), Vec::new());
+        let (mut mid_step, mut samples) = (mid_step.into_iter().peekable(), Vec::new());
         for work in &self.kernels.sequence {
             match work {
                 Work::Stage(works_in, dispatches) if works_in & actions != 0 => batch.run(dispatches),
-                Work::Interlude(every, dispatches) if task == Task::Advance && step % every == 0 => {
+                Work::FixKernels(every, dispatches) if task == Task::Advance && step % every == 0 => {
                     batch.run(dispatches)
                 }
-                Work::Look(before) => {
-                    if let Some((fix, slot, recipe)) = looks.next_if(|(fix, ..)| fix == before) {
+                Work::MidStepSample(before) => {
+                    if let Some((fix, slot, recipe)) = mid_step.next_if(|(fix, ..)| fix == before) {
                         samples.push((Some(fix), recipe.finish(batch, &self.state, step, slot)?));
                     }
                 }
-                Work::Stage(..) | Work::Interlude(..) => {}
+                Work::Stage(..) | Work::FixKernels(..) => {}
             }
         }
         if let Some(recipe) = recipe {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use bytemuck::Pod;
 
-use super::{Binding, Buffer, Dispatch, Gpu, Overrides, Result, Shader, wgsl};
+use super::{Binding, Buffer, Dispatch, Gpu, Layout, Overrides, Result, Shader, wgsl};
 
 #[derive(Clone)]
 pub(crate) struct Assembly<'a> {
@@ -31,6 +31,11 @@ impl<'a> Assembly<'a> {
     pub fn source(mut self, source: impl Into<Cow<'static, str>>) -> Self {
         self.shader = self.shader.with(source);
         self
+    }
+
+    /// Declares a struct that Rust defines.
+    pub fn declare<T: Layout>(self) -> Self {
+        T::declarations().into_iter().fold(self, Self::source)
     }
 
     pub fn sources(self, sources: &[&'static str]) -> Self {

@@ -37,6 +37,8 @@ mod device;
 mod dispatch;
 mod error;
 mod kernel;
+mod layout;
+mod outline;
 mod recorder;
 mod roll_call;
 mod shader;
@@ -51,6 +53,10 @@ pub(crate) use device::Proof;
 pub use dispatch::Dispatch;
 pub use error::{Error, Result};
 pub use kernel::{Kernel, Overrides};
+pub(crate) use layout::{
+    Layout, declare_member, declare_struct, place_member, shared_constants, shared_struct,
+};
+pub(crate) use outline::Outline;
 pub use recorder::{Readback, Recorder};
 pub use shader::Shader;
 #[cfg(test)]
@@ -61,10 +67,15 @@ pub use wgpu;
 #[cfg(feature = "cli")]
 pub(crate) use {adapter::usable_adapters, visible::VISIBLE_DEVICES};
 
-/// The text of a file under `wgsl/`, named without its extension.
+/// The text of a file under `wgsl/`, named without its extension. It starts with the file's name, for errors.
 macro_rules! wgsl {
     ($path:literal) => {
-        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/wgsl/", $path, ".wgsl"))
+        concat!(
+            "/* file wgsl/",
+            $path,
+            ".wgsl */ ",
+            include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/wgsl/", $path, ".wgsl"))
+        )
     };
 }
 pub(crate) use wgsl;

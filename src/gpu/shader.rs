@@ -74,15 +74,35 @@ impl Shader {
 
     pub(crate) fn reflect(&self) -> Result<(naga::Module, naga::valid::ModuleInfo)> {
         let text = self.text();
-        let module =
-            naga::front::wgsl::parse_str(&text).map_err(|error| self.error(error.emit_to_string(&text)))?;
+        let module = naga::front::wgsl::parse_str(&text)
+            .map_err(|error| self.error_at(error.location(&text), error.emit_to_string(&text)))?;
         let info = naga::valid::Validator::new(
             naga::valid::ValidationFlags::all(),
             naga::valid::Capabilities::all(),
         )
         .validate(&module)
-        .map_err(|error| self.error(error.emit_to_string(&text)))?;
+        .map_err(|error| {
+            // The last span is the narrowest.
+            let location = error.spans().last().map(|(span, _)| span.location(&text));
+            self.error_at(location, error.emit_to_string(&text))
+        })?;
         Ok((module, info))
+    }
+
+    /// Puts the file and the line before a compiler's message, if the place is in one of this crate's files.
+    fn error_at(&self, location: Option<naga::SourceLocation>, message: String) -> Error {
+        let places = self.parts.iter().flat_map(|part| {
+            part.lines().scan(None, |place: &mut Option<(&str, usize)>, line| {
+                let file = line.strip_prefix("/* file ").and_then(|rest| rest.split(' ').next());
+                *place = file.map(|file| (file, 1)).or(place.map(|(file, number)| (file, number + 1)));
+                Some(*place)
+            })
+        });
+        match places.into_iter().zip(1..).find(|&(_, line)| location.is_some_and(|at| at.line_number == line))
+        {
+            Some((Some((file, line)), _)) => self.error(format!("in {file}, line {line}:\n{message}")),
+            _ => self.error(message),
+        }
     }
 
     pub(super) fn error(&self, message: impl Into<String>) -> Error {
@@ -104,3 +124,13 @@ macro_rules! assert_layout {
 }
 #[cfg(test)]
 pub(crate) use assert_layout;
+
+#[cfg(test)]
+#[test]
+fn an_error_names_the_file_and_its_line() {
+    let (source, call) = (super::wgsl!("lib/sum"), "fn is_within(");
+    let line = source.lines().position(|line| line.starts_with(call)).unwrap() + 1;
+    let shader = Shader::new("broken", "const ONE = 1;\n").with(source.replace(call, "fn is_within(,"));
+    let message = shader.reflect().unwrap_err().to_string();
+    assert!(message.contains(&format!("in wgsl/lib/sum.wgsl, line {line}:")), "{message}");
+}

@@ -4,7 +4,7 @@
 //! a sine needs the low digits of its arguments, and an id, a step or a time has more than `f32` holds. There the
 //! arguments are computed with `wgsl/lib/double.wgsl`. That choice goes by the formula's form, never by the step.
 
-use super::{Scope, lookup};
+use super::{GroupSum, Scope, Survey, lookup};
 use crate::error::{Error, Result, bail, unsupported};
 use crate::expr::{Expr, Function, OfAtom, Reference, Source, Variable};
 use crate::gpu::wgsl;
@@ -62,6 +62,16 @@ pub(crate) trait Lowering: Sized {
     /// An atom's share of the potential, or what is stored for it.
     fn measured(&mut self, _value: &OfAtom) -> Result<String> {
         Err(not_in_fixes("an atom's energy, stress or displacement"))
+    }
+
+    /// Whether it works a formula that is the same for all atoms out itself, from sums over them.
+    fn sums_for(&self, _survey: &Survey) -> bool {
+        false
+    }
+
+    /// The sum of a formula over the atoms that a condition chooses.
+    fn sum_over(&mut self, _chosen: &str, _term: &Expr) -> Result<String> {
+        Err(not_in_fixes("a sum over atoms"))
     }
 
     /// The formula as an `f32`.
@@ -134,7 +144,7 @@ impl Term {
     fn new(kernel: &mut impl Lowering, expr: &Expr, guard: Option<&Expr>) -> Result<Self> {
         let scope = kernel.scope();
         let survey = scope.names.survey(expr)?;
-        if !survey.per_atom {
+        if !survey.per_atom && !kernel.sums_for(&survey) {
             let is_large = survey.is_constant() && scope.number(expr).is_ok_and(|value| value.abs() >= LARGE);
             let guard = guard.filter(|_| !matches!(expr, Expr::Number(_)));
             return Ok(Self {
@@ -149,6 +159,17 @@ impl Term {
                 Some(arithmetic) => Self::new(kernel, &arithmetic, guard),
                 None => Self::apply(kernel, function, expr, guard),
             },
+            Expr::Query(name, arguments) if let Some(sum) = GroupSum::of(name, arguments) => {
+                let group = scope.view()?.system.groups.find(&arguments[0])?;
+                let chosen = kernel.selection(group, sum.region)?;
+                let total = kernel.sum_over(&chosen, &sum.term)?;
+                Ok(Self::float(match sum.divisor {
+                    Some(divisor) => {
+                        format!("({total} / max({}, 1e-30))", kernel.sum_over(&chosen, &divisor)?)
+                    }
+                    None => total,
+                }))
+            }
             Expr::Query(name, arguments) => {
                 let (group, region) = match name.as_str() {
                     "rmask" => (Group::ALL, arguments.first()),
@@ -162,7 +183,7 @@ impl Term {
             Expr::OfAtom(value) => kernel.measured(value).map(Self::float),
             Expr::Reference(Reference { source: Source::Variable, id, .. }) => {
                 match scope.names.variables.get(id)?.clone() {
-                    Variable::Atom(formula) => Self::new(kernel, &formula, guard),
+                    Variable::Atom(formula) | Variable::Equal(formula) => Self::new(kernel, &formula, guard),
                     _ => bail!("variable {id} is not atom-style, but has a value for each atom"),
                 }
             }
@@ -183,7 +204,9 @@ impl Term {
     ) -> Result<Self> {
         let mut guards = vec![guard.cloned(); expr.children().len()];
         if let Some([condition, ..]) = expr.as_choice()
-            && !kernel.scope().names.survey(condition)?.per_atom
+            && let survey = kernel.scope().names.survey(condition)?
+            && !survey.per_atom
+            && !kernel.sums_for(&survey)
         {
             guards[1] = Some(guarded(guard, condition));
             guards[2] = Some(guarded(guard, &Expr::call("!", [condition.clone()])));
@@ -275,7 +298,7 @@ fn attribute(name: &str, faces_follow_atoms: bool) -> Option<Term> {
         "id" => Some(integer("i32(tags[atom.index].id)".into())),
         "type" => Some(integer("(i32(atom.position.w & 0xffu) + 1)".into())),
         "ix" | "iy" | "iz" => component(("i", "", "tags[atom.index].image")).map(integer),
-        "mass" => Some(Term::float("atom.kind.mass".into())),
+        "mass" => Some(Term::float("atom.atom_type.mass".into())),
         _ => vectors
             .into_iter()
             .chain((!faces_follow_atoms).then_some(("", "s", "scaled()")))

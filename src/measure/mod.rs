@@ -22,6 +22,7 @@ pub(crate) use keywords::{Clock, Keyword, View};
 pub(crate) use lower::{FORMULA_SOURCES, Lowering, Width, is_on_gpu, not_in_fixes};
 pub(crate) use lower_region::REGION_ROWS;
 pub(crate) use names::{Condition, Names, Survey, check_name, lookup};
+pub(crate) use query::GroupSum;
 pub(crate) use sample::{FixReport, Needs, Sample, Totals};
 pub(crate) use sampler::{PendingSample, Recipe, Sampler};
 pub(crate) use sums::Sums;

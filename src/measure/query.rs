@@ -5,8 +5,9 @@ use glam::DVec3;
 use super::evaluate::Values;
 use super::{Scope, lookup};
 use crate::error::Result;
+use crate::expr::Expr;
 use crate::system::velocity::Body;
-use crate::system::{Atom, Group, System};
+use crate::system::{AXES, Atom, Group, System};
 use crate::text::choose;
 
 /// The group functions that have no component among their arguments.
@@ -15,6 +16,29 @@ const SCALAR: [&str; 5] = ["count", "mass", "charge", "gyration", "ke"];
 /// Whether a query's value stays the same as atoms move.
 pub(super) fn is_constant(name: &str, arguments: &[String]) -> bool {
     name.starts_with("is_") || (SCALAR[..3].contains(&name) && arguments.len() == 1)
+}
+
+/// A group function that is a sum over atoms, or the ratio of two.
+pub(crate) struct GroupSum<'a> {
+    pub term: Expr,
+    pub divisor: Option<Expr>,
+    pub region: Option<&'a String>,
+}
+
+impl<'a> GroupSum<'a> {
+    pub fn of(name: &str, arguments: &'a [String]) -> Option<Self> {
+        let (of_atom, axis) = (Expr::Name, arguments.get(1).filter(|axis| AXES.contains(&axis.as_str())));
+        let mass = of_atom("mass".into());
+        let (term, divisor) = match (name, axis) {
+            ("count", _) => (1.0.into(), None),
+            ("mass", _) => (mass, None),
+            ("xcm", Some(axis)) => (mass.clone() * of_atom(format!("{axis}u")), Some(mass)),
+            ("vcm", Some(axis)) => (mass.clone() * of_atom(format!("v{axis}")), Some(mass)),
+            ("fcm", Some(axis)) => (of_atom(format!("f{axis}")), None),
+            _ => return None,
+        };
+        Some(Self { term, divisor, region: arguments.get(if SCALAR.contains(&name) { 1 } else { 2 }) })
+    }
 }
 
 impl Scope<'_> {

@@ -166,12 +166,11 @@ impl Lowered {
         let mut records = Vec::new();
         if let Some((stored, is_place)) = &self.stored {
             for (&vector, atom) in stored.vectors().iter().zip(&scope.view()?.system.atoms) {
-                let mut record = Wide::new(vector);
+                let Wide { mut low, high } = Wide::new(vector);
                 if !is_place {
-                    record.low = vector.as_vec3().extend(0.0).to_array().map(f32::to_bits);
+                    low = vector.as_vec3().to_array().map(f32::to_bits).into();
                 }
-                record.low[3] = atom.id;
-                records.push(record);
+                records.push([low.extend(atom.id), high.extend(0)]);
             }
         }
         let stored = Buffer::from_slice(gpu, "stored vectors", &records)?;

@@ -80,13 +80,40 @@ pub(crate) trait Landscape {
     async fn iterated(&mut self, cell_energy: f64) -> bool;
 }
 
-/// The one reason for stopping after which LAMMPS does not dump the last step.
-pub(crate) const OUT_OF_ITERATIONS: &str = "max iterations";
+/// Why a minimisation has ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Stop {
+    ForceTolerance,
+    ZeroForces,
+    EnergyTolerance,
+    Evaluations,
+    Iterations,
+    /// FIRE has gone uphill too often.
+    Uphill,
+    LineSearch,
+    Interrupted,
+}
+
+impl Stop {
+    /// As LAMMPS's log has it.
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::ForceTolerance => "force tolerance",
+            Self::ZeroForces => "forces are zero",
+            Self::EnergyTolerance => "energy tolerance",
+            Self::Evaluations => "max force evaluations",
+            Self::Iterations => "max iterations",
+            Self::Uphill => "max iterations with v.f negative",
+            Self::LineSearch => "linesearch alpha is zero",
+            Self::Interrupted => "interrupted",
+        }
+    }
+}
 
 /// How a minimisation went, in LAMMPS's terms.
 #[derive(Clone, Debug)]
 pub(crate) struct Outcome {
-    pub reason: &'static str,
+    pub reason: Stop,
     /// At the start, one iteration before the end, and at the end.
     pub energies: [f64; 3],
     /// The part of the last that is work against the target pressure.
@@ -156,13 +183,10 @@ pub(crate) async fn minimize(
     let reason = loop {
         let force = ground.coordinates.norm(&point, settings.norm);
         let reasons = [
-            (force < goal.force_tolerance, "force tolerance"),
-            (force == 0.0, "forces are zero"),
-            (
-                iterations > 0 && ground.evaluations.iter().sum::<u64>() > goal.evaluations,
-                "max force evaluations",
-            ),
-            (iterations >= goal.iterations, OUT_OF_ITERATIONS),
+            (force < goal.force_tolerance, Stop::ForceTolerance),
+            (force == 0.0, Stop::ZeroForces),
+            (iterations > 0 && ground.evaluations.iter().sum::<u64>() > goal.evaluations, Stop::Evaluations),
+            (iterations >= goal.iterations, Stop::Iterations),
         ];
         let reason = ended.take().or(reasons.into_iter().find_map(|(holds, reason)| holds.then_some(reason)));
         let rms = (dot(&point.gradient, &point.gradient) / (3.0 * atoms)).sqrt();
@@ -182,11 +206,7 @@ pub(crate) async fn minimize(
             Method::Fire(fire) => (fire.step(&mut ground, &point).await?, fire.is_settled()),
         };
         let Some(next) = next else {
-            ended = Some(if settings.style == Style::Fire {
-                "max iterations with v.f negative"
-            } else {
-                "linesearch alpha is zero"
-            });
+            ended = Some(if settings.style == Style::Fire { Stop::Uphill } else { Stop::LineSearch });
             continue;
         };
         // An iteration is shown only now that it is known not to be the last, which is shown in another precision.
@@ -198,10 +218,10 @@ pub(crate) async fn minimize(
         (previous_energy, point, iterations) = (point.energy, next, iterations + 1);
         let scale = 0.5 * (point.energy.abs() + previous_energy.abs() + 1e-8);
         ended = (settled && (point.energy - previous_energy).abs() < goal.energy_tolerance * scale)
-            .then_some("energy tolerance");
+            .then_some(Stop::EnergyTolerance);
         ground.coordinates.follow_thickness(&mut point);
         if !ground.landscape.iterated(point.cell_energy).await {
-            break "interrupted";
+            break Stop::Interrupted;
         }
         if iterations.checked_rem(reset_every) == Some(0) && ground.coordinates.renew_reference(&point.place)
         {

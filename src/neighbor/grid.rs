@@ -1,9 +1,8 @@
 //! Sorting atoms into bins, for the list builder and for their order in storage.
 
-use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, UVec3};
 
-use crate::gpu::{Assembly, Buffer, Dispatch, Result, wgsl};
+use crate::gpu::{Assembly, Buffer, Dispatch, Layout, Result, shared_struct, wgsl};
 use crate::ops::exclusive_scan;
 use crate::state::{Entry, State};
 
@@ -15,16 +14,19 @@ pub(super) const ROOM_TO_SHRINK: f64 = 1.01;
 /// Keeps the builder's products of bins and 65,536ths within a word.
 const MAX_BINS_PER_AXIS: u32 = 16_384;
 
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub(super) struct Layout {
-    bins: [u32; 3],
-    radius: f32,
-    fold: [u32; 3],
-    leash: f32,
+shared_struct! {
+    pub(super) struct Bins as Grid {
+        bins: UVec3,
+        /// Lists hold the atoms within this distance: the cutoff and the skin.
+        radius: f32,
+        /// How many times over the grid covers the period.
+        fold: UVec3,
+        /// How far an atom may move from its anchor before the lists may lack a pair.
+        max_drift: f32,
+    }
 }
 
-impl Layout {
+impl Bins {
     fn new(widths: DVec3, atoms: usize, cutoff: f64, skin: f64) -> Self {
         let radius = cutoff + skin;
         let size = DVec3::new(radius / SPLIT_X, radius, radius) * ROOM_TO_SHRINK;
@@ -38,13 +40,13 @@ impl Layout {
             fold[(bins.as_dvec3() * size).max_position()] *= 2;
         };
         // The slack covers the rounding of distances in `f32`.
-        let leash = 0.5 * skin - 1e-5 * radius;
-        Self { bins: bins.into(), radius: radius as f32, fold: fold.into(), leash: leash as f32 }
+        let max_drift = 0.5 * skin - 1e-5 * radius;
+        Self { bins, radius: radius as f32, fold, max_drift: max_drift as f32 }
     }
 }
 
 pub(super) struct Grid {
-    pub layout: Layout,
+    pub layout: Bins,
     starts: Buffer<u32>,
     binned: Buffer<Entry>,
     /// Fills `starts` and `binned`.
@@ -56,11 +58,11 @@ pub(super) struct Grid {
 impl Grid {
     pub fn new(state: &State, skin: f64, by_element: bool, anchors: &Buffer<Entry>) -> Result<Self> {
         let gpu = &state.gpu;
-        let layout = Layout::new(state.frame.period.widths(), state.atoms(), state.frame.cutoff, skin);
+        let layout = Bins::new(state.frame.period.widths(), state.atoms(), state.frame.cutoff, skin);
         // Rows are bundled in storage so that a workgroup's atoms fill about a cube.
         let cube = (super::lists::GROUP_SIZE as f64 / super::density(state)).cbrt();
         let bundle = ((cube / f64::from(layout.radius)).round() as u32).clamp(2, 4);
-        let [x, y, z] = layout.bins;
+        let [x, y, z] = layout.bins.to_array();
         let keys =
             (x * y.next_multiple_of(bundle) * z.next_multiple_of(bundle) + 1).next_multiple_of(4) as usize;
         let counts = Buffer::zeroed(gpu, "bin counts", keys)?;
@@ -72,7 +74,7 @@ impl Grid {
             sort_storage: Vec::new(),
         };
 
-        let uniform = Buffer::from_slice(gpu, "grid", &[layout])?;
+        let uniform = Buffer::from_slice(gpu, "grid", &layout.to_words())?;
         let kernels = grid
             .include(state.assembly("sort"))
             .source(wgsl!("neighbor/bin"))
@@ -99,28 +101,22 @@ impl Grid {
     }
 
     pub fn include<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
-        assembly.source(wgsl!("neighbor/grid")).bind("bin_starts", &self.starts).bind("binned", &self.binned)
+        assembly
+            .declare::<Bins>()
+            .source(wgsl!("neighbor/grid"))
+            .bind("bin_starts", &self.starts)
+            .bind("binned", &self.binned)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::{Shader, assert_layout};
-
-    #[test]
-    fn layout_matches_the_shader() {
-        assert_layout!(
-            Shader::new("grid", wgsl!("neighbor/grid")),
-            "Grid",
-            Layout { bins, radius, fold, leash }
-        );
-    }
 
     #[test]
     fn a_huge_box_gets_few_bins_of_the_usual_size() {
-        let layout = Layout::new(DVec3::splat(50_000.0), 100, 4.0, 1.0);
-        assert!(UVec3::from(layout.bins).element_product() <= 4096);
+        let layout = Bins::new(DVec3::splat(50_000.0), 100, 4.0, 1.0);
+        assert!(layout.bins.element_product() <= 4096);
         let bin_width = 50_000.0 / f64::from(layout.bins[2] * layout.fold[2]);
         assert!((5.0..7.0).contains(&bin_width), "{bin_width}");
     }

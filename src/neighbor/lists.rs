@@ -1,12 +1,11 @@
 //! The lists on the GPU: each atom's neighbours within cutoff and skin, and its bonds at this step.
 
-use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, IVec3};
 
-use super::grid::{Grid, Layout};
+use super::grid::{Bins, Grid};
 use super::{BALL, check_thickness, density};
 use crate::error::{Result, ensure};
-use crate::gpu::{self, Assembly, Buffer, Dispatch, wgsl};
+use crate::gpu::{self, Assembly, Buffer, Dispatch, Layout, shared_struct, wgsl};
 use crate::ops::Lanes;
 use crate::state::{Batch, Entry, Header, State};
 
@@ -42,20 +41,23 @@ pub(crate) struct Capacity {
     pub bonds: u32,
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Extent {
-    grid: Layout,
-    first: u32,
-    atoms: u32,
-    list_capacity: u32,
-    bond_capacity: u32,
+shared_struct! {
+    /// The grid is part of it because lavapipe 22 crashes on a kernel with more than three uniforms.
+    struct Extent as Range {
+        grid: Bins,
+        first: u32,
+        atoms: u32,
+        /// Room for each atom's neighbours, in chunks of four.
+        list_capacity: u32,
+        /// Room for each lane's bonds.
+        bond_capacity: u32,
+    }
 }
 
 /// As many consecutive atoms as have lists that fit one binding.
 struct Range {
     atoms: usize,
-    extent: Buffer<Extent>,
+    extent: Buffer<u32>,
     list: Buffer<Entry>,
     bonds: Buffer<u32>,
     notes: Buffer<[f32; 4]>,
@@ -148,7 +150,7 @@ impl Lists {
             };
             self.ranges.push(Range {
                 atoms,
-                extent: Buffer::from_slice(gpu, "range", &[extent])?,
+                extent: Buffer::from_slice(gpu, "range", &extent.to_words())?,
                 list: Buffer::zeroed(gpu, "neighbour list", atoms * list_capacity as usize)?,
                 bonds: Buffer::zeroed(gpu, "bonds", atoms * bond_words)?,
                 notes: Buffer::zeroed(gpu, "notes on bonds", atoms * notes)?,
@@ -207,7 +209,7 @@ impl Lists {
     }
 
     fn in_ranges(&self, assembly: Assembly<'_>, entry: &str, lanes: usize) -> gpu::Result<Vec<Dispatch>> {
-        let assembly = self.grid.include(assembly).source(wgsl!("neighbor/site"));
+        let assembly = self.grid.include(assembly).declare::<Extent>().source(wgsl!("neighbor/site"));
         let assembly = assembly.bind("anchors", &self.anchors).bind("list_lengths", &self.lengths);
         let dispatch = |range: &Range| {
             let assembly = assembly
@@ -225,14 +227,4 @@ impl Lists {
     pub fn ranges(&self) -> usize {
         self.ranges.len()
     }
-}
-
-#[cfg(test)]
-#[test]
-fn extent_matches_the_shader() {
-    let shader = gpu::Shader::new("site", wgsl!("neighbor/site"))
-        .with(wgsl!("neighbor/grid"))
-        .with(wgsl!("lib/dispatch"))
-        .with(wgsl!("state/control"));
-    gpu::assert_layout!(shader, "Range", Extent { grid, first, atoms, list_capacity, bond_capacity });
 }

@@ -172,7 +172,7 @@ impl<'a> Reporter<'a> {
         let pair = |index: usize| format!("{} {}", general(first[index], 8), general(last[index], 8));
         let lines = [
             "Minimization stats:".to_owned(),
-            format!("  Stopping criterion = {reason}"),
+            format!("  Stopping criterion = {}", reason.text()),
             format!(
                 "  Energy initial, next-to-last, final = \n     {}",
                 energies.map(|energy| general(energy / divisor, 15)).join("  ")
@@ -286,7 +286,10 @@ impl Receiver for Reporter<'_> {
         self.write_all(sample, system).map_err(|error| error.prefixed(&format!("at step {}, ", sample.step)))
     }
 
-    fn looks(&self) -> BTreeSet<usize> {
+    fn mid_step_samples(&mut self, ending: &BTreeSet<usize>) -> BTreeSet<usize> {
+        for entry in &mut self.outputs.recorders {
+            entry.precedes = ending.range(entry.fixes_before..).next().copied();
+        }
         self.outputs.recorders.iter().filter_map(|entry| entry.precedes).collect()
     }
 

@@ -88,7 +88,7 @@ impl Simulation {
         let [_, [force, _]] = found.forces;
         Ok(Minimum {
             converged: force <= tolerance,
-            reason: found.reason,
+            reason: found.reason.text(),
             iterations: found.iterations,
             energy: found.energies[2],
         })

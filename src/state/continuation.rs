@@ -1,10 +1,10 @@
 //! What it takes, besides the system, to go on with a run bit for bit. Checkpoints store these types as they
 //! are, so a change to them or to a fix's memory is a new version of that format.
 
-use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
 
 use super::{Frame, tally_value};
+use crate::gpu::Layout;
 
 /// What a fix remembers from step to step. All is empty until it has run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,8 +20,8 @@ pub(crate) struct FixState {
 }
 
 impl FixState {
-    pub fn memory<T: Pod>(&self) -> Option<T> {
-        bytemuck::try_pod_read_unaligned(bytemuck::cast_slice(&self.memory)).ok()
+    pub fn memory<T: Layout>(&self) -> Option<T> {
+        (self.memory.len() == T::WORDS).then(|| T::read(&self.memory))
     }
 
     pub fn report(&self, index: usize) -> f64 {

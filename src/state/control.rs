@@ -1,8 +1,12 @@
 //! The host's side of `wgsl/state/control.wgsl` and `tally.wgsl`: ticks going out, and status coming back.
 
 use bytemuck::{Pod, Zeroable};
+use glam::{UVec2, UVec4};
 
-use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Readback, Recorder, Result, wgsl};
+use crate::gpu::{
+    Assembly, Buffer, Dispatch, Gpu, Layout, Readback, Recorder, Result, shared_constants, shared_struct,
+    wgsl,
+};
 
 /// The most ticks in one submission.
 pub(crate) const MAX_TICKS: usize = 64;
@@ -21,41 +25,59 @@ pub(crate) const MAX_SAMPLE_WORDS: usize = STATUS_WORDS - LASTING_WORDS;
 /// The most words that the host can tabulate for one tick.
 pub(crate) const MAX_TICK_VALUES: usize = 248;
 
-/// What a tick does, as bits.
-pub(crate) mod action {
-    pub const COMPUTE_FORCES: u32 = 1;
-    pub const FINISH_STEP: u32 = 2;
-    pub const START_STEP: u32 = 4;
-    pub const REBUILD_FOLLOWS: u32 = 8;
-    pub const SET_UP: u32 = 16;
-    pub const REBUILT: u32 = 32;
+shared_constants! {
+    /// What a tick does, as bits.
+    pub(crate) mod action {
+        COMPUTE_FORCES = 1;
+        FINISH_STEP = 2;
+        START_STEP = 4;
+        REBUILD_FOLLOWS = 8;
+        /// With `COMPUTE_FORCES`, at the first step of a run that does not simply go on from the last.
+        SET_UP = 16;
+        /// The lists have just been rebuilt.
+        REBUILT = 32;
+    }
 }
 
-/// Why work has halted, as bits. Those that are not named here ask for a new frame.
-pub(crate) mod reason {
-    pub const LIST_IS_STALE: u32 = 1;
-    pub const LIST_IS_FULL: u32 = 2;
-    pub const BONDS_ARE_FULL: u32 = 4;
-    pub const OUT_OF_RANGE: u32 = 16;
-    pub const RUNAWAY: u32 = 32;
-    pub const TOO_SKEWED: u32 = 128;
-    pub const TOO_COLD: u32 = 256;
-    pub const CELL_RUNAWAY: u32 = 512;
-    pub const OVERDRAWN: u32 = 1024;
+shared_constants! {
+    /// Why work has halted, as bits.
+    pub(crate) mod reason {
+        LIST_IS_STALE = 1;
+        LIST_IS_FULL = 2;
+        BONDS_ARE_FULL = 4;
+        /// An atom has left the room that the encoding has beyond a free surface.
+        PAST_THE_FENCE = 8;
+        /// A force or a term of a sum is too large for its fixed-point number.
+        OUT_OF_RANGE = 16;
+        /// An atom would move too far in one step.
+        RUNAWAY = 32;
+        TOO_THIN = 64;
+        TOO_SKEWED = 128;
+        CELL_RUNAWAY = 256;
+        /// This bit and those above it stand for the errors that the run's fixes have registered.
+        FIRST_OF_FIXES = 512;
+    }
 }
 
-/// Its size is a multiple of the alignment of a dynamic offset.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Tick {
-    index: u32,
-    actions: u32,
-    slot: u32,
-    lead: f32,
-    steps_taken: [u32; 2],
-    zero: [u32; 2],
-    values: [u32; MAX_TICK_VALUES],
+shared_struct! {
+    struct Tick {
+        index: u32,
+        actions: u32,
+        /// Where a sample's numbers go in `status.words`.
+        slot: u32,
+        /// For a rebuild, how many steps ahead of each atom its anchor is put.
+        lead: f32,
+        /// A 64-bit count that is never reset, for random numbers.
+        steps_taken: UVec2,
+        /// Always 0, which compilers cannot know.
+        zero: u32,
+        /// What the host has worked out for this step, for the fixes.
+        values: [UVec4; MAX_TICK_VALUES / 4],
+    }
 }
+
+/// A tick as it is stored. Its size is a multiple of the alignment of a dynamic offset.
+type TickWords = [u32; Tick::WORDS];
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -65,13 +87,13 @@ pub(crate) struct Header {
     pub culprit: u32,
     pub list_needed: u32,
     pub bonds_needed: u32,
-    pub strain_on_leash: f32,
+    pub drift_used: f32,
 }
 
 const HEADER_WORDS: usize = size_of::<Header>() / 4;
 
 pub(crate) struct Control {
-    ticks: Buffer<Tick>,
+    ticks: Buffer<TickWords>,
     status: Buffer<u32>,
     next_index: u32,
     /// The words that the latest batch has used, and the next must clear.
@@ -134,7 +156,11 @@ impl Control {
     }
 
     pub fn include<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
-        assembly.source(wgsl!("state/control")).bind_dynamic("tick", &self.ticks).bind("status", &self.status)
+        assembly
+            .declare::<Tick>()
+            .sources(&[action::WGSL, reason::WGSL, wgsl!("state/control")])
+            .bind_dynamic("tick", &self.ticks)
+            .bind("status", &self.status)
     }
 
     /// Sets the fixes' sums, and zeroes the other words that outlast a batch.
@@ -151,7 +177,7 @@ impl Control {
 
     pub fn begin(&self, gpu: &Gpu) -> Batch {
         let mut recorder = gpu.recorder();
-        let per_batch = std::mem::offset_of!(Header, strain_on_leash) as u64;
+        let per_batch = std::mem::offset_of!(Header, drift_used) as u64;
         recorder.encoder().clear_buffer(self.status.raw(), per_batch, Some(4));
         let [start, length] =
             [HEADER_WORDS + LASTING_WORDS, self.words_used - LASTING_WORDS].map(|words| 4 * words as u64);
@@ -168,7 +194,9 @@ impl Control {
     }
 
     pub fn submit(&mut self, gpu: &Gpu, mut batch: Batch) -> Result<Submitted> {
-        self.ticks.write(gpu, 0, &batch.entries)?;
+        let mut entries = vec![[0; Tick::WORDS]; batch.entries.len()];
+        batch.entries.iter().zip(&mut entries).for_each(|(tick, words)| tick.write(words));
+        self.ticks.write(gpu, 0, &entries)?;
         (self.next_index, self.words_used) = (self.next_index + batch.ticks as u32, batch.words_used);
         let status = batch.recorder.read_start(self.status.raw(), HEADER_WORDS + batch.words_used)?;
         batch.recorder.submit()?;
@@ -180,9 +208,10 @@ impl Batch {
     /// Starts a tick, with a slot of so many words.
     pub fn tick(&mut self, actions: u32, words: usize, steps_taken: u64, values: &[u32]) -> Slot {
         let index = self.first_index + self.ticks as u32;
-        let steps_taken = [steps_taken as u32, (steps_taken >> 32) as u32];
-        let mut tick = Tick { index, actions, steps_taken, ..Tick::zeroed() };
-        tick.values[..values.len()].copy_from_slice(values);
+        let steps_taken = UVec2::new(steps_taken as u32, (steps_taken >> 32) as u32);
+        let mut tick =
+            Tick { index, actions, steps_taken, slot: 0, lead: 0.0, zero: 0, values: [UVec4::ZERO; _] };
+        bytemuck::cast_slice_mut(&mut tick.values)[..values.len()].copy_from_slice(values);
         self.ticks += 1;
         self.enter(tick, words)
     }
@@ -212,7 +241,7 @@ impl Batch {
     /// Records dispatches that use a slot.
     pub fn run_in(&mut self, slot: Slot, dispatches: &[Dispatch]) {
         for dispatch in dispatches {
-            self.recorder.dispatch_at(dispatch, (slot.entry * size_of::<Tick>()) as u32);
+            self.recorder.dispatch_at(dispatch, (slot.entry * size_of::<TickWords>()) as u32);
         }
     }
 
@@ -264,16 +293,15 @@ pub(crate) fn tallies<const N: usize>(words: &[u32]) -> [f64; N] {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::{Shader, assert_layout};
+    use crate::gpu::Shader;
 
     #[test]
-    fn structs_match_the_shader() {
-        let shader = Shader::new("control", wgsl!("state/control"));
-        assert_layout!(shader, "Tick", Tick { index, actions, slot, lead, steps_taken, zero, values });
+    fn the_header_is_the_start_of_the_status() {
+        let shader = Shader::new("control", wgsl!("state/control")).with(Tick::declarations().concat());
         let (module, _) = shader.reflect().unwrap();
         let (_, status) = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some("Status")).unwrap();
         let naga::TypeInner::Struct { members, .. } = &status.inner else { panic!() };
-        let names = ["halt", "reasons", "culprit", "list_needed", "bonds_needed", "strain_on_leash", "words"];
+        let names = ["halt", "reasons", "culprit", "list_needed", "bonds_needed", "drift_used", "words"];
         assert!(
             members
                 .iter()

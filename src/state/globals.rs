@@ -1,9 +1,9 @@
-//! The host's side of `struct System` in `wgsl/state/system.wgsl`: what there is one of.
+//! `struct System` of the shaders: the cell, the atom types and the rest that there is one of.
 
-use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, Vec3};
+use glam::{DVec3, UVec2, UVec3, Vec3, Vec4};
 
 use super::Frame;
+use crate::gpu::{Layout, shared_struct};
 use crate::system::{Face, MAX_TYPES, System};
 
 /// The most words that the fixes' parameters, memory and regions may take.
@@ -12,103 +12,119 @@ pub(crate) const MAX_FIX_WORDS: usize = 2560;
 /// The most rows of parameters that a potential may keep here.
 pub(crate) const MAX_CONSTANTS: usize = 108;
 
-/// Three fixed-point numbers with 32 fractional bits.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub(crate) struct Wide {
-    pub low: [u32; 4],
-    pub high: [u32; 4],
+shared_struct! {
+    /// Three fixed-point numbers with 32 fractional bits.
+    pub(crate) struct Wide {
+        pub low: UVec3,
+        pub high: UVec3,
+    }
+
+    /// The part of the state that fixes may change.
+    pub(super) struct Geometry {
+        /// The upper triangular matrix from position words to lengths: its diagonal, and xy, xz, yz.
+        edge: Vec3,
+        tilt: Vec3,
+        /// Its inverse.
+        inverse_edge: Vec3,
+        inverse_tilt: Vec3,
+        origin: Vec3,
+        /// The period that the above are rounded from. A barostat's increments would vanish in floats.
+        exact_origin: Wide,
+        exact_length: Wide,
+        exact_tilt: Wide,
+    }
+
+    /// The box's three lower or upper faces, as fractions of the period.
+    struct Faces {
+        /// Where each is, unless it follows the atoms further out.
+        floor: Vec3,
+        /// 1 for each that follows the atoms.
+        follows: Vec3,
+    }
+
+    /// What each system would have for itself, if several ran side by side. Shaders get it from `this_system`.
+    struct SystemState {
+        geometry: Geometry,
+        /// The position words that an atom may have are the `fence_span` above `fence_start`.
+        fence_start: UVec3,
+        atoms: u32,
+        fence_span: UVec3,
+        timestep: f32,
+        /// The widths, and the ratios of tilts to lengths, at which a changing cell needs a new encoding.
+        thinnest: Vec3,
+        flip_limit: Vec3,
+        /// The largest share by which the cell has shortened any distance since the lists were built.
+        squeeze: f32,
+        /// The inverse matrix at that time.
+        listed_edge: Vec3,
+        listed_tilt: Vec3,
+        lower: Faces,
+        upper: Faces,
+        /// How far outside the atoms a face that follows them lies.
+        padding: Vec3,
+    }
+
+    struct AtomType {
+        mass: f32,
+        /// Force to the change of velocity in half a step.
+        half_kick: f32,
+        /// Velocity squared to twice the kinetic energy.
+        inertia: f32,
+    }
+
+    pub(super) struct Globals as System {
+        own: SystemState,
+        /// The force field's range.
+        cutoff: f32,
+        atom_types: [AtomType; MAX_TYPES],
+        /// Some of the potential's parameters.
+        pub constants: [Vec4; MAX_CONSTANTS],
+        fixes: Fixes,
+    }
+}
+
+/// Stands for the fixes' words, which follow those of [`Globals`]. Each kernel declares this struct itself.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Fixes;
+
+impl Layout for Fixes {
+    const ALIGN: usize = 4;
+    const WORDS: usize = 0;
+
+    fn wgsl_name() -> String {
+        "Fixes".into()
+    }
+
+    fn write(&self, _: &mut [u32]) {}
+
+    fn read(_: &[u32]) -> Self {
+        Self
+    }
 }
 
 impl Wide {
     pub fn new(values: DVec3) -> Self {
-        let whole = (values * 2f64.powi(32)).round().as_i64vec3().extend(0);
-        Self { low: whole.as_uvec4().into(), high: (whole >> 32i32).as_uvec4().into() }
+        let whole = (values * 2f64.powi(32)).round().as_i64vec3();
+        Self { low: whole.as_uvec3(), high: (whole >> 32i32).as_uvec3() }
     }
 
     fn get(&self) -> DVec3 {
-        DVec3::from_array([0, 1, 2].map(|axis| wide_value([self.low[axis], self.high[axis]])))
+        DVec3::from_array([0, 1, 2].map(|axis| wide_value(UVec2::new(self.low[axis], self.high[axis]))))
     }
 }
 
 /// The value of a fixed-point number in two words, the low one first.
-pub(crate) fn wide_value([low, high]: [u32; 2]) -> f64 {
+pub(crate) fn wide_value(UVec2 { x: low, y: high }: UVec2) -> f64 {
     crate::ops::from_fixed(i64::from(high as i32) << 32 | i64::from(low))
 }
 
-/// The part that fixes may change.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct Geometry {
-    edge: [f32; 4],
-    tilt: [f32; 4],
-    inverse_edge: [f32; 4],
-    inverse_tilt: [f32; 4],
-    origin: [f32; 4],
-    exact_origin: Wide,
-    exact_length: Wide,
-    exact_tilt: Wide,
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Faces {
-    floor: [f32; 4],
-    follows: [f32; 4],
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Kind {
-    mass: f32,
-    half_kick: f32,
-    inertia: f32,
-    unused: f32,
-}
-
-/// All but the fixes' part, which follows it.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct Globals {
-    geometry: Geometry,
-    fence_start: [u32; 3],
-    atoms: u32,
-    fence_span: [u32; 3],
-    timestep: f32,
-    thinnest: [f32; 3],
-    cutoff: f32,
-    flip_limit: [f32; 3],
-    squeeze: f32,
-    listed_edge: [f32; 4],
-    listed_tilt: [f32; 4],
-    lower: Faces,
-    upper: Faces,
-    padding: [f32; 4],
-    kinds: [Kind; MAX_TYPES],
-    pub constants: [[f32; 4]; MAX_CONSTANTS],
-}
-
-fn padded(vector: Vec3) -> [f32; 4] {
-    vector.extend(0.0).into()
-}
-
 impl Geometry {
-    pub const WORDS: usize = size_of::<Self>() / 4;
-
     fn new(frame: &Frame) -> Self {
-        let ([edge, tilt, inverse_edge, inverse_tilt], period) = (frame.matrices.map(padded), &frame.period);
+        let ([edge, tilt, inverse_edge, inverse_tilt], period) = (frame.matrices, &frame.period);
         let [exact_origin, exact_length, exact_tilt] =
             [period.lo, period.lengths(), period.tilt].map(Wide::new);
-        Self {
-            edge,
-            tilt,
-            inverse_edge,
-            inverse_tilt,
-            origin: padded(period.lo.as_vec3()),
-            exact_origin,
-            exact_length,
-            exact_tilt,
-        }
+        let origin = period.lo.as_vec3();
+        Self { edge, tilt, inverse_edge, inverse_tilt, origin, exact_origin, exact_length, exact_tilt }
     }
 
     /// Copies into a frame what the GPU has changed. What it has not keeps all its digits.
@@ -124,22 +140,20 @@ impl Geometry {
         period.hi = DVec3::select(moved, origin + length, period.hi);
         period.tilt = DVec3::select(leaned, tilt, period.tilt);
         frame.deformed |= (moved | leaned).any();
-        frame.matrices =
-            [self.edge, self.tilt, self.inverse_edge, self.inverse_tilt].map(|row| Vec3::from_slice(&row));
+        frame.matrices = [self.edge, self.tilt, self.inverse_edge, self.inverse_tilt];
     }
 }
 
 impl Globals {
     /// `flip_limit` is the share of its axis past which a tilt halts the run.
     pub fn new(system: &System, frame: &Frame, timestep: f64, flip_limit: f32) -> Self {
-        let mut kinds = [Kind::zeroed(); MAX_TYPES];
-        for (kind, &mass) in kinds.iter_mut().zip(&system.masses) {
+        let mut atom_types = [AtomType::zero(); MAX_TYPES];
+        for (atom_type, &mass) in atom_types.iter_mut().zip(&system.masses) {
             let inertia = mass * system.units.mvv_to_energy();
-            *kind = Kind {
+            *atom_type = AtomType {
                 mass: mass as f32,
                 half_kick: (0.5 * timestep / inertia) as f32,
                 inertia: inertia as f32,
-                unused: 0.0,
             };
         }
         let (cell, period, geometry) = (&system.cell, &frame.period, Geometry::new(frame));
@@ -151,71 +165,24 @@ impl Globals {
                 Face::ShrinkOutward => (cell.original[side][axis] - period.lo[axis]) / period.lengths()[axis],
             };
             let follows = cell.boundary.map(|faces| f32::from(faces[side].follows_atoms()));
-            Faces {
-                floor: padded(DVec3::from([0, 1, 2].map(floor)).as_vec3()),
-                follows: padded(follows.into()),
-            }
+            Faces { floor: DVec3::from([0, 1, 2].map(floor)).as_vec3(), follows: follows.into() }
         };
         let can_flip = crate::system::TILTS.map(|axes| axes.iter().all(|&axis| cell.periodic().test(axis)));
-        Self {
+        let own = SystemState {
             geometry,
-            fence_start: frame.fence[0].into(),
+            fence_start: frame.fence[0],
             atoms: system.atoms.len() as u32,
-            fence_span: (frame.fence[1] - frame.fence[0]).into(),
+            fence_span: frame.fence[1] - frame.fence[0],
             timestep: timestep as f32,
-            thinnest: frame.thinnest.as_vec3().into(),
-            cutoff: frame.cutoff as f32,
-            flip_limit: can_flip.map(|can| if can { flip_limit.min(1e9) } else { 1e9 }),
+            thinnest: frame.thinnest.as_vec3(),
+            flip_limit: can_flip.map(|can| if can { flip_limit.min(1e9) } else { 1e9 }).into(),
             squeeze: 0.0,
             listed_edge: geometry.inverse_edge,
             listed_tilt: geometry.inverse_tilt,
             lower: faces(0),
             upper: faces(1),
-            padding: padded(cell.padding().as_vec3()),
-            kinds,
-            constants: Zeroable::zeroed(),
-        }
+            padding: cell.padding().as_vec3(),
+        };
+        Self { own, cutoff: frame.cutoff as f32, atom_types, constants: Layout::zero(), fixes: Fixes }
     }
-}
-
-#[cfg(test)]
-#[test]
-fn structs_match_the_shaders() {
-    use crate::gpu::{Shader, assert_layout, wgsl};
-    let shader = Shader::new("state", wgsl!("state/system"))
-        .with(wgsl!("state/fixed_system"))
-        .with(wgsl!("state/no_fixes"));
-    assert_layout!(shader, "Kind", Kind { mass, half_kick, inertia, unused });
-    assert_layout!(shader, "Wide", Wide { low, high });
-    assert_layout!(shader, "Faces", Faces { floor, follows });
-    assert_layout!(
-        shader,
-        "Geometry",
-        Geometry { edge, tilt, inverse_edge, inverse_tilt, origin, exact_origin, exact_length, exact_tilt }
-    );
-    let (module, _) = shader.reflect().unwrap();
-    let (_, system) = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some("System")).unwrap();
-    let naga::TypeInner::Struct { members, .. } = &system.inner else { panic!() };
-    macro_rules! offsets {
-        ($($field:ident),*) => { [$((stringify!($field), std::mem::offset_of!(Globals, $field)),)* ("fixes", size_of::<Globals>())] };
-    }
-    let ours = offsets!(
-        geometry,
-        fence_start,
-        atoms,
-        fence_span,
-        timestep,
-        thinnest,
-        cutoff,
-        flip_limit,
-        squeeze,
-        listed_edge,
-        listed_tilt,
-        lower,
-        upper,
-        padding,
-        kinds,
-        constants
-    );
-    assert!(members.iter().map(|member| (member.name.as_deref().unwrap(), member.offset as usize)).eq(ours));
 }

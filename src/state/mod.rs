@@ -8,6 +8,8 @@ mod control;
 mod frame;
 mod globals;
 
+use std::sync::LazyLock;
+
 use glam::{DVec3, UVec3, Vec3};
 use rayon::prelude::*;
 
@@ -21,7 +23,7 @@ pub(crate) use globals::{MAX_CONSTANTS, MAX_FIX_WORDS, Wide, wide_value};
 
 use self::globals::{Geometry, Globals};
 use crate::error::{Result, error};
-use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Readback, Recorder, wgsl};
+use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Layout, Readback, Recorder, wgsl};
 use crate::system::{Atom, System};
 
 /// An entry of a per-atom array.
@@ -31,7 +33,13 @@ pub(crate) type Entry = [u32; 4];
 const ARRAYS: [&str; 4] = ["positions", "motions", "tags", "forces"];
 
 /// Where the fixes' part of the globals starts.
-const FIX_WORD: usize = size_of::<Globals>() / 4;
+const FIX_WORD: usize = Globals::WORDS;
+
+/// The WGSL of `struct System` and of the geometry of positions.
+pub(crate) fn system_sources() -> [&'static str; 2] {
+    static STRUCTS: LazyLock<String> = LazyLock::new(|| Globals::declarations().join("\n"));
+    [&STRUCTS, wgsl!("state/system")]
+}
 
 pub(crate) struct State {
     pub gpu: Gpu,
@@ -104,8 +112,8 @@ impl State {
         fixes: &FixWords,
     ) -> Result<()> {
         let mut globals = Globals::new(system, &self.frame, timestep, flip_limit);
-        globals.constants[..constants.len()].copy_from_slice(constants);
-        self.globals.write(&self.gpu, 0, &[bytemuck::cast_slice(&[globals]), &fixes.structs[..]].concat())?;
+        globals.constants.iter_mut().zip(constants).for_each(|(row, &values)| *row = values.into());
+        self.globals.write(&self.gpu, 0, &[&globals.to_words()[..], &fixes.structs].concat())?;
         Ok(self.control.write_tallies(&self.gpu, &fixes.tallies)?)
     }
 
@@ -147,7 +155,8 @@ impl State {
     /// The same, for a kernel that declares `system` and `struct Fixes` itself.
     pub fn bare_assembly(&self, label: &str) -> Assembly<'_> {
         let assembly = Assembly::new(&self.gpu, label)
-            .sources(&[wgsl!("state/system"), wgsl!("lib/fixed"), wgsl!("lib/sum")])
+            .sources(&system_sources())
+            .sources(&[wgsl!("lib/fixed"), wgsl!("lib/sum")])
             .set("TRICLINIC", self.frame.period.triclinic)
             .bind("system", &self.globals);
         ARRAYS
@@ -183,7 +192,7 @@ impl State {
     /// Updates the frame and the fixes' words from a snapshot.
     pub fn take_in(&mut self, snapshot: &[u32], fixes: &mut FixWords) {
         let (geometry, rest) = snapshot.split_at(Geometry::WORDS);
-        bytemuck::from_bytes::<Geometry>(bytemuck::cast_slice(geometry)).update(&mut self.frame);
+        Geometry::read(geometry).update(&mut self.frame);
         let (structs, rest) = rest.split_at(fixes.structs.len());
         *fixes = FixWords { structs: structs.to_vec(), tallies: rest[..fixes.tallies.len()].to_vec() };
     }

@@ -40,10 +40,8 @@ pub(super) struct Painter {
 }
 
 pub(crate) fn shader() -> Shader {
-    Shader::new("draw", wgsl!("view/draw"))
-        .with(wgsl!("state/system"))
-        .with(wgsl!("state/no_fixes"))
-        .with(wgsl!("lib/sum"))
+    let parts = crate::state::system_sources().into_iter().chain([wgsl!("state/no_fixes"), wgsl!("lib/sum")]);
+    parts.fold(Shader::new("draw", wgsl!("view/draw")), Shader::with)
 }
 
 impl Painter {

@@ -52,11 +52,11 @@ fn dilate(strain: vec3<f32>, fixed_point: vec3<f32>, tilt_change: vec3<f32>) {
 fn box_matrix() -> Upper {
     let period = period_matrix();
     if !STEP_EXTENT {
-        return upper_times(period, Upper(system.upper.floor - system.lower.floor, vec3(0.0)));
+        return upper_times(period, Upper(this_system().upper.floor - this_system().lower.floor, vec3(0.0)));
     }
-    let padding = system.padding / period.diagonal;
-    let lower = select(system.lower.floor, min(system.lower.floor, latest.lowest - padding), system.lower.follows > vec3(0.0));
-    let upper = select(system.upper.floor, max(system.upper.floor, latest.highest + padding), system.upper.follows > vec3(0.0));
+    let padding = this_system().padding / period.diagonal;
+    let lower = select(this_system().lower.floor, min(this_system().lower.floor, latest.lowest - padding), this_system().lower.follows > vec3(0.0));
+    let upper = select(this_system().upper.floor, max(this_system().upper.floor, latest.highest + padding), this_system().upper.follows > vec3(0.0));
     return upper_times(period, Upper(upper - lower, vec3(0.0)));
 }
 
@@ -74,15 +74,15 @@ fn coupled_stress(aim: Target, kinetic: Upper) -> Upper {
 
 // Tells the atoms how much the cell has used of the skin, and halts if the frame no longer serves.
 fn check_cell() {
-    let strain = upper_times(Upper(geometry.edge, geometry.tilt), Upper(system.listed_edge, system.listed_tilt));
+    let strain = upper_times(Upper(geometry.edge, geometry.tilt), Upper(this_system().listed_edge, this_system().listed_tilt));
     // Gershgorin's bound on the smallest eigenvalue of the strain's symmetric part.
     let shear = abs(strain.shear);
     let least = strain.diagonal - 0.5 * (shear.xxy + shear.yzz);
-    system.squeeze = max(1.0 - min(min(least.x, least.y), least.z), 0.0);
-    if any(words_per_width(geometry) * system.thinnest > vec3(0x1p32f)) {
+    system.own.squeeze = max(1.0 - min(min(least.x, least.y), least.z), 0.0);
+    if any(words_per_width(geometry) * this_system().thinnest > vec3(0x1p32f)) {
         halt_next(TOO_THIN);
     }
-    if TRICLINIC && any(abs(geometry.tilt) > system.flip_limit * geometry.edge.xxy) {
+    if TRICLINIC && any(abs(geometry.tilt) > this_system().flip_limit * geometry.edge.xxy) {
         halt_next(TOO_SKEWED);
     }
 }

@@ -1,42 +1,9 @@
-// What both kinds of the step's kernels share: small matrices, thermometers, and the fixes' common memory.
+// What both kinds of the step's kernels share: small matrices, and the pressure that barostats aim for.
+// The structs are in src/dynamics/shared.rs.
 
-// An upper triangular or a symmetric matrix.
-struct Upper {
-    diagonal: vec3<f32>,
-    // xy, xz, yz.
-    shear: vec3<f32>,
+fn target_pressure(aim: Target, ramp: f32) -> Upper {
+    return Upper(mix(aim.start.diagonal, aim.stop.diagonal, ramp), mix(aim.start.shear, aim.stop.shear, ramp));
 }
-
-// As of the latest forces. The extent of the atoms is in fractions of the period.
-struct Latest {
-    virial: Upper,
-    lowest: vec3<f32>,
-    highest: vec3<f32>,
-}
-
-struct Thermometer {
-    // 1 for each component of velocity that counts.
-    axes: vec3<f32>,
-    group: u32,
-    // Degrees of freedom.
-    freedom: f32,
-    // 1 / Σ m if the group's drift is left out, and otherwise 0.
-    inverse_mass: f32,
-    boltzmann: f32,
-    // Pressure to energy per volume.
-    from_pressure: f32,
-}
-
-// What a thermometer reads: Σ m v ⊗ v, and the drift that was left out of it.
-struct Heat {
-    kinetic: Upper,
-    drift: vec3<f32>,
-}
-
-// How much of a tensor is summed.
-const TRACE = 0u;
-const DIAGONAL = 1u;
-const FULL = 2u;
 
 // For the matrices of the cell, which have no shear unless it is triclinic.
 fn upper_times(a: Upper, b: Upper) -> Upper {

@@ -55,7 +55,7 @@ fn note_forces() {
 @compute @workgroup_size(GROUP_SIZE)
 fn global(invocation: Invocation) {
     let running = is_running();
-    geometry = system.geometry;
+    geometry = this_system().geometry;
     latest = system.fixes.latest;
     // After a halt there is nothing in them that the host will keep.
     for (var index = invocation.local; index < CONSUMED; index += GROUP_SIZE) {
@@ -66,8 +66,8 @@ fn global(invocation: Invocation) {
         return;
     }
     if FIRST_STAGE && CELL_CHANGES && tick_does(REBUILT) {
-        system.listed_edge = geometry.inverse_edge;
-        system.listed_tilt = geometry.inverse_tilt;
+        system.own.listed_edge = geometry.inverse_edge;
+        system.own.listed_tilt = geometry.inverse_tilt;
     }
     if FIRST_STAGE && STEP_VIRIAL && tick_does(COMPUTE_FORCES) {
         note_forces();
@@ -75,7 +75,7 @@ fn global(invocation: Invocation) {
     }
     global_hooks();
     if CELL_CHANGES {
-        system.geometry = geometry;
+        system.own.geometry = geometry;
     }
     if LAST_STAGE && CELL_CHANGES && tick_does(START_STEP) {
         check_cell();

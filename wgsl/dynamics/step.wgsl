@@ -34,6 +34,31 @@ fn nudge(change: vec3<f32>) {
     atom.velocity = add_dithered(atom.velocity, change, random, tick.zero);
 }
 
+// The first of some sums for output.
+struct Reports {
+    first: u32,
+}
+
+// Adds to one of them, if this step may have output.
+fn report(reports: Reports, index: u32, term: f32) {
+    if !tick_does(START_STEP) {
+        tally(reports.first + index, term);
+    }
+}
+
+fn report3(reports: Reports, first: u32, terms: vec3<f32>) {
+    if !tick_does(START_STEP) {
+        tally3(reports.first + first, terms);
+    }
+}
+
+// Ends the run with an error that names the atom, if its force is huge or no number.
+fn check_force() {
+    if !is_within(dot(atom.force, atom.force), 0x1p42f) {
+        fail_next(OUT_OF_RANGE, atom.index);
+    }
+}
+
 // Comes between the hooks that finish a step and those that start the next. Output may put a trip through memory there,
 // so no arithmetic may be regrouped across it, or output would change the bits.
 fn between_steps() {
@@ -81,19 +106,19 @@ fn displace(travel: vec3<f32>) {
 }
 
 fn check_place(anchor: vec3<u32>) {
-    if any(atom.position.xyz - system.fence_start > system.fence_span) {
+    if any(atom.position.xyz - this_system().fence_start > this_system().fence_span) {
         fail_next(PAST_THE_FENCE, atom.index);
     }
     let away = separation(anchor, atom.position.xyz);
-    let squeezed = select(0.0, 0.5 * system.squeeze * range.grid.radius, CELL_CHANGES);
+    let squeezed = select(0.0, 0.5 * this_system().squeeze * range.grid.radius, CELL_CHANGES);
     let used = length(away) + squeezed;
     // Only the few atoms that are nearing the limit report, which is all that the host's schedule needs.
-    if used > REPORTED_SHARE * range.grid.leash {
+    if used > REPORTED_SHARE * range.grid.max_drift {
         let reported = select(squeezed, used, dot(away, atom.velocity) > 0.0);
-        if reported > REPORTED_SHARE * range.grid.leash {
-            atomicMax(&status.strain_on_leash, bitcast<u32>(reported / range.grid.leash));
+        if reported > REPORTED_SHARE * range.grid.max_drift {
+            atomicMax(&status.drift_used, bitcast<u32>(reported / range.grid.max_drift));
         }
-        if used > range.grid.leash && !tick_does(REBUILD_FOLLOWS) {
+        if used > range.grid.max_drift && !tick_does(REBUILD_FOLLOWS) {
             halt_next(LIST_IS_STALE);
         }
     }
@@ -124,7 +149,7 @@ fn advance(invocation: Invocation) {
         if !computes {
             force = forces[index].xyz;
         }
-        atom = Atom(index, position, motion.velocity, force, vec3(0.0), motion.groups, kind_of(position));
+        atom = Atom(index, position, motion.velocity, force, vec3(0.0), motion.groups, atom_type_of(position));
         if STEP_EXTENT && computes {
             extend_to(position.xyz);
         }

@@ -96,7 +96,7 @@ fn double_ternary(condition: Double, yes: Double, no: Double) -> Double {
 
 // How far rounding can have moved a point or a bound. Regions grow by it, to keep a lattice plane that lies on their surface.
 fn blur() -> vec3<f32> {
-    let geometry = system.geometry;
+    let geometry = this_system().geometry;
     return 0x1p-21f * abs(geometry.origin) + upper_triangular(geometry.edge, abs(geometry.tilt), vec3(0x1p11f));
 }
 

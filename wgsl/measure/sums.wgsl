@@ -46,13 +46,13 @@ var<private> bin: u32;
 var<private> is_cached: bool;
 
 fn share_of(plane: u32) -> f32 {
-    return parts_value(shares[plane * system.atoms + atom.index]);
+    return parts_value(shares[plane * this_system().atoms + atom.index]);
 }
 
 fn own_stored() -> Stored {
     let id = tags[atom.index].id;
     var low = 0u;
-    var high = min(id, system.atoms) - 1u;
+    var high = min(id, this_system().atoms) - 1u;
     if stored[high].id == id {
         return stored[high];
     }
@@ -85,7 +85,7 @@ fn part_of(wide: Wide, index: u32) -> vec2<u32> {
 
 // In fixed point, so that it is as fine far from the origin as near it, however the cell has changed.
 fn displacement_along(axis: u32, then: Stored) -> f32 {
-    let cell = system.geometry;
+    let cell = this_system().geometry;
     let place = Wide(atom.position.xyz, bitcast<vec3<u32>>(tags[atom.index].image));
     var now = fixed_sum(part_of(cell.exact_origin, axis), fixed_product(part_of(cell.exact_length, axis), part_of(place, axis)));
     for (var later = axis + 1u; TRICLINIC && later < 3u; later++) {
@@ -98,7 +98,7 @@ fn displacement() -> vec3<f32> {
     let then = own_stored();
     let moved = vec3(displacement_along(0u, then), displacement_along(1u, then), displacement_along(2u, then));
     // An atom that has not moved is off by the rounding of its words.
-    return select(moved, vec3(0.0), abs(moved) <= 2.0 * system.geometry.edge);
+    return select(moved, vec3(0.0), abs(moved) <= 2.0 * this_system().geometry.edge);
 }
 
 fn add_to_total(limb: u32, digit: u32) {
@@ -148,10 +148,10 @@ fn add_term(term: u32, value: f32) {
 @compute @workgroup_size(GROUP_SIZE)
 fn gather(invocation: Invocation) {
     let index = thread_index(invocation, GROUP_SIZE);
-    if index < system.atoms && (motions[index].groups & GROUP) != 0u {
+    if index < this_system().atoms && (motions[index].groups & GROUP) != 0u {
         let position = positions[index];
         let motion = motions[index];
-        atom = Atom(index, position, motion.velocity, forces[index].xyz, vec3(0.0), motion.groups, kind_of(position));
+        atom = Atom(index, position, motion.velocity, forces[index].xyz, vec3(0.0), motion.groups, atom_type_of(position));
         let chosen = bin_of_atom();
         bin = select(0u, u32(chosen), is_within(chosen, f32(BINS + 1u)) && chosen >= 1.0 && chosen <= f32(BINS));
     }

@@ -45,20 +45,20 @@ fn sort_key(anchor: vec4<u32>) -> u32 {
 
 // An atom that passes its anchor half way through a list's life stays within the leash about twice as long.
 fn anchor_of(atom: u32) -> vec3<u32> {
-    let gain = forces[atom].xyz * (kind_of(positions[atom]).half_kick * tick.lead);
-    let way = (motions[atom].velocity + gain) * (system.timestep * tick.lead);
-    let longest = LEAD_SHARE * grid.leash;
+    let gain = forces[atom].xyz * (atom_type_of(positions[atom]).half_kick * tick.lead);
+    let way = (motions[atom].velocity + gain) * (this_system().timestep * tick.lead);
+    let longest = LEAD_SHARE * grid.max_drift;
     let words = to_words(way * (longest / max(length(way), longest)));
     let here = positions[atom].xyz;
     let ahead = here + bitcast<vec3<u32>>(vec3<i32>(words));
     // The words may have overflowed.
-    return select(here, ahead, length(separation(here, ahead)) < grid.leash);
+    return select(here, ahead, length(separation(here, ahead)) < grid.max_drift);
 }
 
 @compute @workgroup_size(GROUP_SIZE)
 fn count(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
-    if atom < system.atoms && is_running() {
+    if atom < this_system().atoms && is_running() {
         let anchor = anchor_of(atom);
         anchors[atom] = vec4(anchor, positions[atom].w);
         atomicAdd(&bin_counts[sort_key(anchors[atom])], 1u);
@@ -68,7 +68,7 @@ fn count(invocation: Invocation) {
 @compute @workgroup_size(GROUP_SIZE)
 fn place(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
-    if atom < system.atoms && is_running() {
+    if atom < this_system().atoms && is_running() {
         let anchor = anchors[atom];
         let key = sort_key(anchor);
         binned[bin_starts[key + 1u] - atomicSub(&bin_counts[key], 1u)] = vec4(anchor.xyz, atom);
@@ -78,7 +78,7 @@ fn place(invocation: Invocation) {
 @compute @workgroup_size(GROUP_SIZE)
 fn gather(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
-    if atom < system.atoms && is_running() {
+    if atom < this_system().atoms && is_running() {
         anchors[atom] = per_atom[binned[atom].w];
     }
 }
@@ -86,7 +86,7 @@ fn gather(invocation: Invocation) {
 @compute @workgroup_size(GROUP_SIZE)
 fn copy_back(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
-    if atom < system.atoms && is_running() {
+    if atom < this_system().atoms && is_running() {
         per_atom[atom] = anchors[atom];
     }
 }

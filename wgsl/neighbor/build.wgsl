@@ -69,7 +69,7 @@ fn wrapped(bin: u32, bins: u32) -> u32 {
 fn build(invocation: Invocation) {
     let site = locate(invocation);
     let grid = range.grid;
-    let periods = grid.radius * words_per_width(system.geometry) * 0x1p-32f;
+    let periods = grid.radius * words_per_width(this_system().geometry) * 0x1p-32f;
     // The last term is zero. Without it, lavapipe sees that loops depend on the cell alone, and compiles the
     // kernel anew for each shape of the cell.
     let images = vec3<i32>(periods + 0.501) + i32(anchors[site.atom].w >> 31u);

@@ -3,15 +3,6 @@
 // The grid covers the period `fold` times over, so a sparse system gets small bins without many of them:
 // atoms from far apart then share a bin, and fail the test of distance.
 
-struct Grid {
-    bins: vec3<u32>,
-    // Lists hold the atoms within this distance: the cutoff and the skin.
-    radius: f32,
-    fold: vec3<u32>,
-    // How far an atom may move from its anchor before the lists may lack a pair.
-    leash: f32,
-}
-
 // A position in 65,536ths of the grid.
 fn grid_point(grid: Grid, position: vec3<u32>) -> vec3<u32> {
     return (position * grid.fold) >> vec3(16u);

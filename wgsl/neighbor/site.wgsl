@@ -7,17 +7,6 @@ override LANES = 1u;
 // Whether workgroups take the atoms from the last to the first, to start on what the kernel before has left in the cache.
 override BACKWARDS = false;
 
-// The grid is part of it because lavapipe 22 crashes on a kernel with more than three uniforms.
-struct Range {
-    grid: Grid,
-    first: u32,
-    atoms: u32,
-    // Room for each atom's neighbours, in chunks of four.
-    list_capacity: u32,
-    // Room for each lane's bonds.
-    bond_capacity: u32,
-}
-
 struct Site {
     atom: u32,
     // The atom's place in the range.

@@ -23,7 +23,7 @@ fn share_among_lanes() {
 
 fn deposit(plane: u32, atom: u32, value: f32) {
     let parts = sum_add(Sum(), vec4(value, 0.0, 0.0, 0.0));
-    let word = 2u * (plane * system.atoms + atom);
+    let word = 2u * (plane * this_system().atoms + atom);
     if parts.rest.x != 0 {
         atomicAdd(&accumulators[word], parts.rest.x);
     }
@@ -39,9 +39,9 @@ fn deposit3(first_plane: u32, atom: u32, values: vec3<f32>) {
 }
 
 fn add_to_planes(first: u32, atom: u32, words: vec4<i32>) {
-    atomicAdd(&accumulators[first * system.atoms + atom], words.x);
-    atomicAdd(&accumulators[(first + 1u) * system.atoms + atom], words.y);
-    atomicAdd(&accumulators[(first + 2u) * system.atoms + atom], words.z);
+    atomicAdd(&accumulators[first * this_system().atoms + atom], words.x);
+    atomicAdd(&accumulators[(first + 1u) * this_system().atoms + atom], words.y);
+    atomicAdd(&accumulators[(first + 2u) * this_system().atoms + atom], words.z);
 }
 
 fn deposit_force(atom: u32, force: vec3<f32>) {

@@ -8,7 +8,7 @@ struct Atom {
     // How far it is to move in this step.
     travel: vec3<f32>,
     groups: u32,
-    kind: Kind,
+    atom_type: AtomType,
 }
 
 var<private> atom: Atom;
@@ -19,7 +19,7 @@ fn is_in(group: u32) -> bool {
 
 // A coordinate that is 0 but for rounding is given as 0, since formulas turn on its sign.
 fn cartesian() -> vec3<f32> {
-    let cell = system.geometry;
+    let cell = this_system().geometry;
     let point = cell.origin + to_length(vec3<f32>(atom.position.xyz));
     let rounding = 0x1p-22f * abs(cell.origin) + upper_triangular(cell.edge, 0x1p10f * abs(cell.tilt), vec3(1.0));
     return select(point, vec3(0.0), abs(point) <= rounding);
@@ -31,5 +31,5 @@ fn unwrapped() -> vec3<f32> {
 
 // Its place in a box whose faces do not follow the atoms.
 fn scaled() -> vec3<f32> {
-    return (vec3<f32>(atom.position.xyz) * 0x1p-32f - system.lower.floor) / (system.upper.floor - system.lower.floor);
+    return (vec3<f32>(atom.position.xyz) * 0x1p-32f - this_system().lower.floor) / (this_system().upper.floor - this_system().lower.floor);
 }

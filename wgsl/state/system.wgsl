@@ -2,71 +2,13 @@
 //
 // A position is three words, each a fraction of the period along one edge, so that subtraction wraps to
 // the nearest image. Its fourth word holds the atom's type and element, in a byte each, and above them 15 bits
-// for `phase_of`. The shader declares `system` and `struct Fixes`.
+// for `phase_of`. The shader declares `system` and `struct Fixes`. The other structs are in src/state/globals.rs.
 
 override TRICLINIC = false;
 
-struct Kind {
-    mass: f32,
-    // Force to the change of velocity in half a step.
-    half_kick: f32,
-    // Velocity squared to twice the kinetic energy.
-    inertia: f32,
-    unused: f32,
-}
-
-// Three fixed-point numbers.
-struct Wide {
-    low: vec3<u32>,
-    high: vec3<u32>,
-}
-
-struct Geometry {
-    // The upper triangular matrix from position words to lengths: its diagonal, and xy, xz, yz.
-    edge: vec3<f32>,
-    tilt: vec3<f32>,
-    // Its inverse.
-    inverse_edge: vec3<f32>,
-    inverse_tilt: vec3<f32>,
-    origin: vec3<f32>,
-    // The period that the above are rounded from. A barostat's increments would vanish in floats.
-    exact_origin: Wide,
-    exact_length: Wide,
-    exact_tilt: Wide,
-}
-
-// The box's three lower or upper faces, as fractions of the period.
-struct Faces {
-    // Where each is, unless it follows the atoms further out.
-    floor: vec3<f32>,
-    follows: vec3<f32>,
-}
-
-struct System {
-    geometry: Geometry,
-    // The position words that an atom may have are the `fence_span` above `fence_start`.
-    fence_start: vec3<u32>,
-    atoms: u32,
-    fence_span: vec3<u32>,
-    timestep: f32,
-    // The widths, and the ratios of tilts to lengths, at which a changing cell needs a new frame.
-    thinnest: vec3<f32>,
-    // The potential's range.
-    cutoff: f32,
-    flip_limit: vec3<f32>,
-    // The largest share by which the cell has shortened any distance since the lists were built.
-    squeeze: f32,
-    // The inverse matrix at that time.
-    listed_edge: vec3<f32>,
-    listed_tilt: vec3<f32>,
-    lower: Faces,
-    upper: Faces,
-    // How far outside the atoms a face that follows them lies.
-    padding: vec3<f32>,
-    @align(16) kinds: array<Kind, 256>,
-    // Some of the potential's parameters.
-    constants: array<vec4<f32>, 108>,
-    fixes: Fixes,
+// The state of the system that this thread works on. Kernels reach it only through this.
+fn this_system() -> SystemState {
+    return system.own;
 }
 
 struct Motion {
@@ -79,8 +21,8 @@ struct Tag {
     id: u32,
 }
 
-fn kind_of(position: vec4<u32>) -> Kind {
-    return system.kinds[position.w & 0xffu];
+fn atom_type_of(position: vec4<u32>) -> AtomType {
+    return system.atom_types[position.w & 0xffu];
 }
 
 fn element_of(position: vec4<u32>) -> u32 {
@@ -101,11 +43,11 @@ fn upper_triangular(diagonal: vec3<f32>, tilt: vec3<f32>, v: vec3<f32>) -> vec3<
 }
 
 fn to_length(words: vec3<f32>) -> vec3<f32> {
-    return upper_triangular(system.geometry.edge, system.geometry.tilt, words);
+    return upper_triangular(this_system().geometry.edge, this_system().geometry.tilt, words);
 }
 
 fn to_words(length: vec3<f32>) -> vec3<f32> {
-    return upper_triangular(system.geometry.inverse_edge, system.geometry.inverse_tilt, length);
+    return upper_triangular(this_system().geometry.inverse_edge, this_system().geometry.inverse_tilt, length);
 }
 
 // The words that a unit of distance from the faces spans, along each edge.

@@ -1,12 +1,11 @@
 //! `fix press/berendsen`.
 
-use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
 
-use crate::dynamics::joining::{Joining, Phase};
 use crate::dynamics::shared::{Detail, GpuTarget, GpuThermometer};
-use crate::dynamics::{Fix, PressureTarget};
+use crate::dynamics::{Fix, Phase, PressureTarget, StepBuilder, call, member};
 use crate::error::{Result, ensure};
-use crate::gpu::wgsl;
+use crate::gpu::{shared_struct, wgsl};
 use crate::system::Thermometer;
 
 #[derive(Clone, Debug)]
@@ -16,50 +15,37 @@ pub(crate) struct BerendsenPressure {
     pub modulus: f64,
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Parameters {
-    thermometer: GpuThermometer,
-    aim: GpuTarget,
-    rate: [f32; 4],
+shared_struct! {
+    struct Parameters as BerendsenPressure {
+        thermometer: GpuThermometer,
+        aim: GpuTarget,
+        /// The timestep over the damping time and the modulus.
+        rate: Vec3,
+    }
 }
 
 impl Fix for BerendsenPressure {
-    fn join(&self, step: &mut Joining<'_, '_>) -> Result<()> {
+    fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()> {
         let PressureTarget { controlled, damping, .. } = self.pressure;
         ensure!(!step.system.cell.triclinic, "`press/berendsen` needs an orthogonal box");
         self.pressure.check_cell(&step.system.cell)?;
-        step.sources([
-            wgsl!("dynamics/fixes/berendsen_pressure"),
-            "",
-            wgsl!("dynamics/fixes/berendsen_pressure_global"),
-        ]);
+        step.source(wgsl!("dynamics/fixes/berendsen_pressure"));
         step.need_virial(Detail::Diagonal);
-        let rate = [0, 1, 2, 3].map(|axis| {
+        let rate = [0, 1, 2].map(|axis| {
             if controlled[axis] { (step.clock.timestep / (damping[axis] * self.modulus)) as f32 } else { 0.0 }
         });
         let parameters = Parameters {
             thermometer: step.thermometer(self.thermometer),
             aim: self.pressure.for_gpu(),
-            rate,
+            rate: rate.into(),
         };
-        let fix = step.parameters("BerendsenPressure", parameters);
+        let fix = step.parameters(parameters);
         let ramps = self.pressure.ramps();
-        let ramp = step
-            .value(false, move |moment| Ok(if ramps { moment.clock.ramp_share(moment.step) } else { 0.0 }));
-        let (heat, _) = step.weigh(Phase::EndOfStep, (&fix, self.thermometer), Detail::Diagonal, "true");
-        step.globally(Phase::EndOfStep, format!("berendsen_dilate({fix}, {heat}, {ramp});"))
-            .with_sums()
-            .with_cell();
+        let ramp = step.value(move |tick| Ok(if ramps { tick.clock.ramp_share(tick.step) } else { 0.0 }));
+        let heat = step.weighing(self.thermometer, member!(fix.thermometer), Detail::Diagonal);
+        heat.gather(step, Phase::EndOfStep);
+        step.globally(Phase::EndOfStep, call!(berendsen_dilate(fix, heat, ramp)));
         Ok(())
-    }
-
-    fn groups(&self) -> u32 {
-        self.thermometer.group.0
-    }
-
-    fn ends_steps(&self) -> bool {
-        true
     }
 
     fn changes_cell(&self) -> [bool; 6] {
@@ -69,11 +55,8 @@ impl Fix for BerendsenPressure {
     fn thermometer(&mut self) -> Option<&mut Thermometer> {
         Some(&mut self.thermometer)
     }
-}
 
-#[cfg(test)]
-#[test]
-fn struct_matches_the_shader() {
-    let shader = crate::dynamics::shared::structs_with(wgsl!("dynamics/fixes/berendsen_pressure"));
-    crate::gpu::assert_layout!(shader, "BerendsenPressure", Parameters { thermometer, aim, rate });
+    fn usual_mistake(&self) -> Option<&'static str> {
+        Some(super::SHORT_DAMPING)
+    }
 }

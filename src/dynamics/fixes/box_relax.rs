@@ -1,11 +1,10 @@
 //! `fix box/relax`: lets the minimiser change the cell. It has no part in dynamics.
 
-use crate::dynamics::joining::Joining;
-use crate::dynamics::{Fix, PressureTarget};
+use crate::dynamics::{Fix, PressureTarget, StepBuilder};
 use crate::error::Result;
 use crate::measure::FixReport;
 use crate::state::FixState;
-use crate::system::{Cell, Group, System};
+use crate::system::{Cell, System};
 
 #[derive(Clone, Debug)]
 pub(crate) struct BoxRelax {
@@ -17,17 +16,17 @@ pub(crate) struct BoxRelax {
 }
 
 impl Fix for BoxRelax {
-    fn join(&self, _: &mut Joining<'_, '_>) -> Result<()> {
+    fn join(&self, _: &mut StepBuilder<'_, '_>) -> Result<()> {
         Ok(())
+    }
+
+    fn relaxes_cell(&self) -> Option<&BoxRelax> {
+        Some(self)
     }
 
     /// The minimiser notes the work done against the target pressure.
     fn report(&self, state: &FixState, _: &System, _: &Cell) -> FixReport {
         let energy = state.notes.first().copied().unwrap_or(0.0);
         FixReport { scalar: Some(energy), potential: energy, ..FixReport::default() }
-    }
-
-    fn groups(&self) -> u32 {
-        Group::ALL.0
     }
 }

@@ -1,13 +1,12 @@
 //! `fix deform`. The cell is a function of the step, which the host works out in `f64`.
 
 use bytemuck::{Pod, Zeroable};
-use glam::DVec3;
+use glam::{DVec3, UVec3, Vec3};
 
-use crate::dynamics::Fix;
-use crate::dynamics::joining::{Joining, Phase};
 use crate::dynamics::shared::Upper;
+use crate::dynamics::{Fix, Phase, StepBuilder, call};
 use crate::error::{Result, ensure};
-use crate::gpu::wgsl;
+use crate::gpu::{Layout, shared_struct, wgsl};
 use crate::measure::Clock;
 use crate::state::{FixState, Wide};
 use crate::system::{Cell, Group, PARAMETERS, TILTS};
@@ -59,19 +58,19 @@ impl Start {
     }
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Parameters {
-    origin: [u32; 4],
-    lengths: [u32; 4],
-    tilt: [u32; 4],
-}
+shared_struct! {
+    /// 1 for each number of the period that is imposed.
+    struct Parameters as Deform {
+        origin: UVec3,
+        lengths: UVec3,
+        tilt: UVec3,
+    }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Memory {
-    shift: [f32; 4],
-    change: Upper,
+    /// What the latest change did to the origin and to the edges.
+    struct Memory as DeformMemory {
+        shift: Vec3,
+        change: Upper,
+    }
 }
 
 impl Deform {
@@ -149,17 +148,17 @@ impl Deform {
         let origin = [0, 1, 2].map(|axis| [x, y, z][axis] || (leans(axis) && cell.periodic().test(axis)));
         // Once yz has flipped, xz follows xy.
         let [origin, lengths, tilt] =
-            [origin, [x, y, z], [xy, xz || (xy && yz), yz]].map(|[x, y, z]| [x, y, z, false].map(u32::from));
+            [origin, [x, y, z], [xy, xz || (xy && yz), yz]].map(|flags| flags.map(u32::from).into());
         Parameters { origin, lengths, tilt }
     }
 }
 
 impl Fix for Deform {
-    fn join(&self, step: &mut Joining<'_, '_>) -> Result<()> {
+    fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()> {
         let (cell, clock) = (step.system.cell.clone(), step.clock);
         // A run that goes on with an earlier one's `start` keeps the cell that it started from.
         let goes_on = |start: &Start| {
-            !step.starting || (clock.span[0] > clock.ramp[0] && start.step == clock.ramp[0] as f64)
+            !step.occasion.starting || (clock.span[0] > clock.ramp[0] && start.step == clock.ramp[0] as f64)
         };
         let start = match Start::of(step.state).map(|start| *start).filter(goes_on) {
             Some(start) => start,
@@ -178,46 +177,26 @@ impl Fix for Deform {
         self.cell_at(&start, &cell, &clock, clock.span[1])
             .map_err(|error| error.prefixed("by the run's end, "))?;
 
-        step.sources([
-            wgsl!("dynamics/fixes/deform"),
-            wgsl!("dynamics/fixes/deform_atoms"),
-            wgsl!("dynamics/fixes/deform_global"),
-        ]);
-        let (fix, kept) = (
-            step.parameters("Deform", self.parameters(&cell)),
-            step.memory("DeformMemory", Memory::zeroed()),
-        );
-        let (deform, span) = (self.clone(), step.frame.span);
-        let first = step.tabulate(18, false, move |moment, words| {
-            let period = deform.cell_at(&start, &cell, &moment.clock, moment.step)?.sliced(span);
+        step.source(wgsl!("dynamics/fixes/deform"));
+        let (fix, mut memory) = (step.parameters(self.parameters(&cell)), step.memory(Memory::zero()));
+        let (deform, span) = (self.clone(), step.occasion.span);
+        let first = step.tabulate(18, move |tick, words| {
+            let period = deform.cell_at(&start, &cell, &tick.clock, tick.step)?.sliced(span);
             for Wide { low, high } in [period.lo, period.lengths(), period.tilt].map(Wide::new) {
-                words.extend(low[..3].iter().chain(&high[..3]));
+                words.extend([low, high].iter().flat_map(UVec3::to_array));
             }
             Ok(())
         });
-        let due = step.due(self.every, false);
-        step.globally(Phase::EndOfStep, format!("if {due} {{ deform_cell({fix}, &memory, {first}u); }}"))
-            .with_cell();
+        let due = step.due(self.every);
+        step.globally(Phase::EndOfStep, call!(deform_cell(fix, &mut memory, first))).when(&due);
         if !self.remap || self.group != Group::ALL {
             let followers = if self.remap { self.group.0 } else { 0 };
-            step.on_atoms(
-                Phase::EndOfStep,
-                format!("if {due} && !is_in({followers}u) {{ stay_behind({kept}); }}"),
-            )
-            .with_cell();
+            step.on_atoms(Phase::EndOfStep, call!(stay_behind(memory, followers))).when(&due);
         }
         if self.flip {
             step.flip_beyond(FLIP_LIMIT);
         }
         Ok(())
-    }
-
-    fn groups(&self) -> u32 {
-        self.group.0
-    }
-
-    fn ends_steps(&self) -> bool {
-        true
     }
 
     fn changes_cell(&self) -> [bool; 6] {
@@ -235,12 +214,4 @@ impl Fix for Deform {
             }
         }
     }
-}
-
-#[cfg(test)]
-#[test]
-fn structs_match_the_shader() {
-    let shader = crate::dynamics::shared::structs_with(wgsl!("dynamics/fixes/deform"));
-    crate::gpu::assert_layout!(shader, "Deform", Parameters { origin, lengths, tilt });
-    crate::gpu::assert_layout!(shader, "DeformMemory", Memory { shift, change });
 }

@@ -1,13 +1,12 @@
 //! `fix setforce` and `fix addforce`.
 
-use glam::DVec3;
+use glam::{BVec3, DVec3, Vec3};
 
-use crate::dynamics::Fix;
-use crate::dynamics::joining::{Joining, Phase};
+use crate::dynamics::{Fix, Handle, Phase, StepBuilder, call};
 use crate::error::{Result, ensure};
 use crate::expr::Expr;
 use crate::gpu::wgsl;
-use crate::measure::{FixReport, Lowering, Scope, lookup};
+use crate::measure::{FixReport, Scope, lookup};
 use crate::state::FixState;
 use crate::system::{Cell, Group, System};
 
@@ -38,37 +37,26 @@ impl Force {
 }
 
 impl Fix for Force {
-    fn join(&self, step: &mut Joining<'_, '_>) -> Result<()> {
-        step.sources(["", wgsl!("dynamics/fixes/force_atoms"), ""]);
-        let components = self
+    fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()> {
+        step.source(wgsl!("dynamics/fixes/force"));
+        let [x, y, z] = self
             .components
-            .iter()
-            .map(|component| component.as_ref().map_or(Ok("0.0".into()), |expr| step.lower(expr)));
-        let force = format!("let force = vec3<f32>({});", components.collect::<Result<Vec<_>>>()?.join(", "));
-        let reports = step.reports(3 + usize::from(self.adds));
-        let call = if self.adds {
-            let energy = self
-                .energy
-                .as_ref()
-                .map_or(Ok("-dot(force, unwrapped())".into()), |expr| step.lower(expr))?;
-            format!("add_force(force, {energy}, {reports});")
-        } else {
-            let [x, y, z] = self.components.each_ref().map(Option::is_some);
-            format!("set_force(vec3({x}, {y}, {z}), force, {reports});")
+            .each_ref()
+            .map(|given| given.as_ref().map_or(Ok(Handle::zero()), |expr| step.per_atom(expr)));
+        let (force, reports) = (Handle::<Vec3>::from([x?, y?, z?]), step.reports(3 + usize::from(self.adds)));
+        let given = BVec3::from(self.components.each_ref().map(Option::is_some));
+        let call = match &self.energy {
+            _ if !self.adds => call!(set_force(given, force, reports)),
+            Some(energy) => call!(add_force_of_energy(force, step.per_atom(energy)?, reports)),
+            None => call!(add_force(force, reports)),
         };
-        let (due, chosen) = (step.due(self.every, true), step.selection(self.group, self.region.as_ref())?);
-        step.on_atoms(Phase::PostForce, format!("if {due} && {chosen} {{ {force} {call} }}"))
-            .with_sums()
-            .with_cell();
+        let (due, chosen) = (step.due(self.every), step.selected(self.group, self.region.as_ref())?);
+        step.on_atoms(Phase::PostForce, call).when(&chosen).when(&due);
         Ok(())
     }
 
     fn report(&self, state: &FixState, _: &System, _: &Cell) -> FixReport {
         self.report_of(DVec3::from([0, 1, 2].map(|axis| state.report(axis))), state.report(3))
-    }
-
-    fn groups(&self) -> u32 {
-        self.group.0
     }
 
     fn adjust_forces(&self, scope: &Scope<'_>, forces: &mut [DVec3]) -> Result<Option<FixReport>> {
@@ -95,5 +83,9 @@ impl Fix for Force {
             energy = scope.for_atoms(expr, &atoms)?.iter().sum();
         }
         Ok(Some(self.report_of(before, energy)))
+    }
+
+    fn usual_mistake(&self) -> Option<&'static str> {
+        Some(super::HUGE_VALUE)
     }
 }

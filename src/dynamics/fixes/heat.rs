@@ -1,13 +1,12 @@
 //! `fix heat`, which adds or takes kinetic energy at a set rate and leaves the momentum alone.
 
-use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
 
-use crate::dynamics::Fix;
-use crate::dynamics::joining::{Joining, Phase};
-use crate::error::{Result, ensure};
+use crate::dynamics::{Fix, Phase, StepBuilder, call};
+use crate::error::{Result, ensure, error};
 use crate::expr::Expr;
-use crate::gpu::wgsl;
-use crate::measure::{FixReport, Lowering};
+use crate::gpu::{Layout, shared_struct, wgsl};
+use crate::measure::FixReport;
 use crate::state::FixState;
 use crate::system::{Cell, Group, System};
 
@@ -20,32 +19,29 @@ pub(crate) struct Heat {
     pub power: Expr,
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Memory {
-    drift: [f32; 3],
-    by: f32,
+shared_struct! {
+    struct Memory as HeatMemory {
+        drift: Vec3,
+        /// By how much thermal velocities grow.
+        by: f32,
+    }
 }
 
 impl Fix for Heat {
-    fn join(&self, step: &mut Joining<'_, '_>) -> Result<()> {
-        ensure!(step.census(self.group).0 > 0.0, "its group has no atoms");
-        step.sources([
-            wgsl!("dynamics/fixes/heat"),
-            wgsl!("dynamics/fixes/heat_atoms"),
-            wgsl!("dynamics/fixes/heat_global"),
-        ]);
-        let kept = step.memory("HeatMemory", Memory::zeroed());
-        let energy = step.input(&(self.power.clone() * (self.every as f64 * step.clock.timestep)), false)?;
-        let (due, sums) = (step.due(self.every, false), step.sums(5));
-        let (chosen, in_region) = (step.selection(self.group, self.region.as_ref())?, self.region.is_some());
-        step.on_atoms(Phase::EndOfStep, format!("if {due} && {chosen} {{ heat_weigh({sums}); }}"))
-            .with_sums()
-            .cell = in_region;
-        step.globally(Phase::EndOfStep, format!("if {due} {{ memory = heat_scale({energy}, {sums}); }}"))
-            .with_sums();
-        step.on_atoms(Phase::EndOfStep, format!("if {due} && {chosen} {{ heat_apply({kept}); }}")).cell =
-            in_region;
+    fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()> {
+        ensure!(step.census(self.group).count > 0.0, "its group has no atoms");
+        step.source(wgsl!("dynamics/fixes/heat"));
+        let mut memory = step.memory(Memory::zero());
+        let energy = step.input(&(self.power.clone() * (self.every as f64 * step.clock.timestep)))?;
+        let (due, sums, chosen) =
+            (step.due(self.every), step.sums(5), step.selected(self.group, self.region.as_ref())?);
+        let overdrawn = step.failure(
+            error!("`fix heat` cannot scale its atoms' velocities: they have no thermal energy, or less than it would take")
+                .help("lower its rate, or give it more atoms"),
+        );
+        step.on_atoms(Phase::EndOfStep, call!(heat_weigh(sums))).when(&chosen).when(&due);
+        step.globally(Phase::EndOfStep, call!(heat_scale(&mut memory, energy, sums, overdrawn))).when(&due);
+        step.on_atoms(Phase::EndOfStep, call!(heat_apply(memory))).when(&chosen).when(&due);
         Ok(())
     }
 
@@ -55,11 +51,7 @@ impl Fix for Heat {
         FixReport { scalar: Some(factor), scalar_is_intensive: true, ..FixReport::default() }
     }
 
-    fn groups(&self) -> u32 {
-        self.group.0
-    }
-
-    fn rescales(&self) -> bool {
-        true
+    fn usual_mistake(&self) -> Option<&'static str> {
+        Some(super::HUGE_VALUE)
     }
 }

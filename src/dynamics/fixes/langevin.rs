@@ -1,14 +1,13 @@
 //! `fix langevin`.
 
-use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
 
-use crate::dynamics::Fix;
-use crate::dynamics::joining::{Joining, Phase};
 use crate::dynamics::shared::{Detail, GpuThermometer};
+use crate::dynamics::{Fix, Handle, Phase, StepBuilder, call, member};
 use crate::error::Result;
 use crate::expr::Expr;
-use crate::gpu::wgsl;
-use crate::measure::{FixReport, Lowering};
+use crate::gpu::{Layout, shared_struct, wgsl};
+use crate::measure::FixReport;
 use crate::state::FixState;
 use crate::system::{Cell, Group, System, Thermometer};
 
@@ -26,21 +25,21 @@ pub(crate) struct Langevin {
     pub zero: bool,
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Parameters {
-    thermometer: GpuThermometer,
-    group: u32,
-    seed: u32,
-    friction: f32,
-    inverse_count: f32,
-}
+shared_struct! {
+    struct Parameters as Langevin {
+        thermometer: GpuThermometer,
+        group: u32,
+        seed: u32,
+        /// 1 / the damping time.
+        friction: f32,
+        /// 1 / the atoms in the group.
+        inverse_count: f32,
+    }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Memory {
-    drift: [f32; 4],
-    mean_noise: [f32; 4],
+    struct Memory as LangevinMemory {
+        drift: Vec3,
+        mean_noise: Vec3,
+    }
 }
 
 /// The total runs half a step ahead, by the work in the report.
@@ -48,58 +47,60 @@ fn ever_taken(state: &FixState) -> f64 {
     state.report(0) - state.total(0)
 }
 
+impl Langevin {
+    /// Adds the hooks that find the drift and the mean of the noise, as far as they are to be left out.
+    fn find_means(
+        &self,
+        step: &mut StepBuilder<'_, '_>,
+        fix: &Handle<Parameters>,
+        wanted: &Handle<f32>,
+    ) -> Handle<Memory> {
+        let mut memory = step.memory(Memory::zero());
+        let mut calls = vec![call!(langevin_forget(&mut memory))];
+        if self.thermometer.without_drift {
+            let heat = step.weighing(self.thermometer, member!(fix.thermometer), Detail::Trace);
+            heat.gather(step, Phase::PostForce);
+            calls.push(call!(langevin_keep_drift(&mut memory, heat)));
+        }
+        if self.zero {
+            let sums = step.sums(3);
+            step.on_atoms(Phase::PostForce, call!(langevin_weigh_noise(*fix, *wanted, sums)));
+            calls.push(call!(langevin_keep_noise(*fix, &mut memory, sums)));
+        }
+        for call in calls {
+            step.globally(Phase::PostForce, call);
+        }
+        memory.clone()
+    }
+}
+
 impl Fix for Langevin {
-    fn join(&self, step: &mut Joining<'_, '_>) -> Result<()> {
-        step.sources([wgsl!("dynamics/fixes/langevin"), wgsl!("dynamics/fixes/langevin_atoms"), ""]);
-        step.sources(["", wgsl!("lib/random"), ""]);
+    fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()> {
+        step.source(wgsl!("dynamics/fixes/langevin"));
+        step.source(wgsl!("lib/random"));
         let parameters = Parameters {
             thermometer: step.thermometer(self.thermometer),
             group: self.group.0,
             seed: self.seed,
             friction: self.damping.recip() as f32,
-            inverse_count: step.census(self.group).0.max(1.0).recip() as f32,
+            inverse_count: step.census(self.group).count.max(1.0).recip() as f32,
         };
-        let fix = step.parameters("Langevin", parameters);
-        // Without a use for its memory, what a checkpoint's fix left there must not count.
-        let remembers = self.zero || self.thermometer.without_drift;
-        let kept = if remembers {
-            step.memory("LangevinMemory", Memory::zeroed())
-        } else {
-            "LangevinMemory()".into()
+        let fix = step.parameters(parameters);
+        let wanted = match step.scope.names.survey(&self.temperature)?.per_atom {
+            true => step.per_atom(&self.temperature)?,
+            false => step.temperature(&self.temperature)?,
         };
-        let per_atom = step.scope.names.survey(&self.temperature)?.per_atom;
-        let wanted = if per_atom {
-            step.lower(&self.temperature)?
-        } else {
-            step.temperature(&self.temperature, true)?
+        step.declare::<Memory>();
+        let kept = match self.zero || self.thermometer.without_drift {
+            true => self.find_means(step, &fix, &wanted),
+            false => Handle::zero(),
         };
-
-        let (mut drift, mut mean_noise) = ("vec3(0.0)".to_owned(), "vec3(0.0)".to_owned());
-        if self.thermometer.without_drift {
-            drift =
-                step.weigh(Phase::PostForce, (&fix, self.thermometer), Detail::Trace, "true").0 + ".drift";
-        }
-        if self.zero {
-            let sums = step.sums(3);
-            step.on_atoms(Phase::PostForce, format!("langevin_weigh_noise({fix}, {wanted}, {sums});"))
-                .with_sums();
-            mean_noise = format!("sum3({sums}) * {fix}.inverse_count");
-        }
-        if remembers {
-            step.globally(Phase::PostForce, format!("memory = LangevinMemory({drift}, {mean_noise});"))
-                .with_sums();
-        }
-        step.on_atoms(Phase::PostForce, format!("langevin_push({fix}, {kept}, {wanted});")).cell = per_atom;
-        if !self.tally {
-            step.state.notes.clear();
-        } else {
+        step.on_atoms(Phase::PostForce, call!(langevin_push(fix, kept, wanted)));
+        if self.tally {
             let (total, report) = (step.totals(1), step.reports(1));
-            step.on_atoms(
-                Phase::AfterForces,
-                format!("langevin_work({fix}, {kept}, {wanted}, {total}, {report});"),
-            )
-            .with_sums()
-            .cell = per_atom;
+            step.on_atoms(Phase::AfterForces, call!(langevin_work(fix, kept, wanted, total, report)));
+        } else {
+            step.state.notes.clear();
         }
         Ok(())
     }
@@ -120,26 +121,23 @@ impl Fix for Langevin {
         }
     }
 
-    fn groups(&self) -> u32 {
-        self.group.0 | self.thermometer.group.0
+    fn is_bath(&self) -> bool {
+        true
     }
 
     fn thermometer(&mut self) -> Option<&mut Thermometer> {
         Some(&mut self.thermometer)
+    }
+
+    fn usual_mistake(&self) -> Option<&'static str> {
+        Some(super::SHORT_DAMPING)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::{Buffer, Gpu, Overrides, Shader, assert_layout};
-
-    #[test]
-    fn structs_match_the_shader() {
-        let shader = crate::dynamics::shared::structs_with(wgsl!("dynamics/fixes/langevin"));
-        assert_layout!(shader, "Langevin", Parameters { thermometer, group, seed, friction, inverse_count });
-        assert_layout!(shader, "LangevinMemory", Memory { drift, mean_noise });
-    }
+    use crate::gpu::{Buffer, Gpu, Overrides, Shader};
 
     /// Random123's known answers for threefry4x32 with 20 rounds.
     #[test]

@@ -23,3 +23,7 @@ pub(crate) use momentum::Momentum;
 pub(crate) use nose_hoover::{Chain, NoseHoover};
 pub(crate) use nve::Nve;
 pub(crate) use rescale::{Rescale, Rule};
+
+/// See [`Fix::usual_mistake`](super::Fix::usual_mistake).
+const HUGE_VALUE: &str = "a value that is huge, or a formula that has none for this atom";
+const SHORT_DAMPING: &str = "a damping time that is not well above the timestep, or an extreme target";

@@ -1,14 +1,12 @@
-//! `fix nvt`, `npt` and `nph`. The equations are in `wgsl/dynamics/fixes/nose_hoover*.wgsl`.
+//! `fix nvt`, `npt` and `nph`. The equations are in `wgsl/dynamics/fixes/nose_hoover.wgsl`.
 
-use bytemuck::{Pod, Zeroable};
-use glam::DVec3;
+use glam::{DVec3, UVec2, Vec2, Vec3};
 
-use crate::dynamics::joining::{Joining, Phase};
-use crate::dynamics::shared::{Detail, GpuTarget, GpuThermometer, Upper};
-use crate::dynamics::{Fix, PressureTarget};
+use crate::dynamics::shared::{Detail, GpuHeat, GpuTarget, GpuThermometer, Upper};
+use crate::dynamics::{Fix, Handle, Phase, PressureTarget, StepBuilder, call, member};
 use crate::error::Result;
 use crate::expr::Expr;
-use crate::gpu::wgsl;
+use crate::gpu::{Layout, shared_struct, wgsl};
 use crate::measure::FixReport;
 use crate::state::{FixState, wide_value};
 use crate::system::{Cell, Group, System, Thermometer, Units, contract, symmetric, upper};
@@ -45,52 +43,62 @@ pub(crate) struct NoseHoover {
     pub flip: bool,
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Bath {
-    frequency: f32,
-    drag: [f32; 3],
-}
+shared_struct! {
+    struct Bath {
+        /// 1 / the damping time.
+        frequency: f32,
+        /// The share of a velocity that is lost at each kick.
+        drag: f32,
+    }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Parameters {
-    thermometer: GpuThermometer,
-    thermostat: Bath,
-    piston_bath: Bath,
-    aim: GpuTarget,
-    frequency: Upper,
-    scaled_tilts: [f32; 3],
-    group: u32,
-    fixed_point: [f32; 3],
-    mtk: f32,
-    energies: [f32; 2],
-    piston_freedom: f32,
-    cold_energy: f32,
-}
+    struct Parameters as NoseHoover {
+        thermometer: GpuThermometer,
+        thermostat: Bath,
+        piston_bath: Bath,
+        aim: GpuTarget,
+        /// 1 / the damping time, for each component.
+        frequency: Upper,
+        /// 1 for each tilt that scales with the length of its edge.
+        scaled_tilts: Vec3,
+        group: u32,
+        fixed_point: Vec3,
+        /// 1 with the terms of Martyna, Tobias and Klein, and 0 without.
+        mtk: f32,
+        /// kT at the ramp's ends. Both are 0 if it is to be what the atoms have at first.
+        energies: Vec2,
+        /// The degrees of freedom that the piston's bath sees.
+        piston_freedom: f32,
+        /// The kT that is taken if it is to be the atoms' own, but they are at rest.
+        cold_energy: f32,
+    }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Link {
-    position: [u32; 2],
-    velocity: [f32; 2],
-}
+    struct Link {
+        /// A fixed-point number.
+        position: UVec2,
+        velocity: f32,
+    }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Memory {
-    chains: [[Link; Chain::MAX_LINKS as usize]; 2],
-    rate: Upper,
-    heat: [f32; 12],
-    reference: Upper,
-    first_change: Upper,
-    second_change: Upper,
-    half_strain: Upper,
-    last_growth: f32,
-    reference_volume: f32,
-    energy: f32,
-    piston_energy: f32,
-    ramp: [f32; 4],
+    struct Memory as NoseHooverMemory {
+        /// The thermostat's, and the piston's.
+        chains: [[Link; Chain::MAX_LINKS as usize]; 2],
+        /// The cell's rate of strain.
+        rate: Upper,
+        heat: GpuHeat,
+        /// The inverse of the reference cell.
+        reference: Upper,
+        /// What the atoms do in the next stages: v += (this matrix) v, before the first kick and after the second.
+        first_change: Upper,
+        second_change: Upper,
+        /// The strain in the step's second half, which a drift at its middle undergoes.
+        half_strain: Upper,
+        /// The thermostat's change of velocities at the step's end.
+        last_growth: f32,
+        reference_volume: f32,
+        /// kT now, and that which the piston's masses were set by.
+        energy: f32,
+        piston_energy: f32,
+        ramp: f32,
+    }
 }
 
 impl NoseHoover {
@@ -124,7 +132,7 @@ impl NoseHoover {
     }
 
     /// Its notes are the fixed point and the thermometer's degrees of freedom.
-    fn parameters(&self, step: &mut Joining<'_, '_>) -> Parameters {
+    fn parameters(&self, step: &mut StepBuilder<'_, '_>) -> Parameters {
         let (cell, thermometer) = (&step.system.cell, step.thermometer(self.thermometer));
         let remembered = step.state.notes.get(..3).map(DVec3::from_slice);
         let fixed_point = self.pressure.fixed_point.or(remembered).unwrap_or(0.5 * (cell.lo + cell.hi));
@@ -132,7 +140,7 @@ impl NoseHoover {
 
         let bath = |Chain { loops, .. }, frequency: f64| Bath {
             frequency: frequency as f32,
-            drag: [(step.clock.timestep * frequency * self.drag / f64::from(loops)) as f32, 0.0, 0.0],
+            drag: (step.clock.timestep * frequency * self.drag / f64::from(loops)) as f32,
         };
         let ([frequency, piston_frequency], units) = (self.chain_frequencies(), step.system.units);
         let temperatures = self
@@ -144,11 +152,11 @@ impl NoseHoover {
             piston_bath: bath(self.piston_chain, piston_frequency),
             aim: self.pressure.for_gpu(),
             frequency: Upper::new(self.frequencies()),
-            scaled_tilts: self.pressure.scales().map(f32::from),
+            scaled_tilts: self.pressure.scales().map(f32::from).into(),
             group: self.group.0,
-            fixed_point: fixed_point.as_vec3().into(),
+            fixed_point: fixed_point.as_vec3(),
             mtk: self.mtk.into(),
-            energies: temperatures.map(|temperature| (temperature * units.boltzmann()) as f32),
+            energies: temperatures.map(|temperature| (temperature * units.boltzmann()) as f32).into(),
             piston_freedom: if self.is_isotropic() { 1.0 } else { self.components() as f32 },
             cold_energy: (units.boltzmann() * if units == Units::Lj { 1.0 } else { 300.0 }) as f32,
         }
@@ -163,7 +171,7 @@ impl NoseHoover {
             let link = |(index, link): (usize, &Link)| {
                 let [freedom, weight] = if index == 0 { weights } else { [1.0; 2] };
                 freedom * energy * wide_value(link.position)
-                    + 0.5 * weight * mass * f64::from(link.velocity[0]).powi(2)
+                    + 0.5 * weight * mass * f64::from(link.velocity).powi(2)
             };
             links.iter().enumerate().map(link).sum()
         };
@@ -184,7 +192,7 @@ impl NoseHoover {
             .map(|(rate, damping)| (rate * damping).powi(2));
         let piston = 0.5 * (system.atoms.len() + 1) as f64 * piston_energy * speeds.sum::<f64>();
         let ((mean, deviator), volume) =
-            (self.pressure.split(memory.ramp[0].into()), f64::from(memory.reference_volume));
+            (self.pressure.split(memory.ramp.into()), f64::from(memory.reference_volume));
         let (edges, reference) = (cell.edges(), upper(memory.reference.values()));
         // LAMMPS's form. The forces derive from edgesᵀ edges, which differs in the second order of the tilts.
         let strain_energy = 0.5
@@ -196,33 +204,27 @@ impl NoseHoover {
 }
 
 impl Fix for NoseHoover {
-    fn join(&self, step: &mut Joining<'_, '_>) -> Result<()> {
+    fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()> {
         use Phase::{FinalIntegrate, InitialIntegrate};
         let has_piston = self.pressure.is_used();
         self.pressure.check_cell(&step.system.cell)?;
-        step.sources([
-            wgsl!("dynamics/fixes/nose_hoover"),
-            wgsl!("dynamics/fixes/nose_hoover_atoms"),
-            wgsl!("dynamics/fixes/nose_hoover_global"),
-        ]);
+        step.source(wgsl!("dynamics/fixes/nose_hoover"));
         let parameters = self.parameters(step);
         let has_freedom = parameters.thermometer.freedom > 0.0;
-        let (fix, kept) =
-            (step.parameters("NoseHoover", parameters), step.memory("NoseHooverMemory", Memory::zeroed()));
+        let (fix, mut memory) = (step.parameters(parameters), step.memory(Memory::zero()));
         // A ramp that starts again needs a new set-up, like a change of forces.
         let ramps = self.pressure.ramps() || self.temperature.is_some_and(|[start, stop, _]| start != stop);
-        let ramp = step.value(true, move |moment| {
-            Ok(if ramps { moment.clock.ramp_share(moment.next_step) } else { 0.0 })
-        });
-        let mut imposed = "0.0".to_owned();
+        let ramp =
+            step.value(move |tick| Ok(if ramps { tick.clock.ramp_share(tick.next_step) } else { 0.0 }));
+        let mut imposed = Handle::zero();
         if self.temperature.is_some() {
-            imposed =
-                step.temperature(&Expr::Number(0.0), false)? + &format!(" * {fix}.thermometer.boltzmann");
+            imposed = step.temperature(&Expr::Number(0.0))?;
+            step.only_for_steps();
         }
         let every = self.reset_every;
-        let renew = step.value(false, move |moment| {
-            Ok(((moment.next_step - moment.clock.ramp[0]).checked_rem(every) == Some(0)).into())
-        });
+        let renew =
+            step.flag(move |tick| (tick.next_step - tick.clock.ramp[0]).checked_rem(every) == Some(0));
+        step.only_for_steps();
         let mut detail = Detail::Trace;
         if has_piston {
             detail = if self.pressure.has_shear() {
@@ -237,40 +239,42 @@ impl Fix for NoseHoover {
                 step.flip_beyond(FLIP_LIMIT);
             }
         }
-        let thermometer = (fix.as_str(), self.thermometer);
         let [links, piston_links] = self.links();
-        let links = if has_freedom { links } else { 0 };
-        let ([loops, piston_loops], deviatoric) =
-            ([self.chain.loops, self.piston_chain.loops], self.pressure.deviatoric);
-        let has = format!(
-            "vec2({links}u, {piston_links}u), vec2({loops}u, {piston_loops}u), vec2({has_piston}, {deviatoric})"
-        );
+        let links = [if has_freedom { links } else { 0 }, piston_links];
+        let (loops, has) =
+            ([self.chain.loops, self.piston_chain.loops], [has_piston, self.pressure.deviatoric]);
+        let (heat, drift) =
+            (step.weighing(self.thermometer, member!(fix.thermometer), detail), member!(memory.heat.drift));
+        let advance = call!(nose_hoover(
+            fix,
+            &mut memory,
+            step.action(),
+            links,
+            loops,
+            has,
+            heat,
+            ramp,
+            imposed,
+            renew
+        ));
 
-        step.on_atoms(
-            FinalIntegrate,
-            format!("nose_hoover_final({fix}, {kept}.second_change, {kept}.heat.drift);"),
-        );
-        let (heat, weighing) = step.weigh(FinalIntegrate, thermometer, detail, "true");
-        weighing.also_at_set_up();
-        let advance =
-            format!("nose_hoover({fix}, &memory, action, {has}, {heat}, {ramp}, {imposed}, {renew} > 0.0);");
-        step.globally(FinalIntegrate, advance.clone()).with_sums().also_at_set_up();
-        step.on_atoms(
-            FinalIntegrate,
-            format!("nose_hoover_scale({fix}, {kept}.last_growth, {kept}.heat.drift);"),
-        );
+        step.on_atoms(FinalIntegrate, call!(nose_hoover_final(fix, member!(memory.second_change), drift)));
+        heat.gather(step, FinalIntegrate).also_at_set_up();
+        step.globally(FinalIntegrate, advance.clone()).also_at_set_up();
+        step.on_atoms(FinalIntegrate, call!(nose_hoover_scale(fix, member!(memory.last_growth), drift)));
 
-        if has_piston && step.rescaled {
-            let (heat, _) = step.weigh(InitialIntegrate, thermometer, detail, "true");
-            step.globally(InitialIntegrate, format!("memory.heat = {heat};")).with_sums();
+        if has_piston {
+            heat.gather(step, InitialIntegrate).only_after_rescaling();
+            step.globally(InitialIntegrate, call!(nose_hoover_keep_heat(&mut memory, heat)))
+                .only_after_rescaling();
         }
-        step.globally(InitialIntegrate, advance).cell = has_piston;
-        step.on_atoms(
-            InitialIntegrate,
-            format!(
-                "nose_hoover_initial({fix}, {kept}.first_change, {kept}.heat.drift, {kept}.half_strain);"
-            ),
-        );
+        // A step's start leaves `last_growth` and the drift alone.
+        step.globally(InitialIntegrate, advance).may_run_early();
+        if has_piston {
+            step.globally(InitialIntegrate, call!(nose_hoover_drift_cell(fix, &mut memory))).may_run_early();
+        }
+        let [first_change, half_strain] = [member!(memory.first_change), member!(memory.half_strain)];
+        step.on_atoms(InitialIntegrate, call!(nose_hoover_initial(fix, first_change, drift, half_strain)));
         Ok(())
     }
 
@@ -280,12 +284,8 @@ impl Fix for NoseHoover {
         FixReport { scalar: Some(energy), coupling: energy, ..FixReport::default() }
     }
 
-    fn groups(&self) -> u32 {
-        self.group.0 | self.thermometer.group.0
-    }
-
-    fn integrates(&self) -> Option<Group> {
-        Some(self.group)
+    fn integrates(&self) -> bool {
+        true
     }
 
     fn changes_cell(&self) -> [bool; 6] {
@@ -295,49 +295,8 @@ impl Fix for NoseHoover {
     fn thermometer(&mut self) -> Option<&mut Thermometer> {
         Some(&mut self.thermometer)
     }
-}
 
-#[cfg(test)]
-#[test]
-fn structs_match_the_shader() {
-    use crate::gpu::assert_layout;
-    let shader = crate::dynamics::shared::structs_with(wgsl!("dynamics/fixes/nose_hoover"));
-    assert_layout!(shader, "Bath", Bath { frequency, drag });
-    assert_layout!(shader, "Link", Link { position, velocity });
-    assert_layout!(
-        shader,
-        "NoseHoover",
-        Parameters {
-            thermometer,
-            thermostat,
-            piston_bath,
-            aim,
-            frequency,
-            scaled_tilts,
-            group,
-            fixed_point,
-            mtk,
-            energies,
-            piston_freedom,
-            cold_energy
-        }
-    );
-    assert_layout!(
-        shader,
-        "NoseHooverMemory",
-        Memory {
-            chains,
-            rate,
-            heat,
-            reference,
-            first_change,
-            second_change,
-            half_strain,
-            last_growth,
-            reference_volume,
-            energy,
-            piston_energy,
-            ramp
-        }
-    );
+    fn usual_mistake(&self) -> Option<&'static str> {
+        Some(super::SHORT_DAMPING)
+    }
 }

@@ -1,7 +1,6 @@
 //! `fix nve`: velocity Verlet.
 
-use crate::dynamics::Fix;
-use crate::dynamics::joining::{Joining, Phase};
+use crate::dynamics::{Fix, Phase, StepBuilder, call};
 use crate::error::Result;
 use crate::gpu::wgsl;
 use crate::system::Group;
@@ -9,19 +8,14 @@ use crate::system::Group;
 pub(crate) struct Nve(pub Group);
 
 impl Fix for Nve {
-    fn join(&self, step: &mut Joining<'_, '_>) -> Result<()> {
-        let Self(Group(group)) = self;
-        step.sources(["", wgsl!("dynamics/fixes/nve_atoms"), ""]);
-        step.on_atoms(Phase::InitialIntegrate, format!("nve_initial({group}u);"));
-        step.on_atoms(Phase::FinalIntegrate, format!("nve_final({group}u);"));
+    fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()> {
+        step.source(wgsl!("dynamics/fixes/nve"));
+        step.on_atoms(Phase::InitialIntegrate, call!(nve_initial(self.0)));
+        step.on_atoms(Phase::FinalIntegrate, call!(nve_final(self.0)));
         Ok(())
     }
 
-    fn groups(&self) -> u32 {
-        self.0.0
-    }
-
-    fn integrates(&self) -> Option<Group> {
-        Some(self.0)
+    fn integrates(&self) -> bool {
+        true
     }
 }

@@ -1,13 +1,12 @@
 //! `fix temp/berendsen`, `temp/rescale` and `temp/csvr`, which scale velocities at the end of a step.
 
-use bytemuck::{Pod, Zeroable};
+use glam::{UVec2, Vec3};
 
-use crate::dynamics::Fix;
-use crate::dynamics::joining::{Joining, Phase};
 use crate::dynamics::shared::{Detail, GpuThermometer};
-use crate::error::Result;
+use crate::dynamics::{Fix, Handle, Phase, StepBuilder, call, member};
+use crate::error::{Result, error};
 use crate::expr::Expr;
-use crate::gpu::wgsl;
+use crate::gpu::{Layout, shared_struct, wgsl};
 use crate::measure::FixReport;
 use crate::state::{FixState, wide_value};
 use crate::system::{Cell, Group, SplitMix, System, Thermometer};
@@ -37,92 +36,73 @@ pub(crate) struct Rescale {
     pub rule: Rule,
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Parameters {
-    thermometer: GpuThermometer,
-    group: u32,
-    share: f32,
-    window: [f32; 2],
-}
+shared_struct! {
+    struct Parameters as Rescale {
+        thermometer: GpuThermometer,
+        group: u32,
+        /// The share of the way to the target that one scaling goes.
+        share: f32,
+        /// How far from the target the temperature may be without any.
+        window: f32,
+    }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Memory {
-    drift: [f32; 3],
-    by: f32,
-    taken: [u32; 4],
+    struct Memory as RescaleMemory {
+        drift: Vec3,
+        /// By how much velocities grow in this step.
+        by: f32,
+        /// The energy taken from the atoms, as a fixed-point number.
+        taken: UVec2,
+    }
 }
 
 impl Fix for Rescale {
-    fn join(&self, step: &mut Joining<'_, '_>) -> Result<()> {
-        step.sources([
-            wgsl!("dynamics/fixes/rescale"),
-            wgsl!("dynamics/fixes/rescale_atoms"),
-            wgsl!("dynamics/fixes/rescale_global"),
-        ]);
+    fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()> {
+        step.source(wgsl!("dynamics/fixes/rescale"));
         let (timestep, thermometer) = (step.clock.timestep, step.thermometer(self.thermometer));
         let (every, share, window) = match self.rule {
             Rule::Berendsen { damping } => (1, timestep / damping, -1.0),
             Rule::Window { every, window, fraction } => (every, fraction, window),
             Rule::Stochastic { damping, .. } => (1, -(-timestep / damping).exp_m1(), -1.0),
         };
-        let mut noise = "0.0, 0.0".to_owned();
-        if let Rule::Stochastic { seed, .. } = self.rule {
-            let freedom = f64::from(thermometer.freedom).max(1.0);
-            let index = step.tabulate(2, false, move |moment, words| {
-                let mut random = SplitMix::new(seed.into(), moment.steps_taken);
-                let first = random.gaussian();
-                let excess = (first * first + random.chi_squared(freedom - 1.0)) / freedom - 1.0;
-                words.extend([excess, first].map(|value| (value as f32).to_bits()));
-                Ok(())
-            });
-            noise = format!("tick_value({index}u), tick_value({}u)", index + 1);
-        }
-        let fix = step.parameters(
-            "Rescale",
-            Parameters {
-                thermometer,
-                group: self.group.0,
-                share: share as f32,
-                window: [window as f32, 0.0],
-            },
+        let [excess, first] = match self.rule {
+            Rule::Stochastic { seed, .. } => {
+                let freedom = f64::from(thermometer.freedom).max(1.0);
+                step.values(move |tick| {
+                    let mut random = SplitMix::new(seed.into(), tick.steps_taken);
+                    let first = random.gaussian();
+                    Ok([(first * first + random.chi_squared(freedom - 1.0)) / freedom - 1.0, first])
+                })
+            }
+            Rule::Berendsen { .. } | Rule::Window { .. } => [Handle::zero(), Handle::zero()],
+        };
+        let (group, share, window) = (self.group.0, share as f32, window as f32);
+        let (fix, mut memory) =
+            (step.parameters(Parameters { thermometer, group, share, window }), step.memory(Memory::zero()));
+        let (wanted, due) = (step.temperature(&self.temperature)?, step.due(every));
+        let too_cold = step.failure(
+            error!("a thermostat cannot scale velocities that are all zero")
+                .help("give the atoms some with `velocity`"),
         );
-        let kept = step.memory("RescaleMemory", Memory::zeroed());
-        let (wanted, due) = (step.temperature(&self.temperature, false)?, step.due(every, false));
-        let (heat, _) = step.weigh(Phase::EndOfStep, (&fix, self.thermometer), Detail::Trace, &due);
+        let heat = step.weighing(self.thermometer, member!(fix.thermometer), Detail::Trace);
+        heat.gather(step, Phase::EndOfStep).when(&due);
         step.globally(
             Phase::EndOfStep,
-            format!("choose_scale({fix}, &memory, {heat}, {due}, {wanted}, {noise});"),
-        )
-        .with_sums();
-        step.on_atoms(Phase::EndOfStep, format!("rescale_velocity({fix}, {kept});"));
+            call!(choose_scale(fix, &mut memory, heat, due, wanted, excess, first, too_cold)),
+        );
+        step.on_atoms(Phase::EndOfStep, call!(rescale_velocity(fix, memory)));
         Ok(())
     }
 
     fn report(&self, state: &FixState, _: &System, _: &Cell) -> FixReport {
-        let taken =
-            state.memory().map_or(0.0, |Memory { taken: [low, high, ..], .. }| wide_value([low, high]));
+        let taken = state.memory().map_or(0.0, |Memory { taken, .. }| wide_value(taken));
         FixReport { scalar: Some(taken), coupling: taken, ..FixReport::default() }
-    }
-
-    fn groups(&self) -> u32 {
-        self.group.0 | self.thermometer.group.0
-    }
-
-    fn rescales(&self) -> bool {
-        true
     }
 
     fn thermometer(&mut self) -> Option<&mut Thermometer> {
         Some(&mut self.thermometer)
     }
-}
 
-#[cfg(test)]
-#[test]
-fn structs_match_the_shader() {
-    let shader = crate::dynamics::shared::structs_with(wgsl!("dynamics/fixes/rescale"));
-    crate::gpu::assert_layout!(shader, "Rescale", Parameters { thermometer, group, share, window });
-    crate::gpu::assert_layout!(shader, "RescaleMemory", Memory { drift, by, taken });
+    fn usual_mistake(&self) -> Option<&'static str> {
+        (!matches!(self.rule, Rule::Window { .. })).then_some(super::SHORT_DAMPING)
+    }
 }

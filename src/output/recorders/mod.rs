@@ -47,5 +47,7 @@ pub(crate) struct RecorderEntry {
     pub group: Group,
     /// The place of the next fix in the script that ends steps, as of the latest run. It samples before that fix acts.
     pub precedes: Option<usize>,
+    /// How many of the fixes that act on atoms the script has defined before it.
+    pub fixes_before: usize,
     pub recorder: Box<dyn Recorder>,
 }

@@ -55,7 +55,7 @@ const RECORDERS: &[(&str, RecorderParser)] = &[
     ("print", recorders::print),
 ];
 
-pub(super) fn made<F: Fix>(make: impl FnOnce(Group) -> F + 'static) -> Result<MakeFix> {
+pub(super) fn made<F: Fix + 'static>(make: impl FnOnce(Group) -> F + 'static) -> Result<MakeFix> {
     Ok(Box::new(|_, group| Box::new(make(group))))
 }
 
@@ -174,9 +174,10 @@ pub(super) fn fix(args: &mut Args<'_>) -> Result<Action> {
     let make = choose(&style, "fix style", STYLES)?(args)?;
     plain(move |session| {
         check_style(session, &id, &style)?;
-        let fix = make(session, session.model.group(&group)?);
+        let group = session.model.group(&group)?;
+        let fix = make(session, group);
         note_order(session, &id);
-        if session.model.driver()?.add_fix(FixEntry::new(&id, &style, fix)) {
+        if session.model.driver()?.add_fix(FixEntry::new(&id, &style, group, fix)) {
             session.log.line(&format!("Fix {id} ({style}) goes on from its state in the checkpoint"))?;
         }
         Ok(())
@@ -193,10 +194,9 @@ fn note_order(session: &mut Session, id: &str) {
 pub(super) fn prepare_for_run(Session { model, names, .. }: &mut Session) -> Result<()> {
     let driver = model.driver.as_mut().ok_or_else(no_box)?;
     driver.update_thermometers(|id| names.temperature(id))?;
-    let ends_steps =
-        |id: &String| driver.fixes().iter().position(|entry| entry.id == *id && entry.fix.ends_steps());
+    let acts = |id: &&String| driver.fixes().iter().any(|entry| entry.id == **id);
     for entry in &mut model.outputs.recorders {
-        entry.precedes = model.fix_order.iter().skip_while(|&id| *id != entry.id).find_map(ends_steps);
+        entry.fixes_before = model.fix_order.iter().take_while(|&id| *id != entry.id).filter(acts).count();
     }
     Ok(())
 }
@@ -207,7 +207,7 @@ fn add_recorder(session: &mut Session, [id, name, style]: [String; 3], make: Mak
     note_order(session, &id);
     session.names.set_average(&id, Some(recorder.reading()));
     let place = place_of_recorder(session, &id);
-    let entry = RecorderEntry { id, style, group, precedes: None, recorder };
+    let entry = RecorderEntry { id, style, group, precedes: None, fixes_before: 0, recorder };
     match place {
         Some(place) => session.model.outputs.recorders[place] = entry,
         None => session.model.outputs.recorders.push(entry),
@@ -252,7 +252,7 @@ pub(super) fn fix_modify(args: &mut Args<'_>) -> Result<Action> {
         if let Some(thermometer) = thermometer {
             *entry.fix.thermometer().ok_or_else(|| error!("fix {id} has no temperature to change"))? =
                 thermometer;
-            entry.temperature = compute;
+            entry.temperature = compute.map(|id| (id, thermometer.group));
         }
         if energy == Some(true) {
             check_has_energy(&id, &entry.style)?;

@@ -143,11 +143,8 @@ fn empty(session: &mut Session, name: &str, delete: bool) -> Result<()> {
     let Session { model, names, .. } = session;
     let group = model.group(name)?;
     ensure!(group != Group::ALL, "the group all cannot be emptied");
-    let fixes = model
-        .driver
-        .iter()
-        .flat_map(|driver| driver.fixes())
-        .map(|entry| ("fix", &entry.id, entry.fix.groups()));
+    let fixes =
+        model.driver.iter().flat_map(|driver| driver.fixes()).map(|entry| ("fix", &entry.id, entry.groups()));
     let recorders = model.outputs.recorders.iter().map(|entry| ("fix", &entry.id, entry.group.0));
     let computes = names.computes.iter().map(|(id, compute)| ("compute", id, compute.group().0));
     let dumps = model.outputs.dumps.iter().map(|(id, dump)| ("dump", id, dump.group.0));

@@ -1,9 +1,8 @@
 //! `minimize`, `min_style` and `min_modify`.
 
-use crate::dynamics::fixes::BoxRelax;
 use crate::error::Result;
 use crate::measure::Scope;
-use crate::minimize::{Goal, Norm, Settings, Style};
+use crate::minimize::{Goal, Norm, Settings, Stop, Style};
 use crate::output::Reporter;
 use crate::script::args::Args;
 use crate::script::session::no_box;
@@ -95,12 +94,12 @@ pub(super) fn minimize(args: &mut Args<'_>) -> Result<Action> {
         let driver = model.driver.as_mut().ok_or_else(no_box)?;
         let span = [driver.step(), driver.step().saturating_add(goal.iterations as i64)];
         let (scope, clock) = (Scope::new(names, &**files), driver.clock_for(span[1], span));
-        let volume_changes = driver.fixes().iter().any(|entry| entry.downcast::<BoxRelax>().is_some());
+        let volume_changes = driver.fixes().iter().any(|entry| entry.fix.relaxes_cell().is_some());
         let mut reporter =
             Reporter::new(&mut model.outputs, (log, scope), driver.system(), clock, volume_changes)?;
         let outcome = driver.minimize(gpu, scope, clock, (model.minimizer, goal), &mut reporter).await?;
         reporter.finish_minimization(&outcome)?;
-        if model.minimum.insert(outcome).reason == "interrupted" {
+        if model.minimum.insert(outcome).reason == Stop::Interrupted {
             return Err(session.stop("during this minimisation", String::new()).await);
         }
         Ok(())

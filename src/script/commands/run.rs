@@ -85,7 +85,8 @@ pub(super) fn run(args: &mut Args<'_>) -> Result<Action> {
 }
 
 fn integration_warning(driver: &Driver) -> Option<&'static str> {
-    let groups: Vec<_> = driver.fixes().iter().filter_map(|entry| entry.fix.integrates()).collect();
+    let groups: Vec<_> =
+        driver.fixes().iter().filter(|entry| entry.fix.integrates()).map(|entry| entry.group).collect();
     let is_in_several = |atom: &Atom| groups.iter().filter(|&&group| atom.is_in(group)).count() > 1;
     match groups.len() {
         0 => Some("no fix integrates the atoms, so they will not move"),

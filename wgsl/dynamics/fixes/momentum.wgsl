@@ -1,19 +1,62 @@
 // Removing a group's drift and spin.
+// Its structs are in src/dynamics/fixes/momentum.rs.
 
-struct Momentum {
-    // 1 for each component of the drift that is removed.
-    linear: vec3<f32>,
-    group: u32,
-    // Σ m, in units that make m v² an energy.
-    @size(16) mass: f32,
+// Sums m v and m v².
+fn momentum_weigh(fix: Momentum, first: u32) {
+    if is_in(fix.group) {
+        let momentum = atom.atom_type.inertia * atom.velocity;
+        tally3(first, momentum);
+        tally(first + 3u, dot(momentum, atom.velocity));
+    }
 }
 
-struct MomentumMemory {
-    // The centre of mass when it was last found. Moments are summed about it, since far from the atoms
-    // they would cancel.
-    centre: vec3<f32>,
-    drift: vec3<f32>,
-    spin: vec3<f32>,
-    // By how much velocities grow to make up for the energy.
-    by: f32,
+// Sums m r, m r × v and m r ⊗ r, after those.
+fn momentum_weigh_spin(fix: Momentum, memory: MomentumMemory, first: u32) {
+    if is_in(fix.group) {
+        let arm = unwrapped() - memory.centre;
+        tally3(first + 4u, atom.atom_type.inertia * arm);
+        tally3(first + 7u, cross(arm, atom.atom_type.inertia * atom.velocity));
+        tally3(first + 10u, atom.atom_type.inertia * arm * arm);
+        tally3(first + 13u, atom.atom_type.inertia * arm.xxy * arm.yzz);
+    }
+}
+
+fn momentum_remove(fix: Momentum, memory: MomentumMemory, removed: vec3<f32>) {
+    if is_in(fix.group) {
+        nudge(memory.by * (atom.velocity - removed) - removed);
+    }
+}
+
+// The velocity that the group's drift and spin give the atom.
+fn rigid_velocity(memory: MomentumMemory) -> vec3<f32> {
+    return memory.drift + cross(memory.spin, unwrapped() - memory.centre);
+}
+
+fn angular_velocity(second_moments: Upper, angular_momentum: vec3<f32>) -> vec3<f32> {
+    let trace = sum_of_three(second_moments.diagonal);
+    if trace <= 0.0 {
+        return vec3(0.0);
+    }
+    let inertia = symmetric_matrix(Upper(1.0 - second_moments.diagonal / trace, -second_moments.shear / trace));
+    let adjugate = mat3x3(cross(inertia[1], inertia[2]), cross(inertia[2], inertia[0]), cross(inertia[0], inertia[1]));
+    let volume = dot(inertia[0], adjugate[0]);
+    // Atoms on a line have two equal moments of inertia, and no angular momentum along the line.
+    return select(angular_momentum, adjugate * angular_momentum / max(volume, 1e-6), volume > 1e-6) / trace;
+}
+
+fn momentum_find(fix: Momentum, memory: ptr<function, MomentumMemory>, angular: bool, rescale: bool, first: u32) {
+    let momentum = sum3(first);
+    let drift = fix.linear * momentum / fix.mass;
+    var removed = dot(momentum, drift);
+    (*memory).drift = drift;
+    if angular {
+        let moment = sum3(first + 4u);
+        let shift = moment / fix.mass;
+        let angular_momentum = sum3(first + 7u) - cross(shift, momentum);
+        (*memory).spin = angular_velocity(Upper(sum3(first + 10u) - moment * shift, sum3(first + 13u) - moment.xxy * shift.yzz), angular_momentum);
+        (*memory).centre += shift;
+        removed += dot(angular_momentum, (*memory).spin);
+    }
+    let left = sum_of(first + 3u) - removed;
+    (*memory).by = select(0.0, root_growth(removed / max(left, 1e-30)), rescale && left > 1e-6 * removed);
 }

@@ -1,11 +1,11 @@
-// The atoms' side of a thermometer: nine sums, of m v ⊗ v and of m v.
+// A thermometer: nine sums over atoms, of m v ⊗ v and of m v, and the `Heat` that a global hook reads from them.
 
 fn weigh_motion(thermometer: Thermometer, first: u32, detail: u32, with_drift: bool) {
     if !is_in(thermometer.group) {
         return;
     }
     let v = atom.velocity * thermometer.axes;
-    let momentum = atom.kind.inertia * v;
+    let momentum = atom.atom_type.inertia * v;
     if detail == TRACE {
         tally(first, dot(momentum, v));
     } else {
@@ -22,4 +22,14 @@ fn weigh_motion(thermometer: Thermometer, first: u32, detail: u32, with_drift: b
 // The part of the atom's velocity that a thermometer sees, and so a thermostat acts on.
 fn thermal_velocity(thermometer: Thermometer, drift: vec3<f32>) -> vec3<f32> {
     return (atom.velocity - drift) * thermometer.axes;
+}
+
+fn read_heat(thermometer: Thermometer, first: u32, detail: u32) -> Heat {
+    let momentum = sum3(first + 6u);
+    let drift = momentum * thermometer.inverse_mass;
+    var diagonal = sum3(first) - momentum * drift;
+    if detail == TRACE {
+        diagonal = vec3(sum_of_three(diagonal) / 3.0);
+    }
+    return Heat(Upper(diagonal, sum3(first + 3u) - momentum.xxy * drift.yzz), drift);
 }

@@ -1,0 +1,102 @@
+//! A call of a fix's WGSL function at some point of the step.
+
+use std::collections::BTreeSet;
+
+use super::handle::{Argument, Code, Handle};
+use crate::state::action;
+
+/// The points of a step that a fix can act at, as LAMMPS names them. They are in the order of a tick, which finishes one
+/// step and starts the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Phase {
+    /// The only one where `atom.force` may be changed.
+    PostForce,
+    /// When the total force is known, and velocities are still those of the half step.
+    AfterForces,
+    FinalIntegrate,
+    EndOfStep,
+    /// The only one where `atom.travel` may be changed. The atom moves by that once all its hooks have run.
+    InitialIntegrate,
+}
+
+#[derive(Clone)]
+pub(crate) struct Hook {
+    pub(super) phase: Phase,
+    /// Its fix's place among the fixes.
+    pub(super) fix: usize,
+    /// Whether one thread runs it, rather than one for each atom.
+    pub(super) global: bool,
+    /// The ticks that it runs in.
+    pub(super) actions: u32,
+    /// A statement.
+    pub(super) code: Code,
+    /// The names of all that it calls or touches in WGSL, which the plan fills in.
+    pub(super) reach: BTreeSet<String>,
+    pub(super) may_run_early: bool,
+    pub(super) only_after_rescaling: bool,
+}
+
+impl Hook {
+    pub(super) fn new(phase: Phase, fix: usize, global: bool, code: Code) -> Self {
+        let actions = match phase {
+            Phase::PostForce | Phase::AfterForces => action::COMPUTE_FORCES,
+            Phase::FinalIntegrate | Phase::EndOfStep => action::FINISH_STEP,
+            Phase::InitialIntegrate => action::START_STEP,
+        };
+        let reach = BTreeSet::new();
+        Self { phase, fix, global, actions, code, reach, may_run_early: false, only_after_rescaling: false }
+    }
+
+    /// Has it run only where a condition holds. Elsewhere its arguments are not evaluated.
+    pub fn when(&mut self, condition: &Handle<bool>) -> &mut Self {
+        let parts = [condition.code(), self.code.clone()];
+        self.code = Code::of_parts(format!("if {} {{ {} }}", parts[0].text, parts[1].text), &parts);
+        self
+    }
+
+    /// Has it also run when a run is set up, unless that simply goes on from the last.
+    pub fn also_at_set_up(&mut self) -> &mut Self {
+        self.actions |= action::SET_UP;
+        self
+    }
+
+    /// Promises that this global hook changes nothing of the memory that the fix's earlier hooks on atoms read. It may
+    /// then run ahead of those, which saves two kernels.
+    pub fn may_run_early(&mut self) -> &mut Self {
+        self.may_run_early = true;
+        self
+    }
+
+    /// Leaves it out unless some fix may change velocities at the end of a step.
+    pub fn only_after_rescaling(&mut self) -> &mut Self {
+        self.only_after_rescaling = true;
+        self
+    }
+
+    /// The words of its statement, among which are the functions that it calls.
+    pub(super) fn words(&self) -> impl Iterator<Item = &str> {
+        self.code.text.split(|character: char| !character.is_alphanumeric() && character != '_')
+    }
+
+    /// Whether it has a part in a run's first forces, or in the rest of its set-up.
+    pub(super) fn runs_at_set_up(&self) -> bool {
+        self.actions & (action::COMPUTE_FORCES | action::SET_UP) != 0
+    }
+
+    /// Whether it adds to any sum over atoms.
+    pub(super) fn gathers(&self) -> bool {
+        self.reach.contains("group_tallies")
+    }
+
+    pub(super) fn uses_cell(&self) -> bool {
+        self.reach.contains("geometry")
+    }
+
+    pub(super) fn changes_cell(&self) -> bool {
+        self.reach.contains("set_period")
+    }
+
+    pub(super) fn touches_velocity(&self) -> bool {
+        !self.global && self.reach.contains("velocity")
+    }
+}

@@ -1,0 +1,234 @@
+//! How a fix joins the step: it asks for room on the GPU, gets handles for that, and adds calls of its WGSL functions to
+//! the step's phases. Which kernels those go into is worked out from the handles and from the WGSL, in `stages.rs`.
+
+use std::fmt::Write;
+
+use glam::DVec3;
+
+use super::formula::SummedFormula;
+use super::handle::{Argument, Code, Handle, Memory, Reports, Sums, Totals};
+use super::hook::{Hook, Phase};
+use super::plan::{FixKernels, FixSlots, Input, Plan, TickContext};
+use super::shared::Detail;
+use crate::error::{Error, Result};
+use crate::gpu::{Assembly, Dispatch, Layout};
+use crate::measure::{Clock, Scope};
+use crate::state::{FixState, reason};
+use crate::system::System;
+
+/// What a fix is told of the run that it joins, beyond its scope.
+#[derive(Clone, Copy)]
+pub(crate) struct Occasion {
+    /// Whether the run is at its first step. A fix joins again whenever the engine is rebuilt.
+    pub starting: bool,
+    /// See [`crate::state::Encoding::span`].
+    pub span: [DVec3; 2],
+}
+
+pub(crate) struct StepBuilder<'p, 'a> {
+    pub(super) plan: &'p mut Plan,
+    pub state: &'p mut FixState,
+    pub scope: Scope<'a>,
+    /// Right in all but its atoms' positions, velocities and forces.
+    pub system: &'a System,
+    pub clock: Clock,
+    pub occasion: Occasion,
+    slots: FixSlots,
+    /// The formulas over sums that no hook has used yet.
+    pub(super) summed: Vec<SummedFormula>,
+}
+
+impl<'p, 'a> StepBuilder<'p, 'a> {
+    pub(super) fn new(
+        plan: &'p mut Plan,
+        state: &'p mut FixState,
+        scope: Scope<'a>,
+        occasion: Occasion,
+    ) -> Result<Self> {
+        let (view, reports, totals) = (scope.view()?, plan.tallies.reports, plan.tallies.totals);
+        let slots = FixSlots { memory: 0..0, reports: reports..reports, totals: totals..totals };
+        Ok(Self {
+            plan,
+            state,
+            scope,
+            system: view.system,
+            clock: view.clock,
+            occasion,
+            slots,
+            summed: Vec::new(),
+        })
+    }
+
+    pub(super) fn finish(self) {
+        self.state.memory.truncate(self.slots.memory.len());
+        for (sums, range) in
+            [(&mut self.state.reports, &self.slots.reports), (&mut self.state.totals, &self.slots.totals)]
+        {
+            self.plan.fresh |= sums.len() != range.len();
+            sums.resize(range.len(), 0);
+        }
+        self.plan.slots.push(self.slots);
+    }
+
+    /// This fix's place among the fixes.
+    fn place(&self) -> usize {
+        self.plan.slots.len()
+    }
+
+    /// Adds a WGSL file. Each kernel takes from it what its hooks call.
+    pub fn source(&mut self, source: &'static str) {
+        self.plan.sources.add(source);
+    }
+
+    /// Declares a struct to WGSL. Those of [`Self::parameters`] and [`Self::memory`] are declared already.
+    pub fn declare<T: Layout>(&mut self) {
+        T::declare(&mut self.plan.declarations);
+    }
+
+    /// Room for a struct or a `Vec4` that is set anew for each run.
+    pub fn parameters<T: Layout>(&mut self, value: T) -> Handle<T> {
+        const { assert!(T::WORDS % 4 == 0, "parameters are a struct or a `Vec4`") };
+        self.declare::<T>();
+        let name = format!("at{}", self.plan.structs.len());
+        let _ = writeln!(self.plan.members, "    {name}: {},", T::wgsl_name());
+        self.plan.structs.extend(value.to_words());
+        Handle::from_text(format!("system.fixes.{name}"))
+    }
+
+    /// Room for the fix's one struct that outlasts runs and restarts, and its value for a fix that is new.
+    /// Checkpoints store its words, so its layout is part of their format.
+    pub fn memory<T: Layout>(&mut self, fresh: T) -> Memory<T> {
+        if self.state.memory::<T>().is_none() {
+            self.state.memory = fresh.to_words();
+            self.plan.fresh = true;
+        }
+        let first = self.plan.structs.len();
+        self.slots.memory = first..first + T::WORDS;
+        Memory(Handle::new(Code { reads_memory: true, ..self.parameters(T::zero()).code() }))
+    }
+
+    pub fn sums(&mut self, count: usize) -> Sums {
+        self.plan.tallies.consumed += count;
+        Sums(self.plan.tallies.consumed - count)
+    }
+
+    /// Room for what [`FixState::report`] gives.
+    pub fn reports(&mut self, count: usize) -> Reports {
+        self.plan.tallies.reports += count;
+        self.slots.reports.end += count;
+        Reports(self.plan.tallies.reports - count)
+    }
+
+    /// Room for what [`FixState::total`] gives.
+    pub fn totals(&mut self, count: usize) -> Totals {
+        self.plan.tallies.totals += count;
+        self.slots.totals.end += count;
+        Totals(self.plan.tallies.totals - count)
+    }
+
+    /// Has the host work out some words for each tick, and returns the index of the first, for `tick_word`.
+    pub fn tabulate(
+        &mut self,
+        words: usize,
+        tabulate: impl Fn(&TickContext<'_>, &mut Vec<u32>) -> Result<()> + Send + 'static,
+    ) -> u32 {
+        let first: usize = self.plan.inputs.iter().map(|input| input.words).sum();
+        self.plan.inputs.push(Input { words, affects_forces: true, tabulate: Box::new(tabulate) });
+        first as u32
+    }
+
+    /// Says that the latest words to be tabulated matter only to steps, and not to a run's set-up. A run then goes on from
+    /// the last one's forces even if they have changed.
+    pub fn only_for_steps(&mut self) {
+        self.plan.inputs.last_mut().into_iter().for_each(|input| input.affects_forces = false);
+    }
+
+    /// A number that the host works out for each tick.
+    pub fn value(&mut self, value: impl Fn(&TickContext<'_>) -> Result<f64> + Send + 'static) -> Handle<f32> {
+        let [value] = self.values(move |tick| Ok([value(tick)?]));
+        value
+    }
+
+    /// Several that it works out together.
+    pub fn values<const N: usize>(
+        &mut self,
+        values: impl Fn(&TickContext<'_>) -> Result<[f64; N]> + Send + 'static,
+    ) -> [Handle<f32>; N] {
+        let first = self.tabulate(N, move |tick, words| {
+            values(tick).map(|values| words.extend(values.map(|value| (value as f32).to_bits())))
+        });
+        std::array::from_fn(|index| Handle::from_text(format!("tick_value({}u)", first as usize + index)))
+    }
+
+    /// A condition that the host works out for each tick.
+    pub fn flag(&mut self, holds: impl Fn(&TickContext<'_>) -> bool + Send + 'static) -> Handle<bool> {
+        let value = self.value(move |tick| Ok(holds(tick).into()));
+        Handle::from_text(format!("({} > 0.0)", value.code().text))
+    }
+
+    /// Whether the step is a multiple of an interval.
+    pub fn due(&mut self, every: i64) -> Handle<bool> {
+        if every == 1 { Handle::from_text("true") } else { self.flag(move |tick| tick.step % every == 0) }
+    }
+
+    /// In a global hook, which one of its tick's actions it runs for.
+    pub fn action(&self) -> Handle<u32> {
+        Handle::from_text("action")
+    }
+
+    /// An error that a hook can end the run with, by passing this handle to `halt_next`.
+    pub fn failure(&mut self, error: Error) -> Handle<u32> {
+        let failures = &mut self.plan.failures;
+        let known = failures.iter().position(|known| known.to_string() == error.to_string());
+        let index = known.unwrap_or_else(|| {
+            failures.push(error);
+            failures.len() - 1
+        });
+        Handle::new(reason::FIRST_OF_FIXES.checked_shl(index as u32).unwrap_or(0).code())
+    }
+
+    /// Has kernels of the fix's own end each step whose number is a multiple of an interval. This is for rare work that
+    /// is no sum over atoms. `kernels` is given an assembly that has the named entry points of the fix's file, and the
+    /// number of atoms.
+    pub fn own_kernels(
+        &mut self,
+        entries: &'static [&'static str],
+        every: i64,
+        kernels: impl Fn(Assembly<'_>, usize) -> crate::gpu::Result<Vec<Dispatch>> + Send + 'static,
+    ) {
+        let (fix, memory) = (self.place(), self.slots.memory.start);
+        let memory = (!self.slots.memory.is_empty()).then(|| format!("system.fixes.at{memory}"));
+        self.plan.fix_kernels.push(FixKernels { entries, fix, memory, every, kernels: Box::new(kernels) });
+    }
+
+    /// Has the step sum the virial, for `coupled_stress`.
+    pub(super) fn need_virial(&mut self, detail: Detail) {
+        self.plan.virial = self.plan.virial.max(Some(detail));
+    }
+
+    /// Has the cell flipped when a tilt passes this share of its axis.
+    pub fn flip_beyond(&mut self, limit: f32) {
+        self.plan.flip_limit = Some(self.plan.flip_limit.map_or(limit, |other| other.min(limit)));
+    }
+
+    /// Has each atom make a call, with itself in `atom`.
+    pub fn on_atoms(&mut self, phase: Phase, call: Code) -> &mut Hook {
+        self.hook(phase, false, call)
+    }
+
+    /// Has one thread make a call, after the sums that it takes have been gathered.
+    pub fn globally(&mut self, phase: Phase, call: Code) -> &mut Hook {
+        self.hook(phase, true, call)
+    }
+
+    fn hook(&mut self, phase: Phase, global: bool, call: Code) -> &mut Hook {
+        let (fix, statement) = (self.place(), Code { text: call.text.clone() + ";", ..call });
+        let used: Vec<_> =
+            self.summed.extract_if(.., |formula| statement.text.contains(&formula.result)).collect();
+        let gathering = used.iter().flat_map(|formula| &formula.gathering).map(|code| (false, code));
+        for (global, code) in gathering.chain(used.iter().map(|formula| (true, &formula.evaluation))) {
+            self.plan.hooks.push(Hook::new(phase, fix, global, code.clone()));
+        }
+        self.plan.hooks.push_mut(Hook::new(phase, fix, global, statement))
+    }
+}

@@ -1,0 +1,125 @@
+//! The top-level declarations of WGSL files, and which of them each one names.
+//!
+//! This tells what a function can touch before there is a shader to compile, and lets a kernel take from a file only
+//! what it calls. It goes by names alone, so a local variable counts as a use of a declaration of the same name.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+struct Declaration {
+    name: &'static str,
+    source: &'static str,
+    /// Its bytes in the source, with its attributes.
+    span: Range<usize>,
+    mentions: BTreeSet<&'static str>,
+}
+
+#[derive(Default)]
+pub(crate) struct Outline(Vec<Declaration>);
+
+/// The words and the single other characters of a source, outside comments, with their offsets.
+fn tokens(source: &'static str) -> impl Iterator<Item = (usize, &'static str)> {
+    let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
+    let mut rest = source;
+    std::iter::from_fn(move || {
+        loop {
+            rest = rest.trim_start();
+            let comment_end = [("//", "\n"), ("/*", "*/")].iter().find(|(start, _)| rest.starts_with(start));
+            let Some((_, end)) = comment_end else { break };
+            rest = rest.split_once(end).map_or("", |(_, after)| after);
+        }
+        let first = rest.chars().next()?;
+        let length = match is_in_word(first) {
+            true => rest.find(|character| !is_in_word(character)).unwrap_or(rest.len()),
+            false => first.len_utf8(),
+        };
+        let (offset, token) = (source.len() - rest.len(), &rest[..length]);
+        rest = &rest[length..];
+        Some((offset, token))
+    })
+}
+
+/// The name that some tokens declare.
+fn declared(tokens: &[&'static str]) -> Option<&'static str> {
+    const KEYWORDS: [&str; 6] = ["fn", "struct", "const", "override", "alias", "var"];
+    match &tokens[tokens.iter().position(|token| KEYWORDS.contains(token))? + 1..] {
+        ["<", template @ ..] => template.iter().skip_while(|&&token| token != ">").nth(1).copied(),
+        rest => rest.first().copied(),
+    }
+}
+
+impl Outline {
+    pub fn of(sources: &[&'static str]) -> Self {
+        let mut outline = Self::default();
+        sources.iter().for_each(|source| outline.add(source));
+        outline
+    }
+
+    pub fn add(&mut self, source: &'static str) {
+        if self.0.iter().any(|known| known.source == source) {
+            return;
+        }
+        let (mut start, mut depth, mut words) = (None, 0, Vec::new());
+        let mut tokens = tokens(source).peekable();
+        while let Some((offset, token)) = tokens.next() {
+            let first = *start.get_or_insert(offset);
+            words.push(token);
+            depth += i32::from(token == "{") - i32::from(token == "}");
+            // A declaration that is never closed is kept, for the compiler to complain of.
+            if (depth <= 0 && ["}", ";"].contains(&token)) || tokens.peek().is_none() {
+                let (name, span) = (declared(&words).unwrap_or_default(), first..offset + token.len());
+                self.0.push(Declaration { name, source, span, mentions: words.drain(..).collect() });
+                (start, depth) = (None, 0);
+            }
+        }
+    }
+
+    /// Every name that some declarations mention, themselves or through others, here or in a library.
+    pub fn reach<'n>(&self, library: &Self, roots: impl IntoIterator<Item = &'n str>) -> BTreeSet<&'n str> {
+        let mut reached: BTreeSet<&str> = roots.into_iter().collect();
+        let mut waiting: Vec<_> = reached.iter().copied().collect();
+        while let Some(name) = waiting.pop() {
+            for declaration in self.0.iter().chain(&library.0).filter(|declaration| declaration.name == name)
+            {
+                waiting.extend(declaration.mentions.iter().filter(|&&mention| reached.insert(mention)));
+            }
+        }
+        reached
+    }
+
+    /// The sources without the declarations that are not named. What is left keeps its line numbers.
+    pub fn keeping(&self, names: &BTreeSet<&str>) -> Vec<String> {
+        let is_kept =
+            |declaration: &Declaration| declaration.name.is_empty() || names.contains(declaration.name);
+        let files = self.0.chunk_by(|one, next| std::ptr::eq(one.source, next.source));
+        let cut = |declarations: &[Declaration]| {
+            let mut text = declarations[0].source.to_owned();
+            for Declaration { span, .. } in
+                declarations.iter().rev().filter(|declaration| !is_kept(declaration))
+            {
+                text.replace_range(span.clone(), &"\n".repeat(text[span.clone()].matches('\n').count()));
+            }
+            text
+        };
+        files.filter(|declarations| declarations.iter().any(is_kept)).map(cut).collect()
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn a_function_brings_what_it_calls_and_nothing_else() {
+    let library =
+        Outline::of(&["var<workgroup> sums: array<f32, 4>;\nfn total() -> f32 { return sums[0]; }"]);
+    let file =
+        Outline::of(&["// fn idle() {}\n@compute @workgroup_size(1)\nfn idle() {\n  if true { }\n}\n\
+         const TWO = 2.0; /* idle */\nfn twice() -> f32 { return TWO * total(); } // idle"]);
+    let reached = file.reach(&library, ["twice"]);
+    assert!(reached.contains("sums") && !reached.contains("idle"));
+    assert_eq!(
+        file.keeping(&reached),
+        [
+            "// fn idle() {}\n\n\n\n\nconst TWO = 2.0; /* idle */\nfn twice() -> f32 { return TWO * total(); } // idle"
+        ]
+    );
+    assert!(file.keeping(&file.reach(&library, ["total"])).is_empty());
+}

@@ -1,8 +1,0 @@
-// The cell's side of berendsen_pressure.wgsl.
-
-fn berendsen_dilate(fix: BerendsenPressure, heat: Heat, ramp: f32) {
-    let pressure = coupled_stress(fix.aim, heat.kinetic).diagonal / (volume_of(box_matrix()) * fix.thermometer.from_pressure);
-    let x = fix.rate * (pressure - target_pressure(fix.aim, ramp).diagonal);
-    let logarithm = select(log(max(1.0 + x, vec3(1e-9))), x * (1.0 + x * (-0.5 + x * (1.0 / 3.0 - 0.25 * x))), abs(x) < vec3(0.03));
-    dilate(growth(logarithm / 3.0), geometry.origin + 0.5 * period_matrix().diagonal, vec3(0.0));
-}
