@@ -43,6 +43,7 @@ pub use text::MemoryFiles;
 mod driver;
 mod dynamics;
 mod error;
+mod evaluator;
 mod expr;
 mod io;
 mod measure;

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::measure::{Names, Needs, Sample, Scope};
 use crate::potential::sw::StillingerWeber;
-use crate::potential::{Context, Mixing, Modifiers, Potential, STYLES};
+use crate::potential::{Context, Mixing, Modifiers, Potential, STYLES, TypePairs};
 use crate::system::velocity::Creation;
 use crate::system::{
     AtomStyle, Boundary, Cell, Fill, Group, Lattice, LatticeStyle, ParkMiller, System, Units,
@@ -69,7 +69,7 @@ pub(crate) fn potential_of(commands: &str, files: &MemoryFiles) -> Result<Arc<dy
             _ => {}
         }
     }
-    style.unwrap().potential(2, modifiers)
+    style.unwrap().potential(&TypePairs::new(2, true), modifiers)
 }
 
 /// The commands of `tests/data/potentials.in` for each pair style.
@@ -136,7 +136,7 @@ pub(crate) fn nve(system: System, potential: Arc<dyn Potential>) -> Driver {
 }
 
 pub(crate) fn with_nve(mut driver: Driver, potential: Arc<dyn Potential>) -> Driver {
-    driver.set_potential(Ok(potential));
+    driver.set_force_field(Ok(potential.into()));
     driver.add_fix(FixEntry::new("move", "nve", Group::ALL, Box::new(Nve(Group::ALL))));
     driver
 }
@@ -182,6 +182,9 @@ pub(crate) fn run(gpu: &Gpu, driver: &mut Driver, steps: i64) -> Statistics {
     watch(gpu, driver, steps, i64::MAX, Needs::NOTHING).unwrap().0
 }
 
-pub(crate) fn evaluate(potential: &dyn Potential, system: &System) -> Vec<crate::potential::host::Share> {
-    crate::potential::host::evaluate(potential, system).unwrap()
+pub(crate) fn evaluate(
+    potential: &Arc<dyn Potential>,
+    system: &System,
+) -> Vec<crate::potential::host::Share> {
+    crate::potential::host::evaluate(&potential.clone().into(), system).unwrap().0
 }

@@ -7,23 +7,26 @@
 mod interruption;
 mod running;
 mod statics;
+mod truth;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use self::interruption::Interruption;
-use crate::dynamics::{Engine, FixEntry, Remote, Tuning};
+use self::truth::{History, Truth};
+use crate::dynamics::{Engine, FixEntry, Remote};
 use crate::error::{Result, error};
-use crate::io::checkpoint::Checkpoint;
+use crate::evaluator::Tuning;
+use crate::io::checkpoint::{Checkpoint, SavedPairStyle};
 use crate::measure::{Clock, Sample};
-use crate::potential::{Physics, Potential};
+use crate::potential::ForceField;
 use crate::state::{Continuation, FixState, SavedFix};
 use crate::system::{Cell, System, Thermometer};
 
 pub(crate) struct Driver {
     system: System,
     /// Or why there is none.
-    potential: Result<(Arc<dyn Potential>, Physics)>,
+    field: Result<Arc<ForceField>>,
     /// In the order in which they act.
     fixes: Vec<FixEntry>,
     step: i64,
@@ -33,23 +36,15 @@ pub(crate) struct Driver {
     iterations_as_time: i64,
     tuning: Tuning,
     pub remote: Remote,
-    engine: Option<Engine>,
-    /// An engine whose atoms are out of date, kept for its buffers and kernels.
-    spare: Option<Engine>,
+    truth: Truth,
+    history: History,
     /// Its fixes are those of a checkpoint that have not been given again.
     continuation: Continuation,
     interruption: Option<Interruption>,
     /// The cell, and a hash of the atoms, from before the edits since the last run.
     unedited: Option<(Cell, u64)>,
-    /// Whether the GPU has newer atoms than `system`.
-    stale: bool,
-    /// Whether the atoms come from the minimiser, and so are measured in `f64`.
-    precise: bool,
-    /// Whether no step has been taken since the last `run 0` or minimisation, or ever. The energy is then one that
-    /// scripts take differences of, and is computed in `f64`.
-    is_static: bool,
-    /// That energy, once it is known for the present atoms.
-    static_energy: Option<f64>,
+    /// The terms' energies in `f64`, once they are known for the present atoms.
+    static_energy: Option<Vec<f64>>,
     most_atoms_in_double: usize,
     /// Whether the user has been told that there are more atoms than that.
     has_announced_single: bool,
@@ -60,37 +55,47 @@ pub(crate) struct Driver {
 impl Driver {
     pub fn new(system: System) -> Self {
         let (timestep, continuation) = (system.units.default_timestep(), Continuation::default());
-        Self::resume(Checkpoint { system, step: 0, timestep, epoch: (0, 0.0), precise: false, continuation })
+        Self::resume(Checkpoint {
+            system,
+            step: 0,
+            timestep,
+            epoch: (0, 0.0),
+            precise: false,
+            continuation,
+            pair_style: None,
+        })
     }
 
     /// It has no potential, and its fixes get their state back as they are added.
-    pub fn resume(Checkpoint { system, step, timestep, epoch, precise, continuation }: Checkpoint) -> Self {
+    pub fn resume(
+        Checkpoint { system, step, timestep, epoch, precise, continuation, .. }: Checkpoint,
+    ) -> Self {
         Self {
-            precise: precise && system.atoms.len() <= statics::MOST_ATOMS_IN_DOUBLE,
-            is_static: precise || continuation.steps_taken == 0,
+            history: match precise {
+                true if system.atoms.len() <= statics::MOST_ATOMS_IN_DOUBLE => History::Minimised,
+                false if continuation.steps_taken > 0 => History::Stepped,
+                _ => History::Static,
+            },
             static_energy: None,
             most_atoms_in_double: statics::MOST_ATOMS_IN_DOUBLE,
             has_announced_single: false,
             system,
-            potential: Err(error!("there is no potential: set one with `pair_style` and `pair_coeff`")),
+            field: Err(error!("there is no potential: set one with `pair_style` and `pair_coeff`")),
             fixes: Vec::new(),
             step,
             clock: Clock { span: [step; 2], ramp: [step; 2], timestep, epoch, ..Clock::default() },
             iterations_as_time: 0,
             tuning: Tuning::default(),
             remote: Remote::default(),
-            engine: None,
-            spare: None,
+            truth: Truth::HOST_ALONE,
             continuation,
             interruption: None,
             unedited: None,
-            stale: false,
             known: None,
         }
     }
 
-    /// `saved` is what computes store.
-    pub async fn checkpoint(&mut self, saved: Vec<SavedFix>) -> Result<Checkpoint> {
+    pub async fn checkpoint(&mut self, pair_style: Option<SavedPairStyle>) -> Result<Checkpoint> {
         self.sync().await?;
         self.take_in_edits();
         let (mut system, mut continuation) = (self.system.clone(), self.continuation_now());
@@ -98,9 +103,16 @@ impl Driver {
             interruption.restore_forces(&mut system, &mut continuation);
             continuation.fixes.iter_mut().for_each(|fix| interruption.restore_fix(&fix.id, &mut fix.state));
         }
-        continuation.fixes.extend(saved);
         let Clock { timestep, epoch, .. } = self.clock_for(self.step, [self.step; 2]);
-        Ok(Checkpoint { system, step: self.step, timestep, epoch, precise: self.precise, continuation })
+        Ok(Checkpoint {
+            system,
+            step: self.step,
+            timestep,
+            epoch,
+            precise: self.history == History::Minimised,
+            continuation,
+            pair_style,
+        })
     }
 
     fn continuation_now(&self) -> Continuation {
@@ -115,10 +127,10 @@ impl Driver {
 
     /// Fetches the atoms from the GPU, if it has newer ones.
     pub async fn sync(&mut self) -> Result<()> {
-        if let (true, Some(engine)) = (self.stale, &self.engine) {
+        if let Truth::Gpu(engine) = &self.truth {
             engine.download(&mut self.system).await?;
         }
-        self.stale = false;
+        self.truth.host_caught_up();
         Ok(())
     }
 
@@ -131,18 +143,22 @@ impl Driver {
         &mut self.system
     }
 
+    /// The system, for adding and removing columns and nothing else. To add one, it must be in sync.
+    pub fn for_columns(&mut self) -> &mut System {
+        self.known.iter_mut().for_each(Sample::forget_atoms);
+        &mut self.system
+    }
+
     fn set_engine_aside(&mut self) {
-        assert!(!self.stale, "the atoms were not fetched before an edit");
         (self.known, self.static_energy) = (None, None);
-        if let Some(engine) = self.engine.take() {
-            self.tuning.capacity = Some(engine.lists().capacity);
-            self.spare = Some(engine);
-        }
+        self.tuning.capacity =
+            self.truth.engine().map(|engine| engine.lists().capacity).or(self.tuning.capacity);
+        self.truth.host_moves_on();
     }
 
     fn drop_engine(&mut self) {
         self.set_engine_aside();
-        self.spare = None;
+        self.truth = Truth::HOST_ALONE;
     }
 
     /// A hash of all about the atoms that the next step depends on, but their groups.
@@ -167,23 +183,22 @@ impl Driver {
         }
     }
 
-    /// Sets the potential, or the error for a run without one. The system must be in sync.
-    pub fn set_potential(&mut self, potential: Result<Arc<dyn Potential>>) {
+    /// Sets the force field, or the error for a run without one. The system must be in sync.
+    pub fn set_force_field(&mut self, field: Result<ForceField>) {
         self.drop_engine();
-        self.potential = potential.map(|potential| (potential.clone(), potential.physics()));
+        self.field = field.map(Arc::new);
     }
 
-    /// The potential's name for each atom type, if there is a potential.
+    /// The force field's name for each atom type, if there is a force field.
     pub fn elements(&self) -> Option<Vec<String>> {
-        let (potential, _) = self.potential.as_ref().ok()?;
-        let name = |&element: &u32| potential.element_names().get(element as usize).cloned();
-        potential.elements().iter().map(name).collect()
+        let field = self.field.as_ref().ok()?;
+        field.elements.iter().map(|&element| field.element_names.get(element as usize).cloned()).collect()
     }
 
-    /// The potential, if the system is ready for it.
-    fn potential(&self) -> Result<&(Arc<dyn Potential>, Physics)> {
+    /// The force field, if the system is ready for it.
+    fn field(&self) -> Result<Arc<ForceField>> {
         self.system.check_masses()?;
-        self.potential.as_ref().map_err(Clone::clone)
+        self.field.clone()
     }
 
     /// Changes the choices that affect speed. The system must be in sync.
@@ -198,9 +213,14 @@ impl Driver {
     }
 
     /// Adds a fix, or puts it in the place of one with its id. Says whether it got its state from a checkpoint.
+    /// If it keeps a column, the system must be in sync.
     pub fn add_fix(&mut self, mut entry: FixEntry) -> bool {
         let resumed = self.take_saved(&entry.id, &entry.style).map(|state| entry.state = state).is_some();
         self.known = None;
+        entry.column = entry.fix.column().map(|content| self.system.add_column(content));
+        if let Some(column) = entry.column {
+            self.system.columns.assign(column, entry.as_owner());
+        }
         self.interruption.iter_mut().for_each(|kept| kept.fixes.push(SavedFix::from(&entry)));
         match self.fixes.iter_mut().find(|known| known.id == entry.id) {
             Some(old) => *old = entry,
@@ -209,8 +229,8 @@ impl Driver {
         resumed
     }
 
-    /// What a checkpoint has for something with this id and style, which it then forgets.
-    pub fn take_saved(&mut self, id: &str, style: &str) -> Option<FixState> {
+    /// What a checkpoint has for a fix with this id and style, which it then forgets.
+    fn take_saved(&mut self, id: &str, style: &str) -> Option<FixState> {
         let saved = self.continuation.fixes.extract_if(.., |saved| saved.id == id && saved.style == style);
         saved.last().map(|saved| saved.state)
     }
@@ -237,7 +257,8 @@ impl Driver {
     }
 
     pub fn remove_fix(&mut self, id: &str) -> Result<()> {
-        self.fixes.remove(self.place_of_fix(id)?);
+        let entry = self.fixes.remove(self.place_of_fix(id)?);
+        self.system.columns.remove(&entry.as_owner());
         self.known.iter_mut().for_each(|sample| sample.fixes.retain(|report| report.id != id));
         Ok(())
     }
@@ -265,7 +286,7 @@ impl Driver {
 
     /// The engine of the latest run, until an edit.
     pub fn engine(&self) -> Option<&Engine> {
-        self.engine.as_ref()
+        self.truth.engine()
     }
 
     #[cfg(test)]
@@ -277,6 +298,6 @@ impl Driver {
     #[cfg(test)]
     pub fn forgo_fast_path(&mut self) {
         self.drop_engine();
-        self.potential.as_mut().unwrap().1.fast_path = None;
+        Arc::make_mut(self.field.as_mut().unwrap()).terms[0].kernels.fast_path = None;
     }
 }

@@ -1,8 +1,9 @@
 //! Running dynamics, and measuring between runs.
 
 use super::Driver;
+use super::truth::{History, Truth};
 use crate::dynamics::{Ending, Engine, FixEntry, Job, Receiver, Statistics};
-use crate::error::{Result, error};
+use crate::error::{Result, bail, error};
 use crate::gpu::Gpu;
 use crate::measure::{Clock, Needs, Sample, Scope};
 use crate::state::Frame;
@@ -56,13 +57,23 @@ impl Driver {
             self.static_energy = None;
         } else {
             self.announce_single_statics(receiver)?;
-            if !self.is_static {
+            if self.history == History::Stepped {
                 self.interrupt().await?;
             }
         }
-        (self.clock, self.iterations_as_time, self.is_static) = (clock, 0, !takes_steps);
+        (self.clock, self.iterations_as_time) = (clock, 0);
         self.continuation.fixes.clear();
-        self.precise &= self.is_static && self.has_double_statics();
+        self.system.columns.drop_unowned();
+        self.system.departed = Default::default();
+        self.history = match self.history {
+            _ if takes_steps => History::Stepped,
+            History::Minimised
+                if self.fix_without_static_force(scope).is_none() && self.has_double_statics() =>
+            {
+                History::Minimised
+            }
+            _ => History::Static,
+        };
         let earlier_notes: Vec<_> = self.fixes.iter().map(|entry| entry.state.notes.clone()).collect();
         if clock.ramp[0] == self.step {
             self.start_tallies();
@@ -90,7 +101,7 @@ impl Driver {
         scope: Scope<'_>,
         receiver: &mut dyn Receiver,
     ) -> Result<Statistics> {
-        if self.precise {
+        if self.history == History::Minimised {
             let (sample, _) = self.evaluate(None, scope, receiver.needs(self.step, &self.system)?).await?;
             receiver.receive(&sample, &self.system)?;
             self.known = Some(sample);
@@ -111,24 +122,25 @@ impl Driver {
         purpose: Purpose,
         receiver: &mut dyn Receiver,
     ) -> Result<Ending> {
-        let (potential, physics) = self.potential()?.clone();
-        physics.check_strength()?;
+        let field = self.field()?;
+        let cutoff = field.check_strength().map(|()| field.longest().cutoff)?;
         self.take_in_edits();
-        let in_double =
-            self.is_static && purpose != Purpose::MeasureWithoutFixes && self.has_double_statics();
+        let in_double = self.history != History::Stepped
+            && purpose != Purpose::MeasureWithoutFixes
+            && self.has_double_statics();
         if in_double && self.static_energy.is_none() {
             self.sync().await?;
         }
-        if self.engine.as_ref().is_some_and(|engine| !engine.frame().is_thick_enough()) {
+        if self.truth.engine().is_some_and(|engine| !engine.serves(&self.system)) {
             self.sync().await?;
             self.set_engine_aside();
         }
         let mut frame = None;
-        if self.engine.is_none() {
-            frame = self.continuation.frame.take().filter(|frame| frame.holds(&self.system, physics.cutoff));
+        if self.truth.engine().is_none() {
+            frame = self.continuation.frame.take().filter(|frame| frame.holds(&self.system, cutoff));
             if frame.is_none() {
                 self.system.settle();
-                frame = Some(Frame::new(&self.system, physics.cutoff)?);
+                frame = Some(Frame::new(&self.system, cutoff)?);
             }
         }
         let fixes = if purpose != Purpose::MeasureWithoutFixes { &mut self.fixes[..] } else { &mut [] };
@@ -137,8 +149,7 @@ impl Driver {
             system,
             fixes,
             continuation,
-            physics: &physics,
-            potential: &*potential,
+            field: &field,
             remote: &self.remote,
             tuning: self.tuning,
             scope,
@@ -148,15 +159,18 @@ impl Driver {
             reached: self.step,
             static_energy: in_double.then_some(&mut self.static_energy),
         };
-        if let Some(frame) = frame {
-            let spare = self.spare.take().filter(|spare| spare.can_reload(job.system, &frame));
-            self.engine = Some(match spare {
-                Some(mut spare) => spare.reload(&job, frame).map(|()| spare)?,
-                None => Engine::new(gpu, &job, frame).await?,
-            });
-        }
-        let engine = self.engine.as_mut().ok_or_else(|| error!("the system is not on the GPU"))?;
-        self.stale = true;
+        let engine = match (self.truth.take(), frame) {
+            (Truth::Both(engine) | Truth::Gpu(engine), _) => engine,
+            (Truth::Host { spare }, Some(frame)) => {
+                match spare.filter(|spare| spare.evaluator.can_reload(job.system, &frame)) {
+                    Some(mut spare) => spare.reload(&job, frame).map(|()| spare)?,
+                    None => Engine::new(gpu, &job, frame).await?,
+                }
+            }
+            (Truth::Host { .. }, None) => bail!("the system is not on the GPU"),
+        };
+        self.truth = Truth::Gpu(engine);
+        let Truth::Gpu(engine) = &mut self.truth else { unreachable!() };
         let ending = engine.run(&mut job, receiver).await;
         self.step = job.reached;
         if ending.is_err() {
@@ -189,12 +203,13 @@ impl Driver {
         let mut sample = self.known.take().unwrap_or_else(|| Sample::empty(&self.system, self.step));
         let needs = scope.names.on_host(needs)?;
         sample.forget_formulas();
-        let was_in_sync = !self.stale;
+        let was_in_sync = self.truth.host_is_current();
         if !sample.holds.covers(needs.of_potential()) {
-            sample = match self.precise {
-                true => self.evaluate(None, scope, needs | sample.holds).await?.0,
-                false => self.sample_on_gpu(gpu, scope, needs | sample.holds, Purpose::Measure).await?,
-            };
+            sample =
+                match self.history == History::Minimised && self.fix_without_static_force(scope).is_none() {
+                    true => self.evaluate(None, scope, needs | sample.holds).await?.0,
+                    false => self.sample_on_gpu(gpu, scope, needs | sample.holds, Purpose::Measure).await?,
+                };
         }
         if was_in_sync || !sample.holds.covers(needs) {
             self.sync().await?;

@@ -2,7 +2,8 @@
 
 use super::Driver;
 use super::running::Purpose;
-use crate::dynamics::Receiver;
+use super::truth::History;
+use crate::dynamics::{FixEntry, Receiver, StaticForces, Statics};
 use crate::error::{Kind, Result, ensure, unsupported};
 use crate::gpu::Gpu;
 use crate::measure::{Clock, Needs, Sample, Scope, Totals};
@@ -25,7 +26,7 @@ impl Minimizing<'_> {
         match self.driver.evaluate((!precise).then_some(self.gpu), self.scope, needs).await {
             // Overlapping atoms are what people minimise to get rid of.
             Err(error) if error.kind() == Kind::OutOfRange => {
-                self.driver.stale = false;
+                self.driver.truth.host_caught_up();
                 self.driver.drop_engine();
                 self.driver.evaluate(None, self.scope, needs).await
             }
@@ -38,11 +39,13 @@ impl Minimizing<'_> {
         let needs = self.receiver.needs(self.driver.step, &self.driver.system)?;
         let (mut sample, energy) = self.sample(precise, needs).await?;
         let found = sample.totals.energy;
-        sample.totals.energy = match (precise, self.driver.has_double_statics()) {
-            (false, true) => host::energy(&*self.driver.potential()?.0, &self.driver.system)?,
-            (true, false) => self.sample(false, Needs::NOTHING).await?.0.totals.energy,
-            _ => found,
-        };
+        match (precise, self.driver.has_double_statics()) {
+            (false, true) => {
+                sample.set_energies(host::energies(&*self.driver.field()?, &self.driver.system)?)
+            }
+            (true, false) => sample.set_energies(self.sample(false, Needs::NOTHING).await?.0.term_energies),
+            _ => {}
+        }
         let energy = sample.totals.energy + (energy - found);
         self.hand_over(sample).map(|()| energy)
     }
@@ -104,14 +107,18 @@ impl Driver {
         receiver: &mut dyn Receiver,
     ) -> Result<Outcome> {
         self.sync().await?;
-        let cutoff = self.potential()?.0.cutoff();
+        let cutoff = self.field()?.cutoff();
+        if let Some(FixEntry { id, style, .. }) = self.fix_without_static_force(scope) {
+            return Err(unsupported!("fix {id} ({style}) is not supported in a minimisation")
+                .help("remove it with `unfix` until the minimisation is over"));
+        }
         let relaxations: Vec<_> =
             self.fixes.iter().filter_map(|entry| entry.fix.relaxes_cell()).cloned().collect();
         ensure!(relaxations.len() <= 1, "there can be only one `fix box/relax` at a time");
-        let (first, precise) = (self.step, self.precise);
+        let (first, precise) = (self.step, self.history == History::Minimised);
         let goal = Goal { iterations: goal.iterations.min(clock.span[1].abs_diff(first)), ..goal };
         self.clock = Clock { epoch: self.clock.epoch, ..clock };
-        self.interruption = None;
+        (self.interruption, self.system.departed) = Default::default();
         self.start_tallies();
         self.announce_single_statics(receiver)?;
         let mut minimizing = Minimizing { driver: self, gpu, scope, receiver };
@@ -133,8 +140,17 @@ impl Driver {
         let last_energy = minimizing.show_end(true).await? + outcome.cell_energy;
         let [_, next_to_last, found] = outcome.energies;
         outcome.energies = [first_energy, last_energy + (next_to_last - found), last_energy];
-        (self.precise, self.is_static) = (self.has_double_statics(), true);
+        self.history = if self.has_double_statics() { History::Minimised } else { History::Static };
         Ok(outcome)
+    }
+
+    /// A fix that changes forces in a run, but cannot do so on the host.
+    pub(super) fn fix_without_static_force(&self, scope: Scope<'_>) -> Option<&FixEntry> {
+        let sample = Sample::empty(&self.system, self.step);
+        let scope = scope.at(&self.system, &sample, self.clock);
+        self.fixes
+            .iter()
+            .find(|entry| matches!(entry.fix.in_statics(), Statics::Absent) && entry.has_force(scope))
     }
 
     /// Whether the energies of `run 0` and of a minimisation's ends are in `f64`. If not, they are all the GPU's.
@@ -176,7 +192,7 @@ impl Driver {
             None => self.sample_on_host()?,
         };
         // No step was taken, so the host's atoms are still the truth.
-        self.stale = false;
+        self.truth.host_caught_up();
         self.set_engine_aside();
         self.continuation.signature = None;
         sample.complete(&self.system, needs);
@@ -185,16 +201,16 @@ impl Driver {
             sample.system.iter().flat_map(|system| &system.atoms).map(|atom| atom.force).collect();
         let (mut reports, mut energy) = (Vec::new(), sample.totals.energy);
         for entry in &self.fixes {
-            let adjusted = entry.fix.adjust_forces(&scope.at(&self.system, &sample, self.clock), &mut forces);
+            let scope = scope.at(&self.system, &sample, self.clock);
+            let column = entry.column.map(|id| self.system.columns.find(id)).transpose()?;
+            let column = column.map_or(&[][..], |(_, column)| &column.values);
+            let adjusted = match entry.fix.in_statics() {
+                Statics::Applied(force) => {
+                    force.adjust_forces(StaticForces { scope, column, forces: &mut forces }).map(Some)
+                }
+                Statics::Absent | Statics::Bath => Ok(None),
+            };
             let adjusted = adjusted.map_err(|error| error.prefixed(&format!("fix {}: ", entry.id)))?;
-            if adjusted.is_none() && entry.has_static_force(scope.at(&self.system, &sample, self.clock)) {
-                return Err(unsupported!(
-                    "fix {} ({}) is not supported in a minimisation",
-                    entry.id,
-                    entry.style
-                )
-                .help("remove it with `unfix` until the minimisation is over"));
-            }
             energy += adjusted.as_ref().map_or(0.0, |report| report.potential);
             reports.push(
                 adjusted.map_or_else(
@@ -231,21 +247,23 @@ impl Driver {
         let sample = self
             .sample_on_gpu(gpu, scope, needs | Needs::TOTALS | Needs::ATOMS, Purpose::MeasureWithoutFixes)
             .await;
-        (self.stale, self.continuation) = (false, continuation);
+        self.continuation = continuation;
+        self.truth.host_caught_up();
         self.set_engine_aside();
         sample
     }
 
     fn sample_on_host(&mut self) -> Result<Sample> {
-        let potential = self.potential()?.0.clone();
+        let field = self.field()?;
         self.edit().settle();
-        let shares = host::evaluate(&*potential, &self.system)?;
+        let (shares, term_energies) = host::evaluate(&field, &self.system)?;
         let mut system = self.system.clone();
         system.atoms.iter_mut().zip(&shares).for_each(|(atom, share)| atom.force = share.force);
         let Share { energy, virial, .. } = host::pairwise_sum(&shares);
         Ok(Sample {
             holds: Needs { totals: true, energies: true, virials: true, centroids: true, ..Needs::ATOMS },
             totals: Totals { energy, virial, ..Totals::default() },
+            term_energies,
             energies: shares.iter().map(|share| share.energy).collect(),
             virials: shares.iter().map(|share| share.virial).collect(),
             centroids: shares.iter().map(|share| share.centroid).collect(),

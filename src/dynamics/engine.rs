@@ -1,4 +1,4 @@
-//! Everything that a system needs on the GPU to be advanced and sampled.
+//! The stepper: an [`Evaluator`], with the kernels that advance its atoms and sample them.
 
 use std::collections::BTreeSet;
 
@@ -7,23 +7,13 @@ use super::plan::Plan;
 use super::step_builder::Occasion;
 use super::{FixEntry, Receiver, Remote};
 use crate::error::Result;
+use crate::evaluator::{Evaluator, Stride, Tuning};
 use crate::gpu::{Dispatch, Gpu, wgsl};
 use crate::measure::{Clock, Sampler, Scope};
-use crate::neighbor::{Capacity, Lists, Schedule, best_skin};
-use crate::ops::{Lanes, prove};
-use crate::potential::{ForceKernels, Physics, Potential};
-use crate::state::{Continuation, FixWords, Frame, State};
+use crate::neighbor::{Lists, Schedule};
+use crate::potential::ForceField;
+use crate::state::{Continuation, FixWords, Frame};
 use crate::system::{Group, Motion, System};
-
-/// Choices that are normally automatic.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Tuning {
-    pub skin: Option<f64>,
-    pub lanes: Option<Lanes>,
-    pub capacity: Option<Capacity>,
-    /// The steps from one rebuild to the next, and the rebuilds from one sort to the next.
-    pub rebuilds: Option<(u32, u64)>,
-}
 
 /// A run, and all that it reads and updates on the host.
 pub(crate) struct Job<'a> {
@@ -32,8 +22,7 @@ pub(crate) struct Job<'a> {
     pub fixes: &'a mut [FixEntry],
     /// Its `steps_taken` are those before the run.
     pub continuation: &'a mut Continuation,
-    pub physics: &'a Physics,
-    pub potential: &'a dyn Potential,
+    pub field: &'a ForceField,
     pub remote: &'a Remote,
     pub tuning: Tuning,
     pub scope: Scope<'a>,
@@ -45,27 +34,9 @@ pub(crate) struct Job<'a> {
     pub mid_step_samples: BTreeSet<usize>,
     /// The step that the atoms have reached, which tells where a run that failed has left them.
     pub reached: i64,
-    /// If the job takes no step and its energy is to be in `f64`, the place for that. Where it is empty, the host's atoms
-    /// are up to date.
-    pub static_energy: Option<&'a mut Option<f64>>,
-}
-
-impl Job<'_> {
-    /// Each lane has only its share of the room for bonds, and in a thin cell it gets all the images of its neighbours.
-    fn lanes(&self, state: &State) -> Lanes {
-        let (gpu, atoms) = (&state.gpu, state.atoms());
-        let lanes = match self.physics.fast_path.is_some() && !state.frame.is_thin() {
-            true => Lanes::for_independent_work(gpu, atoms),
-            false => Lanes::for_atoms(gpu, atoms),
-        };
-        self.tuning.lanes.unwrap_or(lanes.at_most_for(atoms))
-    }
-
-    fn skin(&self, state: &State, lanes: Lanes, motion: &Motion) -> f64 {
-        let speed =
-            (motion.kinetic[..3].iter().sum::<f64>() / (3.0 * motion.mass).max(f64::MIN_POSITIVE)).sqrt();
-        self.tuning.skin.unwrap_or(best_skin(state, self.physics.skin, lanes, speed * self.clock.timestep))
-    }
+    /// If the job takes no step and its terms' energies are to be in `f64`, where those are kept once they are known. While
+    /// they are not, the host's atoms must be up to date.
+    pub static_energy: Option<&'a mut Option<Vec<f64>>>,
 }
 
 /// A part of a tick.
@@ -88,11 +59,9 @@ pub(super) struct Kernels {
 }
 
 pub(crate) struct Engine {
-    pub(super) state: State,
-    pub(super) lists: Lists,
+    pub evaluator: Evaluator,
     pub(super) schedule: Schedule,
     pub(super) pace: Pace,
-    pub(super) forces: ForceKernels,
     pub(super) sampler: Sampler,
     pub(super) plan: Plan,
     /// The fixes' words, as of the latest snapshot.
@@ -105,40 +74,39 @@ pub(crate) struct Engine {
 impl Engine {
     /// Uploads a system. [`Self::configure`] must follow.
     pub async fn new(gpu: &Gpu, job: &Job<'_>, frame: Frame) -> Result<Self> {
-        let (state, tuning) = (State::new(gpu, job.system, frame, job.potential.elements())?, job.tuning);
-        let lanes = job.lanes(&state);
-        let mut physics = job.physics.clone();
-        physics.overrides = physics.overrides.and(&prove(gpu).await?);
-        let skin = job.skin(&state, lanes, &Motion::of(job.system, Group::ALL));
+        let stride = Stride::of(&Motion::of(job.system, Group::ALL), job.clock.timestep);
+        let evaluator = Evaluator::new(gpu, job.system, frame, job.field, stride, job.tuning).await?;
         Ok(Self {
-            lists: Lists::new(&state, skin, (lanes, physics.usage()), tuning.capacity)?,
-            schedule: Schedule::new(tuning.rebuilds),
-            pace: Pace::new(&state),
-            forces: ForceKernels::new(&state, physics)?,
-            sampler: Sampler::new(&state, &FixWords::default(), false, 1)?,
+            schedule: Schedule::new(job.tuning.rebuilds),
+            pace: Pace::new(&evaluator.state),
+            sampler: Sampler::new(&evaluator.state, &FixWords::default(), false, 1)?,
             plan: Plan::default(),
             words: FixWords::default(),
             kernels: Kernels::default(),
             bound_without_fixes: None,
-            state,
+            evaluator,
         })
     }
 
-    /// Whether its buffers and kernels serve a system in another frame, with the same potential and tuning.
-    pub fn can_reload(&self, system: &System, frame: &Frame) -> bool {
-        let variant = |frame: &Frame| (frame.images, frame.period.triclinic);
-        self.state.atoms() == system.atoms.len() && variant(&self.state.frame) == variant(frame)
-    }
-
-    /// Does what [`Self::new`] does, in the buffers that it has.
+    /// Does what [`Self::new`] does, in the buffers that it has, if [`Evaluator::can_reload`].
     pub fn reload(&mut self, job: &Job<'_>, frame: Frame) -> Result<()> {
-        self.state.frame = frame;
-        self.state.upload_atoms(job.system)?;
         self.schedule = Schedule::new(job.tuning.rebuilds);
-        if self.lists.follow_cell(&self.state)? {
+        if self.evaluator.reload(job.system, frame)? {
             self.bound_without_fixes = None;
         }
         Ok(())
+    }
+
+    /// Starts over in the middle of a run, from the job's system. By default the encoding is a new one.
+    pub(super) async fn renew(&mut self, job: &mut Job<'_>, frame: Option<Frame>) -> Result<()> {
+        let frame = frame.map_or_else(|| Frame::new(job.system, self.evaluator.state.frame.cutoff), Ok)?;
+        job.tuning.capacity = Some(self.evaluator.lists.capacity);
+        if self.evaluator.can_reload(job.system, &frame) {
+            self.reload(job, frame)?;
+        } else {
+            *self = Self::new(&self.evaluator.state.gpu.clone(), job, frame).await?;
+        }
+        self.configure(job, None)
     }
 
     /// Takes in a job's fixes and timestep. The run's receiver is given at its first step, and only then.
@@ -147,7 +115,8 @@ impl Engine {
         if self.plan.cell_changes {
             self.schedule.restart(false);
         }
-        self.plan = Plan::new(job, Occasion { starting: receiver.is_some(), span: self.state.frame.span })?;
+        self.plan =
+            Plan::new(job, Occasion { starting: receiver.is_some(), span: self.evaluator.state.frame.span })?;
         if let Some(receiver) = receiver {
             job.mid_step_samples = receiver.mid_step_samples(&self.plan.fixes_that_end_steps());
         }
@@ -166,7 +135,7 @@ impl Engine {
 
     /// Gives the lists the skin for a run whose atoms start with this motion.
     pub(super) fn choose_skin(&mut self, job: &Job<'_>, motion: &Motion) -> Result<()> {
-        if self.lists.follow_skin(&self.state, job.skin(&self.state, self.lists.lanes, motion))? {
+        if self.evaluator.follow_stride(job.field, Stride::of(motion, job.clock.timestep), job.tuning)? {
             self.schedule = Schedule::new(job.tuning.rebuilds);
             self.bind(job)?;
         }
@@ -175,18 +144,18 @@ impl Engine {
 
     pub(super) fn upload_fixes(&mut self, job: &Job<'_>) -> Result<()> {
         self.words = self.plan.load(job);
-        self.state.upload_globals(
+        self.evaluator.state.upload_globals(
             job.system,
             job.clock.timestep,
             self.plan.flip_limit.unwrap_or(f32::MAX),
-            job.physics.fast_path.as_ref().map_or(&[], |path| &path.constants),
+            job.field.longest().fast_path.as_ref().map_or(&[], |path| &path.constants),
             &self.words,
         )
     }
 
     /// Makes the dispatches, for the present plan and lists.
     pub(super) fn bind(&mut self, job: &Job<'_>) -> Result<()> {
-        let Self { state, lists, forces, plan, .. } = &*self;
+        let Self { evaluator: Evaluator { state, lists, forces }, plan, .. } = &*self;
         let mut kernels =
             Kernels { prepare: forces.prepare(state, lists, plan.virial.is_some())?, ..Kernels::default() };
         if plan.tallies.reports > 0 {
@@ -196,9 +165,15 @@ impl Engine {
         }
         for (index, stage) in plan.stages.on_atoms.iter().enumerate() {
             let label = if index == 0 { "step".to_owned() } else { format!("stage {}", index + 1) };
-            let assembly = plan.stage(state.bare_assembly(&label), index);
+            let columns = stage.columns().into_iter().map(|place| (place, state.column(place)));
+            let assembly =
+                columns.fold(plan.stage(state.bare_assembly(&label), index), |assembly, (place, array)| {
+                    assembly
+                        .source(format!("var<storage, read> column{place}: array<vec4<u32>>;"))
+                        .bind(format!("column{place}"), array)
+                });
             let dispatches = match index {
-                0 => lists.dispatches(forces.include(assembly).set("BACKWARDS", true), "advance")?,
+                0 => lists.dispatches(0, forces.include(assembly).set("BACKWARDS", true), "advance")?,
                 _ => lists.per_atom(
                     assembly.sources(&[wgsl!("dynamics/later_stage"), wgsl!("dynamics/stored_position")]),
                     "advance",
@@ -221,26 +196,28 @@ impl Engine {
         }
         let cell_changes = plan.cell_changes || plan.follows_atoms;
         self.bound_without_fixes = job.fixes.is_empty().then_some(plan.follows_atoms);
-        self.sampler = Sampler::new(&self.state, &self.words, cell_changes, 1 + job.mid_step_samples.len())?;
+        self.sampler =
+            Sampler::new(&self.evaluator.state, &self.words, cell_changes, 1 + job.mid_step_samples.len())?;
         self.kernels = kernels;
         self.show(job)
     }
 
-    pub fn frame(&self) -> &Frame {
-        &self.state.frame
+    /// Whether it can go on from the atoms that it has, which are those of a system.
+    pub fn serves(&self, system: &System) -> bool {
+        self.evaluator.state.frame.is_thick_enough() && self.evaluator.state.has_columns_of(system)
     }
 
     pub fn lists(&self) -> &Lists {
-        &self.lists
+        &self.evaluator.lists
     }
 
     #[cfg(test)]
     pub fn positions(&self) -> &crate::gpu::Buffer<crate::state::Entry> {
-        &self.state.arrays()[0]
+        &self.evaluator.state.arrays()[0].buffer
     }
 
     /// Copies the atoms into the system that was uploaded.
     pub async fn download(&self, system: &mut System) -> Result<()> {
-        self.state.download_now(system).await.map(drop)
+        self.evaluator.state.download_now(system).await.map(drop)
     }
 }

@@ -7,19 +7,19 @@ use crate::potential::host::{LIKELY_CAUSES, too_close};
 use crate::state::reason::{
     BONDS_ARE_FULL, CELL_RUNAWAY, FIRST_OF_FIXES, LIST_IS_FULL, OUT_OF_RANGE, RUNAWAY, TOO_SKEWED,
 };
-use crate::state::{Frame, Header, flip_back};
+use crate::state::{Header, flip_back};
 use crate::system::Atom;
 
 impl Engine {
     /// Makes the engine ready to record again from the halted tick, which belongs to `step`.
     pub(super) async fn recover(&mut self, job: &mut Job<'_>, header: &Header, step: i64) -> Result<()> {
         self.mend(job, header).await.map_err(|error| error.prefixed(&format!("at step {step}, ")))?;
-        Ok(self.state.control.reset(&self.state.gpu)?)
+        Ok(self.evaluator.state.control.reset(&self.evaluator.state.gpu)?)
     }
 
     /// Brings the frame and the job's fixes up to where the GPU stands.
     pub(super) async fn catch_up(&mut self, job: &mut Job<'_>) -> Result<()> {
-        self.state.take_in_now(&mut self.words).await?;
+        self.evaluator.state.take_in_now(&mut self.words).await?;
         self.plan.store(&self.words, job);
         Ok(())
     }
@@ -32,12 +32,11 @@ impl Engine {
         self.catch_up(job).await?;
         // Truncated lists give nonsense, so after an overflow other complaints count for nothing.
         if has(LIST_IS_FULL | BONDS_ARE_FULL) {
-            self.lists.grow(&self.state, header)?;
-            self.forces.clear(&self.state.gpu)?;
+            self.evaluator.grow(header)?;
             self.upload_fixes(job)?;
             return self.bind(job);
         }
-        let order = self.state.download_now(job.system).await?;
+        let order = self.evaluator.state.download_now(job.system).await?;
         let of_fixes = header.reasons / FIRST_OF_FIXES;
         if let Some(failure) = self.plan.failures.get(of_fixes.trailing_zeros() as usize) {
             job.continuation.signature = None;
@@ -57,15 +56,12 @@ impl Engine {
                 .iter_mut()
                 .for_each(|entry| entry.fix.flipped(&mut entry.state, flips, &job.system.cell));
         }
-        let (frame, gpu) = (Frame::new(job.system, self.state.frame.cutoff)?, self.state.gpu.clone());
-        job.tuning.capacity = Some(self.lists.capacity);
-        *self = Self::new(&gpu, job, frame).await?;
-        self.configure(job, None)
+        self.renew(job, None).await
     }
 }
 
 fn explain(job: &Job<'_>, culprit: usize, reasons: u32) -> Error {
-    let cutoff = job.physics.cutoff;
+    let cutoff = job.field.longest().cutoff;
     if job.system.atoms.is_empty() {
         error!("a barostat cannot act on a box without atoms")
     } else if reasons & CELL_RUNAWAY != 0 {

@@ -8,13 +8,18 @@ use super::step_builder::StepBuilder;
 use crate::error::Result;
 use crate::measure::{FixReport, Scope};
 use crate::state::{FixState, SavedFix};
-use crate::system::{Cell, Group, System, Thermometer};
+use crate::system::{Cell, ColumnId, Content, Group, Owner, System, Thermometer};
 
 /// Only [`Self::join`] decides what happens in a run. Leaving out another method can cost a warning or an output, or have
 /// the fix refused, but gives no wrong number.
 pub(crate) trait Fix: Send + Sync {
     /// Adds its hooks, parameters and memory to the step.
     fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()>;
+
+    /// The per-atom column that it keeps, which is filled when the fix is defined.
+    fn column(&self) -> Option<Content> {
+        None
+    }
 
     /// What it shows, given the cell at the step that the state is from. Its `potential` counts only after
     /// `fix_modify energy yes`.
@@ -53,21 +58,36 @@ pub(crate) trait Fix: Send + Sync {
     /// Told of a [`Cell::flip`] that has given this cell.
     fn flipped(&self, _state: &mut FixState, _flips: [f64; 3], _cell: &Cell) {}
 
-    /// Does to the forces of the scope's atoms, in `f64`, what its hooks do in a run. The minimiser refuses a fix that
-    /// has a hook in [`Phase::PostForce`](super::Phase) and gives `None` here, unless it [`Self::is_bath`].
-    fn adjust_forces(&self, _scope: &Scope<'_>, _forces: &mut [DVec3]) -> Result<Option<FixReport>> {
-        Ok(None)
-    }
-
-    /// Whether its forces are friction and noise, which a minimisation goes without.
-    fn is_bath(&self) -> bool {
-        false
+    /// What becomes of its force in a minimisation.
+    fn in_statics(&self) -> Statics<'_> {
+        Statics::Absent
     }
 
     /// How it has the minimiser change the cell.
     fn relaxes_cell(&self) -> Option<&BoxRelax> {
         None
     }
+}
+
+pub(crate) enum Statics<'f> {
+    /// The minimiser refuses the fix if it has a hook in [`Phase::PostForce`](super::Phase).
+    Absent,
+    /// Its forces are friction and noise, which a minimisation goes without.
+    Bath,
+    Applied(&'f dyn StaticForce),
+}
+
+pub(crate) trait StaticForce {
+    /// Does to the forces, in `f64`, what the fix's hooks do in a run. The report has the energy that goes with that.
+    fn adjust_forces(&self, atoms: StaticForces<'_>) -> Result<FixReport>;
+}
+
+/// What [`StaticForce::adjust_forces`] works on. The slices are in the order of the scope's atoms.
+pub(crate) struct StaticForces<'a> {
+    pub scope: Scope<'a>,
+    /// The fix's column, if it has one.
+    pub column: &'a [DVec3],
+    pub forces: &'a mut [DVec3],
 }
 
 /// A fix as a simulation holds it.
@@ -77,6 +97,7 @@ pub(crate) struct FixEntry {
     pub group: Group,
     pub fix: Box<dyn Fix>,
     pub state: FixState,
+    pub column: Option<ColumnId>,
     /// `fix_modify energy`.
     pub counts_energy: bool,
     /// The compute that `fix_modify temp` names, and that compute's group.
@@ -91,6 +112,7 @@ impl FixEntry {
             group,
             fix,
             state: FixState::default(),
+            column: None,
             counts_energy: false,
             temperature: None,
         }
@@ -109,14 +131,18 @@ impl FixEntry {
         }
     }
 
+    pub fn as_owner(&self) -> Owner {
+        Owner::Fix { id: self.id.clone(), style: self.style.clone() }
+    }
+
     /// The groups that it acts on or takes a temperature of, as bits.
     pub fn groups(&self) -> u32 {
         self.group.0 | self.temperature.as_ref().map_or(0, |(_, group)| group.0)
     }
 
-    /// Whether it changes forces in a run, and is no bath.
-    pub fn has_static_force(&self, scope: Scope<'_>) -> bool {
-        !self.fix.is_bath() && Plan::has_force(self, scope)
+    /// Whether it changes forces in a run.
+    pub fn has_force(&self, scope: Scope<'_>) -> bool {
+        Plan::has_force(self, scope)
     }
 }
 

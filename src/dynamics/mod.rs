@@ -1,6 +1,7 @@
 //! Molecular dynamics: the step loop, and the fixes that act on atoms in it.
 
 mod engine;
+mod events;
 mod fault;
 mod fix;
 pub(crate) mod fixes;
@@ -18,8 +19,9 @@ mod stages;
 mod step_builder;
 mod ticks;
 
-pub(crate) use engine::{Engine, Job, Tuning};
-pub(crate) use fix::{Fix, FixEntry};
+pub(crate) use engine::{Engine, Job};
+use events::HostEvent;
+pub(crate) use fix::{Fix, FixEntry, StaticForce, StaticForces, Statics};
 pub(crate) use handle::{Argument, Code};
 use handle::{Handle, call, member};
 use hook::Phase;

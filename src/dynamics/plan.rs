@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use super::events::Event;
 use super::handle::Code;
 use super::hook::{Hook, Phase};
 use super::shared::{self, Detail, Latest};
@@ -106,6 +107,7 @@ pub(super) struct Plan {
     pub tallies: Tallies,
     pub inputs: Vec<Input>,
     pub fix_kernels: Vec<FixKernels>,
+    pub events: Vec<Event>,
     /// By the bits from [`reason::FIRST_OF_FIXES`] up.
     pub failures: Vec<Error>,
     pub slots: Vec<FixSlots>,
@@ -158,7 +160,7 @@ impl Plan {
     /// Has a fix join, and works out what its hooks do.
     fn add(&mut self, entry: &mut FixEntry, scope: Scope<'_>, occasion: Occasion) -> Result<()> {
         let (first_hook, first_input) = (self.hooks.len(), self.inputs.len());
-        let mut step = StepBuilder::new(self, &mut entry.state, scope, occasion)?;
+        let mut step = StepBuilder::new(self, &mut entry.state, entry.column, scope, occasion)?;
         entry.fix.join(&mut step)?;
         step.finish();
         let hooks = &mut self.hooks[first_hook..];
@@ -179,7 +181,7 @@ impl Plan {
         let (mut plan, mut state) = (Self::default(), entry.state.clone());
         let occasion = Occasion { starting: true, span: [glam::DVec3::ZERO, glam::DVec3::ONE] };
         // What would stop a run is no concern of a minimisation.
-        let _ = StepBuilder::new(&mut plan, &mut state, scope, occasion)
+        let _ = StepBuilder::new(&mut plan, &mut state, entry.column, scope, occasion)
             .and_then(|mut step| entry.fix.join(&mut step));
         plan.hooks.iter().any(|hook| hook.phase == Phase::PostForce && !hook.global)
     }

@@ -103,7 +103,7 @@ impl<'r, 'a> Run<'r, 'a> {
 
     /// Whether a tick is not to be recorded for now.
     pub fn rests_at(&self, (step, task): Cursor) -> bool {
-        task == Task::Done || (task == Task::Start && self.hold == Some(step))
+        task == Task::Done || task == Task::Edit || (task == Task::Start && self.hold == Some(step))
     }
 
     pub fn steps_taken(&self, step: i64) -> u64 {
@@ -134,7 +134,7 @@ impl Engine {
         let outcome = self.set_up_and_drive(&mut run).await;
         let (step, task) = run.confirmed;
         run.job.continuation.steps_taken = run.steps_taken(step);
-        run.job.continuation.frame = Some(self.state.frame.clone());
+        run.job.continuation.frame = Some(self.evaluator.state.frame.clone());
         run.job.reached = step;
         if task != Task::Done && step > first {
             run.job.continuation.signature = None;
@@ -147,6 +147,12 @@ impl Engine {
 
     async fn set_up_and_drive(&mut self, run: &mut Run<'_, '_>) -> Result<()> {
         let [first, last] = run.job.clock.span;
+        if let Some(event) = self.plan.events.iter().find(|event| event.every == 1 && first < last) {
+            let id = &run.job.fixes[event.fix].id;
+            run.receiver.notice(&format!(
+                "fix {id} edits the atoms at every step, so each step waits for the host, which is slow"
+            ))?;
+        }
         if self.plan.lockstep.is_some() {
             run.receiver.notice(
                 "a fix's variable depends on the state, so each step waits for the host, which is slow",
@@ -180,9 +186,8 @@ impl Engine {
     }
 
     fn signature(&self, job: &Job<'_>, values_hash: u32) -> [u32; 2] {
-        let potential = [&[self.forces.signature()], job.potential.elements()].concat();
         let rest = [self.plan.signature(), (job.clock.timestep as f32).to_bits(), values_hash];
-        [&potential[..], &rest].map(|words| crc32fast::hash(bytemuck::cast_slice(words)))
+        [self.evaluator.forces.signature(), crc32fast::hash(bytemuck::cast_slice(&rest))]
     }
 
     /// Goes on from the confirmed step, starting with a task, until there is none left.
@@ -191,8 +196,8 @@ impl Engine {
         let mut cursor = run.confirmed;
         let mut in_flight = InFlight::new();
         loop {
-            if in_flight.is_empty() && self.state.control.needs_reset() {
-                self.state.control.reset(&self.state.gpu)?;
+            if in_flight.is_empty() && self.evaluator.state.control.needs_reset() {
+                self.evaluator.state.control.reset(&self.evaluator.state.gpu)?;
             }
             run.steer(cursor);
             while !run.rests_at(cursor)
@@ -209,7 +214,14 @@ impl Engine {
                 if cursor.1 == Task::Done {
                     return Ok(());
                 }
-                run.job.remote.permission().await;
+                if cursor.1 == Task::Edit {
+                    let steps_taken = run.steps_taken(cursor.0);
+                    self.hold_events(run.job, cursor.0, steps_taken).await?;
+                    cursor.1 = self.task_after_moving();
+                    run.confirmed = cursor;
+                } else {
+                    run.job.remote.permission().await;
+                }
                 continue;
             };
             let report = submitted.report().await?;
@@ -225,7 +237,7 @@ impl Engine {
                 run.statistics.overflows +=
                     u64::from(report.header.reasons & (reason::LIST_IS_FULL | reason::BONDS_ARE_FULL) != 0);
                 self.recover(run.job, &report.header, cursor.0).await?;
-            } else if self.lists.follow_cell(&self.state)? {
+            } else if self.evaluator.lists.follow_cell(&self.evaluator.state)? {
                 self.schedule.restart(false);
                 self.bind(run.job)?;
             }
@@ -234,9 +246,9 @@ impl Engine {
 
     /// Brings the job's cell and fixes up to a sample, and returns it.
     async fn decode(&mut self, job: &mut Job<'_>, report: &Report, pending: PendingSample) -> Result<Sample> {
-        self.state.take_in(report.words(pending.slot), &mut self.words);
+        self.evaluator.state.take_in(report.words(pending.slot), &mut self.words);
         self.plan.store(&self.words, job);
-        let mut sample = pending.decode(report, &self.state, job.system).await?;
+        let mut sample = pending.decode(report, &self.evaluator.state, job.system).await?;
         job.system.cell = sample.cell.clone();
         self.show_cell(job);
         sample.fixes = job.fixes.iter().map(|entry| entry.report(job.system, &sample.cell)).collect();
@@ -247,11 +259,16 @@ impl Engine {
         run.job.continuation.signature = Some(self.signature(run.job, values_hash));
         // Only now, since the GPU refuses at once an input that would keep the host busy for hours.
         if let Some(known) = run.job.static_energy.as_deref_mut().filter(|_| sample.holds.totals) {
-            *known = known.or_else(|| host::energy(run.job.potential, run.job.system).ok());
-            sample.totals.energy = known.filter(|energy| energy.is_finite()).unwrap_or(sample.totals.energy);
+            *known = known.take().or_else(|| host::energies(run.job.field, run.job.system).ok());
+            if let Some(energies) =
+                known.clone().filter(|energies| energies.iter().all(|energy| energy.is_finite()))
+            {
+                sample.set_energies(energies);
+            }
         }
         if sample.system.is_some() {
-            let (steps_taken, frame) = (run.steps_taken(sample.step), Some(self.state.frame.clone()));
+            let (steps_taken, frame) =
+                (run.steps_taken(sample.step), Some(self.evaluator.state.frame.clone()));
             let fixes = run.job.fixes.iter().map(SavedFix::from).collect();
             sample.continuation = Continuation { steps_taken, frame, fixes, ..run.job.continuation.clone() };
         }

@@ -78,7 +78,7 @@ impl Engine {
         if !stage.is_watched {
             return Ok(());
         }
-        let state = self.state.with_own_control()?;
+        let state = self.evaluator.state.with_own_control()?;
         let earlier = stage.scene.take().filter(|scene| {
             (scene.state.atoms(), scene.state.frame.cutoff) == (state.atoms(), state.frame.cutoff)
         });
@@ -86,16 +86,28 @@ impl Engine {
             earlier.map_or_else(|| Packing::of(job.system, state.frame.cutoff), |scene| scene.packing);
         let values = Buffer::zeroed(&state.gpu, "values to colour by", state.atoms())?;
         let mut energies = vec![clear(&state.gpu, &[values.binding()])?];
-        energies.extend(self.forces.measure(&state, &self.lists, Quantity::Energies, 0, &values)?);
+        energies.extend(self.evaluator.forces.measure(
+            &state,
+            &self.evaluator.lists,
+            Quantity::Energies,
+            0,
+            &values,
+        )?);
         let counting = state
             .assembly("view")
-            .sources(&[wgsl!("neighbor/filter"), wgsl!("potential/no_notes"), wgsl!("view/coordination")])
+            .sources(&[
+                wgsl!("neighbor/filter"),
+                wgsl!("potential/no_notes"),
+                wgsl!("potential/sole_term"),
+                wgsl!("view/coordination"),
+            ])
+            .set("MUST_FIT", false)
             .set("SHELL", FIRST_SHELL * packing.spacing)
             .bind("values", &values);
-        let coordination = self.lists.dispatches(counting, "coordination")?;
+        let coordination = self.evaluator.lists.dispatches(0, counting, "coordination")?;
         stage.scene = Some(Scene {
             outline: outline(&state.frame, &job.system.cell),
-            element_names: job.potential.element_names().to_vec(),
+            element_names: job.field.element_names.clone(),
             state,
             values,
             energies,
@@ -108,7 +120,7 @@ impl Engine {
     /// Brings the outline on the stage up to date with the latest sample.
     pub(super) fn show_cell(&self, job: &Job<'_>) {
         if let Some(scene) = &mut job.remote.stage().scene {
-            scene.outline = outline(&self.state.frame, &job.system.cell);
+            scene.outline = outline(&self.evaluator.state.frame, &job.system.cell);
         }
     }
 }

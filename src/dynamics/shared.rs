@@ -135,7 +135,7 @@ impl StepBuilder<'_, '_> {
         GpuThermometer {
             axes: DVec3::from(thermometer.axes).as_vec3(),
             group: thermometer.group.0,
-            freedom: thermometer.freedom(count) as f32,
+            freedom: thermometer.freedom(count + self.system.departed_from(thermometer.group)) as f32,
             inverse_mass: if thermometer.without_drift && mass > 0.0 { mass.recip() as f32 } else { 0.0 },
             boltzmann: self.system.units.boltzmann() as f32,
             from_pressure: self.system.units.to_pressure().recip() as f32,

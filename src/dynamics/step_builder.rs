@@ -3,18 +3,19 @@
 
 use std::fmt::Write;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
+use super::events::{Event, HostEvent};
 use super::formula::SummedFormula;
 use super::handle::{Argument, Code, Handle, Memory, Reports, Sums, Totals};
 use super::hook::{Hook, Phase};
 use super::plan::{FixKernels, FixSlots, Input, Plan, TickContext};
 use super::shared::Detail;
-use crate::error::{Error, Result};
-use crate::gpu::{Assembly, Dispatch, Layout};
+use crate::error::{Error, Result, error};
+use crate::gpu::{Assembly, Dispatch, Layout, wgsl};
 use crate::measure::{Clock, Scope};
 use crate::state::{FixState, reason};
-use crate::system::System;
+use crate::system::{ColumnId, Content, System};
 
 /// What a fix is told of the run that it joins, beyond its scope.
 #[derive(Clone, Copy)]
@@ -33,6 +34,7 @@ pub(crate) struct StepBuilder<'p, 'a> {
     pub system: &'a System,
     pub clock: Clock,
     pub occasion: Occasion,
+    column: Option<ColumnId>,
     slots: FixSlots,
     /// The formulas over sums that no hook has used yet.
     pub(super) summed: Vec<SummedFormula>,
@@ -42,6 +44,7 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
     pub(super) fn new(
         plan: &'p mut Plan,
         state: &'p mut FixState,
+        column: Option<ColumnId>,
         scope: Scope<'a>,
         occasion: Occasion,
     ) -> Result<Self> {
@@ -54,6 +57,7 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
             system: view.system,
             clock: view.clock,
             occasion,
+            column,
             slots,
             summed: Vec::new(),
         })
@@ -124,6 +128,20 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
         self.plan.tallies.totals += count;
         self.slots.totals.end += count;
         Totals(self.plan.tallies.totals - count)
+    }
+
+    /// For a hook on atoms, the way from the atom's place in the fix's column to its unwrapped position.
+    pub fn displacement(&mut self) -> Result<Handle<Vec3>> {
+        let found = self.column.map(|id| self.system.columns.find(id)).transpose()?;
+        let (place, _) = found
+            .filter(|(_, column)| column.content == Some(Content::Place))
+            .ok_or_else(|| error!("its `column` is not one of places"))?;
+        self.source(wgsl!("state/column"));
+        let entries = format!("column{place}[2u * atom.index], column{place}[2u * atom.index + 1u]");
+        Ok(Handle::new(Code {
+            columns: vec![place],
+            ..Code::new(format!("displacement_from(place_of_entries({entries}))"))
+        }))
     }
 
     /// Has the host work out some words for each tick, and returns the index of the first, for `tick_word`.
@@ -199,6 +217,12 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
         let (fix, memory) = (self.place(), self.slots.memory.start);
         let memory = (!self.slots.memory.is_empty()).then(|| format!("system.fixes.at{memory}"));
         self.plan.fix_kernels.push(FixKernels { entries, fix, memory, every, kernels: Box::new(kernels) });
+    }
+
+    /// Has the run wait at each step whose number is a multiple of an interval, while the host edits the atoms. `edit` says
+    /// whether it has changed any.
+    pub fn on_host(&mut self, every: i64, edit: impl Fn(HostEvent<'_>) -> Result<bool> + Send + 'static) {
+        self.plan.events.push(Event { fix: self.place(), every, edit: Box::new(edit) });
     }
 
     /// Has the step sum the virial, for `coupled_stress`.

@@ -21,6 +21,8 @@ pub(super) enum Task {
     },
     /// Moves on from the finished step.
     Start,
+    /// Lets fixes edit the atoms on the host, which is no tick. See `events.rs`.
+    Edit,
     /// Shows the host the atoms at the step's positions, for the fixes' formulas. It ends the set-up's wait.
     Peek {
         then_advance: bool,
@@ -73,7 +75,11 @@ impl Draft {
 impl Engine {
     /// Whether the next tick cannot be recorded before all earlier ones have reported.
     pub(super) fn must_wait(&self, (_, task): Cursor) -> bool {
-        self.state.control.needs_reset() || (self.plan.lockstep.is_some() && task == Task::Advance)
+        self.evaluator.state.control.needs_reset() || (self.plan.lockstep.is_some() && task == Task::Advance)
+    }
+
+    pub(super) fn task_after_moving(&self) -> Task {
+        if self.plan.lockstep.is_some() { Task::Peek { then_advance: true } } else { Task::Advance }
     }
 
     fn draft(&mut self, run: &mut Run<'_, '_>, (step, task): Cursor) -> Result<Draft> {
@@ -88,32 +94,31 @@ impl Engine {
                     .filter(|&needs| needs != Needs::NOTHING || ends)
             }
             Task::Peek { .. } => self.plan.lockstep,
-            Task::Start | Task::Done => None,
+            Task::Start | Task::Edit | Task::Done => None,
         };
         let mid_step =
             run.job.mid_step_samples.iter().map(|&fix| (fix, run.receiver.needs_before(fix, step)));
         let mid_step: Vec<_> = mid_step.filter(|&(_, needs)| advances && needs != Needs::NOTHING).collect();
         let has_fix_kernels = self.plan.fix_kernels.iter().any(|own| step % own.every == 0);
         let pauses = needs.is_some() || !mid_step.is_empty() || has_fix_kernels;
+        let next = step.saturating_add(1);
+        let arrival = (next, if self.has_event_at(next) { Task::Edit } else { self.task_after_moving() });
         let (actions, then) = match task {
             Task::SetUp { afresh: true } => (COMPUTE_FORCES | SET_UP, (step, Task::Done)),
-            Task::SetUp { afresh: false } | Task::Peek { then_advance: false } | Task::Done => {
+            Task::SetUp { afresh: false } | Task::Peek { then_advance: false } | Task::Edit | Task::Done => {
                 (0, (step, Task::Done))
             }
             Task::Peek { then_advance: true } => (0, (step, Task::Advance)),
-            Task::Start => (
-                START_STEP,
-                (step + 1, if lockstep { Task::Peek { then_advance: true } } else { Task::Advance }),
-            ),
+            Task::Start => (START_STEP, arrival),
             Task::Advance if step == run.last => (COMPUTE_FORCES | FINISH_STEP, (step, Task::Done)),
             Task::Advance if pauses || lockstep => (COMPUTE_FORCES | FINISH_STEP, (step, Task::Start)),
-            Task::Advance => (COMPUTE_FORCES | FINISH_STEP | START_STEP, (step + 1, Task::Advance)),
+            Task::Advance => (COMPUTE_FORCES | FINISH_STEP | START_STEP, arrival),
         };
         let (values, values_hash) = match task {
             Task::Peek { .. } => Default::default(),
             _ => self.plan.tabulate(&run.tick_context(step, then.0))?,
         };
-        let (subject, scope) = ((&self.state, &self.lists, &self.forces), run.tick_context(step, step).scope);
+        let (subject, scope) = (&self.evaluator, run.tick_context(step, step).scope);
         let mut recipe = |needs| self.sampler.recipe(needs, subject, scope);
         let mid_step =
             mid_step.into_iter().map(|(fix, needs)| Ok((fix, recipe(needs)?))).collect::<Result<_>>()?;
@@ -126,7 +131,7 @@ impl Engine {
         run: &mut Run<'_, '_>,
         cursor: &mut Cursor,
     ) -> Result<Result<(Submitted, Vec<Recorded>)>> {
-        let mut batch = self.state.control.begin(&self.state.gpu);
+        let mut batch = self.evaluator.state.control.begin(&self.evaluator.state.gpu);
         let mut ticks = Vec::new();
         while batch.ticks() < self.pace.ticks() && !run.rests_at(*cursor) {
             let draft = match self.draft(run, *cursor) {
@@ -146,7 +151,7 @@ impl Engine {
                 break;
             }
         }
-        Ok(Ok((self.state.control.submit(&self.state.gpu, batch)?, ticks)))
+        Ok(Ok((self.evaluator.state.control.submit(&self.evaluator.state.gpu, batch)?, ticks)))
     }
 
     fn record_tick(
@@ -166,7 +171,7 @@ impl Engine {
 
         if let Some(sort) = rebuild {
             batch.lead_by(self.schedule.lead() as f32);
-            self.lists.rebuild(batch, sort);
+            self.evaluator.lists.rebuild(batch, sort);
         }
         mid_step.iter().for_each(|(_, slot, recipe)| batch.run_in(*slot, &recipe.before));
         recipe.iter().for_each(|recipe| batch.run_in(slot, &recipe.before));
@@ -185,14 +190,14 @@ impl Engine {
                 }
                 Work::MidStepSample(before) => {
                     if let Some((fix, slot, recipe)) = mid_step.next_if(|(fix, ..)| fix == before) {
-                        samples.push((Some(fix), recipe.finish(batch, &self.state, step, slot)?));
+                        samples.push((Some(fix), recipe.finish(batch, &self.evaluator.state, step, slot)?));
                     }
                 }
                 Work::Stage(..) | Work::FixKernels(..) => {}
             }
         }
         if let Some(recipe) = recipe {
-            samples.push((None, recipe.finish(batch, &self.state, step, slot)?));
+            samples.push((None, recipe.finish(batch, &self.evaluator.state, step, slot)?));
         }
         Ok(Recorded { task, then, rebuild, age: self.schedule.age(), values_hash, samples })
     }

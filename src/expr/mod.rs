@@ -5,9 +5,7 @@ mod function;
 mod parse;
 mod variables;
 
-use std::sync::Arc;
-
-use crate::system::{Group, Stored};
+use crate::system::{ColumnId, Group};
 
 pub(crate) use function::Function;
 pub(crate) use variables::{Variable, Variables};
@@ -50,10 +48,10 @@ pub(crate) enum OfAtom {
     Virial(usize),
     /// One of the nine components of its virial about the centroids of its terms.
     Centroid(usize),
-    /// A component of its stored vector.
-    Stored(Arc<Stored>, usize),
-    /// A component of the way from its stored place to its unwrapped position.
-    Displacement(Arc<Stored>, usize),
+    /// A component of its vector in a column.
+    Stored(ColumnId, usize),
+    /// A component of the way from its place in a column to its unwrapped position.
+    Displacement(ColumnId, usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -204,10 +204,11 @@ impl<'a> ForcesBuilder<'a> {
 
 /// The engine's physics and its walk over bonds, on a caller's list.
 fn assembly<'a>(gpu: &'a Gpu, physics: &Physics, lanes: Lanes) -> Assembly<'a> {
-    Assembly::new(gpu, &format!("{} on a list", physics.name))
+    let assembly = Assembly::new(gpu, &format!("{} on a list", physics.name));
+    (physics.common.iter().cloned().fold(assembly, Assembly::source))
         .sources(&[wgsl!("lib/fixed"), wgsl!("lib/accumulate"), wgsl!("lib/sum"), wgsl!("lib/math")])
         .sources(&[lanes.source(gpu), wgsl!("state/tally"), wgsl!("potential/terms")])
-        .sources(&[physics.common, physics.terms, wgsl!("potential/derived_notes")])
+        .sources(&[physics.terms, wgsl!("potential/derived_notes")])
         .sources(&[wgsl!("forces/list"), wgsl!("forces/shorten"), wgsl!("forces/scatter")])
         .set_all(&physics.overrides)
         .set("SUM_SCALE", physics.sum_scale)

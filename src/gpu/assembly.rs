@@ -11,7 +11,7 @@ pub(crate) struct Assembly<'a> {
     gpu: &'a Gpu,
     shader: Shader,
     overrides: Overrides,
-    buffers: Vec<(&'static str, Binding<'a>)>,
+    buffers: Vec<(Cow<'static, str>, Binding<'a>)>,
 }
 
 impl<'a> Assembly<'a> {
@@ -52,23 +52,20 @@ impl<'a> Assembly<'a> {
         self
     }
 
-    pub fn bind<T: Pod>(mut self, name: &'static str, buffer: &'a Buffer<T>) -> Self {
-        self.buffers.push((name, buffer.binding()));
+    pub fn bind<T: Pod>(mut self, name: impl Into<Cow<'static, str>>, buffer: &'a Buffer<T>) -> Self {
+        self.buffers.push((name.into(), buffer.binding()));
         self
     }
 
     /// Binds a uniform to the element of `buffer` that each dispatch's offset picks.
     pub fn bind_dynamic<T: Pod>(mut self, name: &'static str, buffer: &'a Buffer<T>) -> Self {
         self.shader = self.shader.with_dynamic_offset(name);
-        self.buffers.push((name, buffer.window()));
+        self.buffers.push((name.into(), buffer.window()));
         self
     }
 
     pub fn dispatch(&self, entry: &str, workgroups: usize) -> Result<Dispatch> {
-        self.gpu.kernel(&self.shader, entry, &self.overrides)?.bind(
-            self.gpu,
-            &self.buffers,
-            workgroups as u32,
-        )
+        let buffers: Vec<_> = self.buffers.iter().map(|(name, binding)| (&**name, *binding)).collect();
+        self.gpu.kernel(&self.shader, entry, &self.overrides)?.bind(self.gpu, &buffers, workgroups as u32)
     }
 }

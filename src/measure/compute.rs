@@ -1,14 +1,15 @@
 //! What a compute is: named quantities that are derived from a sample.
 
-use std::any::Any;
+use std::sync::Arc;
 
-use super::{Names, Needs, Scope, Sums};
+use super::computes::{Chunks, StressTerms};
+use super::{Names, Needs, NeighborPass, Scope, Sums};
 use crate::error::Result;
 use crate::expr::Expr;
-use crate::system::{Group, Stored};
+use crate::system::{ColumnId, Group, Thermometer};
 
 /// A compute has global values or values for each atom.
-pub(crate) trait Compute: Any + Send + Sync {
+pub(crate) trait Compute: Send + Sync {
     fn group(&self) -> Group;
 
     fn shape(&self) -> Shape;
@@ -38,15 +39,27 @@ pub(crate) trait Compute: Any + Send + Sync {
         Ok(Vec::new())
     }
 
-    /// What it keeps for each atom, which must follow edits and go into checkpoints.
-    fn stored(&self) -> Option<&Stored> {
+    /// The kernel that gives the same values during a run.
+    fn neighbor_pass(&self) -> Option<&Arc<NeighborPass>> {
         None
     }
-}
 
-impl dyn Compute {
-    pub fn downcast<T: Compute>(&self) -> Option<&T> {
-        (self as &dyn Any).downcast_ref()
+    /// The per-atom column that it has added to the system.
+    fn stored(&self) -> Option<ColumnId> {
+        None
+    }
+
+    /// What it is, if it can serve where a command asks for a temperature, for chunks, or for a stress for each atom.
+    fn as_temperature(&self) -> Option<Thermometer> {
+        None
+    }
+
+    fn as_chunks(&self) -> Option<&Chunks> {
+        None
+    }
+
+    fn as_stress(&self) -> Option<StressTerms> {
+        None
     }
 }
 

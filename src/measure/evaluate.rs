@@ -171,12 +171,12 @@ impl<'a> Scope<'a> {
             OfAtom::Centroid(component) => {
                 self.each(what, atoms, |_, index| sample.centroids[index][component])
             }
-            OfAtom::Stored(ref stored, axis) => {
-                let vectors = stored.vectors();
+            OfAtom::Stored(column, axis) => {
+                let vectors = &self.system()?.columns.find(column)?.1.values;
                 self.each(what, atoms, |_, index| vectors[index][axis])
             }
-            OfAtom::Displacement(ref stored, axis) => {
-                let places = stored.vectors();
+            OfAtom::Displacement(column, axis) => {
+                let places = &self.system()?.columns.find(column)?.1.values;
                 self.each(what, atoms, |system, index| {
                     (system.unwrapped(&system.atoms[index]) - places[index])[axis]
                 })

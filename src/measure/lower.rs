@@ -4,15 +4,17 @@
 //! a sine needs the low digits of its arguments, and an id, a step or a time has more than `f32` holds. There the
 //! arguments are computed with `wgsl/lib/double.wgsl`. That choice goes by the formula's form, never by the step.
 
-use super::{GroupSum, Scope, Survey, lookup};
+use std::sync::Arc;
+
+use super::{GroupSum, NeighborPass, Scope, Survey, lookup};
 use crate::error::{Error, Result, bail, unsupported};
 use crate::expr::{Expr, Function, OfAtom, Reference, Source, Variable};
 use crate::gpu::wgsl;
 use crate::system::{AXES, Group};
 
 /// The sources that a lowered formula or region calls.
-pub(crate) const FORMULA_SOURCES: [&str; 3] =
-    [wgsl!("state/atom"), wgsl!("measure/formula"), wgsl!("lib/double")];
+pub(crate) const FORMULA_SOURCES: [&str; 4] =
+    [wgsl!("state/atom"), wgsl!("state/column"), wgsl!("measure/formula"), wgsl!("lib/double")];
 
 /// From this size on, a constant that is added to an atom's value would round it by 6e-5 or more in `f32`.
 const LARGE: f64 = 1024.0;
@@ -62,6 +64,11 @@ pub(crate) trait Lowering: Sized {
     /// An atom's share of the potential, or what is stored for it.
     fn measured(&mut self, _value: &OfAtom) -> Result<String> {
         Err(not_in_fixes("an atom's energy, stress or displacement"))
+    }
+
+    /// A column of the values that a compute's kernel gives, if this kernel can read them.
+    fn analysed(&mut self, _pass: &Arc<NeighborPass>, _column: usize) -> Option<String> {
+        None
     }
 
     /// Whether it works a formula that is the same for all atoms out itself, from sums over them.
@@ -189,7 +196,11 @@ impl Term {
             }
             Expr::Reference(reference @ Reference { source: Source::Compute, id, .. }) => {
                 let compute = lookup(&scope.names.computes, "compute", id)?.clone();
-                let formula = compute.formulas().get(scope.column_of(reference)?);
+                let column = scope.column_of(reference)?;
+                if let Some(value) = compute.neighbor_pass().and_then(|pass| kernel.analysed(pass, column)) {
+                    return Ok(Self::float(value));
+                }
+                let formula = compute.formulas().get(column);
                 Self::new(kernel, formula.ok_or_else(|| not_in_fixes(&format!("compute {id}")))?, guard)
             }
             _ => Err(not_in_fixes("a random number")),

@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::computes::{PotentialEnergy, Pressure};
 use super::keywords::{Dependence, Thermometers};
-use super::{Attribute, Compute, Keyword, Needs, Reading, Sums};
+use super::{Attribute, Compute, Keyword, Needs, NeighborPass, Reading, Register, Sums};
 use crate::error::{Kind, Result, ensure, error};
 use crate::expr::{Expr, OfAtom, Reference, Source, Variable, Variables};
-use crate::state::{FixState, SavedFix};
-use crate::system::{Region, System, Thermometer, Units};
+use crate::io::checkpoint::SavedPairStyle;
+use crate::system::{Region, Thermometer, Units};
 use crate::text::unknown;
 
 /// The deepest nesting, and the most terms, of a formula with all its variables written out.
@@ -32,12 +32,16 @@ pub(crate) struct Names {
     pub per_atom: Option<bool>,
     /// That of the potential, which computes of neighbours go by unless they have their own.
     pub cutoff: Option<f64>,
+    /// The style of each term of the force field.
+    pub term_names: Vec<String>,
     /// What checkpoints are to have of the pair style.
-    pub saved_pair_style: Option<SavedFix>,
+    pub saved_pair_style: Option<SavedPairStyle>,
     /// The latest results of the fixes that only record, which change during a run.
     averages: Mutex<HashMap<String, Arc<Reading>>>,
     /// The sums that the bits of [`Needs::sums`] stand for.
-    sums: Mutex<Vec<Weak<Sums>>>,
+    sums: Register<Sums>,
+    /// Likewise for [`Needs::passes`].
+    pub(super) passes: Register<NeighborPass>,
     /// How often `random` and `normal` have been evaluated.
     pub(super) draws: AtomicU64,
 }
@@ -58,9 +62,11 @@ impl Default for Names {
             conditions: HashMap::new(),
             per_atom: None,
             cutoff: None,
+            term_names: Vec::new(),
             saved_pair_style: None,
             averages: Mutex::default(),
-            sums: Mutex::default(),
+            sums: Register::default(),
+            passes: Register::default(),
             draws: AtomicU64::new(0),
         }
     }
@@ -74,7 +80,7 @@ pub(crate) fn lookup<'a, T>(table: &'a HashMap<String, T>, what: &str, id: &str)
 }
 
 fn as_thermometer(compute: &dyn Compute, id: &str) -> Result<Thermometer> {
-    compute.downcast().copied().ok_or_else(|| error!("compute {id} is not a temperature").about(id))
+    compute.as_temperature().ok_or_else(|| error!("compute {id} is not a temperature").about(id))
 }
 
 /// For [`Expr::parse`]: refuses a bare name that is neither a thermo keyword nor an attribute of atoms, and a query of
@@ -120,9 +126,6 @@ fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Names {
-    /// The style under which a checkpoint has what a compute stores.
-    pub const SAVED_COMPUTE: &str = "compute";
-
     pub fn define_compute(
         &mut self,
         id: String,
@@ -186,23 +189,12 @@ impl Names {
 
     /// Gives sums a bit, so that a sample can be asked for them, for as long as they last. If none is left, they are taken
     /// on the host.
-    pub fn register(&self, mut sums: Sums) -> Arc<Sums> {
-        let mut known = locked(&self.sums);
-        let place = known.iter().position(|sums| sums.strong_count() == 0).unwrap_or(known.len());
-        sums.bit = 1u128.checked_shl(place as u32).unwrap_or(0);
-        let sums = Arc::new(sums);
-        let length = known.len().max(place + 1);
-        known.resize(length, Weak::new());
-        known[place] = Arc::downgrade(&sums);
-        sums
+    pub fn register(&self, sums: Sums) -> Arc<Sums> {
+        self.sums.add(|bit| Sums { bit, ..sums })
     }
 
     pub(super) fn sums_in(&self, needs: Needs) -> Vec<Arc<Sums>> {
-        locked(&self.sums)
-            .iter()
-            .filter_map(Weak::upgrade)
-            .filter(|sums| needs.sums & sums.bit != 0)
-            .collect()
+        self.sums.each(needs.sums)
     }
 
     /// The same needs, with those of the sums' formulas in place of the sums.
@@ -227,28 +219,6 @@ impl Names {
     pub fn needs_of(&self, sums: &Sums) -> Result<Needs> {
         let mut survey = Survey::default();
         self.visit_sums(sums, &mut survey, &mut Vec::new(), 0).map(|()| survey.needs)
-    }
-
-    /// Brings what computes store up to date, after atoms were added or deleted. See [`Stored::follow`].
-    ///
-    /// [`Stored::follow`]: crate::system::Stored::follow
-    pub fn follow_atoms(&self, system: &System, origins: Option<&[usize]>) {
-        self.computes
-            .values()
-            .filter_map(|compute| compute.stored())
-            .for_each(|stored| stored.follow(system, origins));
-    }
-
-    /// What computes store, and the pair style, for a checkpoint.
-    pub fn saved(&self) -> Vec<SavedFix> {
-        let save = |(id, compute): (&String, &Arc<dyn Compute>)| {
-            let state = FixState { notes: compute.stored()?.save(), ..FixState::default() };
-            Some(SavedFix { id: id.clone(), style: Self::SAVED_COMPUTE.into(), state })
-        };
-        let mut saved: Vec<_> =
-            self.computes.iter().filter_map(save).chain(self.saved_pair_style.clone()).collect();
-        saved.sort_by(|one, other| one.id.cmp(&other.id));
-        saved
     }
 
     /// Forgets all that `clear` does.
@@ -335,6 +305,7 @@ impl Names {
                     survey.needs | needs.map_err(|error| error.prefixed(&format!("compute {id}: ")))?;
                 survey.per_atom |= compute.shape().per_atom.is_some();
                 survey.needs.atoms |= compute.shape().per_atom.is_some();
+                survey.needs.passes |= compute.neighbor_pass().map_or(0, |pass| pass.handle);
                 compute
                     .formulas()
                     .iter()

@@ -88,7 +88,11 @@ impl Scope<'_> {
             if let Some(formula) = compute.formulas().get(column) {
                 return self.values(formula, atoms);
             }
-            let columns = self.view()?.sample.derived.get(&**compute, || compute.columns(self));
+            let (sample, handle) = (self.view()?.sample, compute.neighbor_pass().map(|pass| pass.handle));
+            let columns = match sample.passes.iter().find(|(made, _)| Some(*made) == handle) {
+                Some((_, columns)) => Ok(columns.clone()),
+                None => sample.derived.get(&**compute, || compute.columns(self)),
+            };
             let columns = columns.map_err(|error| error.prefixed(&format!("{what}: ")))?;
             return self.each(&what, atoms, |_, atom| columns[column][atom]);
         }

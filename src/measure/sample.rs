@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::Reading;
+use super::{Handles, Reading};
 use crate::error::Result;
 use crate::potential::Quantity;
 use crate::state::Continuation;
@@ -22,8 +22,10 @@ pub(crate) struct Needs {
     pub energies: bool,
     pub virials: bool,
     pub centroids: bool,
-    /// The bits of some [`Sums`](super::Sums).
-    pub sums: u128,
+    /// Some [`Sums`](super::Sums).
+    pub sums: Handles,
+    /// Some computes' [`NeighborPass`](super::NeighborPass)es, whose values for each atom are wanted on the host.
+    pub passes: Handles,
 }
 
 impl Needs {
@@ -36,6 +38,7 @@ impl Needs {
         virials: false,
         centroids: false,
         sums: 0,
+        passes: 0,
     };
     pub const STEP: Self = Self { step: true, ..Self::NOTHING };
     pub const TOTALS: Self = Self { totals: true, ..Self::NOTHING };
@@ -63,7 +66,7 @@ impl Needs {
 
     /// The part that takes the potential.
     pub fn of_potential(self) -> Self {
-        Self { groups: 0, atoms: false, sums: 0, ..self }
+        Self { groups: 0, atoms: false, sums: 0, passes: 0, ..self }
     }
 
     pub fn covers(self, other: Self) -> bool {
@@ -84,6 +87,7 @@ impl std::ops::BitOr for Needs {
             virials: self.virials || other.virials,
             centroids: self.centroids || other.centroids,
             sums: self.sums | other.sums,
+            passes: self.passes | other.passes,
         }
     }
 }
@@ -160,6 +164,8 @@ pub(crate) struct Sample {
     pub holds: Needs,
     pub cell: Cell,
     pub totals: Totals,
+    /// The parts of the totals' energy, by the force field's terms.
+    pub term_energies: Vec<f64>,
     pub motions: Vec<(Group, Motion)>,
     pub fixes: Vec<FixReport>,
     pub system: Option<System>,
@@ -167,8 +173,10 @@ pub(crate) struct Sample {
     pub energies: Vec<f64>,
     pub virials: Vec<Tensor>,
     pub centroids: Vec<[f64; 9]>,
-    /// Those that the GPU has summed, by their bits: for each bin, each term.
-    pub sums: Vec<(u128, Arc<Vec<Vec<f64>>>)>,
+    /// Those that the GPU has summed, by their handles: for each bin, each term.
+    pub sums: Vec<(Handles, Arc<Vec<Vec<f64>>>)>,
+    /// Those that the GPU has made, by their handles: for each column, each atom's value. The host works out any others.
+    pub passes: Vec<(Handles, Arc<Vec<Vec<f64>>>)>,
     pub derived: Derived,
     /// With the atoms, this makes a checkpoint.
     pub continuation: Continuation,
@@ -181,6 +189,7 @@ impl Sample {
             holds: Needs::NOTHING,
             cell: system.cell.clone(),
             totals: Totals::default(),
+            term_energies: Vec::new(),
             motions: Vec::new(),
             fixes: Vec::new(),
             system: None,
@@ -188,6 +197,7 @@ impl Sample {
             virials: Vec::new(),
             centroids: Vec::new(),
             sums: Vec::new(),
+            passes: Vec::new(),
             derived: Derived::default(),
             continuation: Continuation::default(),
         }
@@ -201,13 +211,27 @@ impl Sample {
         if needs.is_per_atom() && self.system.is_none() {
             self.system = Some(system.clone());
         }
-        self.holds =
-            self.holds | Needs { groups: needs.groups, atoms: needs.is_per_atom(), ..Needs::NOTHING };
+        self.holds = self.holds
+            | Needs {
+                groups: needs.groups,
+                passes: needs.passes,
+                atoms: needs.is_per_atom(),
+                ..Needs::NOTHING
+            };
+    }
+
+    pub fn set_energies(&mut self, of_terms: Vec<f64>) {
+        (self.totals.energy, self.term_energies) = (of_terms.iter().sum(), of_terms);
     }
 
     /// Forgets what depends on a script's variables and computes, which may have been defined anew.
     pub fn forget_formulas(&mut self) {
-        (self.holds.sums, self.sums, self.derived) = Default::default();
+        (self.holds.sums, self.holds.passes, self.sums, self.passes, self.derived) = Default::default();
+    }
+
+    /// Forgets its copy of the system, which [`Self::complete`] makes again.
+    pub fn forget_atoms(&mut self) {
+        (self.system, self.holds.atoms) = (None, false);
     }
 
     pub fn motion(&self, group: Group) -> Motion {

@@ -9,19 +9,19 @@ use std::sync::Arc;
 use glam::{DVec3, UVec3};
 
 use super::summing::Lowered;
-use super::{Needs, Sample, Scope, Sums, Totals};
+use super::{Handles, Needs, NeighborPass, Sample, Scope, Sums, Totals};
 use crate::error::Result;
+use crate::evaluator::Evaluator;
 use crate::gpu::{Buffer, Dispatch, Readback, wgsl};
-use crate::neighbor::Lists;
 use crate::ops::clear;
-use crate::potential::{ForceKernels, Parts, Quantity};
+use crate::potential::{Parts, Quantity, TOTALS};
 use crate::state::{Batch, Download, FixWords, MAX_SAMPLE_WORDS, Report, Slot, State, TALLY_WORDS, tallies};
 use crate::system::{Group, Motion, System};
 
-/// A slot holds a snapshot, then the potential's seven sums, the results of `extremes`, those of `motion` for each
+/// A slot holds a snapshot, then the sums of each term of the force field, the results of `extremes`, those of `motion` for each
 /// group, and the sums of formulas.
-const EXTREMES: usize = 7 * TALLY_WORDS;
-const MOTIONS: usize = EXTREMES + 2 * TALLY_WORDS;
+const TERM_WORDS: usize = TOTALS * TALLY_WORDS;
+const EXTREME_WORDS: usize = 2 * TALLY_WORDS;
 const MOTION_WORDS: usize = 11 * TALLY_WORDS;
 
 /// Its kernels are made when they are first needed, and last until the step is bound anew.
@@ -43,12 +43,16 @@ pub(crate) struct Recipe {
     /// The words of the status that it takes.
     pub words: usize,
     snapshot_words: usize,
+    /// Where in the slot the results of `extremes` are.
+    extremes: usize,
     /// What runs before the tick's other work, and after it.
     pub before: Vec<Dispatch>,
     after: Vec<Dispatch>,
     /// Each with its offset in the slot.
     sums: Vec<(Arc<Sums>, usize)>,
     read_back: Vec<(Quantity, Buffer<Parts>)>,
+    /// The values of computes' kernels that are read back.
+    passes: Vec<(Handles, Buffer<Parts>)>,
     /// That of the potential.
     sum_scale: f64,
 }
@@ -60,10 +64,8 @@ pub(crate) struct PendingSample {
     pub slot: Slot,
     atoms: Option<Download>,
     planes: Vec<Readback<Parts>>,
+    passes: Vec<Readback<Parts>>,
 }
-
-/// What a sample is taken of.
-pub(crate) type Subject<'a> = (&'a State, &'a Lists, &'a ForceKernels);
 
 impl Sampler {
     pub fn new(state: &State, fixes: &FixWords, cell_changes: bool, samples_a_tick: usize) -> Result<Self> {
@@ -79,12 +81,12 @@ impl Sampler {
 
     /// Forgets what depends on a script's variables and computes, which may have been defined anew.
     pub fn forget_formulas(&mut self) {
-        self.recipes.retain(|needs, _| needs.sums == 0);
+        self.recipes.retain(|needs, _| needs.sums | needs.passes == 0);
     }
 
     /// The scope has a system, but no atoms.
     #[cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
-    pub fn recipe(&mut self, needs: Needs, subject: Subject<'_>, scope: Scope<'_>) -> Result<Arc<Recipe>> {
+    pub fn recipe(&mut self, needs: Needs, subject: &Evaluator, scope: Scope<'_>) -> Result<Arc<Recipe>> {
         if !self.recipes.contains_key(&needs) {
             let recipe = self.new_recipe(needs, subject, scope)?;
             self.recipes.insert(needs, Arc::new(recipe));
@@ -92,12 +94,14 @@ impl Sampler {
         Ok(self.recipes[&needs].clone())
     }
 
-    fn new_recipe(&mut self, needs: Needs, subject: Subject<'_>, scope: Scope<'_>) -> Result<Recipe> {
-        let (state, mut holds, mut lowered) = (subject.0, needs, Vec::new());
+    fn new_recipe(&mut self, needs: Needs, subject: &Evaluator, scope: Scope<'_>) -> Result<Recipe> {
+        let (state, mut holds, mut lowered) = (&subject.state, needs, Vec::new());
+        let extremes = self.snapshot_words + subject.forces.terms() * TERM_WORDS;
         // Sums that fall to the host may need the motion of any group.
-        let mut room = self.room.saturating_sub(self.snapshot_words + MOTIONS + 32 * MOTION_WORDS);
+        let mut room = self.room.saturating_sub(extremes + EXTREME_WORDS + 32 * MOTION_WORDS);
         for sums in scope.names.sums_in(needs) {
-            match Lowered::new(&sums, scope, self.cell_changes).filter(|_| sums.words() <= room) {
+            let fits = |wgsl: &Lowered| sums.words() <= room && wgsl.pass.iter().all(|pass| pass.fits(state));
+            match Lowered::new(&sums, scope, self.cell_changes).filter(fits) {
                 Some(wgsl) => {
                     room -= sums.words();
                     lowered.push((sums, wgsl));
@@ -107,13 +111,15 @@ impl Sampler {
         }
         let mut recipe = Recipe {
             holds,
-            words: self.snapshot_words + MOTIONS,
+            words: extremes + EXTREME_WORDS,
             snapshot_words: self.snapshot_words,
+            extremes,
             before: Vec::new(),
             after: vec![self.snapshot.clone()],
             sums: Vec::new(),
             read_back: Vec::new(),
-            sum_scale: subject.2.sum_scale(),
+            passes: Vec::new(),
+            sum_scale: subject.forces.sum_scale(),
         };
 
         let mut quantities = holds.quantities();
@@ -135,7 +141,7 @@ impl Sampler {
         ]);
         let workgroups = state.atoms().div_ceil(256);
         if holds.totals || scope.view()?.system.cell.follows_atoms() {
-            let offset = (self.snapshot_words + EXTREMES) as u32;
+            let offset = extremes as u32;
             let extremes = totals.clone().set("OFFSET", offset).set("FORCE_GAIN", recipe.force_gain());
             recipe.after.push(extremes.dispatch("extremes", workgroups)?);
         }
@@ -145,20 +151,33 @@ impl Sampler {
             recipe.after.push(motion.dispatch("motion", workgroups)?);
             recipe.words += MOTION_WORDS;
         }
+        let mut passes: Vec<(Arc<NeighborPass>, Buffer<Parts>)> = Vec::new();
+        let mut values_of = |pass: &Arc<NeighborPass>, after: &mut Vec<Dispatch>| -> Result<Buffer<Parts>> {
+            if let Some((_, values)) = passes.iter().find(|(known, _)| Arc::ptr_eq(known, pass)) {
+                return Ok(values.clone());
+            }
+            let (kernels, values) = pass.kernels(state, &scope.view()?.system.cell)?;
+            after.extend(kernels);
+            Ok(passes.push_mut((pass.clone(), values)).1.clone())
+        };
+        for pass in scope.names.passes.each(holds.passes).iter().filter(|pass| pass.fits(state)) {
+            recipe.passes.push((pass.handle, values_of(pass, &mut recipe.after)?));
+        }
         for (sums, wgsl) in lowered {
-            recipe.after.extend(wgsl.kernels(
-                &sums,
-                (state, subject.2, &scope),
-                wgsl.quantity().map(planes),
-                recipe.words,
-            )?);
+            let analysed = wgsl.pass.as_ref().map(|pass| values_of(pass, &mut recipe.after)).transpose()?;
+            let shares = analysed.as_ref().or(wgsl.quantity().map(planes));
+            recipe.after.extend(wgsl.kernels(&sums, state, &subject.forces, shares, recipe.words)?);
             recipe.sums.push((sums.clone(), recipe.words));
             recipe.words += sums.words();
         }
         Ok(recipe)
     }
 
-    fn measure(&mut self, quantity: Quantity, (state, lists, forces): Subject<'_>) -> Result<&[Dispatch]> {
+    fn measure(
+        &mut self,
+        quantity: Quantity,
+        Evaluator { state, lists, forces }: &Evaluator,
+    ) -> Result<&[Dispatch]> {
         if !self.measuring.contains_key(&quantity) {
             let values = Buffer::zeroed(&state.gpu, "per-atom values", quantity.planes() * state.atoms())?;
             let mut kernels = forces.measure(state, lists, quantity, self.snapshot_words, &values)?;
@@ -188,8 +207,13 @@ impl Recipe {
         batch.run_in(slot, &self.after);
         let planes = self.read_back.iter().map(|(_, planes)| batch.recorder.read(planes));
         let planes = planes.collect::<crate::gpu::Result<_>>()?;
+        let passes = self
+            .passes
+            .iter()
+            .map(|(_, values)| batch.recorder.read(values))
+            .collect::<crate::gpu::Result<_>>()?;
         let atoms = self.holds.is_per_atom().then(|| state.download(&mut batch.recorder)).transpose()?;
-        Ok(PendingSample { step, recipe: self, slot, atoms, planes })
+        Ok(PendingSample { step, recipe: self, slot, atoms, planes, passes })
     }
 }
 
@@ -202,9 +226,12 @@ impl PendingSample {
     /// one that was uploaded.
     pub async fn decode(self, report: &Report, state: &State, system: &System) -> Result<Sample> {
         let (recipe, slot) = (&self.recipe, report.words(self.slot));
-        let words = &slot[recipe.snapshot_words..];
-        let [energy, virial @ ..] = tallies::<7>(words);
-        let ([force_squared], maxima) = (tallies(&words[EXTREMES..]), &words[EXTREMES + TALLY_WORDS..]);
+        let terms: Vec<_> =
+            slot[recipe.snapshot_words..recipe.extremes].chunks(TERM_WORDS).map(tallies::<TOTALS>).collect();
+        let [energy, virial @ ..] =
+            std::array::from_fn::<_, TOTALS, _>(|sum| terms.iter().map(|term| term[sum]).sum());
+        let words = &slot[recipe.extremes..];
+        let ([force_squared], maxima) = (tallies(words), &words[TALLY_WORDS..]);
         let mut sample = Sample { holds: recipe.holds, ..Sample::empty(system, self.step) };
         sample.totals = Totals {
             energy,
@@ -212,9 +239,12 @@ impl PendingSample {
             force_norm: force_squared.sqrt() / recipe.force_gain(),
             force_max: f32::from_bits(maxima[6]).into(),
         };
+        sample.term_energies = terms.iter().map(|[energy, ..]| *energy).collect();
         state.frame.update(&mut sample.cell, [!UVec3::from_slice(&maxima[3..]), UVec3::from_slice(maxima)]);
         for (rank, group) in Group::each(recipe.holds.groups).enumerate() {
-            let [kinetic @ .., x, y, z, mass, atoms] = tallies::<11>(&words[MOTIONS + rank * MOTION_WORDS..]);
+            let [kinetic @ .., x, y, z, mass, atoms] =
+                tallies::<11>(&words[EXTREME_WORDS + rank * MOTION_WORDS..]);
+            let atoms = atoms + system.departed_from(group);
             sample.motions.push((group, Motion { kinetic, momentum: DVec3::new(x, y, z), mass, atoms }));
         }
         sample.sums = recipe
@@ -225,29 +255,30 @@ impl PendingSample {
 
         let Some(download) = self.atoms else { return Ok(sample) };
         let order = download.apply(&state.frame, sample.system.insert(system.clone())).await?;
+        let share = |parts: Parts| parts.value() / recipe.sum_scale;
         for ((quantity, _), readback) in recipe.read_back.iter().zip(self.planes) {
             let planes = readback.get().await?;
-            sample.energies = in_order::<1>(&planes, &order, recipe.sum_scale).into_flattened();
+            sample.energies = in_order::<1>(&planes, &order, share).into_flattened();
             match quantity {
-                Quantity::Virials => {
-                    sample.virials = in_order(&planes[order.len()..], &order, recipe.sum_scale)
-                }
-                Quantity::Centroids => {
-                    sample.centroids = in_order(&planes[order.len()..], &order, recipe.sum_scale)
-                }
+                Quantity::Virials => sample.virials = in_order(&planes[order.len()..], &order, share),
+                Quantity::Centroids => sample.centroids = in_order(&planes[order.len()..], &order, share),
                 Quantity::Totals | Quantity::Energies => {}
             }
+        }
+        for (&(handle, _), readback) in recipe.passes.iter().zip(self.passes) {
+            let planes = readback.get().await?;
+            let column = |plane: &[Parts]| in_order::<1>(plane, &order, Parts::float).into_flattened();
+            sample.passes.push((handle, Arc::new(planes.chunks(order.len().max(1)).map(column).collect())));
         }
         Ok(sample)
     }
 }
 
 /// The first `N` planes as a row for each atom, given each stored atom's place in the system.
-fn in_order<const N: usize>(planes: &[Parts], order: &[u32], scale: f64) -> Vec<[f64; N]> {
+fn in_order<const N: usize>(planes: &[Parts], order: &[u32], value: impl Fn(Parts) -> f64) -> Vec<[f64; N]> {
     let mut rows = vec![[0.0; N]; order.len()];
     for (slot, &index) in order.iter().enumerate() {
-        rows[index as usize] =
-            std::array::from_fn(|plane| planes[plane * order.len() + slot].value() / scale);
+        rows[index as usize] = std::array::from_fn(|plane| value(planes[plane * order.len() + slot]));
     }
     rows
 }

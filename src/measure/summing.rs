@@ -3,13 +3,13 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::{FORMULA_SOURCES, Lowering, Needs, REGION_ROWS, Scope, Sums, Width};
+use super::{FORMULA_SOURCES, Lowering, Needs, NeighborPass, REGION_ROWS, Scope, Sums, Width};
 use crate::error::{Result, ensure};
 use crate::expr::{Expr, OfAtom, Reference, Source, Variable};
 use crate::gpu::{Buffer, Dispatch, wgsl};
 use crate::potential::{ForceKernels, Parts, Quantity};
-use crate::state::{State, Wide};
-use crate::system::{AXES, Stored};
+use crate::state::State;
+use crate::system::AXES;
 
 const GROUP_SIZE: usize = 128;
 const LIMBS: usize = 13;
@@ -29,8 +29,10 @@ pub(super) struct Lowered {
     constants: Vec<u32>,
     /// What the terms read of the potential.
     shares: Needs,
-    /// What they read of stored vectors, and whether those are places.
-    stored: Option<(Arc<Stored>, bool)>,
+    /// What they read of a compute's kernel instead.
+    pub pass: Option<Arc<NeighborPass>>,
+    /// The column that they read, by its place among those in use.
+    stored: Option<usize>,
 }
 
 struct Lowerer<'a> {
@@ -68,15 +70,23 @@ impl Lowering for Lowerer<'_> {
         Some(format!("bitcast<vec4<f32>>(constants[{index}])"))
     }
 
+    fn analysed(&mut self, pass: &Arc<NeighborPass>, column: usize) -> Option<String> {
+        Arc::ptr_eq(self.lowered.pass.get_or_insert(pass.clone()), pass)
+            .then(|| format!("analysed({column}u)"))
+    }
+
     fn measured(&mut self, value: &OfAtom) -> Result<String> {
         let shares = &mut self.lowered.shares;
         let (flag, plane) = match *value {
             OfAtom::Virial(component) => (&mut shares.virials, 1 + component),
             OfAtom::Centroid(component) => (&mut shares.centroids, 1 + component),
-            OfAtom::Stored(ref stored, axis) | OfAtom::Displacement(ref stored, axis) => {
+            OfAtom::Stored(column, axis) | OfAtom::Displacement(column, axis) => {
                 let is_place = matches!(value, OfAtom::Displacement(..));
-                let (known, _) = self.lowered.stored.get_or_insert((stored.clone(), is_place));
-                ensure!(Arc::ptr_eq(known, stored), "a kernel has room for one stored vector");
+                let (place, _) = self.scope.view()?.system.columns.find(column)?;
+                ensure!(
+                    *self.lowered.stored.get_or_insert(place) == place,
+                    "a kernel has room for one column"
+                );
                 return Ok(format!(
                     "{}().{}",
                     if is_place { "displacement" } else { "stored_vector" },
@@ -134,8 +144,13 @@ impl Lowerer<'_> {
 impl Lowered {
     /// `None` if the GPU cannot take them. If a formula is at fault, the host will then say so.
     pub fn new(sums: &Sums, scope: Scope<'_>, cell_changes: bool) -> Option<Self> {
-        let lowered =
-            Self { glue: String::new(), constants: Vec::new(), shares: Needs::NOTHING, stored: None };
+        let lowered = Self {
+            glue: String::new(),
+            constants: Vec::new(),
+            shares: Needs::NOTHING,
+            pass: None,
+            stored: None,
+        };
         let mut lowerer = Lowerer { scope, cell_changes, lowered };
         sums.formulas().try_for_each(|formula| lowerer.decades(formula).map(drop)).ok()?;
         let mut glue = format!("fn bin_of_atom() -> f32 {{ return {}; }}\n", lowerer.lower(&sums.bin).ok()?);
@@ -145,35 +160,27 @@ impl Lowered {
         }
         let lowered = Self { glue: glue + "}\n", ..lowerer.lowered };
         let fits = sums.terms.len() <= CACHED_SUMS && sums.bins * sums.terms.len() <= MAX_SUMS;
-        (fits && lowered.shares.quantities().len() <= 1).then_some(lowered)
+        (fits && lowered.shares.quantities().len() + usize::from(lowered.pass.is_some()) <= 1)
+            .then_some(lowered)
     }
 
     pub fn quantity(&self) -> Option<Quantity> {
         self.shares.quantities().pop()
     }
 
-    /// The kernels that leave the sums at an offset in the tick's slot. `shares` holds [`Self::quantity`].
+    /// The kernels that leave the sums at an offset in the tick's slot. `shares` holds [`Self::quantity`], or the
+    /// values of [`Self::pass`].
     pub fn kernels(
         &self,
         sums: &Sums,
-        (state, forces, scope): (&State, &ForceKernels, &Scope<'_>),
+        state: &State,
+        forces: &ForceKernels,
         shares: Option<&Buffer<Parts>>,
         offset: usize,
     ) -> Result<[Dispatch; 2]> {
         let (gpu, count) = (&state.gpu, sums.bins * sums.terms.len());
         let constants = Buffer::zeroed(gpu, "constants", MAX_CONSTANTS)?;
         constants.write(gpu, 0, &self.constants)?;
-        let mut records = Vec::new();
-        if let Some((stored, is_place)) = &self.stored {
-            for (&vector, atom) in stored.vectors().iter().zip(&scope.view()?.system.atoms) {
-                let Wide { mut low, high } = Wide::new(vector);
-                if !is_place {
-                    low = vector.as_vec3().to_array().map(f32::to_bits).into();
-                }
-                records.push([low.extend(atom.id), high.extend(0)]);
-            }
-        }
-        let stored = Buffer::from_slice(gpu, "stored vectors", &records)?;
         let totals = Buffer::<u64>::zeroed(gpu, "sums", count * LIMBS)?;
         let assembly = state
             .assembly("sums")
@@ -187,9 +194,12 @@ impl Lowered {
             .set("MAXIMA", sums.maxima)
             .set("CACHED_BINS", (CACHED_SUMS / sums.terms.len()).min(sums.bins).min(16) as u32)
             .bind("constants", &constants)
-            .bind("stored", &stored)
             .bind("totals", &totals);
         let assembly = shares.into_iter().fold(assembly, |assembly, shares| assembly.bind("shares", shares));
+        let assembly = self
+            .stored
+            .into_iter()
+            .fold(assembly, |assembly, place| assembly.bind("stored", state.column(place)));
         Ok([
             assembly.dispatch("gather", state.atoms().div_ceil(GROUP_SIZE))?,
             assembly.set("OFFSET", offset as u32).dispatch("hand_over", count.div_ceil(GROUP_SIZE))?,

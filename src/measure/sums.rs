@@ -18,7 +18,7 @@ pub(crate) struct Sums {
     /// Whether the largest term takes the place of the sum.
     pub maxima: bool,
     /// What stands for it in [`Needs`](super::Needs), or 0 if it is to be taken on the host.
-    pub(super) bit: u128,
+    pub(super) bit: super::Handles,
 }
 
 impl Sums {

@@ -4,8 +4,10 @@ use glam::{DVec3, UVec3};
 
 use crate::gpu::{Assembly, Buffer, Dispatch, Layout, Result, shared_struct, wgsl};
 use crate::ops::exclusive_scan;
-use crate::state::{Entry, State};
+use crate::state::{Array, Entry, State};
 
+/// As in `bin.wgsl`.
+const GROUP_SIZE: usize = 256;
 /// Bins are this much shorter along x, where a search's range can be trimmed at no cost.
 const SPLIT_X: f64 = 3.0;
 /// Bins are this much wider than the lists' radius, so that a search spans three rows in a cell that shrinks.
@@ -15,7 +17,7 @@ pub(super) const ROOM_TO_SHRINK: f64 = 1.01;
 const MAX_BINS_PER_AXIS: u32 = 16_384;
 
 shared_struct! {
-    pub(super) struct Bins as Grid {
+    pub(crate) struct Bins as Grid {
         bins: UVec3,
         /// Lists hold the atoms within this distance: the cutoff and the skin.
         radius: f32,
@@ -45,59 +47,73 @@ impl Bins {
     }
 }
 
-pub(super) struct Grid {
+pub(crate) struct Grid {
     pub layout: Bins,
+    /// How many rows along y and along z are interleaved in storage.
+    bundle: u32,
+    uniform: Buffer<u32>,
+    counts: Buffer<u32>,
     starts: Buffer<u32>,
     binned: Buffer<Entry>,
-    /// Fills `starts` and `binned`.
+    anchors: Buffer<Entry>,
+    /// Fills `anchors`, `starts` and `binned`.
     pub bin: Vec<Dispatch>,
-    /// Puts every per-atom array in spatial order.
-    pub sort_storage: Vec<Dispatch>,
 }
 
 impl Grid {
-    pub fn new(state: &State, skin: f64, by_element: bool, anchors: &Buffer<Entry>) -> Result<Self> {
+    /// With no skin, the anchors are the atoms' own positions.
+    pub fn new(state: &State, cutoff: f64, skin: f64, anchors: &Buffer<Entry>) -> Result<Self> {
         let gpu = &state.gpu;
-        let layout = Bins::new(state.frame.period.widths(), state.atoms(), state.frame.cutoff, skin);
+        let layout = Bins::new(state.frame.period.widths(), state.atoms(), cutoff, skin);
         // Rows are bundled in storage so that a workgroup's atoms fill about a cube.
         let cube = (super::lists::GROUP_SIZE as f64 / super::density(state)).cbrt();
         let bundle = ((cube / f64::from(layout.radius)).round() as u32).clamp(2, 4);
         let [x, y, z] = layout.bins.to_array();
         let keys =
             (x * y.next_multiple_of(bundle) * z.next_multiple_of(bundle) + 1).next_multiple_of(4) as usize;
-        let counts = Buffer::zeroed(gpu, "bin counts", keys)?;
         let mut grid = Self {
             layout,
+            bundle,
+            uniform: Buffer::from_slice(gpu, "grid", &layout.to_words())?,
+            counts: Buffer::zeroed(gpu, "bin counts", keys)?,
             starts: Buffer::zeroed(gpu, "bin starts", keys)?,
             binned: Buffer::zeroed(gpu, "binned atoms", state.atoms() + 3)?,
+            anchors: anchors.clone(),
             bin: Vec::new(),
-            sort_storage: Vec::new(),
         };
+        grid.bin = grid.sort(state, &grid.kernels(state))?;
+        Ok(grid)
+    }
 
-        let uniform = Buffer::from_slice(gpu, "grid", &layout.to_words())?;
-        let kernels = grid
-            .include(state.assembly("sort"))
+    fn kernels<'a>(&'a self, state: &'a State) -> Assembly<'a> {
+        self.include(state.assembly("sort"))
             .source(wgsl!("neighbor/bin"))
             .set("LEAD_SHARE", super::schedule::LEAD_SHARE)
-            .bind("anchors", anchors)
-            .bind("bin_counts", &counts)
-            .bind("grid", &uniform);
-        let groups = state.atoms().div_ceil(256);
-        let scan = exclusive_scan(gpu, &counts, &grid.starts)?;
-        let sort = |kernels: Assembly<'_>| -> Result<Vec<Dispatch>> {
-            Ok([&[kernels.dispatch("count", groups)?], &scan[..], &[kernels.dispatch("place", groups)?]]
-                .concat())
-        };
-        let bin = sort(kernels.clone())?;
-        let for_storage = kernels.clone().set("FOR_STORAGE", true).set("BUNDLE", bundle);
-        let mut sort_storage = sort(for_storage.set("BY_ELEMENT", by_element))?;
-        for array in state.arrays() {
-            let kernels = kernels.clone().bind("per_atom", array);
-            sort_storage
-                .extend([kernels.dispatch("gather", groups)?, kernels.dispatch("copy_back", groups)?]);
+            .bind("anchors", &self.anchors)
+            .bind("bin_counts", &self.counts)
+            .bind("grid", &self.uniform)
+    }
+
+    fn sort(&self, state: &State, kernels: &Assembly<'_>) -> Result<Vec<Dispatch>> {
+        let (groups, scan) =
+            (state.atoms().div_ceil(GROUP_SIZE), exclusive_scan(&state.gpu, &self.counts, &self.starts)?);
+        Ok([&[kernels.dispatch("count", groups)?], &scan[..], &[kernels.dispatch("place", groups)?]].concat())
+    }
+
+    /// The kernels that put every per-atom array in spatial order.
+    pub(super) fn sort_storage(&self, state: &State, by_element: bool) -> Result<Vec<Dispatch>> {
+        let (kernels, groups) = (self.kernels(state), state.atoms().div_ceil(GROUP_SIZE));
+        let for_storage = kernels.clone().set("FOR_STORAGE", true).set("BUNDLE", self.bundle);
+        let mut dispatches = self.sort(state, &for_storage.set("BY_ELEMENT", by_element))?;
+        for Array { buffer, width } in state.arrays() {
+            for entry in 0..*width as u32 {
+                let kernels =
+                    kernels.clone().bind("per_atom", buffer).set("WIDTH", *width as u32).set("ENTRY", entry);
+                dispatches
+                    .extend([kernels.dispatch("gather", groups)?, kernels.dispatch("copy_back", groups)?]);
+            }
         }
-        (grid.bin, grid.sort_storage) = (bin, sort_storage);
-        Ok(grid)
+        Ok(dispatches)
     }
 
     pub fn include<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {

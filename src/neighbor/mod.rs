@@ -4,11 +4,14 @@ mod grid;
 mod host;
 mod lists;
 mod schedule;
+mod short_list;
 mod skin;
 
+pub(crate) use grid::Grid;
 pub(crate) use host::{HostSearch, check_thickness, overlapping};
-pub(crate) use lists::{Capacity, Lists, Usage};
+pub(crate) use lists::{Capacity, Lists};
 pub(crate) use schedule::{Age, REPORTED_SHARE, Schedule};
+pub(crate) use short_list::{TermTypes, Usage};
 pub(crate) use skin::best_skin;
 
 /// The volume of a ball of radius 1.

@@ -236,11 +236,18 @@ impl Reporter<'_> {
 
     /// All earlier output is written first, so that a run that goes on from it leaves no gap.
     fn write_checkpoint(&mut self, scope: &Scope<'_>, sample: &Sample) -> Result<()> {
-        let (system, mut continuation, Clock { timestep, epoch, .. }) =
+        let (system, continuation, Clock { timestep, epoch, .. }) =
             (scope.system()?.clone(), sample.continuation.clone(), self.clock);
-        continuation.fixes.extend(scope.names.saved());
-        let checkpoint =
-            Checkpoint { system, step: sample.step, timestep, epoch, precise: false, continuation };
+        let pair_style = scope.names.saved_pair_style.clone();
+        let checkpoint = Checkpoint {
+            system,
+            step: sample.step,
+            timestep,
+            epoch,
+            precise: false,
+            continuation,
+            pair_style,
+        };
         self.log.flush()?;
         self.scribe.finish()?;
         let paths = self.outputs.restarts.take_paths(sample.step, self.result);
@@ -249,6 +256,7 @@ impl Reporter<'_> {
 
     fn write_all(&mut self, sample: &Sample, system: &System) -> Result<()> {
         let step = sample.step;
+        self.atoms = system.atoms.len();
         self.clock.seconds = self.seconds();
         let scope = self.scope.at(system, sample, self.clock);
         self.record(&scope, step, None)?;

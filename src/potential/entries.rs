@@ -29,7 +29,7 @@ pub(super) struct Columns {
 impl Entries {
     /// Reads what `pair_coeff * * FILE ELEMENTS` names.
     pub fn read(words: &[&str], columns: &Columns, context: &mut Context<'_>) -> Result<Self> {
-        let (file, mapping) = Mapping::parse(words, context.types)?;
+        let (file, mapping) = Mapping::parse(words, context)?;
         let mut reader = open(file, context)?;
         let table = std::iter::repeat_with(|| None).take(mapping.names.len().pow(3)).collect();
         let mut entries = Self { file: reader.name().to_owned(), mapping, energy_scale: 1.0, table };

@@ -16,10 +16,11 @@ pub(super) struct Mapping {
 }
 
 impl Mapping {
-    /// From the name of each atom type's element.
-    pub fn new<'a>(of_types: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+    /// From the name of each atom type's element. A type without one gets the first, and must be acted on by no term of it.
+    pub fn new<'a>(of_types: impl IntoIterator<Item = Option<&'a str>>) -> Result<Self> {
         let mut names: Vec<String> = Vec::new();
-        let index_of = |name: &str| {
+        let index_of = |name: Option<&str>| {
+            let Some(name) = name else { return 0 };
             names.iter().position(|known| known == name).unwrap_or_else(|| {
                 names.push(name.to_owned());
                 names.len() - 1
@@ -35,7 +36,8 @@ impl Mapping {
     }
 
     /// Reads `pair_coeff * * FILE ELEMENTS`, and returns the file's name too.
-    pub fn parse<'a>(words: &[&'a str], types: usize) -> Result<(&'a str, Self)> {
+    pub fn parse<'a>(words: &[&'a str], context: &mut Context<'_>) -> Result<(&'a str, Self)> {
+        let types = context.types;
         let ["*", "*", file, mapped @ ..] = words else {
             bail!("this pair style needs `pair_coeff * * FILE ELEMENTS`")
         };
@@ -44,7 +46,12 @@ impl Mapping {
             "name one element for each of the {types} atom types, not {}",
             mapped.len()
         );
-        Ok((file, Self::new(mapped.iter().copied())?))
+        let named: Vec<_> = mapped.iter().map(|&name| Some(name).filter(|&name| name != "NULL")).collect();
+        context.pairs = pairs_of_types("*", "*", types)?;
+        context.pairs.retain(|pair| pair.iter().all(|&kind| named[kind].is_some()));
+        context.replaces_earlier = true;
+        ensure!(!context.pairs.is_empty(), "name an element for at least one atom type");
+        Ok((file, Self::new(named)?))
     }
 
     /// Refuses an element that is not among those of a file.
@@ -65,6 +72,17 @@ pub(super) fn kinds(word: &str, types: usize) -> Result<std::ops::Range<usize>> 
         return Err(error!("`{word}` goes beyond the box's {types} atom types").about(word));
     }
     Ok(range.start() - 1..last)
+}
+
+/// The pairs of atom types, the lower first, that two such words stand for.
+pub(super) fn pairs_of_types(first: &str, second: &str, types: usize) -> Result<Vec<[usize; 2]>> {
+    let (mut lower, mut higher) = (kinds(first, types)?, kinds(second, types)?);
+    // LAMMPS takes two plain types in either order, but of ranges only the pairs with I ≤ J.
+    if !(first.contains('*') || second.contains('*')) && lower.start > higher.start {
+        (lower, higher) = (higher, lower);
+    }
+    ensure!(lower.start < higher.end, "`{first} {second}` has no pair of types whose first is the lower");
+    Ok(lower.flat_map(|i| (i.max(higher.start)..higher.end).map(move |j| [i, j])).collect())
 }
 
 /// Opens a parameter file, here or else in a folder of `LAMMPS_POTENTIALS`.

@@ -3,7 +3,7 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::Potential;
+use super::{ForceField, Term};
 use crate::error::{Error, Result, error};
 use crate::neighbor::HostSearch;
 use crate::system::{COMPONENTS, System, Tensor, outer};
@@ -86,16 +86,60 @@ impl Terms<'_> {
     }
 }
 
-/// Each atom's force, energy and virial. The result does not depend on the number of threads.
-pub(crate) fn evaluate(potential: &dyn Potential, system: &System) -> Result<Vec<Share>> {
+/// Each atom's type. These stay in the processor's cache, where the atoms would not.
+fn kinds(system: &System) -> Vec<u8> {
+    system.atoms.iter().map(|atom| atom.kind as u8).collect()
+}
+
+/// Calls `visit` with each neighbour that a term sees from a centre, and says whether the term acts on the centre at all.
+fn neighbours(
+    term: &Term,
+    kinds: &[u8],
+    search: &HostSearch,
+    centre: usize,
+    mut visit: impl FnMut(usize, Bond),
+) -> bool {
+    let (elements, kind) = (term.potential.elements(), usize::from(kinds[centre]));
+    let is_centre = term.acts.has_type(kind);
+    if is_centre {
+        search.around(centre, |other, delta| {
+            let other_kind = usize::from(kinds[other]);
+            if term.acts.has([kind, other_kind]) {
+                visit(other, Bond { element: elements[other_kind], delta });
+            }
+        });
+    }
+    is_centre
+}
+
+/// Each atom's force, energy and virial, and each term's energy. They do not depend on the number of threads.
+pub(crate) fn evaluate(field: &ForceField, system: &System) -> Result<(Vec<Share>, Vec<f64>)> {
+    let (mut shares, mut energies) = (Vec::new(), Vec::new());
+    for term in &field.terms {
+        let of_term = evaluate_term(term, system)?;
+        energies.push(pairwise_sum(&of_term).energy);
+        if shares.is_empty() {
+            shares = of_term;
+        } else {
+            shares.iter_mut().zip(of_term).for_each(|(sum, share)| *sum += share);
+        }
+    }
+    Ok((shares, energies))
+}
+
+fn evaluate_term(term @ Term { potential, .. }: &Term, system: &System) -> Result<Vec<Share>> {
     let search = HostSearch::new(system, potential.cutoff())?;
-    let element = |atom: usize| potential.elements()[system.atoms[atom].kind as usize];
+    let kinds = kinds(system);
+    let element = |atom: usize| potential.elements()[usize::from(kinds[atom])];
     let around = |centre: usize| {
         let (mut atoms, mut bonds) = (Vec::new(), Vec::new());
-        search.around(centre, |other, delta| {
+        let is_centre = neighbours(term, &kinds, &search, centre, |other, bond| {
             atoms.push(other);
-            bonds.push(Bond { element: element(other), delta });
+            bonds.push(bond);
         });
+        if !is_centre {
+            return Vec::new();
+        }
         let mut terms = Terms {
             bonds: &bonds,
             centre: Share::default(),
@@ -123,19 +167,25 @@ pub(crate) fn evaluate(potential: &dyn Potential, system: &System) -> Result<Vec
     }
 }
 
-/// The total energy alone, which takes a fraction of the time. It does not depend on the number of threads either.
-pub(crate) fn energy(potential: &dyn Potential, system: &System) -> Result<f64> {
+/// Each term's energy alone, which takes a fraction of the time. It does not depend on the number of threads either.
+pub(crate) fn energies(field: &ForceField, system: &System) -> Result<Vec<f64>> {
+    field.terms.iter().map(|term| energy_of_term(term, system)).collect()
+}
+
+fn energy_of_term(term @ Term { potential, .. }: &Term, system: &System) -> Result<f64> {
     let search = HostSearch::new(system, potential.cutoff())?;
-    let elements: Vec<_> = system.atoms.iter().map(|atom| potential.elements()[atom.kind as usize]).collect();
+    let kinds = kinds(system);
     let of_centre = |bonds: &mut Vec<Bond>, centre: usize| {
         bonds.clear();
-        search.around(centre, |other, delta| bonds.push(Bond { element: elements[other], delta }));
+        if !neighbours(term, &kinds, &search, centre, |_, bond| bonds.push(bond)) {
+            return 0.0;
+        }
         let mut terms = Terms { bonds, centre: Share::default(), ends: None };
-        potential.centre_terms(elements[centre], bonds, &mut terms);
+        potential.centre_terms(potential.elements()[usize::from(kinds[centre])], bonds, &mut terms);
         terms.centre.energy
     };
     let energies: Vec<_> =
-        (0..elements.len()).into_par_iter().with_min_len(64).map_init(Vec::new, of_centre).collect();
+        (0..kinds.len()).into_par_iter().with_min_len(64).map_init(Vec::new, of_centre).collect();
     Ok(pairwise_sum(&energies))
 }
 

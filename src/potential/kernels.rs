@@ -1,11 +1,14 @@
-//! The kernels that turn a potential's physics into forces, energies and virials.
+//! The kernels that turn a force field's terms into forces, energies and virials.
 
 use super::records::Records;
-use super::{FastPath, Physics};
-use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Result, wgsl};
+use super::{FastPath, ForceField, Physics, Term};
+use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Layout, Overrides, Result, wgsl};
 use crate::neighbor::Lists;
 use crate::ops::clear;
-use crate::state::{Entry, State};
+use crate::state::{Entry, State, TALLY_WORDS};
+
+/// A term's sums over all atoms: its energy, and the six components of its virial.
+pub(crate) const TOTALS: usize = 7;
 
 const OFF: u32 = 0;
 const TOTAL: u32 = 1;
@@ -21,6 +24,11 @@ pub(crate) struct Parts {
 }
 
 impl Parts {
+    /// For a plane that has a float in the first word of each entry instead.
+    pub fn float(self) -> f64 {
+        f32::from_bits(self.rest as u32).into()
+    }
+
     pub fn value(self) -> f64 {
         f64::from(self.whole) + f64::from(self.rest) / f64::from(1 << 22)
     }
@@ -29,7 +37,7 @@ impl Parts {
 /// What a measuring kernel gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Quantity {
-    /// Seven sums at an offset in the tick's slot: the energy and the virial.
+    /// For each term in turn, [`TOTALS`] sums at an offset in the tick's slot.
     Totals,
     /// A plane of [`Parts`].
     Energies,
@@ -51,79 +59,138 @@ enum Workspace {
     General(Buffer<Entry>),
 }
 
-pub(crate) struct ForceKernels {
+/// A term's kernels, and its parameters on the GPU.
+struct Loaded {
     physics: Physics,
     tables: Buffer<[f32; 4]>,
+}
+
+impl Loaded {
+    fn include<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
+        (self.physics.common.iter().cloned())
+            .fold(assembly.source(wgsl!("lib/math")), Assembly::source)
+            .set_all(&self.physics.overrides)
+            .set("SUM_SCALE", self.physics.sum_scale)
+            .bind("tables", &self.tables)
+    }
+}
+
+pub(crate) struct ForceKernels {
+    terms: Vec<Loaded>,
+    /// The WGSL that says which of a term's elements an atom is.
+    view_of_types: &'static str,
     workspace: Workspace,
+    sum_scale: f64,
+    signature: u32,
+}
+
+/// A hash of a force field's parameters, elements and pairs of types.
+fn signature(field: &ForceField) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    for term in &field.terms {
+        hasher.update(term.kernels.name.as_bytes());
+        hasher.update(bytemuck::cast_slice(&term.kernels.tables));
+        hasher.update(bytemuck::cast_slice(&term.usage().types.to_words()));
+    }
+    hasher.finalize()
 }
 
 impl ForceKernels {
-    pub fn new(state: &State, mut physics: Physics) -> Result<Self> {
+    /// `of_device` are the choices of functions that the device has been proved to need.
+    pub fn new(state: &State, field: &ForceField, of_device: &Overrides) -> Result<Self> {
         let (gpu, atoms, is_thick) = (&state.gpu, state.atoms(), !state.frame.is_thin());
         let serves = |path: &FastPath| (path.serves_thin_cells || is_thick) && path.records.suits(gpu, atoms);
-        let workspace = match physics.fast_path.take().filter(serves) {
+        let workspace = match field.sole_term().and_then(|term| term.kernels.fast_path.clone()).filter(serves)
+        {
             Some(path) => {
                 Records::new(gpu, path.records, atoms).map(|records| Workspace::Fast(path, records))?
             }
             None => Workspace::General(Buffer::zeroed(gpu, "force sums", (3 * atoms).div_ceil(2))?),
         };
-        Ok(Self { tables: Buffer::from_slice(gpu, "parameters", &physics.tables)?, physics, workspace })
+        let load = |Term { kernels, .. }: &Term| {
+            let physics = Physics { overrides: kernels.overrides.clone().and(of_device), ..kernels.clone() };
+            Ok(Loaded { tables: Buffer::from_slice(gpu, "parameters", &physics.tables)?, physics })
+        };
+        Ok(Self {
+            terms: field.terms.iter().map(load).collect::<Result<_>>()?,
+            view_of_types: match field.sole_term() {
+                Some(_) => wgsl!("potential/sole_term"),
+                None => wgsl!("potential/one_of_terms"),
+            },
+            workspace,
+            sum_scale: field.sum_scale(),
+            signature: signature(field),
+        })
+    }
+
+    pub fn terms(&self) -> usize {
+        self.terms.len()
     }
 
     /// What the numbers in planes of [`Parts`] have been multiplied by.
     pub fn sum_scale(&self) -> f64 {
-        self.physics.sum_scale
+        self.sum_scale
     }
 
-    fn with_physics<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
-        assembly
-            .sources(&[wgsl!("lib/math"), self.physics.common])
-            .set_all(&self.physics.overrides)
-            .set("SUM_SCALE", self.sum_scale())
-            .bind("tables", &self.tables)
+    /// See [`signature`].
+    pub fn signature(&self) -> u32 {
+        self.signature
     }
 
-    fn scatter<'a>(&'a self, state: &'a State, label: &str) -> Assembly<'a> {
+    /// The general path's kernel for each term in turn. `finish` completes it, given the term's place.
+    fn scatter<'a>(
+        &'a self,
+        state: &'a State,
+        lists: &Lists,
+        label: &str,
+        finish: impl Fn(Assembly<'a>, usize) -> Assembly<'a>,
+    ) -> Result<Vec<Dispatch>> {
         let shared = [
             wgsl!("neighbor/filter"),
             wgsl!("potential/terms"),
             wgsl!("potential/scatter"),
             wgsl!("potential/force_sums"),
             wgsl!("state/tally"),
+            self.view_of_types,
         ];
-        let assembly = state.assembly(&format!("{} {label}", self.physics.name)).set("TALLIES", 7);
-        self.with_physics(assembly)
-            .sources(&shared)
-            .sources(&[self.physics.terms, self.physics.notes.source()])
+        let mut dispatches = Vec::new();
+        for (place, term @ Loaded { physics, .. }) in self.terms.iter().enumerate() {
+            let assembly = state.assembly(&format!("{} {label}", physics.name)).set("TALLIES", TOTALS as u32);
+            let assembly =
+                term.include(assembly).sources(&shared).sources(&[physics.terms, physics.notes.source()]);
+            dispatches.extend(lists.dispatches(place, finish(assembly, place), "scatter")?);
+        }
+        Ok(dispatches)
     }
 
     /// What must run before a step kernel can call `potential_force`. Together they can add the virial to the
     /// step's sums 1 to 6.
     pub fn prepare(&self, state: &State, lists: &Lists, virial: bool) -> Result<Vec<Dispatch>> {
-        let (path, records) = match &self.workspace {
-            Workspace::Fast(path, records) => (path, records),
+        let (path, records, term) = match &self.workspace {
+            Workspace::Fast(path, records) => (path, records, &self.terms[0]),
             Workspace::General(sums) => {
-                let assembly = self.scatter(state, "forces").set("VIRIAL", if virial { TOTAL } else { OFF });
-                return lists.dispatches(assembly.bind("accumulators", sums), "scatter");
+                return self.scatter(state, lists, "forces", |assembly, _| {
+                    assembly.set("VIRIAL", if virial { TOTAL } else { OFF }).bind("accumulators", sums)
+                });
             }
         };
         let mut dispatches = Vec::new();
         for pass in &path.passes {
-            let assembly = self.with_physics(state.assembly(self.physics.name)).sources(&pass.sources);
-            let mut assembly = records.to_write(assembly).set_all(&pass.overrides);
+            let assembly = term.include(state.assembly(term.physics.name)).source(self.view_of_types);
+            let mut assembly = records.to_write(assembly.sources(&pass.sources)).set_all(&pass.overrides);
             if pass.sums_virial {
-                assembly = assembly.set("STEP_VIRIAL", virial).set("TALLIES", 7);
+                assembly = assembly.set("STEP_VIRIAL", virial).set("TALLIES", TOTALS as u32);
             }
-            dispatches.extend(lists.dispatches(assembly, pass.entry)?);
+            dispatches.extend(lists.dispatches(0, assembly, pass.entry)?);
         }
         Ok(dispatches)
     }
 
-    /// Gives a step kernel `potential_force`.
+    /// Gives a step kernel `potential_force`: fused with it on a fast path, and otherwise the sum that the terms have left.
     pub fn include<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
         match &self.workspace {
             Workspace::Fast(path, records) => {
-                records.to_read(self.with_physics(assembly)).sources(&path.gather)
+                records.to_read(self.terms[0].include(assembly)).sources(&path.gather)
             }
             Workspace::General(sums) => assembly
                 .sources(&[
@@ -131,7 +198,7 @@ impl ForceKernels {
                     wgsl!("potential/force_sums"),
                     wgsl!("dynamics/stored_position"),
                 ])
-                .set("SUM_SCALE", self.sum_scale())
+                .set("SUM_SCALE", self.sum_scale)
                 .bind("accumulators", sums),
         }
     }
@@ -142,11 +209,6 @@ impl ForceKernels {
         let mut recorder = gpu.recorder();
         recorder.dispatch(&clear(gpu, &[sums.binding()])?);
         recorder.submit()
-    }
-
-    /// A hash of the parameters.
-    pub fn signature(&self) -> u32 {
-        crc32fast::hash(bytemuck::cast_slice(&self.physics.tables))
     }
 
     /// The kernels that measure a quantity, adding any per-atom values into `planes`. They change no state.
@@ -164,8 +226,13 @@ impl ForceKernels {
             Quantity::Virials => ("virials", PER_ATOM, PER_ATOM),
             Quantity::Centroids => ("centroid virials", PER_ATOM, CENTROID),
         };
-        let assembly =
-            self.scatter(state, label).set("FORCES", false).set("ENERGY", energy).set("VIRIAL", virial);
-        lists.dispatches(assembly.set("SUMS_OFFSET", offset as u32).bind("accumulators", planes), "scatter")
+        self.scatter(state, lists, label, |assembly, term| {
+            assembly
+                .set("FORCES", false)
+                .set("ENERGY", energy)
+                .set("VIRIAL", virial)
+                .set("SUMS_OFFSET", (offset + term * TOTALS * TALLY_WORDS) as u32)
+                .bind("accumulators", planes)
+        })
     }
 }

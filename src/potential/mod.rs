@@ -4,19 +4,23 @@
 mod eam;
 mod entries;
 mod file;
+mod force_field;
 pub(crate) mod host;
 mod kernels;
-mod lj;
-mod physics;
+mod pair;
 mod records;
+mod settings;
 pub(crate) mod sw;
+mod term_kernels;
 mod tersoff;
 
 use std::sync::Arc;
 
-pub(crate) use kernels::{ForceKernels, Parts, Quantity};
-pub(crate) use physics::{FastPath, Notes, Pass, Physics};
+pub(crate) use force_field::{ForceField, Term, TypePairs};
+pub(crate) use kernels::{ForceKernels, Parts, Quantity, TOTALS};
 pub(crate) use records::Layout;
+pub(crate) use settings::{PairSettings, take_term};
+pub(crate) use term_kernels::{FastPath, Notes, Pass, Physics};
 
 use crate::error::{Result, bail};
 use crate::system::Units;
@@ -24,12 +28,13 @@ use crate::text::Files;
 
 pub(crate) type NewStyle = fn() -> Box<dyn PairStyle>;
 
-/// Every pair style.
+/// Every pair style but the hybrid ones, which combine these.
 pub(crate) const STYLES: &[(&str, NewStyle)] = &[
     ("eam", || eam::style(eam::Format::Single)),
     ("eam/alloy", || eam::style(eam::Format::Alloy)),
     ("eam/fs", || eam::style(eam::Format::FinnisSinclair)),
-    ("lj/cut", lj::style),
+    ("lj/cut", || pair::style(&pair::lennard_jones::FUNCTION)),
+    ("morse", || pair::style(&pair::morse::FUNCTION)),
     ("sw", || sw::style(false)),
     ("sw/mod", || sw::style(true)),
     ("tersoff", || tersoff::style(false)),
@@ -64,11 +69,23 @@ pub(crate) struct Context<'a> {
     pub warnings: Vec<String>,
     /// Atom types, counted from 0, with the masses that a parameter file gives them.
     pub masses: Vec<(usize, f64)>,
+    /// The pairs of atom types, the lower first, that the command has given parameters.
+    pub pairs: Vec<[usize; 2]>,
+    /// Whether the style has forgotten those of earlier commands.
+    pub replaces_earlier: bool,
 }
 
 impl<'a> Context<'a> {
     pub fn new(files: &'a dyn Files, units: Units, types: usize) -> Self {
-        Self { files, units, types, warnings: Vec::new(), masses: Vec::new() }
+        Self {
+            files,
+            units,
+            types,
+            warnings: Vec::new(),
+            masses: Vec::new(),
+            pairs: Vec::new(),
+            replaces_earlier: false,
+        }
     }
 }
 
@@ -92,6 +109,15 @@ pub(crate) struct Modifiers {
 impl Mixing {
     pub const NAMES: [(&str, Self); 3] =
         [("geometric", Self::Geometric), ("arithmetic", Self::Arithmetic), ("sixthpower", Self::SixthPower)];
+
+    /// A length of unlike atoms, from those of like ones.
+    fn length(self, one: f64, other: f64) -> f64 {
+        match self {
+            Self::Geometric => (one * other).sqrt(),
+            Self::Arithmetic => 0.5 * (one + other),
+            Self::SixthPower => (0.5 * (one.powi(6) + other.powi(6))).powf(1.0 / 6.0),
+        }
+    }
 }
 
 /// A `pair_style`, gathering its coefficients.
@@ -104,20 +130,19 @@ pub(crate) trait PairStyle: Send {
         }
     }
 
-    /// Takes the words of a `pair_coeff` command. After an error it is as it was.
+    /// Takes the words of a `pair_coeff` command, and tells the context which pairs they are for. After an error it is as it was.
     fn coefficients(&mut self, words: &[&str], context: &mut Context<'_>) -> Result<()>;
 
-    /// The potential for this many atom types, or an error that says what is still missing.
-    fn potential(&self, types: usize, modifiers: Modifiers) -> Result<Arc<dyn Potential>>;
+    /// The potential that is to act between some pairs of atom types, or an error that says what is still missing.
+    fn potential(&self, acts: &TypePairs, modifiers: Modifiers) -> Result<Arc<dyn Potential>>;
 
     /// Whether each of its terms has only two atoms.
     fn is_pairwise(&self) -> bool {
         false
     }
 
-    /// If it takes no file: its settings, then the numbers of each `pair_coeff` that would set it up again. Checkpoints
-    /// have these.
-    fn numbers(&self) -> Option<Vec<Vec<f64>>> {
+    /// If it takes no file, the numbers of each `pair_coeff` that would set it up again. Checkpoints have these.
+    fn given(&self) -> Option<Vec<Vec<f64>>> {
         None
     }
 }

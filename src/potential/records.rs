@@ -62,7 +62,7 @@ impl Records {
         let read = self.on_record(|record| format!("return {record};"));
         let assembly = assembly.source(format!("fn record(which: u32, atom: u32) -> vec4<u32> {{ {read} }}"));
         NAMES.iter().zip(&self.buffers).fold(assembly, |assembly, (name, buffer)| {
-            assembly.source(format!("var<storage, {access}> {name}: array<vec4<u32>>;")).bind(name, buffer)
+            assembly.source(format!("var<storage, {access}> {name}: array<vec4<u32>>;")).bind(*name, buffer)
         })
     }
 

@@ -11,10 +11,10 @@ use glam::{BVec3, DVec3};
 use crate::error::{Error, Result, error, nearest, unsupported};
 use crate::expr::Expr;
 use crate::output::Timetable;
-use crate::system::{MAX_TYPES, ParkMiller};
+use crate::system::{AXES, MAX_TYPES, ParkMiller};
 use crate::text;
 
-pub(super) struct Args<'a> {
+pub(crate) struct Args<'a> {
     command: &'a str,
     words: &'a [&'a str],
     faults: Vec<Error>,
@@ -104,9 +104,7 @@ impl<'a> Args<'a> {
 
     /// The next word, without the suffix of any LAMMPS accelerator.
     pub fn peek_style(&self) -> &'a str {
-        const SUFFIXES: [&str; 7] = ["/gpu", "/kk/device", "/kk/host", "/kk", "/omp", "/opt", "/intel"];
-        let word = self.peek().unwrap_or_default();
-        SUFFIXES.iter().find_map(|suffix| word.strip_suffix(suffix)).unwrap_or(word)
+        text::without_suffix(self.peek().unwrap_or_default())
     }
 
     pub fn choice<T: Clone>(&mut self, what: &str, table: &[(&str, T)]) -> Result<T> {
@@ -201,6 +199,20 @@ impl<'a> Args<'a> {
         let word = self.word(what)?;
         word.strip_prefix("v_")
             .map_or_else(|| text::number(word, what).map(Expr::Number), |name| Ok(Expr::variable(name)))
+    }
+
+    /// `x`, `y` or `z`, counted from 0.
+    pub fn axis(&mut self) -> Result<usize> {
+        self.choice("axis", &[0, 1, 2].map(|axis| (AXES[axis], axis)))
+    }
+
+    /// A thermostat's target: a ramp's two ends, or a variable and a number that is not used.
+    pub fn temperatures(&mut self) -> Result<Expr> {
+        let is_variable = self.peek().is_some_and(|word| word.starts_with("v_"));
+        let variable = is_variable.then(|| self.value("the temperature")).transpose()?;
+        let start = if is_variable { 0.0 } else { self.non_negative("the temperature")? };
+        let stop = self.non_negative("the final temperature")?;
+        Ok(variable.unwrap_or(Expr::ramp(start, stop)))
     }
 
     /// An interval of at least `least` steps, or `v_name` for a variable that gives each next step.

@@ -7,11 +7,13 @@ mod calls;
 mod check;
 mod commands;
 mod condition;
+mod flow;
 mod interpreter;
 mod session;
 mod source;
 mod words;
 
+pub(crate) use args::Args;
 pub(crate) use calls::{Call, call};
 pub(crate) use check::{Reading, check};
 pub(crate) use session::Session;

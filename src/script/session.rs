@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::commands::Pair;
-use super::interpreter::Flow;
+use super::flow::Flow;
 use super::words::{self, Reference};
 use crate::driver::Driver;
 use crate::dynamics::Remote;
@@ -17,6 +16,7 @@ use crate::io::data::Settings;
 use crate::measure::{Names, Needs, Scope, check_name, lookup};
 use crate::minimize;
 use crate::output::{Log, Outputs};
+use crate::potential::PairSettings;
 use crate::system::{Group, Lattice, Region, System};
 use crate::text::{Files, Format};
 
@@ -35,7 +35,7 @@ pub(crate) struct Session {
 pub(super) struct Model {
     pub settings: Settings,
     pub lattice: Lattice,
-    pub pair: Option<Pair>,
+    pub pair: Option<PairSettings>,
     pub minimizer: minimize::Settings,
     /// That of the latest minimisation.
     pub minimum: Option<minimize::Outcome>,

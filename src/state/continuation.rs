@@ -1,5 +1,5 @@
 //! What it takes, besides the system, to go on with a run bit for bit. Checkpoints store these types as they
-//! are, so a change to them or to a fix's memory is a new version of that format.
+//! are, so they must not change: see `io/checkpoint/sections.rs`.
 
 use serde::{Deserialize, Serialize};
 

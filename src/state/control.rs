@@ -22,6 +22,8 @@ pub(crate) const EXTENT_WORD: usize = MAX_TALLIES * TALLY_WORDS;
 const LASTING_WORDS: usize = EXTENT_WORD + 8;
 /// The most words that one sample may take.
 pub(crate) const MAX_SAMPLE_WORDS: usize = STATUS_WORDS - LASTING_WORDS;
+/// The most terms that a force field may have.
+pub(crate) const MAX_TERMS: usize = 32;
 /// The most words that the host can tabulate for one tick.
 pub(crate) const MAX_TICK_VALUES: usize = 248;
 
@@ -86,7 +88,7 @@ pub(crate) struct Header {
     pub reasons: u32,
     pub culprit: u32,
     pub list_needed: u32,
-    pub bonds_needed: u32,
+    pub bonds_needed: [u32; MAX_TERMS],
     pub drift_used: f32,
 }
 
@@ -301,14 +303,11 @@ mod tests {
         let (module, _) = shader.reflect().unwrap();
         let (_, status) = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some("Status")).unwrap();
         let naga::TypeInner::Struct { members, .. } = &status.inner else { panic!() };
-        let names = ["halt", "reasons", "culprit", "list_needed", "bonds_needed", "drift_used", "words"];
-        assert!(
-            members
-                .iter()
-                .map(|member| (member.name.as_deref().unwrap(), member.offset))
-                .eq(names.into_iter().zip((0..).step_by(4)))
-        );
-        assert_eq!(names.len(), HEADER_WORDS + 1);
+        macro_rules! offsets {
+            ($($field:ident),*) => { [$((stringify!($field), std::mem::offset_of!(Header, $field)),)* ("words", size_of::<Header>())] };
+        }
+        let found = members.iter().map(|member| (member.name.as_deref().unwrap(), member.offset as usize));
+        assert!(found.eq(offsets!(halt, reasons, culprit, list_needed, bonds_needed, drift_used)));
     }
 
     proptest::proptest! {

@@ -15,8 +15,9 @@ use rayon::prelude::*;
 
 pub(crate) use continuation::{Continuation, FixState, SavedFix};
 pub(crate) use control::{
-    Batch, Control, EXTENT_WORD, Header, MAX_SAMPLE_WORDS, MAX_TALLIES, MAX_TICK_VALUES, MAX_TICKS, Report,
-    Slot, Submitted, TALLY_WORDS, action, exact_tally, reason, tallies, tally_value, tally_words,
+    Batch, Control, EXTENT_WORD, Header, MAX_SAMPLE_WORDS, MAX_TALLIES, MAX_TERMS, MAX_TICK_VALUES,
+    MAX_TICKS, Report, Slot, Submitted, TALLY_WORDS, action, exact_tally, reason, tallies, tally_value,
+    tally_words,
 };
 pub(crate) use frame::{Frame, flip_back};
 pub(crate) use globals::{MAX_CONSTANTS, MAX_FIX_WORDS, Wide, wide_value};
@@ -24,13 +25,26 @@ pub(crate) use globals::{MAX_CONSTANTS, MAX_FIX_WORDS, Wide, wide_value};
 use self::globals::{Geometry, Globals};
 use crate::error::{Result, error};
 use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Layout, Readback, Recorder, wgsl};
-use crate::system::{Atom, System};
+use crate::system::{Atom, Column, ColumnId, Content, System};
 
 /// An entry of a per-atom array.
 pub(crate) type Entry = [u32; 4];
 
-/// The register of per-atom arrays, by their names in WGSL. Sorting and saving walk it.
+/// The per-atom arrays that every system has, by their names in WGSL. Those of its columns follow them.
 const ARRAYS: [&str; 4] = ["positions", "motions", "tags", "forces"];
+
+#[derive(Clone)]
+pub(crate) struct Array {
+    pub buffer: Buffer<Entry>,
+    /// The entries that each atom has in it.
+    pub width: usize,
+}
+
+/// The widths of the arrays for a system. `wgsl/state/column.wgsl` has the layout of a column.
+fn widths(system: &System) -> impl Iterator<Item = usize> {
+    let of_column = |column: &Column| if column.content == Some(Content::Place) { 2 } else { 1 };
+    ARRAYS.map(|_| 1).into_iter().chain(system.columns.in_use().map(of_column))
+}
 
 /// Where the fixes' part of the globals starts.
 const FIX_WORD: usize = Globals::WORDS;
@@ -48,7 +62,11 @@ pub(crate) struct State {
     pub control: Control,
     /// The potential's element for each atom type.
     elements: Vec<u32>,
-    arrays: Vec<Buffer<Entry>>,
+    /// How many atoms there are. The arrays may have room for more.
+    atoms: usize,
+    arrays: Vec<Array>,
+    /// The columns that have been uploaded.
+    columns: Vec<ColumnId>,
     globals: Buffer<u32>,
 }
 
@@ -66,12 +84,18 @@ pub(crate) struct Download(Vec<Readback<Entry>>);
 impl State {
     /// Uploads the atoms. [`Self::upload_globals`] must follow.
     pub fn new(gpu: &Gpu, system: &System, frame: Frame, elements: &[u32]) -> Result<Self> {
-        let arrays = ARRAYS.iter().map(|name| Buffer::zeroed(gpu, name, system.atoms.len()));
-        let state = Self {
+        let names = ARRAYS.into_iter().chain(std::iter::repeat("per-atom column"));
+        let array = |(name, width): (&str, usize)| {
+            Ok(Array { buffer: Buffer::zeroed(gpu, name, width * system.atoms.len())?, width })
+        };
+        let arrays = names.zip(widths(system)).map(array);
+        let mut state = Self {
             gpu: gpu.clone(),
             frame,
             control: Control::new(gpu)?,
             elements: elements.to_vec(),
+            atoms: 0,
+            columns: Vec::new(),
             arrays: arrays.collect::<crate::gpu::Result<_>>()?,
             globals: Buffer::zeroed(gpu, "system", FIX_WORD + MAX_FIX_WORDS)?,
         };
@@ -80,11 +104,27 @@ impl State {
     }
 
     pub fn atoms(&self) -> usize {
-        self.arrays[0].len()
+        self.atoms
     }
 
-    pub fn arrays(&self) -> &[Buffer<Entry>] {
+    pub fn arrays(&self) -> &[Array] {
         &self.arrays
+    }
+
+    /// The array of a column, by its place among those in use.
+    pub fn column(&self, place: usize) -> &Buffer<Entry> {
+        &self.arrays[ARRAYS.len() + place].buffer
+    }
+
+    /// Whether it has the columns that a system has now.
+    pub fn has_columns_of(&self, system: &System) -> bool {
+        system.columns.in_use().map(|column| &column.id).eq(&self.columns)
+    }
+
+    /// Whether [`Self::upload_atoms`] can put a system into its arrays.
+    pub fn has_room_for(&self, system: &System) -> bool {
+        system.atoms.len() <= self.arrays[0].buffer.len()
+            && widths(system).eq(self.arrays.iter().map(|array| array.width))
     }
 
     pub fn globals(&self) -> &Buffer<u32> {
@@ -98,7 +138,9 @@ impl State {
             frame: self.frame.clone(),
             control: Control::new(&self.gpu)?,
             elements: self.elements.clone(),
+            atoms: self.atoms,
             arrays: self.arrays.clone(),
+            columns: self.columns.clone(),
             globals: self.globals.clone(),
         })
     }
@@ -117,7 +159,9 @@ impl State {
         Ok(self.control.write_tallies(&self.gpu, &fixes.tallies)?)
     }
 
-    pub fn upload_atoms(&self, system: &System) -> Result<()> {
+    pub fn upload_atoms(&mut self, system: &System) -> Result<()> {
+        (self.atoms, self.columns) =
+            (system.atoms.len(), system.columns.in_use().map(|column| column.id).collect());
         let bits = |vector: DVec3| UVec3::from(vector.as_vec3().to_array().map(f32::to_bits));
         let (frame, elements) = (&self.frame, &self.elements);
         let entries = |atom: &Atom| {
@@ -132,8 +176,17 @@ impl State {
         const PIECE: usize = 1 << 16;
         for (piece, atoms) in system.atoms.chunks(PIECE).enumerate() {
             let rows: Vec<_> = atoms.par_iter().with_min_len(4096).map(entries).collect();
-            for (column, array) in self.arrays.iter().enumerate() {
-                array.write(
+            let (built_in, of_columns) = self.arrays.split_at(ARRAYS.len());
+            for (Array { buffer, width }, column) in of_columns.iter().zip(system.columns.in_use()) {
+                let entries = column.values[piece * PIECE..][..atoms.len()].iter().flat_map(|&vector| {
+                    let Wide { low, high } = Wide::new(vector);
+                    let entries = if *width == 2 { [low, high] } else { [bits(vector); 2] };
+                    entries.into_iter().take(*width).map(|words| Entry::from(words.extend(0)))
+                });
+                buffer.write(&self.gpu, width * piece * PIECE, &entries.collect::<Vec<_>>())?;
+            }
+            for (column, array) in built_in.iter().enumerate() {
+                array.buffer.write(
                     &self.gpu,
                     piece * PIECE,
                     &rows.iter().map(|row| row[column]).collect::<Vec<_>>(),
@@ -159,10 +212,9 @@ impl State {
             .sources(&[wgsl!("lib/fixed"), wgsl!("lib/sum")])
             .set("TRICLINIC", self.frame.period.triclinic)
             .bind("system", &self.globals);
-        ARRAYS
-            .iter()
-            .zip(&self.arrays)
-            .fold(self.control.include(assembly), |assembly, (name, array)| assembly.bind(name, array))
+        ARRAYS.iter().zip(&self.arrays).fold(self.control.include(assembly), |assembly, (name, array)| {
+            assembly.bind(*name, &array.buffer)
+        })
     }
 
     /// The words of a snapshot: the geometry, then the fixes' words.
@@ -208,8 +260,14 @@ impl State {
         Ok(())
     }
 
+    /// No kernel changes a column, so those stay behind.
     pub fn download(&self, recorder: &mut Recorder) -> Result<Download> {
-        Ok(Download(self.arrays.iter().map(|array| recorder.read(array)).collect::<crate::gpu::Result<_>>()?))
+        Ok(Download(
+            self.arrays[..ARRAYS.len()]
+                .iter()
+                .map(|array| recorder.read_start(array.buffer.raw(), self.atoms))
+                .collect::<crate::gpu::Result<_>>()?,
+        ))
     }
 
     /// Copies the atoms to the host. See [`Download::apply`].
@@ -250,6 +308,7 @@ impl Download {
             if atom.velocity.as_vec3() != floats(&motions[slot]) {
                 atom.velocity = floats(&motions[slot]).as_dvec3();
             }
+            (atom.kind, atom.groups) = (positions[slot][3] & 0xff, motions[slot][3]);
             atom.force = floats(&forces[slot]).as_dvec3();
         });
         Ok(order)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DVec3, IVec3};
 use serde::{Deserialize, Serialize};
 
-use super::{AXES, Cell, Group, GroupNames, Units};
+use super::{AXES, Cell, Columns, Group, GroupNames, Units};
 use crate::error::{Result, bail, ensure};
 
 /// The most atoms that a system may have. A fuzzer would take the work of a large one for a hang.
@@ -71,6 +71,7 @@ impl Atom {
     }
 }
 
+/// Checkpoints have the fields that are skipped here in sections of their own, or not at all.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct System {
     pub units: Units,
@@ -81,9 +82,15 @@ pub(crate) struct System {
     pub groups: GroupNames,
     /// In order of id.
     pub atoms: Vec<Atom>,
-    /// The start of [`Self::storage_order`]. Later atoms follow in order of id. Checkpoints keep it apart.
+    /// The start of [`Self::storage_order`]. Later atoms follow in order of id.
     #[serde(skip)]
     pub stored_first: Arc<[u32]>,
+    #[serde(skip)]
+    pub columns: Columns,
+    /// By the place of each group's bit, the atoms that it has lost since the latest run began. As in LAMMPS, temperatures
+    /// still count their degrees of freedom.
+    #[serde(skip)]
+    pub departed: [u32; 32],
 }
 
 impl System {
@@ -97,6 +104,8 @@ impl System {
             groups: GroupNames::default(),
             atoms: Vec::new(),
             stored_first: Arc::default(),
+            columns: Columns::default(),
+            departed: [0; 32],
         })
     }
 
@@ -155,6 +164,7 @@ impl System {
         ensure!(self.largest_id() < MAX_ID, "there is no id left for a new atom: the largest is {MAX_ID}");
         self.reserve(1.0)?;
         self.atoms.push(Atom::new(self.largest_id() + 1, kind, position));
+        self.fill_columns();
         Ok(())
     }
 
@@ -179,9 +189,9 @@ impl System {
         self.set_storage_order(order);
     }
 
-    /// Removes the atoms at some places, and returns the earlier place of each that is left. As in LAMMPS, the last
-    /// stored atom fills each hole, and `renumber` gives out ids from 1 in that order.
-    pub fn delete(&mut self, doomed: &[usize], renumber: bool) -> Vec<usize> {
+    /// Removes the atoms at some places. As in LAMMPS, the last stored atom fills each hole, and
+    /// `renumber` gives out ids from 1 in that order.
+    pub fn delete(&mut self, doomed: &[usize], renumber: bool) {
         doomed.iter().for_each(|&index| self.atoms[index].groups = 0);
         let (mut origins, mut place): (Vec<_>, _) = (self.storage_order().collect(), 0);
         while let Some(&index) = origins.get(place) {
@@ -198,7 +208,20 @@ impl System {
             origins.sort_unstable();
         }
         self.sort_by_id();
-        origins
+        self.columns.keep(&origins);
+    }
+
+    /// The same in the middle of a run, where the other atoms keep their ids.
+    pub fn delete_in_run(&mut self, doomed: &[usize]) {
+        for group in doomed.iter().flat_map(|&index| Group::each(self.atoms[index].groups)) {
+            self.departed[group.0.trailing_zeros() as usize] += 1;
+        }
+        self.delete(doomed, false);
+    }
+
+    /// See [`Self::departed`].
+    pub fn departed_from(&self, group: Group) -> f64 {
+        self.departed.get(group.0.trailing_zeros() as usize).map_or(0.0, |&count| count.into())
     }
 
     /// The places of a group's atoms in [`Self::atoms`].
@@ -259,6 +282,7 @@ impl System {
                 self.atoms.push(atom);
             }
         }
+        self.fill_columns();
         Ok(())
     }
 

@@ -2,26 +2,26 @@
 
 mod atoms;
 mod cell;
+mod columns;
 mod create;
 mod groups;
 mod lattice;
 mod random;
 mod region;
 mod reshape;
-mod stored;
 mod thermometer;
 mod units;
 pub(crate) mod velocity;
 
 pub(crate) use atoms::{Atom, AtomStyle, MAX_ATOMS, MAX_ID, MAX_TYPES, System};
 pub(crate) use cell::{Boundary, Cell, Face};
+pub(crate) use columns::{Column, ColumnId, Columns, Content, Owner};
 pub(crate) use create::Fill;
 pub(crate) use groups::{Group, GroupNames};
 pub(crate) use lattice::{Lattice, LatticeStyle};
 pub(crate) use random::{ParkMiller, SplitMix};
 pub(crate) use region::{Region, Shape};
 pub(crate) use reshape::{PARAMETERS, TILTS};
-pub(crate) use stored::Stored;
 pub(crate) use thermometer::{Motion, Thermometer};
 pub use units::Units;
 

@@ -11,21 +11,25 @@ pub(crate) struct Motion {
     pub kinetic: Tensor,
     pub momentum: DVec3,
     pub mass: f64,
+    /// Those that count for the degrees of freedom, which includes the [`System::departed`].
     pub atoms: f64,
 }
 
 impl Motion {
     pub fn of(system: &System, group: Group) -> Self {
-        system.members(group).fold(Self::default(), |sum, atom| {
-            let mass = system.mass(atom) * system.units.mvv_to_energy();
-            let kinetic = outer(atom.velocity * mass, atom.velocity);
-            Self {
-                kinetic: std::array::from_fn(|i| sum.kinetic[i] + kinetic[i]),
-                momentum: sum.momentum + mass * atom.velocity,
-                mass: sum.mass + mass,
-                atoms: sum.atoms + 1.0,
-            }
-        })
+        system.members(group).fold(
+            Self { atoms: system.departed_from(group), ..Self::default() },
+            |sum, atom| {
+                let mass = system.mass(atom) * system.units.mvv_to_energy();
+                let kinetic = outer(atom.velocity * mass, atom.velocity);
+                Self {
+                    kinetic: std::array::from_fn(|i| sum.kinetic[i] + kinetic[i]),
+                    momentum: sum.momentum + mass * atom.velocity,
+                    mass: sum.mass + mass,
+                    atoms: sum.atoms + 1.0,
+                }
+            },
+        )
     }
 }
 

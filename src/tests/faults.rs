@@ -20,7 +20,7 @@ fn coincident_atoms_under_every_potential() {
     let mut system = bulk();
     system.atoms[40].position = system.atoms[6].position;
     for (name, potential) in every_potential() {
-        let on_host = crate::potential::host::evaluate(&*potential, &system).map(drop);
+        let on_host = crate::potential::host::evaluate(&potential.clone().into(), &system).map(drop);
         let on_gpu =
             watch(&Gpu::for_tests(), &mut nve(system.clone(), potential), 0, 10, Needs::NOTHING).map(drop);
         for message in [on_host, on_gpu].map(|outcome| outcome.unwrap_err().to_string()) {

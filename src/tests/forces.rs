@@ -6,13 +6,14 @@ use glam::{DQuat, DVec3};
 use proptest::prelude::*;
 
 use crate::driver::Driver;
-use crate::dynamics::Tuning;
+use crate::evaluator::Tuning;
 use crate::gpu::Gpu;
 use crate::measure::Sample;
 use crate::ops::Lanes;
-use crate::potential::host::{Share, evaluate};
+use crate::potential::host::Share;
 use crate::potential::{Potential, STYLES};
 use crate::system::{Face, System};
+use crate::testing::evaluate;
 use crate::testing::{
     EVERYTHING, FACTORED, SILICON, alloy, crystal, data_files, every_potential, factored, heated, nve,
     potential_of, read_sw, run, seeded, sheared, silicon, watch,
@@ -35,10 +36,10 @@ fn check_forces(system: &System, shares: &[Share]) -> f64 {
 }
 
 /// Checks all that the GPU gives, and returns the error of the forces.
-fn check(gpu: &Gpu, driver: &mut Driver, potential: &dyn Potential) -> f64 {
+fn check(gpu: &Gpu, driver: &mut Driver, potential: &Arc<dyn Potential>) -> f64 {
     let sample = sample(gpu, driver);
     let system = sample.system.as_ref().unwrap();
-    let (shares, count) = (evaluate(potential, system).unwrap(), system.atoms.len() as f64);
+    let (shares, count) = (evaluate(potential, system), system.atoms.len() as f64);
     let error = check_forces(system, &shares);
 
     let near = |what: &str, ours: f64, exact: f64, tolerance: f64| {
@@ -88,7 +89,7 @@ fn check_variants(gpu: &Gpu, potential: &Arc<dyn Potential>, fast_path: bool, la
             if !fast_path {
                 driver.forgo_fast_path();
             }
-            check(gpu, &mut driver, &**potential);
+            check(gpu, &mut driver, potential);
         }
     }
 }
@@ -122,7 +123,7 @@ fn triplets_stand_in_where_the_moments_fit_no_binding() {
     let limits = wgpu::Limits { max_storage_buffer_binding_size: 460_000, ..Default::default() };
     let mut driver = nve(crystal([11; 3], Default::default(), 0.1, 3), silicon());
     run(&Gpu::for_tests_with(wgpu::Features::empty(), limits), &mut driver, 0);
-    check_forces(driver.system(), &evaluate(&*silicon(), driver.system()).unwrap());
+    check_forces(driver.system(), &evaluate(&silicon(), driver.system()));
 }
 
 #[test]
@@ -188,7 +189,7 @@ fn tersoff_at_the_extremes_of_its_bond_order() {
         let places = [DVec3::ZERO, first * DVec3::X, second * DVec3::new(-0.8, 0.6, 0.0)];
         system.atoms.iter_mut().zip(places).for_each(|(atom, place)| atom.position = place);
         let ours = sample(&Gpu::for_tests(), &mut nve(system.clone(), potential.clone())).system.unwrap();
-        for (atom, share) in ours.atoms.iter().zip(evaluate(&*potential, &system).unwrap()) {
+        for (atom, share) in ours.atoms.iter().zip(evaluate(&potential, &system)) {
             assert!(
                 atom.force.distance(share.force) < 2e-5 * share.force.length().max(1.0),
                 "{} for {}",
@@ -209,7 +210,7 @@ fn a_few_atoms_with_a_long_cutoff() {
         let scale = (atoms as f64 / 8.0).cbrt();
         system.cell.hi *= scale;
         system.atoms.iter_mut().for_each(|atom| atom.position *= scale);
-        check(&Gpu::for_tests(), &mut nve(system, potential.clone()), &*potential);
+        check(&Gpu::for_tests(), &mut nve(system, potential.clone()), &potential);
     }
 }
 
@@ -232,7 +233,7 @@ fn hot_crystal_and_liquid() {
     for (name, temperature, steps) in [("hot crystal", 3000.0, 200), ("liquid", 9000.0, 1500)] {
         let mut driver = nve(heated(crystal([5; 3], Default::default(), 0.0, 1), temperature), silicon());
         run(&gpu, &mut driver, steps);
-        println!("{name}: force error {:.2e} eV/Å rms", check(&gpu, &mut driver, &*silicon()));
+        println!("{name}: force error {:.2e} eV/Å rms", check(&gpu, &mut driver, &silicon()));
     }
 }
 
@@ -244,7 +245,7 @@ fn lists_stay_complete_in_an_evaporating_slab() {
     let mut driver = nve(heated(crystal([3, 3, 1], boundary, 0.0, 1), 30_000.0), silicon());
     for steps in [1, 7, 30, 111, 250, 400] {
         run(&gpu, &mut driver, steps);
-        check(&gpu, &mut driver, &*silicon());
+        check(&gpu, &mut driver, &silicon());
     }
     assert!(driver.system().cell.lengths().z > 60.0, "the slab has not outgrown its first frame");
 }
@@ -258,7 +259,7 @@ proptest! {
         let system = sheared(crystal(cells, boundary, 0.15, seed), DVec3::from(shear) * 10.0);
         let mut driver = nve(system, silicon());
         driver.set_tuning(Tuning { skin: Some(skin), ..Tuning::default() });
-        check(&Gpu::for_tests(), &mut driver, &*silicon());
+        check(&Gpu::for_tests(), &mut driver, &silicon());
     }
 
     #[test]

@@ -15,7 +15,7 @@ use crate::testing::{
 };
 use crate::text::Reader;
 
-fn energy(potential: &dyn Potential, system: &System) -> f64 {
+fn energy(potential: &Arc<dyn Potential>, system: &System) -> f64 {
     evaluate(potential, system).iter().map(|share| share.energy).sum()
 }
 
@@ -47,7 +47,7 @@ fn agrees_with_lammps_on_an_alloy() {
     let lines: Vec<_> = include_str!("../../tests/data/potentials.dump").lines().collect();
     assert_eq!(lines.len(), (9 + 32) * every_style().len());
     for ((name, potential), snapshot) in every_potential().into_iter().zip(lines.chunks(9 + 32)) {
-        for (row, share) in snapshot[9..].iter().zip(evaluate(&*potential, &system)) {
+        for (row, share) in snapshot[9..].iter().zip(evaluate(&potential, &system)) {
             let ours = share.force.to_array().into_iter().chain([share.energy]).chain(share.virial);
             for (column, (ours, theirs)) in ours.zip(row.split(' ').skip(1)).enumerate() {
                 let theirs = theirs.parse::<f64>().unwrap()
@@ -67,7 +67,7 @@ fn agrees_with_lammps_on_an_alloy() {
 #[test]
 fn diamond_has_the_papers_energy() {
     let system = crystal([1; 3], Default::default(), 0.0, 1);
-    assert!((energy(&*silicon(), &system) / 8.0 + 2.0 * 2.1683).abs() < 1e-7);
+    assert!((energy(&silicon(), &system) / 8.0 + 2.0 * 2.1683).abs() < 1e-7);
 }
 
 fn assert_same(name: &str, one: &Share, other: &Share) {
@@ -84,7 +84,7 @@ proptest! {
     fn forces_and_virial_are_derivatives_of_the_energy(seed in 1..1_000_000u32, cells in 1..3i32, tilt in prop::array::uniform3(-1.0..1.0f64)) {
         let system = sheared(crystal([2, cells, 1], Default::default(), 0.25, seed), tilt.into());
         for (name, potential) in conservative_potentials() {
-            let (shares, energy) = (evaluate(&*potential, &system), |system: &System| energy(&*potential, system));
+            let (shares, energy) = (evaluate(&potential, &system), |system: &System| energy(&potential, system));
             let atom = seed as usize % system.atoms.len();
             for axis in 0..3 {
                 let slope = slope(&system, energy, |system, step| system.atoms[atom].position[axis] += step);
@@ -114,10 +114,10 @@ proptest! {
         let inertia = |atom: &crate::system::Atom| system.mass(atom) * system.units.mvv_to_energy();
         for (name, potential) in conservative_potentials() {
             let energies = |system: &System| -> Vec<f64> {
-                let each = system.atoms.iter().zip(evaluate(&*potential, system));
+                let each = system.atoms.iter().zip(evaluate(&potential, system));
                 each.map(|(atom, share)| share.energy + 0.5 * inertia(atom) * atom.velocity.length_squared()).collect()
             };
-            let (shares, mut current) = (evaluate(&*potential, &system), DVec3::ZERO);
+            let (shares, mut current) = (evaluate(&potential, &system), DVec3::ZERO);
             for ((atom, share), energy) in system.atoms.iter().zip(&shares).zip(energies(&system)) {
                 current += energy * atom.velocity;
                 COMPONENTS.iter().zip(share.centroid).for_each(|(&[a, b], virial)| current[a] += virial * atom.velocity[b]);
@@ -143,7 +143,7 @@ proptest! {
         moved.atoms.iter_mut().for_each(|atom| atom.position = rotation * atom.position + DVec3::from(shift));
         moved.atoms.reverse();
         for (name, potential) in every_potential() {
-            for (before, after) in evaluate(&*potential, &system).iter().zip(evaluate(&*potential, &moved).iter().rev()) {
+            for (before, after) in evaluate(&potential, &system).iter().zip(evaluate(&potential, &moved).iter().rev()) {
                 assert_same(name, &Share { force: rotation * before.force, ..*before }, after);
             }
         }
@@ -155,7 +155,7 @@ proptest! {
         let mut replica = system.clone();
         replica.replicate([3, 2, 3].into()).unwrap();
         for (name, potential) in every_potential() {
-            for (small, large) in evaluate(&*potential, &system).iter().cycle().zip(&evaluate(&*potential, &replica)) {
+            for (small, large) in evaluate(&potential, &system).iter().cycle().zip(&evaluate(&potential, &replica)) {
                 assert_same(name, small, large);
             }
         }

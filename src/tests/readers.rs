@@ -36,7 +36,7 @@ fn untidy_files_read_like_clean_ones() {
     for text in as_people_save_it(DATA) {
         assert_eq!(read_data(text, AtomStyle::Atomic).unwrap(), clean);
     }
-    let energy = |text: &str| evaluate(&*read_sw(text, ["X", "Y"]).unwrap().0, &clean)[0].energy;
+    let energy = |text: &str| evaluate(&read_sw(text, ["X", "Y"]).unwrap().0, &clean)[0].energy;
     for text in as_people_save_it(ALLOY).into_iter().chain([ALLOY.replace(" -0.", "\n -0.")]) {
         assert_eq!(energy(&text), energy(ALLOY));
     }
@@ -83,7 +83,7 @@ fn with_changed_file(style: &str, change: impl Fn(&str) -> String) -> Result<f64
         (data_files(), every_style().into_iter().find(|(name, _)| *name == style).unwrap());
     let name = commands.split_whitespace().find(|word| files.get(word).is_some()).unwrap();
     files.insert(name, change(&String::from_utf8(files.get(name).unwrap()).unwrap()));
-    Ok(evaluate(&*potential_of(commands, &files)?, &read_data(DATA, AtomStyle::Atomic)?)[0].energy)
+    Ok(evaluate(&potential_of(commands, &files)?, &read_data(DATA, AtomStyle::Atomic)?)[0].energy)
 }
 
 #[test]

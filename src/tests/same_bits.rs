@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crate::driver::Driver;
-use crate::dynamics::{Statistics, Tuning};
+use crate::dynamics::Statistics;
+use crate::evaluator::Tuning;
 use crate::gpu::Gpu;
 use crate::neighbor::Capacity;
 use crate::ops::Lanes;
@@ -52,11 +53,11 @@ fn stalls() {
 #[test]
 fn lists_that_overflow_at_the_start() {
     keeps_the_bits(|gpu, potential| {
-        let tuning = Tuning { capacity: Some(Capacity { list: 1, bonds: 0 }), ..Tuning::default() };
+        let tuning = Tuning { capacity: Some(Capacity { list: 1, bonds: [0; _] }), ..Tuning::default() };
         let (driver, statistics) = tuned(gpu, potential, tuning);
         // A step with forces between pairs finds no bonds, so only its lists can overflow.
         assert!(
-            statistics.overflows > u64::from(potential.physics().usage().visits_triplets),
+            statistics.overflows > u64::from(potential.physics().notes != crate::potential::Notes::None),
             "{statistics:?}"
         );
         driver
@@ -68,7 +69,7 @@ fn lists_that_overflow_at_the_start() {
 fn lists_that_overflow_during_a_run() {
     let (gpu, roomy) = (Gpu::for_tests(), Tuning { lanes: Some(Lanes(1)), ..Tuning::default() });
     for potential in [silicon(), alloy()] {
-        let tight = Tuning { capacity: Some(Capacity { list: 12, bonds: 4 }), ..roomy };
+        let tight = Tuning { capacity: Some(Capacity { list: 12, bonds: [4; _] }), ..roomy };
         let (driver, statistics) = tuned(&gpu, &potential, tight);
         assert!(statistics.overflows >= 1, "{statistics:?}");
         assert!(driver.system() == tuned(&gpu, &potential, roomy).0.system());
@@ -93,7 +94,7 @@ fn a_tiny_binding_limit() {
         let (driver, _) = tuned(
             &cramped,
             potential,
-            Tuning { capacity: Some(Capacity { list: 400, bonds: 16 }), ..Tuning::default() },
+            Tuning { capacity: Some(Capacity { list: 400, bonds: [16; _] }), ..Tuning::default() },
         );
         assert!(driver.engine().unwrap().lists().ranges() > 3);
         driver
@@ -168,7 +169,7 @@ fn an_engine_that_is_reused_for_edited_atoms_in_another_cell() {
             system.cell.resize(0, scale * old.lengths().x);
             system.remap(crate::system::Group::ALL, &old);
             // Moves are rounded by the count of steps so far.
-            let mut start = pollster::block_on(Driver::new(system.clone()).checkpoint(Vec::new())).unwrap();
+            let mut start = pollster::block_on(Driver::new(system.clone()).checkpoint(None)).unwrap();
             start.continuation.steps_taken = driver.step() as u64;
             let mut fresh = with_nve(Driver::resume(start), potential.clone());
             run(&gpu, &mut driver, 20);

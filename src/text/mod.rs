@@ -17,4 +17,4 @@ pub(crate) use format::{Format, general};
 pub use memory::MemoryFiles;
 pub(crate) use output::Output;
 pub(crate) use reader::{Reader, integer, number, range};
-pub(crate) use vocabulary::{choose, is_lammps_keyword, unknown};
+pub(crate) use vocabulary::{choose, is_lammps_keyword, is_lammps_name, unknown, without_suffix};

@@ -10,9 +10,20 @@ fn lammps_names(kind: &str) -> impl Iterator<Item = &'static str> + Clone {
     sections.find(|(title, _)| *title == kind).map_or("", |(_, names)| names).split_whitespace()
 }
 
+/// Whether LAMMPS has a name of some kind.
+pub(crate) fn is_lammps_name(word: &str, kind: &str) -> bool {
+    lammps_names(kind).any(|name| name == word)
+}
+
+/// A style's name, without the suffix of any LAMMPS accelerator.
+pub(crate) fn without_suffix(word: &str) -> &str {
+    const SUFFIXES: [&str; 7] = ["/gpu", "/kk/device", "/kk/host", "/kk", "/omp", "/opt", "/intel"];
+    SUFFIXES.iter().find_map(|suffix| word.strip_suffix(suffix)).unwrap_or(word)
+}
+
 /// Whether some command of LAMMPS has this among its optional keywords, and Moissan's may not.
 pub(crate) fn is_lammps_keyword(word: &str) -> bool {
-    lammps_names("keyword").any(|name| name == word)
+    is_lammps_name(word, "keyword")
 }
 
 /// The error for a word that is not among the `known` names of some kind.

@@ -123,7 +123,8 @@ impl Painter {
                 ..Default::default()
             });
             let Some((Scene { state, values, .. }, _)) = shown else { return };
-            let buffers = [state.globals().raw(), self.uniform.raw(), state.arrays()[0].raw(), values.raw()];
+            let buffers =
+                [state.globals().raw(), self.uniform.raw(), state.arrays()[0].buffer.raw(), values.raw()];
             for (pipeline, buffers, count) in
                 [(&self.atoms, &buffers[..], state.atoms() as u32), (&self.edges, &buffers[..2], 12)]
             {

@@ -19,22 +19,15 @@ override OFFSET = 0u;
 override CACHED_BINS: u32;
 override CACHED_LIMBS = CACHED_BINS * TERMS * LIMBS;
 
-// A stored vector as floats, in `low`, or a stored place as fixed-point numbers.
-struct Stored {
-    low: vec3<u32>,
-    id: u32,
-    high: vec3<u32>,
-}
-
 var<uniform> constants: array<vec4<u32>, 128>;
 var<storage, read> positions: array<vec4<u32>>;
 var<storage, read> motions: array<Motion>;
 var<storage, read> tags: array<Tag>;
 var<storage, read> forces: array<vec4<f32>>;
-// The planes of scatter.wgsl.
+// The planes of scatter.wgsl, or those of neighbor_pass.wgsl.
 var<storage, read> shares: array<vec2<i32>>;
-// In order of id.
-var<storage, read> stored: array<Stored>;
+// One of the per-atom columns.
+var<storage, read> stored: array<vec4<u32>>;
 // Two words a limb. They are zero between samples.
 var<storage, read_write> totals: array<atomic<u32>>;
 
@@ -49,56 +42,16 @@ fn share_of(plane: u32) -> f32 {
     return parts_value(shares[plane * this_system().atoms + atom.index]);
 }
 
-fn own_stored() -> Stored {
-    let id = tags[atom.index].id;
-    var low = 0u;
-    var high = min(id, this_system().atoms) - 1u;
-    if stored[high].id == id {
-        return stored[high];
-    }
-    while low < high {
-        let middle = (low + high) / 2u;
-        if stored[middle].id < id {
-            low = middle + 1u;
-        } else {
-            high = middle;
-        }
-    }
-    return stored[low];
+fn analysed(column: u32) -> f32 {
+    return bitcast<f32>(shares[column * this_system().atoms + atom.index].x);
 }
 
 fn stored_vector() -> vec3<f32> {
-    return bitcast<vec3<f32>>(own_stored().low);
-}
-
-// The product of two fixed-point numbers, the second of which is a position's word and its image.
-fn fixed_product(a: vec2<u32>, b: vec2<u32>) -> vec2<u32> {
-    let cross_terms = fixed_sum(full_product(a.x, b.y), full_product(a.y, b.x));
-    // A negative high word has been taken as 2^32 more than it is.
-    let excess = select(0u, b.x, a.y >= 0x80000000u) + select(0u, a.x, b.y >= 0x80000000u);
-    return fixed_sum(cross_terms, vec2(full_product(a.x, b.x).y, a.y * b.y - excess));
-}
-
-fn part_of(wide: Wide, index: u32) -> vec2<u32> {
-    return vec2(wide.low[index], wide.high[index]);
-}
-
-// In fixed point, so that it is as fine far from the origin as near it, however the cell has changed.
-fn displacement_along(axis: u32, then: Stored) -> f32 {
-    let cell = this_system().geometry;
-    let place = Wide(atom.position.xyz, bitcast<vec3<u32>>(tags[atom.index].image));
-    var now = fixed_sum(part_of(cell.exact_origin, axis), fixed_product(part_of(cell.exact_length, axis), part_of(place, axis)));
-    for (var later = axis + 1u; TRICLINIC && later < 3u; later++) {
-        now = fixed_sum(now, fixed_product(part_of(cell.exact_tilt, axis + later - 1u), part_of(place, later)));
-    }
-    return fixed_to_float(fixed_sum(now, fixed_negate(vec2(then.low[axis], then.high[axis]))));
+    return bitcast<vec3<f32>>(stored[atom.index].xyz);
 }
 
 fn displacement() -> vec3<f32> {
-    let then = own_stored();
-    let moved = vec3(displacement_along(0u, then), displacement_along(1u, then), displacement_along(2u, then));
-    // An atom that has not moved is off by the rounding of its words.
-    return select(moved, vec3(0.0), abs(moved) <= 2.0 * this_system().geometry.edge);
+    return displacement_from(place_of_entries(stored[2u * atom.index], stored[2u * atom.index + 1u]));
 }
 
 fn add_to_total(limb: u32, digit: u32) {

@@ -11,6 +11,10 @@ override BUNDLE = 1u;
 override BY_ELEMENT = false;
 const RUN = 24u;
 
+// The entries that an atom has in `per_atom`, and the one that is moved.
+override WIDTH = 1u;
+override ENTRY = 0u;
+
 // The largest share of the leash that an anchor is put ahead of its atom.
 override LEAD_SHARE: f32;
 
@@ -79,7 +83,7 @@ fn place(invocation: Invocation) {
 fn gather(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
     if atom < this_system().atoms && is_running() {
-        anchors[atom] = per_atom[binned[atom].w];
+        anchors[atom] = per_atom[WIDTH * binned[atom].w + ENTRY];
     }
 }
 
@@ -87,6 +91,6 @@ fn gather(invocation: Invocation) {
 fn copy_back(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
     if atom < this_system().atoms && is_running() {
-        per_atom[atom] = anchors[atom];
+        per_atom[WIDTH * atom + ENTRY] = anchors[atom];
     }
 }

@@ -61,10 +61,6 @@ fn search_bins(site: Site, here: vec3<u32>, images: vec3<i32>, first_bin: u32, e
     }
 }
 
-fn wrapped(bin: u32, bins: u32) -> u32 {
-    return select(bin, bin - bins, bin >= bins);
-}
-
 @compute @workgroup_size(GROUP_SIZE)
 fn build(invocation: Invocation) {
     let site = locate(invocation);
@@ -78,17 +74,13 @@ fn build(invocation: Invocation) {
     }
     let here = anchors[site.atom].xyz;
 
-    let reach = vec3<u32>(min(periods * vec3<f32>(grid.fold), vec3(0.5)) * 65536.0) + 2u;
-    let centre = grid_point(grid, here) + 65536u;
-    let low = ((centre - reach) * grid.bins) >> vec3(16u);
-    let high = ((centre + reach) * grid.bins) >> vec3(16u);
-    let span = min(high - low + 1u, grid.bins);
-    let first = low % grid.bins;
-
+    let around = bins_around(grid, here, periods);
+    let first = around.first;
+    let span = around.span;
     let past_x = first.x + span.x;
     for (var z = 0u; z < span.z; z++) {
         for (var y = 0u; y < span.y; y++) {
-            let row = row_start(grid, wrapped(first.y + y, grid.bins.y), wrapped(first.z + z, grid.bins.z));
+            let row = row_among(grid, around, y, z);
             search_bins(site, here, images, row + first.x, row + min(past_x, grid.bins.x));
             if past_x > grid.bins.x {
                 search_bins(site, here, images, row, row + past_x - grid.bins.x);

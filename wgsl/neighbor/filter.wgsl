@@ -1,6 +1,10 @@
 // Filters an atom's list by the cutoff into its bonds. The potential gives
 //     fn cutoff_squared(centre: u32, end: u32) -> f32                     for two elements, and
 //     fn found_bond(site: Site, elements: vec2<u32>, delta: vec3<f32>)    which is told of each bond.
+// sole_term.wgsl or one_of_terms.wgsl says which element an atom is.
+
+// Whether a list that is too short halts the run, rather than being only counted.
+override MUST_FIT = true;
 
 var<storage, read> positions: array<vec4<u32>>;
 var<storage, read> list: array<vec4<u32>>;
@@ -10,7 +14,7 @@ var<storage, read_write> bonds: array<u32>;
 var<private> bonds_found: u32;
 
 fn is_bond(here: vec4<u32>, there: vec4<u32>, delta: vec3<f32>) -> bool {
-    return dot(delta, delta) < cutoff_squared(element_of(here), element_of(there));
+    return term_acts_between(here, there) & (dot(delta, delta) < cutoff_squared(term_element(here), term_element(there)));
 }
 
 fn keep_bond(site: Site, other: u32, elements: vec2<u32>, shift: vec3<i32>, delta: vec3<f32>) {
@@ -38,7 +42,7 @@ fn filter_images(site: Site, here: vec4<u32>, other: u32) {
                 let shift = vec3(x, y, z);
                 let delta = image_separation(here.xyz, there.xyz, shift);
                 if is_bond(here, there, delta) && (other != site.atom || any(shift != vec3(0))) {
-                    keep_bond(site, other, vec2(element_of(here), element_of(there)), shift, delta);
+                    keep_bond(site, other, vec2(term_element(here), term_element(there)), shift, delta);
                 }
             }
         }
@@ -74,7 +78,7 @@ fn bond_bits(site: Site, here: vec4<u32>, others: vec4<u32>) -> u32 {
 
 fn keep_nearest(site: Site, here: vec4<u32>, other: u32) {
     let there = positions[other];
-    keep_bond(site, other, vec2(element_of(here), element_of(there)), vec3(0), separation(here.xyz, there.xyz));
+    keep_bond(site, other, vec2(term_element(here), term_element(there)), vec3(0), separation(here.xyz, there.xyz));
 }
 
 fn chunk_below(site: Site, chunk: u32, chunks: u32) -> vec4<u32> {
@@ -130,8 +134,8 @@ fn find_bonds(site: Site, here: vec4<u32>) {
         filter_nearest(site, here, chunks, first_chunk);
     }
     bonds[bond_word(site, site.lane, 0u)] = min(bonds_found, range.bond_capacity);
-    if bonds_found > range.bond_capacity {
-        atomicMax(&status.bonds_needed, bonds_found);
+    if MUST_FIT && bonds_found > range.bond_capacity {
+        atomicMax(&status.bonds_needed[range.term], bonds_found);
         halt_now(BONDS_ARE_FULL);
     }
 }

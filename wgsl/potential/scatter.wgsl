@@ -11,7 +11,7 @@ override SUMS_OFFSET = 0u;
 fn bond_at(site: Site, lane: u32, slot: u32) -> Bond {
     let other = bonded_atom(site, lane, slot);
     let there = positions[other];
-    return Bond(other, element_of(there), bond_vector(site, lane, slot, positions[site.atom].xyz, there.xyz));
+    return Bond(other, term_element(there), bond_vector(site, lane, slot, positions[site.atom].xyz, there.xyz));
 }
 
 // Lets an atom's lanes see what the others have written. Every thread must call it.
@@ -66,11 +66,12 @@ fn deposit_virial(atom: u32, virial: Tensor) {
 
 @compute @workgroup_size(GROUP_SIZE)
 fn scatter(invocation: Invocation) {
-    let site = locate(invocation);
+    var site = locate(invocation);
     let here = positions[site.atom];
+    site.live &= term_has(here);
     find_bonds(site, here);
     share_among_lanes();
-    let terms = walk_bonds(site, element_of(here));
+    let terms = walk_bonds(site, term_element(here));
     if leads(site) {
         if ENERGY == TOTAL {
             tally(0u, terms.energy);

@@ -6,6 +6,7 @@ use crate::dynamics::{Fix, StepBuilder};
 use crate::error::{Result, ensure};
 use crate::gpu::{Buffer, Layout, shared_struct, wgsl};
 use crate::measure::FixReport;
+use crate::script::Args;
 use crate::state::{FixState, wide_value};
 use crate::system::{AXES, Cell, Group, System};
 
@@ -13,18 +14,29 @@ const THREADS: usize = 256;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Exchange {
-    pub group: Group,
-    pub every: i64,
-    pub axis: usize,
+    group: Group,
+    every: i64,
+    axis: usize,
     /// The first is cooled, and the one after the middle heated.
-    pub layers: u32,
-    pub swaps: usize,
+    layers: u32,
+    swaps: usize,
 }
 
 shared_struct! {
     struct Memory as ExchangeMemory {
         /// The energy that has been exchanged, as a fixed-point number.
         moved: UVec2,
+    }
+}
+
+impl Exchange {
+    pub fn parse(args: &mut Args<'_>) -> Result<impl FnOnce(Group) -> Self + use<>> {
+        let (every, axis) = (args.integer("the interval", 1..=i64::MAX)?, args.axis()?);
+        let layers = args.integer("the number of layers", 4..=1_000_000)?;
+        ensure!(layers % 2 == 0, "the number of layers must be even");
+        let swaps =
+            args.keyword(&["swap"])?.map_or(Ok(1), |_| args.integer("the number of swaps", 1..=1000))?;
+        Ok(move |group| Self { group, every, axis, layers, swaps })
     }
 }
 

@@ -2,28 +2,42 @@
 
 use glam::{BVec3, DVec3, Vec3};
 
-use crate::dynamics::{Fix, Handle, Phase, StepBuilder, call};
+use crate::dynamics::{Fix, Handle, Phase, StaticForce, StaticForces, Statics, StepBuilder, call};
 use crate::error::{Result, ensure};
 use crate::expr::Expr;
 use crate::gpu::wgsl;
-use crate::measure::{FixReport, Scope, lookup};
+use crate::measure::{FixReport, lookup};
+use crate::script::Args;
 use crate::state::FixState;
 use crate::system::{Cell, Group, System};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Force {
-    pub group: Group,
-    pub region: Option<String>,
+    group: Group,
+    region: Option<String>,
     /// Whether the force is added to the atom's, rather than put in its place.
-    pub adds: bool,
+    adds: bool,
     /// `None` leaves a component alone.
-    pub components: [Option<Expr>; 3],
-    pub every: i64,
+    components: [Option<Expr>; 3],
+    every: i64,
     /// Each atom's energy in the added force. By default it is −f·x.
-    pub energy: Option<Expr>,
+    energy: Option<Expr>,
 }
 
 impl Force {
+    pub fn parse(args: &mut Args<'_>, adds: bool) -> Result<impl FnOnce(Group) -> Self + use<>> {
+        let components = args.components("a force", !adds)?;
+        let (mut region, mut every, mut energy) = (None, 1, None);
+        while let Some(keyword) = args.keyword(&["region", "every", "energy"][..if adds { 3 } else { 1 }])? {
+            match keyword {
+                "region" => region = Some(args.text("a region")?),
+                "every" => every = args.integer("the interval", 1..=i64::MAX)?,
+                _ => energy = Some(args.value("the energy")?),
+            }
+        }
+        Ok(move |group| Self { group, region, adds, components, every, energy })
+    }
+
     fn report_of(&self, force_before: DVec3, energy: f64) -> FixReport {
         let vector = force_before.to_array().to_vec();
         FixReport {
@@ -59,7 +73,17 @@ impl Fix for Force {
         self.report_of(DVec3::from([0, 1, 2].map(|axis| state.report(axis))), state.report(3))
     }
 
-    fn adjust_forces(&self, scope: &Scope<'_>, forces: &mut [DVec3]) -> Result<Option<FixReport>> {
+    fn in_statics(&self) -> Statics<'_> {
+        Statics::Applied(self)
+    }
+
+    fn usual_mistake(&self) -> Option<&'static str> {
+        Some(super::HUGE_VALUE)
+    }
+}
+
+impl StaticForce for Force {
+    fn adjust_forces(&self, StaticForces { scope, forces, .. }: StaticForces<'_>) -> Result<FixReport> {
         let system = scope.system()?;
         let region = self.region.as_ref().map(|id| lookup(&scope.names.regions, "region", id)).transpose()?;
         let mut atoms = system.indices(self.group);
@@ -82,10 +106,6 @@ impl Fix for Force {
             scope.names.survey(expr)?;
             energy = scope.for_atoms(expr, &atoms)?.iter().sum();
         }
-        Ok(Some(self.report_of(before, energy)))
-    }
-
-    fn usual_mistake(&self) -> Option<&'static str> {
-        Some(super::HUGE_VALUE)
+        Ok(self.report_of(before, energy))
     }
 }

@@ -7,16 +7,17 @@ use crate::error::{Result, ensure, error};
 use crate::expr::Expr;
 use crate::gpu::{Layout, shared_struct, wgsl};
 use crate::measure::FixReport;
+use crate::script::Args;
 use crate::state::FixState;
 use crate::system::{Cell, Group, System};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Heat {
-    pub group: Group,
-    pub region: Option<String>,
-    pub every: i64,
+    group: Group,
+    region: Option<String>,
+    every: i64,
     /// Energy per time.
-    pub power: Expr,
+    power: Expr,
 }
 
 shared_struct! {
@@ -24,6 +25,15 @@ shared_struct! {
         drift: Vec3,
         /// By how much thermal velocities grow.
         by: f32,
+    }
+}
+
+impl Heat {
+    pub fn parse(args: &mut Args<'_>) -> Result<impl FnOnce(Group) -> Self + use<>> {
+        let (every, power) =
+            (args.integer("the interval", 1..=i64::MAX)?, args.value("the rate of heating")?);
+        let region = args.keyword(&["region"])?.map(|_| args.text("a region")).transpose()?;
+        Ok(move |group| Self { group, region, every, power })
     }
 }
 

@@ -3,26 +3,27 @@
 use glam::Vec3;
 
 use crate::dynamics::shared::{Detail, GpuThermometer};
-use crate::dynamics::{Fix, Handle, Phase, StepBuilder, call, member};
+use crate::dynamics::{Fix, Handle, Phase, Statics, StepBuilder, call, member};
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::gpu::{Layout, shared_struct, wgsl};
 use crate::measure::FixReport;
+use crate::script::Args;
 use crate::state::FixState;
 use crate::system::{Cell, Group, System, Thermometer};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Langevin {
-    pub group: Group,
+    group: Group,
     /// Only says which part of the velocity is thermal.
-    pub thermometer: Thermometer,
-    pub temperature: Expr,
-    pub damping: f64,
-    pub seed: u32,
+    thermometer: Thermometer,
+    temperature: Expr,
+    damping: f64,
+    seed: u32,
     /// Whether to keep count of the energy exchanged.
-    pub tally: bool,
+    tally: bool,
     /// Whether the noise is made to sum to zero.
-    pub zero: bool,
+    zero: bool,
 }
 
 shared_struct! {
@@ -48,6 +49,24 @@ fn ever_taken(state: &FixState) -> f64 {
 }
 
 impl Langevin {
+    pub fn parse(args: &mut Args<'_>) -> Result<impl FnOnce(Group) -> Self + use<>> {
+        let (temperature, damping, seed) =
+            (args.temperatures()?, args.positive("the damping time")?, args.seed()?);
+        let (mut tally, mut zero) = (false, false);
+        while let Some(keyword) = args.keyword(&["tally", "zero"])? {
+            *(if keyword == "tally" { &mut tally } else { &mut zero }) = args.flag(keyword)?;
+        }
+        Ok(move |group| Self {
+            group,
+            thermometer: Thermometer::of(group),
+            temperature,
+            damping,
+            seed,
+            tally,
+            zero,
+        })
+    }
+
     /// Adds the hooks that find the drift and the mean of the noise, as far as they are to be left out.
     fn find_means(
         &self,
@@ -121,8 +140,8 @@ impl Fix for Langevin {
         }
     }
 
-    fn is_bath(&self) -> bool {
-        true
+    fn in_statics(&self) -> Statics<'_> {
+        Statics::Bath
     }
 
     fn thermometer(&mut self) -> Option<&mut Thermometer> {

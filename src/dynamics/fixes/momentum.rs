@@ -6,16 +6,17 @@ use crate::dynamics::shared::Census;
 use crate::dynamics::{Fix, Phase, StepBuilder, call, member};
 use crate::error::{Result, ensure};
 use crate::gpu::{Layout, shared_struct, wgsl};
+use crate::script::Args;
 use crate::system::Group;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Momentum {
-    pub group: Group,
-    pub every: i64,
-    pub linear: BVec3,
-    pub angular: bool,
+    group: Group,
+    every: i64,
+    linear: BVec3,
+    angular: bool,
     /// Whether to scale velocities so that the kinetic energy stays.
-    pub rescale: bool,
+    rescale: bool,
 }
 
 shared_struct! {
@@ -34,6 +35,22 @@ shared_struct! {
         spin: Vec3,
         /// By how much velocities grow to make up for the energy.
         by: f32,
+    }
+}
+
+impl Momentum {
+    pub fn parse(args: &mut Args<'_>) -> Result<impl FnOnce(Group) -> Self + use<>> {
+        let every = args.integer("the interval", 1..=i64::MAX)?;
+        let (mut linear, mut angular, mut rescale) = (None, false, false);
+        while let Some(keyword) = args.keyword(&["linear", "angular", "rescale"])? {
+            match keyword {
+                "linear" => linear = Some(args.axes("whether a component is zeroed")?),
+                "angular" => angular = true,
+                _ => rescale = true,
+            }
+        }
+        ensure!(linear.is_some() || angular, "`momentum` needs `linear` or `angular`");
+        Ok(move |group| Self { group, every, linear: linear.unwrap_or(BVec3::FALSE), angular, rescale })
     }
 }
 

@@ -8,11 +8,12 @@ use crate::error::{Result, error};
 use crate::expr::Expr;
 use crate::gpu::{Layout, shared_struct, wgsl};
 use crate::measure::FixReport;
+use crate::script::Args;
 use crate::state::{FixState, wide_value};
 use crate::system::{Cell, Group, SplitMix, System, Thermometer};
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Rule {
+enum Rule {
     Berendsen {
         damping: f64,
     },
@@ -30,10 +31,10 @@ pub(crate) enum Rule {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Rescale {
-    pub group: Group,
-    pub thermometer: Thermometer,
-    pub temperature: Expr,
-    pub rule: Rule,
+    group: Group,
+    thermometer: Thermometer,
+    temperature: Expr,
+    rule: Rule,
 }
 
 shared_struct! {
@@ -52,6 +53,27 @@ shared_struct! {
         by: f32,
         /// The energy taken from the atoms, as a fixed-point number.
         taken: UVec2,
+    }
+}
+
+impl Rescale {
+    fn following(temperature: Expr, rule: Rule) -> Result<impl FnOnce(Group) -> Self> {
+        Ok(move |group| Self { group, thermometer: Thermometer::of(group), temperature, rule })
+    }
+
+    pub fn parse_berendsen(args: &mut Args<'_>) -> Result<impl FnOnce(Group) -> Self + use<>> {
+        Self::following(args.temperatures()?, Rule::Berendsen { damping: args.positive("the damping time")? })
+    }
+
+    pub fn parse_csvr(args: &mut Args<'_>) -> Result<impl FnOnce(Group) -> Self + use<>> {
+        let (temperature, damping) = (args.temperatures()?, args.positive("the damping time")?);
+        Self::following(temperature, Rule::Stochastic { damping, seed: args.seed()? })
+    }
+
+    pub fn parse_rescale(args: &mut Args<'_>) -> Result<impl FnOnce(Group) -> Self + use<>> {
+        let (every, temperature) = (args.integer("the interval", 1..=i64::MAX)?, args.temperatures()?);
+        let (window, fraction) = (args.non_negative("the window")?, args.fraction("the fraction")?);
+        Self::following(temperature, Rule::Window { every, window, fraction })
     }
 }
 

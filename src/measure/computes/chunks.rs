@@ -1,13 +1,9 @@
 //! `chunk/atom`: dividing the atoms by type, or by layers along up to three axes.
 
-use std::sync::Arc;
-
-use glam::DVec3;
-
 use crate::error::{Result, ensure};
 use crate::expr::{Expr, OfAtom};
 use crate::measure::{Compute, Scope, Shape};
-use crate::system::{AXES, Cell, Group, Stored, System};
+use crate::system::{AXES, Cell, ColumnId, Group};
 
 const MAX_CHUNKS: f64 = 1e7;
 
@@ -42,7 +38,7 @@ pub(crate) struct Chunks {
     /// The cell that the layers stay laid out for.
     pub frozen: Option<Cell>,
     /// The chunk that each atom stays in.
-    pub assigned: Option<Arc<Stored>>,
+    pub assigned: Option<ColumnId>,
 }
 
 /// The chunks for one cell.
@@ -104,8 +100,8 @@ impl Chunks {
 
     /// Each atom's chunk, counted from 1, or 0 for none.
     pub fn formula(&self, layout: &Layout) -> Expr {
-        if let Some(assigned) = &self.assigned {
-            return OfAtom::Stored(assigned.clone(), 0).into();
+        if let Some(assigned) = self.assigned {
+            return OfAtom::Stored(assigned, 0).into();
         }
         let (mut chunk, mut tests) = (Expr::Number(0.0), Vec::new());
         for (layers, &(start, thickness, count)) in self.layers.iter().zip(&layout.grids) {
@@ -129,20 +125,6 @@ impl Chunks {
         tests.extend(self.region.clone().map(|region| Expr::Query("rmask".into(), vec![region])));
         tests.into_iter().fold(chunk, |chunk, test| chunk * test).within(self.group)
     }
-
-    /// Keeps the layers as they are in the present cell and, if `with_atoms`, each atom in the chunk that it is in now.
-    /// Atoms that are added later are in none.
-    pub fn freeze(&mut self, scope: &Scope<'_>, with_atoms: bool) -> Result<()> {
-        let system = scope.system()?;
-        (self.frozen, self.assigned) = (Some(system.cell.clone()), None);
-        if with_atoms {
-            let (assigned, chunks) =
-                (Stored::new(system, |_: &System, _| DVec3::ZERO), self.columns(scope)?.remove(0));
-            assigned.restore(&chunks.into_iter().flat_map(|chunk| [chunk, 0.0, 0.0]).collect::<Vec<_>>());
-            self.assigned = Some(Arc::new(assigned));
-        }
-        Ok(())
-    }
 }
 
 impl Compute for Chunks {
@@ -160,7 +142,11 @@ impl Compute for Chunks {
         Ok(vec![scope.for_atoms(&formula, &system.indices(Group::ALL))?])
     }
 
-    fn stored(&self) -> Option<&Stored> {
-        self.assigned.as_deref()
+    fn stored(&self) -> Option<ColumnId> {
+        self.assigned
+    }
+
+    fn as_chunks(&self) -> Option<&Chunks> {
+        Some(self)
     }
 }

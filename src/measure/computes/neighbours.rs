@@ -1,4 +1,4 @@
-//! `coord/atom` and `rdf`, which count neighbours on the host, to any distance.
+//! Visiting neighbours on the host, to any distance, and `rdf`.
 
 use std::f64::consts::PI;
 use std::ops::RangeInclusive;
@@ -17,7 +17,7 @@ const MAX_NEIGHBOURS: f64 = 1e6;
 /// A range of atom types, counted from 1.
 pub(crate) type Kinds = RangeInclusive<usize>;
 
-fn is_of(atom: &Atom, kinds: &Kinds) -> bool {
+pub(super) fn is_of(atom: &Atom, kinds: &Kinds) -> bool {
     kinds.contains(&(atom.kind as usize + 1))
 }
 
@@ -51,34 +51,6 @@ pub(super) fn from_neighbours(
     };
     let rows: Vec<_> = system.atoms.par_iter().enumerate().with_min_len(64).map(row_of).collect();
     Ok((0..width).map(|column| rows.iter().map(|row| row[column]).collect()).collect())
-}
-
-pub(crate) struct Coordination {
-    pub group: Group,
-    pub cutoff: f64,
-    /// The group of the neighbours that count, and their types for each column.
-    pub counted: Group,
-    pub kinds: Vec<Kinds>,
-}
-
-impl Compute for Coordination {
-    fn group(&self) -> Group {
-        Group(self.group.0 | self.counted.0)
-    }
-
-    fn shape(&self) -> Shape {
-        Shape::per_atom(if self.kinds.len() == 1 { 0 } else { self.kinds.len() })
-    }
-
-    fn columns(&self, scope: &Scope<'_>) -> Result<Vec<Vec<f64>>> {
-        from_neighbours(scope, (self.group, Some(self.cutoff), self.kinds.len()), |neighbours| {
-            let counted = neighbours.iter().filter(|(atom, _)| atom.is_in(self.counted));
-            self.kinds
-                .iter()
-                .map(|kinds| counted.clone().filter(|(atom, _)| is_of(atom, kinds)).count() as f64)
-                .collect()
-        })
-    }
 }
 
 pub(crate) struct RadialDistribution {

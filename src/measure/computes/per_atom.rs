@@ -1,18 +1,16 @@
 //! The computes whose value for each atom is a formula: energies, stresses and displacements.
 
-use std::sync::Arc;
-
 use crate::expr::{Expr, OfAtom};
 use crate::measure::{Compute, Shape};
-use crate::system::{AXES, COMPONENTS, Group, Stored, System, Thermometer, Units};
+use crate::system::{AXES, COMPONENTS, ColumnId, Content, Group, System, Thermometer, Units};
 
 pub(crate) struct PerAtom {
     group: Group,
     /// 0 outside the group.
     formulas: Vec<Expr>,
-    stored: Option<Arc<Stored>>,
+    stored: Option<ColumnId>,
     /// What it holds, if it is a stress.
-    pub stress: Option<StressTerms>,
+    stress: Option<StressTerms>,
 }
 
 #[derive(Clone, Copy)]
@@ -25,10 +23,6 @@ pub(crate) struct StressTerms {
 
 pub(super) fn velocity(axis: usize) -> Expr {
     Expr::name(format!("v{}", AXES[axis]))
-}
-
-pub(super) fn starting_places(system: &System) -> Arc<Stored> {
-    Arc::new(Stored::new(system, |system, atom| system.unwrapped(atom)))
 }
 
 impl PerAtom {
@@ -68,9 +62,9 @@ impl PerAtom {
     }
 
     /// From where the atoms are now: three components and the length.
-    pub fn displacement(group: Group, system: &System) -> Self {
-        let places = starting_places(system);
-        let components = [0, 1, 2].map(|axis| Expr::from(OfAtom::Displacement(places.clone(), axis)));
+    pub fn displacement(group: Group, system: &mut System) -> Self {
+        let places = system.add_column(Content::Place);
+        let components = [0, 1, 2].map(|axis| Expr::from(OfAtom::Displacement(places, axis)));
         let length = Expr::call("sqrt", [Expr::sum(components.clone().map(Expr::squared))]);
         Self { stored: Some(places), ..Self::new(group, components.into_iter().chain([length])) }
     }
@@ -89,7 +83,11 @@ impl Compute for PerAtom {
         &self.formulas
     }
 
-    fn stored(&self) -> Option<&Stored> {
-        self.stored.as_deref()
+    fn stored(&self) -> Option<ColumnId> {
+        self.stored
+    }
+
+    fn as_stress(&self) -> Option<StressTerms> {
+        self.stress
     }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::per_atom::{starting_places, velocity};
+use super::per_atom::velocity;
 use crate::error::Result;
 use crate::expr::{Expr, OfAtom};
 use crate::measure::{Compute, Names, Reading, Scope, Shape, Sums};
-use crate::system::{AXES, COMPONENTS, Group, Stored, System, Units};
+use crate::system::{AXES, COMPONENTS, ColumnId, Content, Group, System, Units};
 
 /// From the sums to a compute's values.
 type Finish = dyn Fn(&[f64]) -> Vec<f64> + Send + Sync;
@@ -15,7 +15,7 @@ pub(crate) struct Summed {
     sums: Arc<Sums>,
     finish: Box<Finish>,
     extensive: bool,
-    stored: Option<Arc<Stored>>,
+    stored: Option<ColumnId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,11 +96,11 @@ impl Summed {
     pub fn mean_square_displacement(
         names: &Names,
         group: Group,
-        system: &System,
+        system: &mut System,
         without_drift: bool,
     ) -> Self {
-        let places = starting_places(system);
-        let moved = [0, 1, 2].map(|axis| Expr::from(OfAtom::Displacement(places.clone(), axis)));
+        let places = system.add_column(Content::Place);
+        let moved = [0, 1, 2].map(|axis| Expr::from(OfAtom::Displacement(places, axis)));
         let (terms, finish): (_, &Finish) = if without_drift {
             // The drift's square will cancel, so its part is squared without rounding.
             let whole = moved.clone().map(|way| Expr::call("round", [way]));
@@ -124,9 +124,9 @@ impl Summed {
     }
 
     /// With the velocities that the atoms have now.
-    pub fn velocity_autocorrelation(names: &Names, group: Group, system: &System) -> Self {
-        let first = Arc::new(Stored::new(system, |_, atom| atom.velocity));
-        let products = [0, 1, 2].map(|axis| velocity(axis) * OfAtom::Stored(first.clone(), axis));
+    pub fn velocity_autocorrelation(names: &Names, group: Group, system: &mut System) -> Self {
+        let first = system.add_column(Content::Velocity);
+        let products = [0, 1, 2].map(|axis| velocity(axis) * OfAtom::Stored(first, axis));
         let sums = Sums::new(group, [&products[..], &[1.0.into()]].concat());
         Self { stored: Some(first), ..Self::new(names, sums, |sums| with_total(&means(sums))) }
     }
@@ -155,7 +155,7 @@ impl Compute for Summed {
         Ok(self.reading(&self.sums.values(scope)?[0]))
     }
 
-    fn stored(&self) -> Option<&Stored> {
-        self.stored.as_deref()
+    fn stored(&self) -> Option<ColumnId> {
+        self.stored
     }
 }

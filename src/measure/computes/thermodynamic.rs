@@ -8,6 +8,10 @@ const SCALAR: Shape = Shape { scalar: true, vector: 0, array: [0; 2], per_atom: 
 const SCALAR_AND_TENSOR: Shape = Shape { vector: 6, ..SCALAR };
 
 impl Compute for Thermometer {
+    fn as_temperature(&self) -> Option<Thermometer> {
+        Some(*self)
+    }
+
     fn group(&self) -> Group {
         self.group
     }

@@ -1,6 +1,5 @@
 //! `fix ave/chunk`.
 
-use std::any::Any;
 use std::sync::Arc;
 
 use super::windows::add_to;
@@ -65,9 +64,8 @@ impl ProfileSettings {
         names: &Names,
         (id, bias): &(String, Option<String>),
     ) -> Result<(Arc<Chunks>, Thermometer)> {
-        let compute: Arc<dyn Any + Send + Sync> = lookup(&names.computes, "compute", id)?.clone();
-        let chunks =
-            compute.downcast().map_err(|_| error!("compute {id} is not a `chunk/atom`").about(id))?;
+        let chunks = lookup(&names.computes, "compute", id)?.as_chunks().cloned().map(Arc::new);
+        let chunks = chunks.ok_or_else(|| error!("compute {id} is not a `chunk/atom`").about(id))?;
         Ok((chunks, bias.as_ref().map(|id| names.temperature(id)).transpose()?.unwrap_or_default()))
     }
 

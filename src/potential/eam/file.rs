@@ -151,7 +151,7 @@ impl EmbeddedAtom {
     /// Reads the setfl file that the words of a `pair_coeff` name. If `by_pair`, an element gives each other one a
     /// density of its own.
     pub(super) fn read(words: &[&str], by_pair: bool, context: &mut Context<'_>) -> Result<Self> {
-        let (file, mapping) = Mapping::parse(words, context.types)?;
+        let (file, mapping) = Mapping::parse(words, context)?;
         let mut parser = Parser::open(file, 3, context)?;
         let names: Vec<String> = parser.line("the number of elements and their names", 2, |words| {
             let count = integer(words[0], "the number of elements", 1..=200)?;

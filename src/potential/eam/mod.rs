@@ -15,7 +15,7 @@ use self::spline::Spline;
 use self::thinning::Thinning;
 use super::file::Mapping;
 use super::host::{Bond, End, Terms};
-use super::{FastPath, Notes, Pass, Physics, Potential, physics};
+use super::{FastPath, Notes, Pass, Physics, Potential, term_kernels};
 use crate::gpu::{Overrides, wgsl};
 
 /// What the end of the table of densities is on the GPU, where they are summed to 2⁻²².
@@ -93,11 +93,11 @@ impl Potential for EmbeddedAtom {
             skin: 0.11,
             // Its files are in eV, and the densities have a scale of their own.
             sum_scale: 1.0,
-            common: wgsl!("potential/eam/tables"),
+            common: vec![wgsl!("potential/eam/tables").into()],
             overrides,
             terms: wgsl!("potential/eam/terms"),
             notes: Notes::None,
-            tables: physics::tables(radial.chain(embeddings)),
+            tables: term_kernels::tables(radial.chain(embeddings)),
             fast_path: Some(FastPath::of_pairs(Some(embed), wgsl!("potential/eam/pull"))),
         }
     }

@@ -8,7 +8,7 @@ use super::spline::{MIN_POINTS, Spline, resampled};
 use super::{EmbeddedAtom, Mapping};
 use crate::error::{Result, bail, ensure, error};
 use crate::potential::file::kinds;
-use crate::potential::{Context, Modifiers, PairStyle, Potential, no_coefficients};
+use crate::potential::{Context, Modifiers, PairStyle, Potential, TypePairs, no_coefficients};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::potential) enum Format {
@@ -35,7 +35,7 @@ impl PairStyle for Set {
         EmbeddedAtom::read(words, self.by_pair, context).map(|read| self.read = Some(Arc::new(read)))
     }
 
-    fn potential(&self, _: usize, _: Modifiers) -> Result<Arc<dyn Potential>> {
+    fn potential(&self, _: &TypePairs, _: Modifiers) -> Result<Arc<dyn Potential>> {
         Ok(self.read.clone().ok_or_else(no_coefficients)?)
     }
 }
@@ -56,19 +56,22 @@ impl PairStyle for Elements {
         ensure!(!like.is_empty(), "`pair_style eam` takes files only for like types, and mixes the rest");
         let element = Arc::new(Element::read(file, context)?);
         context.masses.extend(like.clone().map(|kind| (kind, element.mass)));
+        context.pairs = like.clone().map(|kind| [kind; 2]).collect();
         self.0.extend(like.map(|kind| (kind, (file.to_owned(), element.clone()))));
         Ok(())
     }
 
     /// The files' tables are put on the coarsest of their grids, as far as the longest goes.
-    fn potential(&self, types: usize, _: Modifiers) -> Result<Arc<dyn Potential>> {
-        if let Some(kind) = (0..types).find(|kind| !self.0.contains_key(kind)) {
+    fn potential(&self, acts: &TypePairs, _: Modifiers) -> Result<Arc<dyn Potential>> {
+        let types = acts.types();
+        if let Some(kind) = (0..types).find(|kind| acts.has_type(*kind) && !self.0.contains_key(kind)) {
             return Err(error!(
                 "atom type {0} has no parameters: give them with `pair_coeff {0} {0} FILE`",
                 kind + 1
             ));
         }
-        let mapping = Mapping::new(self.0.values().map(|(file, _)| file.as_str()))?;
+        let file_of = |kind| self.0.get(&kind).filter(|_| acts.has_type(kind)).map(|(file, _)| file.as_str());
+        let mapping = Mapping::new((0..types).map(file_of))?;
         let of_file =
             |name: &String| self.0.values().find(|(file, _)| file == name).map(|(_, element)| element);
         let elements: Vec<_> = mapping.names.iter().filter_map(of_file).collect();

@@ -57,7 +57,7 @@ impl PairStyle for Style {
         StillingerWeber::read(words, self.three_body, context).map(|read| self.read = Some(read))
     }
 
-    fn potential(&self, _: usize, _: Modifiers) -> Result<Arc<dyn Potential>> {
+    fn potential(&self, _: &crate::potential::TypePairs, _: Modifiers) -> Result<Arc<dyn Potential>> {
         let mut potential = self.read.clone().ok_or_else(no_coefficients)?;
         potential.switch = self.is_modified.then_some(self.switch);
         if !self.three_body {

@@ -2,7 +2,7 @@
 
 use super::{Pair, StillingerWeber, moments};
 use crate::gpu::{Overrides, wgsl};
-use crate::potential::{Notes, Physics, physics};
+use crate::potential::{Notes, Physics, term_kernels};
 
 /// A bond is left out where the force through it is under this share of Aε/σ: for silicon, 1.5e-7 eV/Å.
 /// That is less than the rounding of an ordinary bond's force, and spares a third of the crystal's bonds.
@@ -52,15 +52,15 @@ pub(super) fn of(potential: &StillingerWeber) -> Physics {
         name: "sw",
         cutoff: cutoffs.into_iter().fold(0.0, f64::max),
         skin: 0.13,
-        sum_scale: physics::sum_scale(
+        sum_scale: term_kernels::sum_scale(
             pairs.iter().map(|pair| pair.attraction.max(pair.repulsion)).fold(stiffness, f64::max),
             pairs.iter().map(|pair| pair.sigma).fold(0.0, f64::max),
         ),
         notes: if fast_path.is_some() { Notes::Derived } else { Notes::Stored },
-        common: wgsl!("potential/sw/radial"),
+        common: vec![wgsl!("potential/sw/radial").into()],
         overrides,
         terms: wgsl!("potential/sw/triplets"),
-        tables: physics::tables(tables),
+        tables: term_kernels::tables(tables),
         fast_path,
     }
 }

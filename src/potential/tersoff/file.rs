@@ -91,7 +91,7 @@ impl PairStyle for Style {
         Ok(())
     }
 
-    fn potential(&self, _: usize, _: Modifiers) -> Result<Arc<dyn Potential>> {
+    fn potential(&self, _: &crate::potential::TypePairs, _: Modifiers) -> Result<Arc<dyn Potential>> {
         Ok(self.read.clone().ok_or_else(no_coefficients)?)
     }
 }

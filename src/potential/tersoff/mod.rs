@@ -17,7 +17,7 @@ pub(super) use file::style;
 
 use super::file::Mapping;
 use super::host::{Bond, End, Terms};
-use super::{Notes, Physics, Potential, physics};
+use super::{Notes, Physics, Potential, term_kernels};
 use crate::gpu::{Overrides, wgsl};
 
 /// The exponent past which the last factor of x stays at 1e30, as in LAMMPS.
@@ -248,12 +248,12 @@ impl Potential for Tersoff {
             name: "tersoff",
             cutoff: self.cutoff(),
             skin: 0.15,
-            sum_scale: physics::sum_scale(self.pairs.iter().map(strength).fold(0.0, f64::max), 1.0),
-            common: concat!(wgsl!("potential/tersoff/functions"), wgsl!("lib/floating_sum")),
+            sum_scale: term_kernels::sum_scale(self.pairs.iter().map(strength).fold(0.0, f64::max), 1.0),
+            common: vec![wgsl!("potential/tersoff/functions").into(), wgsl!("lib/floating_sum").into()],
             overrides,
             terms: wgsl!("potential/tersoff/terms"),
             notes: Notes::Stored,
-            tables: physics::tables(pairs.chain(triplets)),
+            tables: term_kernels::tables(pairs.chain(triplets)),
             fast_path: None,
         }
     }

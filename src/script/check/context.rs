@@ -7,15 +7,8 @@ use crate::error::{Error, Place, Result, unsupported};
 use crate::expr::{Expr, Reference, Source};
 use crate::measure::{Attribute, Names, is_on_gpu, not_in_fixes};
 use crate::output::Style;
-use crate::script::commands::{check_has_energy, check_switch, style_named};
+use crate::script::commands::{FixStyle, check_has_energy, check_switch, style_named};
 use crate::script::session::formula;
-
-/// The fixes that record, whose formulas the host evaluates.
-const RECORDERS: [&str; 4] = ["ave/chunk", "ave/correlate", "ave/time", "print"];
-/// The fixes that take a value for each atom.
-const PER_ATOM: [&str; 3] = ["addforce", "langevin", "setforce"];
-/// The fixes that have a vector in LAMMPS, or a value for each atom, but only a scalar here.
-const SCALAR_ONLY: [&str; 5] = ["box/relax", "langevin", "nph", "npt", "nvt"];
 
 struct Fix {
     style: String,
@@ -91,7 +84,7 @@ impl Context {
             }
             ["fix", id, _, style, ref rest @ ..] => {
                 let named = rest.iter().filter_map(|word| word.strip_prefix("v_")).map(str::to_owned);
-                let variables = named.filter(|_| !RECORDERS.contains(&style)).collect();
+                let variables = named.filter(|_| FixStyle::named(style).is_none_or(FixStyle::acts)).collect();
                 self.fixes.insert(id.into(), Fix { style: style.into(), variables, place: place.clone() });
             }
             ["unfix", id] => drop(self.fixes.remove(id)),
@@ -147,7 +140,9 @@ impl Context {
             (Source::Variable, _) if is_vector => {
                 Err(unsupported!("an entry of a variable, as in `v_{id}[...]`, is not supported").about(id))
             }
-            (Source::Fix, Some(Fix { style, .. })) if is_vector && SCALAR_ONLY.contains(&style.as_str()) => {
+            (Source::Fix, Some(Fix { style, .. }))
+                if is_vector && FixStyle::named(style).is_some_and(|style| style.lacks_vector) =>
+            {
                 Err(unsupported!("the vector of fix {id} ({style}) is not supported").about(id))
             }
             _ => Ok(()),
@@ -165,7 +160,7 @@ impl Context {
         let mut problems = Vec::new();
         for (variables, style, place) in given {
             for name in variables {
-                let takes_atoms = PER_ATOM.contains(&style.as_str());
+                let takes_atoms = FixStyle::named(&style).is_some_and(|style| style.takes_atom_variables);
                 let fault = match self.formulas.get(&name) {
                     Some((_, true)) if !takes_atoms => {
                         Some(unsupported!("an atom-style variable is not supported in fix {style}"))

@@ -9,13 +9,13 @@ use super::structure_computes::{chunks, coordination, order, radial_distribution
 use crate::error::{Result, ensure, error, unsupported};
 use crate::expr::{Expr, Reference, Source};
 use crate::measure::computes::{
-    KineticEnergy, PerAtom, PotentialEnergy, Pressure, Reduction, StressTerms, Summed,
+    KineticEnergy, PairEnergy, PerAtom, PotentialEnergy, Pressure, Reduction, StressTerms, Summed,
 };
 use crate::measure::{Compute, Condition, Names, lookup};
 use crate::output::Column;
 use crate::script::args::Args;
 use crate::script::{Action, Session, plain, with_atoms};
-use crate::system::{Group, Thermometer};
+use crate::system::{Group, Owner, Thermometer};
 
 pub(super) type MakeCompute =
     Box<dyn FnOnce(&mut Session, Group) -> Result<(Arc<dyn Compute>, Option<Condition>)>>;
@@ -26,12 +26,15 @@ const STYLES: &[(&str, ComputeParser)] = &[
     ("chunk/atom", chunks),
     ("com", |_| made(|session, group| Ok(Summed::centre_of_mass(&session.names, group)))),
     ("coord/atom", coordination),
-    ("displace/atom", |_| made(|session, group| Ok(PerAtom::displacement(group, session.model.system()?)))),
+    ("displace/atom", |_| {
+        made(|session, group| Ok(PerAtom::displacement(group, session.model.driver()?.for_columns())))
+    }),
     ("heat/flux", heat_flux),
     ("ke", |_| made(|_, group| Ok(KineticEnergy(group)))),
     ("ke/atom", |_| made(|session, group| Ok(PerAtom::kinetic_energy(group, session.model.system()?.units)))),
     ("msd", mean_square_displacement),
     ("orientorder/atom", order),
+    ("pair", pair_energy),
     ("pe", energy),
     ("pe/atom", |args| {
         let pair = terms(args, &["pair"])?.contains(&"pair");
@@ -47,12 +50,12 @@ const STYLES: &[(&str, ComputeParser)] = &[
     ("temp/partial", |args| temperature(args.axes("whether a component counts")?, false)),
     ("vacf", |_| {
         made(|session, group| {
-            Ok(Summed::velocity_autocorrelation(&session.names, group, session.model.system()?))
+            Ok(Summed::velocity_autocorrelation(&session.names, group, session.model.driver()?.for_columns()))
         })
     }),
 ];
 
-pub(super) fn made<C: Compute>(
+pub(super) fn made<C: Compute + 'static>(
     make: impl FnOnce(&mut Session, Group) -> Result<C> + 'static,
 ) -> Result<MakeCompute> {
     Ok(Box::new(|session, group| Ok((Arc::new(make(session, group)?), None))))
@@ -90,6 +93,16 @@ fn energy(args: &mut Args<'_>) -> Result<MakeCompute> {
     let terms = terms(args, &["pair"])?;
     let energy = PotentialEnergy { pair: terms.contains(&"pair"), fixes: terms.contains(&"fix") };
     made(|_, group| of_all_atoms(group).map(|()| energy))
+}
+
+fn pair_energy(args: &mut Args<'_>) -> Result<MakeCompute> {
+    let words = super::pair::sub_style(args)?;
+    let which =
+        args.peek().map(|_| args.one_of("kind of energy", &["epair", "evdwl", "ecoul"])).transpose()?;
+    made(move |session, _| {
+        let energy = PairEnergy { words, coulomb: which == Some("ecoul") };
+        energy.needs(&session.names).map(|_| energy)
+    })
 }
 
 fn pressure(args: &mut Args<'_>) -> Result<MakeCompute> {
@@ -160,7 +173,12 @@ fn mean_square_displacement(args: &mut Args<'_>) -> Result<MakeCompute> {
         without_drift = if keyword == "com" { on } else { without_drift };
     }
     made(move |session, group| {
-        Ok(Summed::mean_square_displacement(&session.names, group, session.model.system()?, without_drift))
+        Ok(Summed::mean_square_displacement(
+            &session.names,
+            group,
+            session.model.driver()?.for_columns(),
+            without_drift,
+        ))
     })
 }
 
@@ -170,7 +188,7 @@ fn flux_inputs(names: &Names, [energies @ .., stress]: &[String; 3]) -> Result<S
     for id in energies {
         ensure!(find(id)?.shape().per_atom == Some(0), "compute {id} is not an energy for each atom");
     }
-    let terms = find(stress)?.downcast::<PerAtom>().and_then(|compute| compute.stress);
+    let terms = find(stress)?.as_stress();
     terms.ok_or_else(|| error!("compute {stress} is not a stress for each atom").about(stress))
 }
 
@@ -178,8 +196,7 @@ fn heat_flux(args: &mut Args<'_>) -> Result<MakeCompute> {
     let ids = [args.text("a `ke/atom`'s id")?, args.text("a `pe/atom`'s id")?, args.text("a stress's id")?];
     Ok(Box::new(move |session, group| {
         let terms = flux_inputs(&session.names, &ids)?;
-        if !terms.about_centroids && !session.model.pair.as_ref().is_some_and(|pair| pair.style.is_pairwise())
-        {
+        if !terms.about_centroids && !session.model.pair.as_ref().is_some_and(|pair| pair.is_pairwise()) {
             session.log.warn(
                 "heat/flux fed by stress/atom is not the heat current of a many-body potential. \
                  Use centroid/stress/atom, which is exact",
@@ -212,8 +229,8 @@ pub(super) fn compute(args: &mut Args<'_>) -> Result<Action> {
         ensure!(!session.names.computes.contains_key(&id), "there is a compute `{id}` already");
         let group = session.model.group(&group)?;
         let (compute, condition) = make(session, group)?;
-        let saved = session.model.driver()?.take_saved(&id, Names::SAVED_COMPUTE);
-        if compute.stored().zip(saved).is_some_and(|(stored, saved)| stored.restore(&saved.notes)) {
+        let columns = &mut session.model.driver()?.for_columns().columns;
+        if compute.stored().is_some_and(|column| columns.assign(column, Owner::Compute { id: id.clone() })) {
             session.log.line(&format!("Compute {id} goes on from its state in the checkpoint"))?;
         } else {
             session.model.new_computes.insert(id.clone());
@@ -224,5 +241,11 @@ pub(super) fn compute(args: &mut Args<'_>) -> Result<Action> {
 
 pub(super) fn uncompute(args: &mut Args<'_>) -> Result<Action> {
     let id = args.text("a compute's id")?;
-    plain(move |session| session.names.remove_compute(&id))
+    plain(move |session| {
+        session.names.remove_compute(&id)?;
+        if let Some(driver) = &mut session.model.driver {
+            driver.for_columns().columns.remove(&Owner::Compute { id });
+        }
+        Ok(())
+    })
 }

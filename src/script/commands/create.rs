@@ -91,7 +91,6 @@ pub(super) fn create_atoms(args: &mut Args<'_>) -> Result<Action> {
                 }
             }
         }
-        session.names.follow_atoms(model.system()?, None);
         session.log.line(&format!("Created {} atoms", model.system()?.atoms.len() - before))
     })
 }

@@ -60,8 +60,7 @@ pub(super) fn delete_atoms(args: &mut Args<'_>) -> Result<Action> {
     with_atoms(move |session| {
         let (doomed, system) = (pick(session)?, session.model.edit()?);
         // As in LAMMPS, ids stay where molecules might refer to them.
-        let origins = system.delete(&doomed, compress && !system.style.has_molecule());
-        session.names.follow_atoms(system, Some(&origins));
+        system.delete(&doomed, compress && !system.style.has_molecule());
         session.log.line(&format!("Deleted {} atoms, new total = {}", doomed.len(), system.atoms.len()))
     })
 }

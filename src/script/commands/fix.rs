@@ -1,148 +1,100 @@
 //! `fix`, `unfix` and `fix_modify`, with the table of fixes.
 
-use glam::BVec3;
-
 use super::barostat::{berendsen, box_relax, deform, nose_hoover};
 use super::recorders::{self, MakeRecorder};
-use super::structure_computes::axis;
-use crate::dynamics::fixes::{Exchange, Force, Heat, Langevin, Momentum, Nve, Rescale, Rule};
-use crate::dynamics::{Fix, FixEntry};
-use crate::error::{Result, ensure, error};
-use crate::expr::Expr;
+use crate::dynamics::{Fix, FixEntry, fixes};
+use crate::error::{Result, error};
 use crate::output::recorders::RecorderEntry;
 use crate::script::args::Args;
 use crate::script::session::no_box;
-use crate::script::{Action, Session, plain};
-use crate::system::{Group, Thermometer};
-use crate::text::choose;
+use crate::script::{Action, Session, awaiting, plain};
+use crate::system::Group;
 
 pub(super) type MakeFix = Box<dyn FnOnce(&Session, Group) -> Box<dyn Fix>>;
-type FixParser = fn(&mut Args<'_>) -> Result<MakeFix>;
 
-const STYLES: &[(&str, FixParser)] = &[
-    ("addforce", |args| force(args, true)),
-    ("box/relax", box_relax),
-    ("deform", deform),
-    ("heat", heat),
-    ("langevin", langevin),
-    ("momentum", momentum),
-    ("nph", |args| nose_hoover(args, false, true)),
-    ("npt", |args| nose_hoover(args, true, true)),
-    ("nve", |_| made(Nve)),
-    ("nvt", |args| nose_hoover(args, true, false)),
-    ("press/berendsen", berendsen),
-    ("setforce", |args| force(args, false)),
-    ("temp/berendsen", |args| {
-        rescale(temperature(args)?, Rule::Berendsen { damping: args.positive("the damping time")? })
-    }),
-    ("temp/csvr", |args| {
-        rescale(
-            temperature(args)?,
-            Rule::Stochastic { damping: args.positive("the damping time")?, seed: args.seed()? },
-        )
-    }),
-    ("temp/rescale", window),
-    ("thermal/conductivity", exchange),
+const STYLES: &[(&str, FixStyle)] = &[
+    ("addforce", acting(|args| made(fixes::Force::parse(args, true)?)).with_energy().with_atom_variables()),
+    ("ave/chunk", recording(recorders::profile)),
+    ("ave/correlate", recording(recorders::correlation)),
+    ("ave/time", recording(recorders::time_average)),
+    ("box/relax", acting(box_relax).with_energy().without_its_vector()),
+    ("deform", acting(deform)),
+    ("evaporate", acting(|args| made(fixes::Evaporate::parse(args)?))),
+    ("heat", acting(|args| made(fixes::Heat::parse(args)?))),
+    (
+        "langevin",
+        acting(|args| made(fixes::Langevin::parse(args)?)).with_atom_variables().without_its_vector(),
+    ),
+    ("momentum", acting(|args| made(fixes::Momentum::parse(args)?))),
+    ("nph", acting(|args| nose_hoover(args, false, true)).without_its_vector()),
+    ("npt", acting(|args| nose_hoover(args, true, true)).without_its_vector()),
+    ("nve", acting(|_| made(fixes::Nve))),
+    ("nvt", acting(|args| nose_hoover(args, true, false)).without_its_vector()),
+    ("press/berendsen", acting(berendsen)),
+    ("print", recording(recorders::print)),
+    ("setforce", acting(|args| made(fixes::Force::parse(args, false)?)).with_atom_variables()),
+    ("spring/self", acting(|args| made(fixes::SpringSelf::parse(args)?)).with_energy().with_atom_variables()),
+    ("temp/berendsen", acting(|args| made(fixes::Rescale::parse_berendsen(args)?))),
+    ("temp/csvr", acting(|args| made(fixes::Rescale::parse_csvr(args)?))),
+    ("temp/rescale", acting(|args| made(fixes::Rescale::parse_rescale(args)?))),
+    ("thermal/conductivity", acting(|args| made(fixes::Exchange::parse(args)?))),
 ];
 
-type RecorderParser = fn(&mut Args<'_>) -> Result<MakeRecorder>;
+#[derive(Clone, Copy)]
+enum Parser {
+    Acting(fn(&mut Args<'_>) -> Result<MakeFix>),
+    /// For a fix that changes no atom.
+    Recording(fn(&mut Args<'_>) -> Result<MakeRecorder>),
+}
 
-/// The fixes that change no atom.
-const RECORDERS: &[(&str, RecorderParser)] = &[
-    ("ave/chunk", recorders::profile),
-    ("ave/correlate", recorders::correlation),
-    ("ave/time", recorders::time_average),
-    ("print", recorders::print),
-];
+/// A line of the table, with what `moissan check` must know of the style without running it.
+#[derive(Clone, Copy)]
+pub(in crate::script) struct FixStyle {
+    parser: Parser,
+    /// Whether it takes `fix_modify energy yes`.
+    has_energy: bool,
+    pub takes_atom_variables: bool,
+    /// Whether LAMMPS gives it a vector, or a value for each atom, that it lacks here.
+    pub lacks_vector: bool,
+}
+
+const fn acting(parse: fn(&mut Args<'_>) -> Result<MakeFix>) -> FixStyle {
+    FixStyle::new(Parser::Acting(parse))
+}
+
+const fn recording(parse: fn(&mut Args<'_>) -> Result<MakeRecorder>) -> FixStyle {
+    FixStyle::new(Parser::Recording(parse))
+}
+
+impl FixStyle {
+    const fn new(parser: Parser) -> Self {
+        Self { parser, has_energy: false, takes_atom_variables: false, lacks_vector: false }
+    }
+
+    const fn with_energy(self) -> Self {
+        Self { has_energy: true, ..self }
+    }
+
+    const fn with_atom_variables(self) -> Self {
+        Self { takes_atom_variables: true, ..self }
+    }
+
+    const fn without_its_vector(self) -> Self {
+        Self { lacks_vector: true, ..self }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        STYLES.iter().find(|(known, _)| *known == name).map(|&(_, style)| style)
+    }
+
+    /// Whether the step evaluates its formulas, rather than the host.
+    pub fn acts(self) -> bool {
+        matches!(self.parser, Parser::Acting(_))
+    }
+}
 
 pub(super) fn made<F: Fix + 'static>(make: impl FnOnce(Group) -> F + 'static) -> Result<MakeFix> {
     Ok(Box::new(|_, group| Box::new(make(group))))
-}
-
-/// A ramp's two ends, or a variable and a number that is not used.
-fn temperature(args: &mut Args<'_>) -> Result<Expr> {
-    let variable = args
-        .peek()
-        .is_some_and(|word| word.starts_with("v_"))
-        .then(|| args.value("the temperature"))
-        .transpose()?;
-    let start = if variable.is_some() { 0.0 } else { args.non_negative("the temperature")? };
-    let stop = args.non_negative("the final temperature")?;
-    Ok(variable.unwrap_or(Expr::ramp(start, stop)))
-}
-
-fn rescale(temperature: Expr, rule: Rule) -> Result<MakeFix> {
-    made(move |group| Rescale { group, thermometer: Thermometer::of(group), temperature, rule })
-}
-
-fn window(args: &mut Args<'_>) -> Result<MakeFix> {
-    let (every, temperature) = (args.integer("the interval", 1..=i64::MAX)?, temperature(args)?);
-    rescale(
-        temperature,
-        Rule::Window {
-            every,
-            window: args.non_negative("the window")?,
-            fraction: args.fraction("the fraction")?,
-        },
-    )
-}
-
-fn langevin(args: &mut Args<'_>) -> Result<MakeFix> {
-    let (temperature, damping, seed) = (temperature(args)?, args.positive("the damping time")?, args.seed()?);
-    let (mut tally, mut zero) = (false, false);
-    while let Some(keyword) = args.keyword(&["tally", "zero"])? {
-        *(if keyword == "tally" { &mut tally } else { &mut zero }) = args.flag(keyword)?;
-    }
-    made(move |group| Langevin {
-        group,
-        thermometer: Thermometer::of(group),
-        temperature,
-        damping,
-        seed,
-        tally,
-        zero,
-    })
-}
-
-fn momentum(args: &mut Args<'_>) -> Result<MakeFix> {
-    let every = args.integer("the interval", 1..=i64::MAX)?;
-    let (mut linear, mut angular, mut rescale) = (None, false, false);
-    while let Some(keyword) = args.keyword(&["linear", "angular", "rescale"])? {
-        match keyword {
-            "linear" => linear = Some(args.axes("whether a component is zeroed")?),
-            "angular" => angular = true,
-            _ => rescale = true,
-        }
-    }
-    ensure!(linear.is_some() || angular, "`momentum` needs `linear` or `angular`");
-    made(move |group| Momentum { group, every, linear: linear.unwrap_or(BVec3::FALSE), angular, rescale })
-}
-
-fn force(args: &mut Args<'_>, adds: bool) -> Result<MakeFix> {
-    let components = args.components("a force", !adds)?;
-    let (mut region, mut every, mut energy) = (None, 1, None);
-    while let Some(keyword) = args.keyword(&["region", "every", "energy"][..if adds { 3 } else { 1 }])? {
-        match keyword {
-            "region" => region = Some(args.text("a region")?),
-            "every" => every = args.integer("the interval", 1..=i64::MAX)?,
-            _ => energy = Some(args.value("the energy")?),
-        }
-    }
-    made(move |group| Force { group, region, adds, components, every, energy })
-}
-
-fn heat(args: &mut Args<'_>) -> Result<MakeFix> {
-    let (every, power) = (args.integer("the interval", 1..=i64::MAX)?, args.value("the rate of heating")?);
-    let region = args.keyword(&["region"])?.map(|_| args.text("a region")).transpose()?;
-    made(move |group| Heat { group, region, every, power })
-}
-
-fn exchange(args: &mut Args<'_>) -> Result<MakeFix> {
-    let (every, axis) = (args.integer("the interval", 1..=i64::MAX)?, axis(args)?);
-    let layers = args.integer("the number of layers", 4..=1_000_000)?;
-    ensure!(layers % 2 == 0, "the number of layers must be even");
-    let swaps = args.keyword(&["swap"])?.map_or(Ok(1), |_| args.integer("the number of swaps", 1..=1000))?;
-    made(move |group| Exchange { group, every, axis, layers, swaps })
 }
 
 fn place_of_recorder(session: &Session, id: &str) -> Option<usize> {
@@ -165,17 +117,20 @@ fn check_style(session: &mut Session, id: &str, style: &str) -> Result<()> {
 
 pub(super) fn fix(args: &mut Args<'_>) -> Result<Action> {
     let (id, group, style) = (args.id("a fix's id")?, args.text("a group")?, args.peek_style().to_owned());
-    let names =
-        STYLES.iter().map(|(name, _)| (*name, false)).chain(RECORDERS.iter().map(|(name, _)| (*name, true)));
-    if args.style("fix style", &names.collect::<Vec<_>>())? {
-        let make = choose(&style, "fix style", RECORDERS)?(args)?;
-        return plain(move |session| add_recorder(session, [id, group, style], make));
-    }
-    let make = choose(&style, "fix style", STYLES)?(args)?;
-    plain(move |session| {
+    let make = match args.style("fix style", STYLES)?.parser {
+        Parser::Acting(parse) => parse(args)?,
+        Parser::Recording(parse) => {
+            let make = parse(args)?;
+            return plain(move |session| add_recorder(session, [id, group, style], make));
+        }
+    };
+    awaiting(async move |session| {
         check_style(session, &id, &style)?;
         let group = session.model.group(&group)?;
         let fix = make(session, group);
+        if fix.column().is_some() {
+            session.sync().await?;
+        }
         note_order(session, &id);
         if session.model.driver()?.add_fix(FixEntry::new(&id, &style, group, fix)) {
             session.log.line(&format!("Fix {id} ({style}) goes on from its state in the checkpoint"))?;
@@ -230,7 +185,7 @@ pub(super) fn unfix(args: &mut Args<'_>) -> Result<Action> {
 
 /// Refuses `fix_modify energy yes` for a style of fix that has none.
 pub(in crate::script) fn check_has_energy(id: &str, style: &str) -> Result<()> {
-    if ["addforce", "box/relax"].contains(&style) {
+    if FixStyle::named(style).is_some_and(|style| style.has_energy) {
         return Ok(());
     }
     Err(error!("fix {id} has no potential energy")

@@ -24,9 +24,8 @@ mod thermo;
 mod velocity;
 
 pub(super) use dump::{check_switch, style_named};
-pub(super) use fix::check_has_energy;
+pub(super) use fix::{FixStyle, check_has_energy};
 pub(super) use flow::branches;
-pub(super) use pair::Pair;
 
 use super::args::Args;
 use super::{Action, plain};

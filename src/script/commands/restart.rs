@@ -33,22 +33,23 @@ pub(super) fn restart(args: &mut Args<'_>) -> Result<Action> {
 pub(super) fn write_restart(args: &mut Args<'_>) -> Result<Action> {
     let path = path(args)?;
     awaiting(async move |session| {
-        let checkpoint = session.model.driver()?.checkpoint(session.names.saved()).await?;
+        let checkpoint = session.model.driver()?.checkpoint(session.names.saved_pair_style.clone()).await?;
         checkpoint.save(&*session.files, &with_step(&path, checkpoint.step))
     })
 }
 
 pub(super) fn read_restart(args: &mut Args<'_>) -> Result<Action> {
     let pattern = path(args)?;
-    plain(move |session| {
+    awaiting(async move |session| {
         let model = &mut session.model;
         model.check_no_box()?;
         let path = latest(&*session.files, &pattern)?;
-        let checkpoint = Checkpoint::load(&*session.files, &path)?;
+        let mut checkpoint = Checkpoint::load(&*session.files, &path)?;
         session.log.line(&format!("Reading restart file {path}, at step {} ...", checkpoint.step))?;
         model.settings.units = checkpoint.system.units;
+        let pair_style = checkpoint.pair_style.take();
         session.adopt(Driver::resume(checkpoint));
-        session.restore_pair_style()?;
+        session.restore_pair_style(pair_style.unwrap_or_default()).await?;
         report_size(session)
     })
 }

@@ -108,7 +108,7 @@ pub(super) fn read_data(args: &mut Args<'_>) -> Result<Action> {
         )?;
         session.start(system);
         for Coefficients { words, place, style } in coefficients.into_iter().filter(|_| with_coefficients) {
-            let ours = session.model.pair.as_ref().map_or(style.as_str(), |pair| &pair.name);
+            let ours = session.model.pair.as_ref().map_or(style.as_str(), |pair| pair.name());
             if !style.starts_with(ours) && !style.is_empty() {
                 return Err(error!("these coefficients are for the pair style {style}, not for {ours}")
                     .at(place)
@@ -160,7 +160,6 @@ pub(super) fn replicate(args: &mut Args<'_>) -> Result<Action> {
             session.log.warn(&format!("replicating along {}, which is not periodic", AXES[axis]))?;
         }
         system.replicate(copies)?;
-        session.names.follow_atoms(system, None);
         session.log.line(&format!(
             "Replication is creating a {}x{}x{} larger system ...",
             copies.x, copies.y, copies.z

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
+use glam::DVec3;
+
 use super::compute::{MakeCompute, made};
 use crate::error::{Result, ensure, error};
 use crate::measure::computes::{
     Chunks, Coordination, Kinds, Layers, OrientationalOrder, Origin, RadialDistribution,
 };
-use crate::measure::{Needs, Sample, Scope};
+use crate::measure::{Compute, Needs, Sample, Scope};
 use crate::script::Session;
 use crate::script::args::Args;
-use crate::system::{AXES, Group, MAX_TYPES};
+use crate::system::{Group, MAX_TYPES, Owner};
 
 const ANY_TYPE: Kinds = 1..=usize::MAX;
 
@@ -37,7 +39,7 @@ pub(super) fn coordination(args: &mut Args<'_>) -> Result<MakeCompute> {
     let kinds = Some(kinds(args)?).filter(|kinds| !kinds.is_empty()).unwrap_or(vec![ANY_TYPE]);
     made(move |session, group| {
         check_kinds(session, &kinds)?;
-        Ok(Coordination { group, cutoff, counted: session.model.group(&counted)?, kinds })
+        Ok(Coordination::new(&session.names, group, cutoff, session.model.group(&counted)?, kinds))
     })
 }
 
@@ -82,12 +84,8 @@ pub(super) fn order(args: &mut Args<'_>) -> Result<MakeCompute> {
     made(move |_, group| Ok(OrientationalOrder { group, ..order }))
 }
 
-pub(super) fn axis(args: &mut Args<'_>) -> Result<usize> {
-    args.choice("axis", &[0, 1, 2].map(|axis| (AXES[axis], axis)))
-}
-
 fn layers(args: &mut Args<'_>) -> Result<Layers> {
-    let axis = axis(args)?;
+    let axis = args.axis()?;
     let share =
         [("lower", 0.0), ("center", 0.5), ("upper", 1.0)].into_iter().find(|(name, _)| args.take(name));
     let origin = match share {
@@ -112,7 +110,7 @@ pub(super) fn chunks(args: &mut Args<'_>) -> Result<MakeCompute> {
             "units" => units = args.one_of("value of `units`", &["lattice", "box", "reduced"])?,
             "region" => region = Some(args.text("a region")?),
             "bound" => {
-                let axis = axis(args)?;
+                let axis = args.axis()?;
                 let mut bound = |face| (!args.take(face)).then(|| args.number("the bound")).transpose();
                 let bounds = [bound("lower")?, bound("upper")?];
                 let bounded = layers.iter_mut().find(|layers| layers.axis == axis);
@@ -151,25 +149,38 @@ pub(super) fn chunks(args: &mut Args<'_>) -> Result<MakeCompute> {
     })
 }
 
-fn freeze(session: &Session, chunks: &mut Chunks, with_atoms: bool) -> Result<()> {
+/// Keeps the layers as they are in the present cell and, if `with_atoms`, each atom in the chunk that it is in now.
+/// Atoms that are added later are in none.
+fn freeze(session: &mut Session, chunks: &mut Chunks, with_atoms: bool) -> Result<()> {
     let system = session.model.system()?;
-    let mut sample = Sample::empty(system, 0);
-    sample.complete(system, Needs::ATOMS);
-    chunks.freeze(
-        &Scope::new(&session.names, &*session.files).at(system, &sample, Default::default()),
-        with_atoms,
-    )
+    (chunks.frozen, chunks.assigned) = (Some(system.cell.clone()), None);
+    if with_atoms {
+        let mut sample = Sample::empty(system, 0);
+        sample.complete(system, Needs::ATOMS);
+        let scope = Scope::new(&session.names, &*session.files).at(system, &sample, Default::default());
+        let values = chunks.columns(&scope)?[0].iter().map(|&chunk| chunk * DVec3::X).collect();
+        chunks.assigned = Some(session.model.driver()?.for_columns().columns.add_values(values));
+    }
+    Ok(())
 }
 
 /// As in LAMMPS, `once` means at the start of the first run or minimisation that follows the definition.
 pub(super) async fn freeze_new_chunks(session: &mut Session) -> Result<()> {
     for id in session.model.new_computes.clone() {
-        let chunks = session.names.computes.get(&id).and_then(|compute| compute.downcast::<Chunks>());
+        let chunks = session.names.computes.get(&id).and_then(|compute| compute.as_chunks());
         if let Some(mut chunks) = chunks.filter(|chunks| chunks.frozen.is_some()).cloned() {
             let with_atoms = chunks.assigned.is_some();
             session.sync().await?;
             freeze(session, &mut chunks, with_atoms)
                 .map_err(|error| error.prefixed(&format!("compute {id}: ")))?;
+            if let Some(column) = chunks.assigned {
+                session
+                    .model
+                    .driver()?
+                    .for_columns()
+                    .columns
+                    .assign(column, Owner::Compute { id: id.clone() });
+            }
             session.names.computes.insert(id, Arc::new(chunks));
         }
     }

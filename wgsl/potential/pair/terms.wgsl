@@ -1,4 +1,4 @@
-// Lennard-Jones for terms.wgsl.
+// A pair function for terms.wgsl.
 
 fn cutoff_squared(centre: u32, end: u32) -> f32 {
     return pair_of(centre, end).cutoff_squared;
@@ -10,6 +10,7 @@ fn prepare_centre(site: Site, centre: u32) -> f32 {
 
 // The centre takes half of the pair. The end's half of the virial is the same, so none need be moved.
 fn bond_terms(site: Site, centre: u32, slot: u32, bond: Bond) -> BondTerms {
-    let half = 0.5 * lennard_jones(pair_of(centre, bond.element), dot(bond.delta, bond.delta));
+    let pair = pair_of(centre, bond.element);
+    let half = 0.5 * (pair_function(pair.coefficients, dot(bond.delta, bond.delta)) - vec2(pair.shift, 0.0));
     return BondTerms(half.y * bond.delta, half.x, 0.0, Tensor());
 }

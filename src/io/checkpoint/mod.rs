@@ -1,25 +1,25 @@
 //! Checkpoints: all that it takes to go on with a simulation bit for bit. `docs/checkpoints.md` has the format.
 
+mod sections;
+mod version_1;
+
 use std::io::Read;
 
-use serde::{Deserialize, Serialize};
-
-use crate::error::{Result, bail, ensure, error};
-use crate::state::{Continuation, FixState, Frame, SavedFix};
+use crate::error::{Error, Result, ensure, error};
+use crate::state::{Continuation, Frame};
 use crate::system::{Group, MAX_ATOMS, MAX_ID, MAX_TYPES, System};
 use crate::text::Files;
 
 const MAGIC: &[u8; 16] = b"Moissan restart\n";
 const LAMMPS_MAGIC: &[u8; 16] = b"LammpS RestartT\0";
-/// The body is [`Checkpoint`] in postcard's encoding. Any change to a type in it, or to the meaning of a fix's
-/// memory or notes, needs a new version here and a migration from the old.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// The magic, the version, the body's length and its CRC-32.
 const HEADER: usize = 32;
-/// What [`System::stored_first`] is kept under among the fixes, if it is not empty. No fix can have this id.
-const STORAGE_ORDER: &str = "storage order";
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// The words of the `pair_style`, `pair_coeff` and `pair_modify` commands that set a pair style up again.
+pub(crate) type SavedPairStyle = Vec<Vec<String>>;
+
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Checkpoint {
     pub system: System,
     pub step: i64,
@@ -29,19 +29,14 @@ pub(crate) struct Checkpoint {
     /// Whether the atoms are a minimiser's, to be measured in `f64`.
     pub precise: bool,
     pub continuation: Continuation,
+    /// If it takes no file.
+    pub pair_style: Option<SavedPairStyle>,
 }
 
 impl Checkpoint {
     pub fn encode(&self) -> Result<Vec<u8>> {
-        let Self { system, step, timestep, epoch, precise, continuation } = self;
-        let mut continuation = continuation.clone();
-        if !system.stored_first.is_empty() {
-            let state = FixState { memory: system.stored_first.to_vec(), ..FixState::default() };
-            continuation.fixes.push(SavedFix { id: STORAGE_ORDER.into(), style: String::new(), state });
-        }
-        let mut bytes =
-            postcard::to_extend(&(system, step, timestep, epoch, precise, continuation), vec![0; HEADER])
-                .map_err(|why| error!("cannot encode a checkpoint: {why}"))?;
+        let mut bytes = vec![0; HEADER];
+        sections::encode(self, &mut bytes).map_err(|why| error!("cannot encode a checkpoint: {why}"))?;
         let (header, body) = bytes.split_at_mut(HEADER);
         header.copy_from_slice(
             &[
@@ -81,21 +76,13 @@ impl Checkpoint {
             version > 0 && body.len() as u64 == length && checksum == u64::from(crc32fast::hash(&body)),
             "is damaged: its checksum is wrong"
         );
-        let with_order = |mut checkpoint: Self| {
-            for saved in checkpoint.continuation.fixes.extract_if(.., |saved| saved.id == STORAGE_ORDER) {
-                checkpoint.system.stored_first = saved.state.memory.into();
-            }
-            checkpoint
-        };
-        match postcard::from_bytes(&body).map(with_order) {
-            Ok(checkpoint) if checkpoint.is_sound() => Ok(checkpoint),
-            _ => bail!("is damaged: its contents are not a simulation"),
-        }
+        let checkpoint = if version == 1 { version_1::decode(&body) } else { Some(sections::decode(&body)?) };
+        checkpoint.filter(Self::is_sound).ok_or_else(no_simulation)
     }
 
     /// Whether it has what the rest of the crate takes for granted.
     fn is_sound(&self) -> bool {
-        let System { atoms, masses, cell, stored_first, .. } = &self.system;
+        let System { atoms, masses, cell, stored_first, columns, .. } = &self.system;
         let mut places = stored_first.to_vec();
         places.sort_unstable();
         let is_atom = |atom: &crate::system::Atom| {
@@ -112,11 +99,17 @@ impl Checkpoint {
             && atoms.is_sorted_by(|a, b| a.id < b.id)
             && places.len() <= atoms.len()
             && places.iter().zip(0..).all(|(&place, rank)| place == rank)
+            && columns.all.iter().all(|column| column.values.len() == atoms.len())
+            && columns.all.iter().all(|column| column.values.iter().all(|vector| vector.is_finite()))
             && self.step >= 0
             && self.epoch.0 >= 0
             && self.timestep > 0.0
             && self.continuation.frame.as_ref().is_none_or(is_frame)
     }
+}
+
+fn no_simulation() -> Error {
+    error!("is damaged: its contents are not a simulation")
 }
 
 fn with_file<T>(

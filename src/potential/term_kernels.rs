@@ -1,9 +1,10 @@
-//! A potential's side of the GPU kernels.
+//! A term's side of the GPU kernels.
+
+use std::borrow::Cow;
 
 use super::Layout;
 use crate::error::{Result, error};
 use crate::gpu::{Overrides, wgsl};
-use crate::neighbor::Usage;
 
 #[derive(Clone)]
 pub(crate) struct Physics {
@@ -15,7 +16,7 @@ pub(crate) struct Physics {
     /// From [`sum_scale`].
     pub sum_scale: f64,
     /// Functions that all of its kernels use, and their constants.
-    pub common: &'static str,
+    pub common: Vec<Cow<'static, str>>,
     pub overrides: Overrides,
     /// Defines what `wgsl/potential/terms.wgsl` asks for.
     pub terms: &'static str,
@@ -33,14 +34,6 @@ impl Physics {
         }
         Err(error!("the potential is too weak for the GPU's sums: its energies are under {WEAKEST:e}")
             .help("use units in which they are nearer to 1"))
-    }
-
-    pub fn usage(&self) -> Usage {
-        Usage {
-            visits_triplets: self.notes != Notes::None,
-            stores_notes: self.notes == Notes::Stored,
-            differs_by_element: self.fast_path.as_ref().is_some_and(|path| path.differs_by_element),
-        }
     }
 }
 
@@ -73,7 +66,7 @@ pub(crate) struct FastPath {
     /// Defines what `wgsl/dynamics/step.wgsl` asks of the potential.
     pub gather: Vec<&'static str>,
     pub records: Layout,
-    /// See [`Usage::differs_by_element`].
+    /// See [`Usage::differs_by_element`](crate::neighbor::Usage::differs_by_element).
     pub differs_by_element: bool,
     /// What its kernels find in `system.constants`, since the step has no binding to spare for `tables`.
     pub constants: Vec<[f32; 4]>,

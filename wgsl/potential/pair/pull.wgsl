@@ -1,4 +1,4 @@
-// Lennard-Jones for pair_forces.wgsl.
+// A pair function for pair_forces.wgsl.
 
 var<storage, read> positions: array<vec4<u32>>;
 
@@ -8,5 +8,5 @@ fn record_of(atom: u32) -> vec4<u32> {
 
 fn pull(here: vec4<u32>, there: vec4<u32>, square: f32) -> f32 {
     let pair = pair_of(element_of(here), element_of(there));
-    return select(0.0, lennard_jones(pair, square).y, square < pair.cutoff_squared);
+    return select(0.0, pair_function(pair.coefficients, square).y, square < pair.cutoff_squared);
 }

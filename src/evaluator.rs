@@ -1,0 +1,104 @@
+//! The atoms on the GPU, with their neighbour lists and the force field's kernels: all that it takes to evaluate forces,
+//! energies and virials. It knows nothing of time or of fixes. `dynamics` steps it, and `measure` samples it.
+
+use crate::error::Result;
+use crate::gpu::Gpu;
+use crate::neighbor::{Capacity, Lists, best_skin};
+use crate::ops::{Lanes, prove};
+use crate::potential::{ForceField, ForceKernels};
+use crate::state::{Frame, Header, State};
+use crate::system::{Motion, System};
+
+/// Choices that are normally automatic. None changes a result.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Tuning {
+    pub skin: Option<f64>,
+    pub lanes: Option<Lanes>,
+    pub capacity: Option<Capacity>,
+    /// The steps from one rebuild to the next, and the rebuilds from one sort to the next.
+    pub rebuilds: Option<(u32, u64)>,
+}
+
+/// How far a typical atom moves from one evaluation to the next, which the lists' skin is chosen by.
+#[derive(Clone, Copy)]
+pub(crate) struct Stride(f64);
+
+impl Stride {
+    pub fn of(motion: &Motion, timestep: f64) -> Self {
+        let speed =
+            (motion.kinetic[..3].iter().sum::<f64>() / (3.0 * motion.mass).max(f64::MIN_POSITIVE)).sqrt();
+        Self(speed * timestep)
+    }
+}
+
+pub(crate) struct Evaluator {
+    pub state: State,
+    pub lists: Lists,
+    pub forces: ForceKernels,
+}
+
+fn skin(state: &State, field: &ForceField, lanes: Lanes, Stride(stride): Stride, tuning: Tuning) -> f64 {
+    tuning.skin.unwrap_or(best_skin(state, field.longest().skin, lanes, stride))
+}
+
+impl Evaluator {
+    /// Uploads a system's atoms. Its globals must follow, and the lists are still to be built.
+    pub async fn new(
+        gpu: &Gpu,
+        system: &System,
+        frame: Frame,
+        field: &ForceField,
+        stride: Stride,
+        tuning: Tuning,
+    ) -> Result<Self> {
+        let state = State::new(gpu, system, frame, &field.elements)?;
+        // Each lane has only its share of a short list, and in a thin cell it gets all the images of its neighbours.
+        let lanes = match field.longest().fast_path.is_some() && !state.frame.is_thin() {
+            true => Lanes::for_independent_work(gpu, state.atoms()),
+            false => Lanes::for_atoms(gpu, state.atoms()),
+        };
+        let lanes = tuning.lanes.unwrap_or(lanes.at_most_for(state.atoms()));
+        let usages = field.terms.iter().map(|term| term.usage()).collect();
+        Ok(Self {
+            lists: Lists::new(
+                &state,
+                skin(&state, field, lanes, stride, tuning),
+                lanes,
+                usages,
+                tuning.capacity,
+            )?,
+            forces: ForceKernels::new(&state, field, &prove(gpu).await?)?,
+            state,
+        })
+    }
+
+    /// Whether its buffers and kernels serve a system in another encoding, with the same force field and tuning.
+    pub fn can_reload(&self, system: &System, frame: &Frame) -> bool {
+        let variant = |frame: &Frame| (frame.images, frame.period.triclinic);
+        self.state.has_room_for(system) && variant(&self.state.frame) == variant(frame)
+    }
+
+    /// Does what [`Self::new`] does, in the buffers that it has. Says whether kernels that use the lists must be bound again.
+    pub fn reload(&mut self, system: &System, frame: Frame) -> Result<bool> {
+        let is_same_size = self.state.atoms() == system.atoms.len();
+        self.state.frame = frame;
+        self.state.upload_atoms(system)?;
+        if is_same_size {
+            self.lists.follow_cell(&self.state)
+        } else {
+            self.lists.renew(&self.state).map(|()| true)
+        }
+    }
+
+    /// Changes the skin if another would be much faster, and says so. Kernels that use the lists must then be bound again.
+    pub fn follow_stride(&mut self, field: &ForceField, stride: Stride, tuning: Tuning) -> Result<bool> {
+        self.lists.follow_skin(&self.state, skin(&self.state, field, self.lists.lanes, stride, tuning))
+    }
+
+    /// Makes the room that a halted kernel has asked for, and drops what it left half done. The lists must then be rebuilt,
+    /// and kernels that use them bound again.
+    pub fn grow(&mut self, header: &Header) -> Result<()> {
+        self.lists.grow(&self.state, header)?;
+        Ok(self.forces.clear(&self.state.gpu)?)
+    }
+}

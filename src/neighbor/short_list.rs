@@ -1,0 +1,96 @@
+//! A term's short list: the neighbours within its cutoff at this step, which its kernels pick from the Verlet list, with
+//! room for what it works out for each.
+
+use glam::UVec4;
+
+use crate::gpu::{Buffer, Gpu, Layout, Result, shared_struct};
+use crate::ops::Lanes;
+use crate::system::MAX_TYPES;
+
+/// The most neighbours that an atom may have in it: what `sum.wgsl` can add up.
+pub(super) const MAX_BONDS: u32 = 1023;
+/// lavapipe silently ends a thread's loops after 65,535 turns, which two passes over the triplets of more could take.
+const MAX_BONDS_IN_SOFTWARE: u32 = 170;
+
+shared_struct! {
+    /// How a term of a hybrid force field sees atom types.
+    pub(crate) struct TermTypes {
+        /// Each type's element, counted from 1, or 0 if the term does not act on it.
+        elements: [UVec4; MAX_TYPES / 4],
+        /// A bit for each pair that it acts between, at I × 256 + J.
+        acts: [UVec4; MAX_TYPES * MAX_TYPES / 128],
+    }
+}
+
+impl TermTypes {
+    pub fn new(elements: &[u32], acts: impl Fn([usize; 2]) -> bool) -> Self {
+        let mut types = Self::zero();
+        for (i, j) in (0..elements.len().pow(2)).map(|index| (index / elements.len(), index % elements.len()))
+        {
+            if acts([i, j]) {
+                let bit = i * MAX_TYPES + j;
+                types.elements[i / 4][i % 4] = elements[i] + 1;
+                types.acts[bit / 128][bit / 32 % 4] |= 1 << (bit % 32);
+            }
+        }
+        types
+    }
+}
+
+/// What a term needs of its short list.
+#[derive(Clone, Debug)]
+pub(crate) struct Usage {
+    pub cutoff: f64,
+    pub types: Box<TermTypes>,
+    pub visits_triplets: bool,
+    /// Whether it keeps six numbers of scratch for each neighbour.
+    pub stores_notes: bool,
+    /// Whether an atom's number of neighbours depends on its element, so that atoms are best stored with their like.
+    pub differs_by_element: bool,
+}
+
+/// A short list's buffers for one range of atoms.
+pub(super) struct ShortList {
+    pub bonds: Buffer<u32>,
+    pub notes: Buffer<[f32; 4]>,
+}
+
+/// The size of a short list.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    /// The words, and the entries of scratch, for each atom.
+    words: usize,
+    notes: usize,
+}
+
+impl Usage {
+    /// The words of scratch that are kept in the list itself.
+    pub(super) fn remark_words(&self) -> u32 {
+        2 * u32::from(self.stores_notes)
+    }
+
+    pub(super) fn most_bonds(&self, gpu: &Gpu) -> u32 {
+        if gpu.is_software() && self.visits_triplets { MAX_BONDS_IN_SOFTWARE } else { MAX_BONDS }
+    }
+
+    /// For so many neighbours a lane. In a thin cell each takes a word more, for its image.
+    pub(super) fn room(&self, Lanes(lanes): Lanes, capacity: u32, is_thin: bool) -> Room {
+        let words_per_bond = 1 + u32::from(is_thin) + self.remark_words();
+        let notes = if self.stores_notes { lanes * capacity } else { 0 };
+        Room { words: (lanes * (1 + words_per_bond * capacity)) as usize, notes: notes as usize }
+    }
+}
+
+impl Room {
+    /// The bytes that an atom takes in the larger buffer.
+    pub fn bytes_per_atom(self) -> usize {
+        4 * self.words.max(4 * self.notes)
+    }
+
+    pub fn allocate(self, gpu: &Gpu, atoms: usize) -> Result<ShortList> {
+        Ok(ShortList {
+            bonds: Buffer::zeroed(gpu, "short list", atoms * self.words)?,
+            notes: Buffer::zeroed(gpu, "neighbours' scratch", atoms * self.notes)?,
+        })
+    }
+}

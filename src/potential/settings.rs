@@ -1,0 +1,256 @@
+//! What `pair_style`, `pair_coeff` and `pair_modify` have said: one style, or the sub-styles of a hybrid one and the pairs
+//! of atom types that each holds.
+
+use super::file::pairs_of_types;
+use super::{Context, ForceField, Mixing, Modifiers, PairStyle, STYLES, Term, TypePairs};
+use crate::error::{Result, bail, ensure, error};
+use crate::io::checkpoint::SavedPairStyle;
+use crate::io::data::PairSection;
+use crate::state::MAX_TERMS;
+use crate::text::{choose, integer, is_lammps_name, unknown, without_suffix};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Combination {
+    /// There is one style, which acts between all types.
+    Plain,
+    /// A `pair_coeff` takes its pairs from the other sub-styles.
+    Exclusive,
+    /// It adds to them.
+    Overlay,
+}
+
+const HYBRIDS: [(&str, Combination); 2] =
+    [("hybrid", Combination::Exclusive), ("hybrid/overlay", Combination::Overlay)];
+
+struct SubStyle {
+    name: String,
+    style: Box<dyn PairStyle>,
+    modifiers: Modifiers,
+    /// The pairs of types, the lower first, that `pair_coeff` has given it.
+    holds: Vec<[usize; 2]>,
+}
+
+pub(crate) struct PairSettings {
+    /// The style's name, and the words after that.
+    words: Vec<String>,
+    combination: Combination,
+    parts: Vec<SubStyle>,
+    /// The pairs of types that have been given `none`.
+    cleared: Vec<[usize; 2]>,
+}
+
+fn is_style(word: &str) -> bool {
+    let name = without_suffix(word);
+    name == "none" || STYLES.iter().any(|(known, _)| *known == name) || is_lammps_name(name, "pair style")
+}
+
+impl SubStyle {
+    fn new(word: &str, settings: &[&str]) -> Result<Self> {
+        let name = without_suffix(word);
+        let known = || STYLES.iter().map(|(name, _)| *name).chain(HYBRIDS.map(|(name, _)| name));
+        let mut style =
+            choose(name, "pair style", STYLES).map_err(|_| unknown(name, "pair style", known()))?();
+        style.settings(settings)?;
+        Ok(Self { name: name.into(), style, modifiers: Modifiers::default(), holds: Vec::new() })
+    }
+}
+
+impl PairSettings {
+    /// From the words after `pair_style`.
+    pub fn new(words: &[&str]) -> Result<Self> {
+        let [name, settings @ ..] = words else { bail!("`pair_style` needs a pair style") };
+        let name = without_suffix(name);
+        let combination = choose(name, "pair style", &HYBRIDS).unwrap_or(Combination::Plain);
+        let sub_style = |words: &[&str]| {
+            let is_nested = words[0] == "none" || words[0].starts_with("hybrid");
+            ensure!(!is_nested, "`{}` cannot be a sub-style of `{name}`", words[0]);
+            SubStyle::new(words[0], &words[1..])
+        };
+        let parts = match combination {
+            Combination::Plain => vec![SubStyle::new(name, settings)?],
+            _ => settings.chunk_by(|_, next| !is_style(next)).map(sub_style).collect::<Result<_>>()?,
+        };
+        ensure!(
+            (1..=MAX_TERMS).contains(&parts.len()),
+            "`pair_style {name}` needs from 1 to {MAX_TERMS} sub-styles"
+        );
+        let words = [name].iter().chain(settings).map(|&word| word.to_owned()).collect();
+        Ok(Self { words, combination, parts, cleared: Vec::new() })
+    }
+
+    /// Takes the place of earlier settings. A plain style that is named again keeps its coefficients and modifiers.
+    pub fn after(mut self, earlier: Option<Self>) -> Result<Self> {
+        if let Some(earlier) = earlier.filter(|earlier| earlier.name() == self.name() && !self.is_hybrid()) {
+            self.parts = earlier.parts;
+            self.parts[0].style.settings(&self.words[1..].iter().map(String::as_str).collect::<Vec<_>>())?;
+        }
+        Ok(self)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.words[0]
+    }
+
+    fn is_hybrid(&self) -> bool {
+        self.combination != Combination::Plain
+    }
+
+    /// Whether each term of the energy has only two atoms.
+    pub fn is_pairwise(&self) -> bool {
+        self.parts.iter().all(|part| part.style.is_pairwise())
+    }
+
+    /// Each term's style, in the order of the force field's terms.
+    pub fn term_names(&self) -> Vec<String> {
+        self.parts.iter().map(|part| part.name.clone()).collect()
+    }
+
+    /// Takes the words of a `pair_coeff` command, of which there are at least two. After an error it is as it was.
+    pub fn coefficients(&mut self, words: &[&str], context: &mut Context<'_>) -> Result<()> {
+        if !self.is_hybrid() {
+            if words.iter().skip(3).any(|&word| word == "NULL") {
+                return Err(
+                    error!("an element of NULL is for the sub-styles of a hybrid pair style").about("NULL")
+                );
+            }
+            return self.parts[0].style.coefficients(words, context);
+        }
+        let (types, mut rest) = words.split_at(2);
+        let place = match rest {
+            ["none"] => None,
+            _ => Some(take_term(&self.term_names(), &mut rest)?),
+        };
+        match place {
+            Some(place) => self.parts[place].style.coefficients(&[types, rest].concat(), context)?,
+            None => context.pairs = pairs_of_types(types[0], types[1], context.types)?,
+        }
+        let mut given = TypePairs::new(context.types, false);
+        context.pairs.iter().for_each(|&pair| given.set(pair, true));
+        for (index, part) in self.parts.iter_mut().enumerate() {
+            let is_named = Some(index) == place;
+            if is_named && context.replaces_earlier {
+                part.holds.clear();
+            } else if is_named || place.is_none() || self.combination == Combination::Exclusive {
+                part.holds.retain(|&pair| !given.has(pair));
+            }
+        }
+        self.cleared.retain(|&pair| !given.has(pair));
+        place.map_or(&mut self.cleared, |place| &mut self.parts[place].holds).extend(&context.pairs);
+        Ok(())
+    }
+
+    /// `pair_modify`, for all sub-styles or for the one that some words name.
+    pub fn modify(&mut self, mut only: &[&str], mixing: Option<Mixing>, shift: Option<bool>) -> Result<()> {
+        ensure!(only.is_empty() || self.is_hybrid(), "`pair_modify pair` is for hybrid pair styles");
+        let place = (!only.is_empty()).then(|| take_term(&self.term_names(), &mut only)).transpose()?;
+        ensure!(only.is_empty(), "that sub-style is there only once, so it takes no number");
+        for (_, part) in
+            self.parts.iter_mut().enumerate().filter(|(index, _)| place.is_none_or(|place| place == *index))
+        {
+            let old = part.modifiers;
+            part.modifiers =
+                Modifiers { mixing: mixing.unwrap_or(old.mixing), shift: shift.unwrap_or(old.shift) };
+        }
+        Ok(())
+    }
+
+    /// The pairs of types that each sub-style acts between: those that it holds, and those that it is to mix.
+    fn shares(&self, types: usize) -> Result<Vec<TypePairs>> {
+        let mut shares = vec![TypePairs::new(types, !self.is_hybrid()); self.parts.len()];
+        let mut cleared = TypePairs::new(types, false);
+        self.cleared.iter().for_each(|&pair| cleared.set(pair, true));
+        for (share, part) in shares.iter_mut().zip(&self.parts) {
+            part.holds.iter().for_each(|&pair| share.set(pair, true));
+        }
+        let like = (0..types).map(|i| [i, i]);
+        for pair @ [i, j] in like.chain((0..types).flat_map(|i| (i + 1..types).map(move |j| [i, j]))) {
+            let holders =
+                |pair| (0..shares.len()).filter(|&place| shares[place].has(pair)).collect::<Vec<_>>();
+            if cleared.has(pair) || !holders(pair).is_empty() {
+                continue;
+            }
+            let (of_one, of_other, [first, second]) = (holders([i, i]), holders([j, j]), [i + 1, j + 1]);
+            if of_one.len() != 1 || of_one != of_other {
+                return Err(error!("the pair of atom types {first} and {second} has no sub-style").help(
+                    format!("give it one with `pair_coeff {first} {second} STYLE ...`, or give it `none`"),
+                ));
+            }
+            shares[of_one[0]].set(pair, true);
+        }
+        Ok(shares)
+    }
+
+    /// The force field for this many atom types, or an error that says what is still missing.
+    pub fn force_field(&self, types: usize) -> Result<ForceField> {
+        let term = |(SubStyle { name, style, modifiers, .. }, acts): (&SubStyle, TypePairs)| {
+            ensure!(
+                !acts.is_empty(),
+                "the sub-style `{name}` holds no pair of atom types: give it one with `pair_coeff`"
+            );
+            Ok(Term::new(style.potential(&acts, *modifiers)?, acts))
+        };
+        self.parts.iter().zip(self.shares(types)?).map(term).collect::<Result<_>>().map(ForceField::new)
+    }
+
+    /// The coefficients for a data file, if a plain style has them all. As in LAMMPS, those of like types have no cutoff.
+    pub fn section(&self, types: usize, for_pairs: bool) -> Option<PairSection> {
+        let SubStyle { style, modifiers, .. } = self.parts.first().filter(|_| !self.is_hybrid())?;
+        let potential = style.potential(&TypePairs::new(types, true), *modifiers).ok()?;
+        let row = |[i, j]: [usize; 2]| {
+            let row = [&[i as f64 + 1.0, j as f64 + 1.0], &potential.coefficients([i, j])?[..]].concat();
+            Some(if for_pairs { row } else { row[1..row.len() - 1].to_vec() })
+        };
+        let pairs = (0..types).flat_map(|i| (i..if for_pairs { types } else { i + 1 }).map(move |j| [i, j]));
+        Some(PairSection {
+            style: self.name().into(),
+            for_pairs,
+            rows: pairs.map(row).collect::<Option<_>>()?,
+        })
+    }
+
+    /// What a checkpoint has of it. As in LAMMPS, that is nothing of a style that takes a file, and of a hybrid one no
+    /// coefficients.
+    pub fn saved(&self) -> Option<SavedPairStyle> {
+        let command = |name: &str, words: Vec<String>| [vec![name.to_owned()], words].concat();
+        let mut commands = vec![command("pair_style", self.words.clone())];
+        if !self.is_hybrid() {
+            let rows = self.parts[0].style.given()?.into_iter();
+            commands.extend(rows.map(|row| command("pair_coeff", row.iter().map(f64::to_string).collect())));
+        }
+        for (place, SubStyle { name, modifiers: Modifiers { mixing, shift }, .. }) in
+            self.parts.iter().enumerate()
+        {
+            let namesakes = |parts: &[SubStyle]| parts.iter().filter(|part| part.name == *name).count();
+            let only = match namesakes(&self.parts) {
+                _ if !self.is_hybrid() => String::new(),
+                1 => format!("pair {name}"),
+                _ => format!("pair {name} {}", namesakes(&self.parts[..=place])),
+            };
+            let words = format!(
+                "{only} mix {} shift {}",
+                Mixing::NAMES[*mixing as usize].0,
+                if *shift { "yes" } else { "no" }
+            );
+            commands.push(command("pair_modify", words.split_whitespace().map(String::from).collect()));
+        }
+        Some(commands)
+    }
+}
+
+/// Takes from some words a style's name and, if there are several terms of that style, which of them is meant. Returns
+/// that term's place, given each term's style.
+pub(crate) fn take_term(names: &[String], words: &mut &[&str]) -> Result<usize> {
+    let listing = || names.iter().map(String::as_str).collect();
+    let word =
+        words.split_off_first().ok_or_else(|| error!("a sub-style's name is missing").listing(listing()))?;
+    let name = without_suffix(word);
+    match (0..names.len()).filter(|&place| names[place] == name).collect::<Vec<_>>()[..] {
+        [] => Err(error!("the pair style has no sub-style `{name}`").about(word).listing(listing())),
+        [place] => Ok(place),
+        ref places => {
+            let what = format!("the number that says which `{name}` is meant");
+            let number = words.split_off_first().ok_or_else(|| error!("{what} is missing").about(word))?;
+            Ok(places[integer(number, &what, 1..=places.len())? - 1])
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! The register of per-atom columns: vectors that fixes and computes keep for each atom, such as where it started.
+//!
+//! A column follows the atoms when they are created, deleted, sorted on the GPU or saved, with no help from its owner.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+use super::System;
+
+/// What an atom gets in a column when the column is made, or the atom is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Content {
+    /// Its unwrapped position.
+    Place,
+    Velocity,
+    Zero,
+}
+
+/// The fix or the compute that a column belongs to, by which a checkpoint's column finds it again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Owner {
+    Fix { id: String, style: String },
+    Compute { id: String },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ColumnId(u64);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Column {
+    /// The default for a checkpoint's column that nothing has taken up.
+    #[serde(skip)]
+    pub id: ColumnId,
+    pub owner: Option<Owner>,
+    /// `None` if it is from a checkpoint that did not say.
+    pub content: Option<Content>,
+    /// In the order of [`System::atoms`]. Copies of a system share it.
+    pub values: Arc<Vec<DVec3>>,
+}
+
+impl Column {
+    /// Whether a fix or a compute of this simulation has it.
+    pub fn is_in_use(&self) -> bool {
+        self.id != ColumnId::default()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Columns {
+    pub all: Vec<Column>,
+    latest_id: u64,
+}
+
+impl Columns {
+    pub fn in_use(&self) -> impl Iterator<Item = &Column> {
+        self.all.iter().filter(|column| column.is_in_use())
+    }
+
+    /// A column's place among those [`Self::in_use`], and the column.
+    pub fn find(&self, id: ColumnId) -> crate::error::Result<(usize, &Column)> {
+        let found = self.in_use().enumerate().find(|(_, column)| column.id == id);
+        found.ok_or_else(|| crate::error::error!("it reads what a compute or a fix that is gone has stored"))
+    }
+
+    /// Adds a column of given values. New atoms get zero.
+    pub fn add_values(&mut self, values: Vec<DVec3>) -> ColumnId {
+        self.latest_id += 1;
+        let id = ColumnId(self.latest_id);
+        self.all.push(Column { id, owner: None, content: Some(Content::Zero), values: Arc::new(values) });
+        id
+    }
+
+    /// Gives a new column its owner, in place of any that the owner had. Says whether that was a checkpoint's column of
+    /// the same content, whose values it then takes.
+    pub fn assign(&mut self, id: ColumnId, owner: Owner) -> bool {
+        let earlier = self.remove(&owner).filter(|earlier| !earlier.is_in_use());
+        let Some(column) = self.all.iter_mut().find(|column| column.id == id) else { return false };
+        column.owner = Some(owner);
+        let fits = |saved: &Column| saved.content.is_none_or(|content| Some(content) == column.content);
+        let saved = earlier.filter(|saved| fits(saved) && column.content != Some(Content::Zero));
+        saved.map(|saved| column.values = saved.values).is_some()
+    }
+
+    pub fn remove(&mut self, owner: &Owner) -> Option<Column> {
+        self.all.extract_if(.., |column| column.owner.as_ref() == Some(owner)).last()
+    }
+
+    /// Forgets the columns of a checkpoint that nothing has taken up, and those of commands that failed.
+    pub fn drop_unowned(&mut self) {
+        self.all.retain(|column| column.is_in_use() && column.owner.is_some());
+    }
+
+    /// Follows a deletion, given the earlier place of each atom that is left.
+    pub(super) fn keep(&mut self, origins: &[usize]) {
+        for column in &mut self.all {
+            column.values = Arc::new(origins.iter().map(|&origin| column.values[origin]).collect());
+        }
+    }
+}
+
+impl System {
+    /// Adds a column, which [`Columns::assign`] must give an owner before the next run.
+    pub fn add_column(&mut self, content: Content) -> ColumnId {
+        let id = self.columns.add_values(Vec::new());
+        self.columns.all.last_mut().into_iter().for_each(|column| column.content = Some(content));
+        self.fill_columns();
+        id
+    }
+
+    /// Gives the columns their values for the atoms that have been appended.
+    pub(super) fn fill_columns(&mut self) {
+        for Column { content, values, .. } in &mut self.columns.all {
+            let new_atoms = &self.atoms[values.len()..];
+            if !new_atoms.is_empty() {
+                Arc::make_mut(values).extend(new_atoms.iter().map(|atom| match content {
+                    Some(Content::Place) | None => self.cell.unwrapped(atom.position, atom.image),
+                    Some(Content::Velocity) => atom.velocity,
+                    Some(Content::Zero) => DVec3::ZERO,
+                }));
+            }
+        }
+    }
+}
