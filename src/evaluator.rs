@@ -6,7 +6,7 @@ use crate::gpu::Gpu;
 use crate::neighbor::{Capacity, Lists, best_skin};
 use crate::ops::{Lanes, prove};
 use crate::potential::{ForceField, ForceKernels};
-use crate::state::{Frame, Header, State};
+use crate::state::{Encoding, Header, State};
 use crate::system::{Motion, System};
 
 /// Choices that are normally automatic. None changes a result.
@@ -46,14 +46,14 @@ impl Evaluator {
     pub async fn new(
         gpu: &Gpu,
         system: &System,
-        frame: Frame,
+        encoding: Encoding,
         field: &ForceField,
         stride: Stride,
         tuning: Tuning,
     ) -> Result<Self> {
-        let state = State::new(gpu, system, frame, &field.elements)?;
+        let state = State::new(gpu, system, encoding, &field.elements)?;
         // Each lane has only its share of a short list, and in a thin cell it gets all the images of its neighbours.
-        let lanes = match field.longest().fast_path.is_some() && !state.frame.is_thin() {
+        let lanes = match field.longest().fast_path.is_some() && !state.encoding.is_thin() {
             true => Lanes::for_independent_work(gpu, state.atoms()),
             false => Lanes::for_atoms(gpu, state.atoms()),
         };
@@ -73,15 +73,15 @@ impl Evaluator {
     }
 
     /// Whether its buffers and kernels serve a system in another encoding, with the same force field and tuning.
-    pub fn can_reload(&self, system: &System, frame: &Frame) -> bool {
-        let variant = |frame: &Frame| (frame.images, frame.period.triclinic);
-        self.state.has_room_for(system) && variant(&self.state.frame) == variant(frame)
+    pub fn can_reload(&self, system: &System, encoding: &Encoding) -> bool {
+        let variant = |encoding: &Encoding| (encoding.images, encoding.period.triclinic);
+        self.state.has_room_for(system) && variant(&self.state.encoding) == variant(encoding)
     }
 
     /// Does what [`Self::new`] does, in the buffers that it has. Says whether kernels that use the lists must be bound again.
-    pub fn reload(&mut self, system: &System, frame: Frame) -> Result<bool> {
+    pub fn reload(&mut self, system: &System, encoding: Encoding) -> Result<bool> {
         let is_same_size = self.state.atoms() == system.atoms.len();
-        self.state.frame = frame;
+        self.state.encoding = encoding;
         self.state.upload_atoms(system)?;
         if is_same_size {
             self.lists.follow_cell(&self.state)

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::measure::{Names, Needs, Sample, Scope};
 use crate::potential::sw::StillingerWeber;
-use crate::potential::{Context, Mixing, Modifiers, Potential, STYLES, TypePairs};
+use crate::potential::{Context, Mixing, PairSettings, Potential, STYLES};
 use crate::system::velocity::Creation;
 use crate::system::{
     AtomStyle, Boundary, Cell, Fill, Group, Lattice, LatticeStyle, ParkMiller, System, Units,
@@ -54,22 +54,22 @@ pub(crate) fn data_files() -> MemoryFiles {
 
 /// The potential that some `pair_` commands give for two atom types.
 pub(crate) fn potential_of(commands: &str, files: &MemoryFiles) -> Result<Arc<dyn Potential>> {
-    let (mut style, mut modifiers) = (None, Modifiers::default());
+    let mut settings = None;
     for line in commands.lines() {
-        match line.split_whitespace().collect::<Vec<_>>()[..] {
-            ["pair_style", name, ref settings @ ..] => {
-                style.insert(choose(name, "style", STYLES)?()).settings(settings)?
+        match (&line.split_whitespace().collect::<Vec<_>>()[..], &mut settings) {
+            (["pair_style", words @ ..], _) => settings = Some(PairSettings::new(words)?),
+            (["pair_coeff", words @ ..], Some(settings)) => {
+                settings.coefficients(words, &mut Context::new(files, Units::Metal, 2))?
             }
-            ["pair_coeff", ref words @ ..] => {
-                style.as_mut().unwrap().coefficients(words, &mut Context::new(files, Units::Metal, 2))?;
-            }
-            ["pair_modify", "mix", rule, "shift", "yes"] => {
-                modifiers = Modifiers { mixing: choose(rule, "rule", &Mixing::NAMES)?, shift: true };
+            (["pair_modify", words @ ..], Some(settings)) => {
+                let value = |keyword| words.chunks(2).find(|pair| pair[0] == keyword).map(|pair| pair[1]);
+                let mixing = value("mix").map(|rule| choose(rule, "rule", &Mixing::NAMES)).transpose()?;
+                settings.modify(&[], mixing, value("shift").map(|flag| flag == "yes"))?
             }
             _ => {}
         }
     }
-    style.unwrap().potential(&TypePairs::new(2, true), modifiers)
+    Ok(settings.unwrap().force_field(2)?.terms.remove(0).potential)
 }
 
 /// The commands of `tests/data/potentials.in` for each pair style.

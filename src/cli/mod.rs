@@ -57,7 +57,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 fn check_script(path: &str, flags: &Flags) -> Result<u8> {
     let problems =
-        check(&Script::read(Reader::open(&Disk, path)?)?, (&Disk, Reading::Structures), flags.variables());
+        check(&Script::read(Reader::open(&Disk, path)?)?, &Disk, Reading::Structures, flags.variables());
     let mut report: String = problems.iter().map(|problem| problem.render(true) + "\n\n").collect();
     let lines: HashSet<_> = problems.iter().map(|problem| problem.places().last()).collect();
     report += &match lines.len() {
@@ -97,7 +97,7 @@ async fn run(flags: &Flags, remote: &Remote) -> Result<u8> {
         log.warn(&devices::fallback_warning())?;
     }
     if let Input::Whole(script) = &input {
-        for problem in check(script, (&*files, Reading::Scripts), flags.variables()) {
+        for problem in check(script, &*files, Reading::Scripts, flags.variables()) {
             log.warn(&format!("the script will stop if it reaches {}", problem.summary()))?;
         }
     }

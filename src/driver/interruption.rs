@@ -14,7 +14,7 @@ use crate::system::System;
 /// What the last step left, before the first `run 0` after it.
 pub(super) struct Interruption {
     forces: Vec<DVec3>,
-    /// With any fixes that have been added since.
+    /// Each fix's state after that step, or as it was added if that was later.
     pub fixes: Vec<SavedFix>,
     signature: Option<[u32; 2]>,
     latest: Vec<u32>,
@@ -40,7 +40,7 @@ impl Interruption {
 }
 
 impl Driver {
-    /// Keeps what the next run would start from, if that is the last forces.
+    /// Before a `run 0`: keeps the last step's forces and fixes' states, if the next run would start from them.
     pub(super) async fn interrupt(&mut self) -> Result<()> {
         self.take_in_edits();
         if self.continuation.signature.is_some() {
@@ -56,7 +56,7 @@ impl Driver {
         Ok(())
     }
 
-    /// Goes back to that, unless the atoms have been edited since.
+    /// Before a run with steps: puts back what [`Self::interrupt`] kept, unless the atoms have been edited since.
     pub(super) async fn end_interruption(&mut self) -> Result<()> {
         self.take_in_edits();
         if let Some(interruption) = self.interruption.take().filter(|kept| kept.is_overwritten) {

@@ -2,7 +2,7 @@
 //!
 //! The host's `f64` atoms are the truth until a step is taken, and the GPU's words are after that, until
 //! [`Driver::sync`] fetches them. An edit sets the engine aside; the next run uploads into its buffers, in the same
-//! frame, so atoms that were not touched get the same words back.
+//! encoding, so atoms that were not touched get the same words back.
 
 mod interruption;
 mod running;
@@ -25,12 +25,12 @@ use crate::system::{Cell, System, Thermometer};
 
 pub(crate) struct Driver {
     system: System,
-    /// Or why there is none.
+    /// The force field, or the error that a run without one gets.
     field: Result<Arc<ForceField>>,
     /// In the order in which they act.
     fixes: Vec<FixEntry>,
     step: i64,
-    /// That of the latest run.
+    /// The clock of the latest run or minimisation.
     clock: Clock,
     /// The iterations of minimisers since the last run. As in LAMMPS they count as time, until a run takes them off again.
     iterations_as_time: i64,
@@ -38,7 +38,7 @@ pub(crate) struct Driver {
     pub remote: Remote,
     truth: Truth,
     history: History,
-    /// Its fixes are those of a checkpoint that have not been given again.
+    /// What the next run goes on from. Its `fixes` are only those of a checkpoint that the script has not defined again.
     continuation: Continuation,
     interruption: Option<Interruption>,
     /// The cell, and a hash of the atoms, from before the edits since the last run.
@@ -66,7 +66,7 @@ impl Driver {
         })
     }
 
-    /// It has no potential, and its fixes get their state back as they are added.
+    /// Goes on from a checkpoint. The force field must be set again, and fixes get their state back as they are added.
     pub fn resume(
         Checkpoint { system, step, timestep, epoch, precise, continuation, .. }: Checkpoint,
     ) -> Self {
@@ -137,7 +137,7 @@ impl Driver {
     /// The system, to be changed. It must be in sync.
     pub fn edit(&mut self) -> &mut System {
         self.set_engine_aside();
-        if self.unedited.is_none() && self.continuation.frame.is_some() {
+        if self.unedited.is_none() && self.continuation.encoding.is_some() {
             self.unedited = Some((self.system.cell.clone(), self.fingerprint()));
         }
         &mut self.system
@@ -176,7 +176,7 @@ impl Driver {
     fn take_in_edits(&mut self) {
         let Some((cell, fingerprint)) = self.unedited.take() else { return };
         if cell != self.system.cell {
-            self.continuation.frame = None;
+            self.continuation.encoding = None;
         }
         if cell != self.system.cell || fingerprint != self.fingerprint() {
             (self.continuation.signature, self.interruption) = (None, None);

@@ -6,7 +6,7 @@ use crate::dynamics::{Ending, Engine, FixEntry, Job, Receiver, Statistics};
 use crate::error::{Result, bail, error};
 use crate::gpu::Gpu;
 use crate::measure::{Clock, Needs, Sample, Scope};
-use crate::state::Frame;
+use crate::state::Encoding;
 use crate::system::System;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -135,12 +135,13 @@ impl Driver {
             self.sync().await?;
             self.set_engine_aside();
         }
-        let mut frame = None;
+        let mut encoding = None;
         if self.truth.engine().is_none() {
-            frame = self.continuation.frame.take().filter(|frame| frame.holds(&self.system, cutoff));
-            if frame.is_none() {
+            encoding =
+                self.continuation.encoding.take().filter(|encoding| encoding.holds(&self.system, cutoff));
+            if encoding.is_none() {
                 self.system.settle();
-                frame = Some(Frame::new(&self.system, cutoff)?);
+                encoding = Some(Encoding::new(&self.system, cutoff)?);
             }
         }
         let fixes = if purpose != Purpose::MeasureWithoutFixes { &mut self.fixes[..] } else { &mut [] };
@@ -159,12 +160,12 @@ impl Driver {
             reached: self.step,
             static_energy: in_double.then_some(&mut self.static_energy),
         };
-        let engine = match (self.truth.take(), frame) {
+        let engine = match (self.truth.take(), encoding) {
             (Truth::Both(engine) | Truth::Gpu(engine), _) => engine,
-            (Truth::Host { spare }, Some(frame)) => {
-                match spare.filter(|spare| spare.evaluator.can_reload(job.system, &frame)) {
-                    Some(mut spare) => spare.reload(&job, frame).map(|()| spare)?,
-                    None => Engine::new(gpu, &job, frame).await?,
+            (Truth::Host { spare }, Some(encoding)) => {
+                match spare.filter(|spare| spare.evaluator.can_reload(job.system, &encoding)) {
+                    Some(mut spare) => spare.reload(&job, encoding).map(|()| spare)?,
+                    None => Engine::new(gpu, &job, encoding).await?,
                 }
             }
             (Truth::Host { .. }, None) => bail!("the system is not on the GPU"),

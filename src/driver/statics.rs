@@ -61,7 +61,7 @@ impl Landscape for Minimizing<'_> {
     fn system(&mut self) -> &mut System {
         let driver = &mut *self.driver;
         driver.set_engine_aside();
-        (driver.continuation.frame, driver.continuation.signature, driver.unedited) = (None, None, None);
+        (driver.continuation.encoding, driver.continuation.signature, driver.unedited) = (None, None, None);
         &mut driver.system
     }
 
@@ -103,7 +103,8 @@ impl Driver {
         gpu: &Gpu,
         scope: Scope<'_>,
         clock: Clock,
-        (settings, goal): (Settings, Goal),
+        settings: Settings,
+        goal: Goal,
         receiver: &mut dyn Receiver,
     ) -> Result<Outcome> {
         self.sync().await?;

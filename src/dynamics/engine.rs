@@ -12,15 +12,15 @@ use crate::gpu::{Dispatch, Gpu, wgsl};
 use crate::measure::{Clock, Sampler, Scope};
 use crate::neighbor::{Lists, Schedule};
 use crate::potential::ForceField;
-use crate::state::{Continuation, FixWords, Frame};
+use crate::state::{Continuation, Encoding, FixWords};
 use crate::system::{Group, Motion, System};
 
 /// A run, and all that it reads and updates on the host.
 pub(crate) struct Job<'a> {
-    /// Its cell is kept up to date with the samples. Its atoms are not.
+    /// The host's system. Each sample updates its cell, but its atoms stay as they were uploaded.
     pub system: &'a mut System,
     pub fixes: &'a mut [FixEntry],
-    /// Its `steps_taken` are those before the run.
+    /// What the run goes on from. Until it ends, `steps_taken` counts the steps before it.
     pub continuation: &'a mut Continuation,
     pub field: &'a ForceField,
     pub remote: &'a Remote,
@@ -67,15 +67,16 @@ pub(crate) struct Engine {
     /// The fixes' words, as of the latest snapshot.
     pub(super) words: FixWords,
     pub(super) kernels: Kernels,
-    /// If the kernels were bound for the present lists and for no fixes, whether the cell followed the atoms.
+    /// `Some` while the kernels are bound for a job without fixes, so that the next such job can reuse them. It holds whether
+    /// the box was shrink-wrapped then.
     bound_without_fixes: Option<bool>,
 }
 
 impl Engine {
     /// Uploads a system. [`Self::configure`] must follow.
-    pub async fn new(gpu: &Gpu, job: &Job<'_>, frame: Frame) -> Result<Self> {
+    pub async fn new(gpu: &Gpu, job: &Job<'_>, encoding: Encoding) -> Result<Self> {
         let stride = Stride::of(&Motion::of(job.system, Group::ALL), job.clock.timestep);
-        let evaluator = Evaluator::new(gpu, job.system, frame, job.field, stride, job.tuning).await?;
+        let evaluator = Evaluator::new(gpu, job.system, encoding, job.field, stride, job.tuning).await?;
         Ok(Self {
             schedule: Schedule::new(job.tuning.rebuilds),
             pace: Pace::new(&evaluator.state),
@@ -89,22 +90,23 @@ impl Engine {
     }
 
     /// Does what [`Self::new`] does, in the buffers that it has, if [`Evaluator::can_reload`].
-    pub fn reload(&mut self, job: &Job<'_>, frame: Frame) -> Result<()> {
+    pub fn reload(&mut self, job: &Job<'_>, encoding: Encoding) -> Result<()> {
         self.schedule = Schedule::new(job.tuning.rebuilds);
-        if self.evaluator.reload(job.system, frame)? {
+        if self.evaluator.reload(job.system, encoding)? {
             self.bound_without_fixes = None;
         }
         Ok(())
     }
 
     /// Starts over in the middle of a run, from the job's system. By default the encoding is a new one.
-    pub(super) async fn renew(&mut self, job: &mut Job<'_>, frame: Option<Frame>) -> Result<()> {
-        let frame = frame.map_or_else(|| Frame::new(job.system, self.evaluator.state.frame.cutoff), Ok)?;
+    pub(super) async fn renew(&mut self, job: &mut Job<'_>, encoding: Option<Encoding>) -> Result<()> {
+        let encoding =
+            encoding.map_or_else(|| Encoding::new(job.system, self.evaluator.state.encoding.cutoff), Ok)?;
         job.tuning.capacity = Some(self.evaluator.lists.capacity);
-        if self.evaluator.can_reload(job.system, &frame) {
-            self.reload(job, frame)?;
+        if self.evaluator.can_reload(job.system, &encoding) {
+            self.reload(job, encoding)?;
         } else {
-            *self = Self::new(&self.evaluator.state.gpu.clone(), job, frame).await?;
+            *self = Self::new(&self.evaluator.state.gpu.clone(), job, encoding).await?;
         }
         self.configure(job, None)
     }
@@ -115,8 +117,10 @@ impl Engine {
         if self.plan.cell_changes {
             self.schedule.restart(false);
         }
-        self.plan =
-            Plan::new(job, Occasion { starting: receiver.is_some(), span: self.evaluator.state.frame.span })?;
+        self.plan = Plan::new(
+            job,
+            Occasion { starting: receiver.is_some(), span: self.evaluator.state.encoding.span },
+        )?;
         if let Some(receiver) = receiver {
             job.mid_step_samples = receiver.mid_step_samples(&self.plan.fixes_that_end_steps());
         }
@@ -202,9 +206,9 @@ impl Engine {
         self.show(job)
     }
 
-    /// Whether it can go on from the atoms that it has, which are those of a system.
+    /// Whether the next run can use the atoms where they are: their encoding still suits the cell, and no column has come or gone.
     pub fn serves(&self, system: &System) -> bool {
-        self.evaluator.state.frame.is_thick_enough() && self.evaluator.state.has_columns_of(system)
+        self.evaluator.state.encoding.is_thick_enough() && self.evaluator.state.has_columns_of(system)
     }
 
     pub fn lists(&self) -> &Lists {

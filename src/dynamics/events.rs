@@ -42,7 +42,7 @@ impl Engine {
                     .map_err(|error| error.prefixed(&format!("at step {step}, fix {}: ", entry.id)))?;
         }
         if has_changed {
-            let encoding = self.evaluator.state.frame.clone();
+            let encoding = self.evaluator.state.encoding.clone();
             let holds = encoding.holds(job.system, encoding.cutoff);
             self.renew(job, holds.then_some(encoding)).await?;
         }

@@ -5,7 +5,7 @@ use crate::error::{Error, Kind, Result, error};
 use crate::neighbor::HostSearch;
 use crate::potential::host::{LIKELY_CAUSES, too_close};
 use crate::state::reason::{
-    BONDS_ARE_FULL, CELL_RUNAWAY, FIRST_OF_FIXES, LIST_IS_FULL, OUT_OF_RANGE, RUNAWAY, TOO_SKEWED,
+    CELL_RUNAWAY, FIRST_OF_FIXES, LIST_IS_FULL, OUT_OF_RANGE, RUNAWAY, SHORT_LIST_IS_FULL, TOO_SKEWED,
 };
 use crate::state::{Header, flip_back};
 use crate::system::Atom;
@@ -17,7 +17,7 @@ impl Engine {
         Ok(self.evaluator.state.control.reset(&self.evaluator.state.gpu)?)
     }
 
-    /// Brings the frame and the job's fixes up to where the GPU stands.
+    /// Brings the encoding and the job's fixes up to where the GPU stands.
     pub(super) async fn catch_up(&mut self, job: &mut Job<'_>) -> Result<()> {
         self.evaluator.state.take_in_now(&mut self.words).await?;
         self.plan.store(&self.words, job);
@@ -31,7 +31,7 @@ impl Engine {
         }
         self.catch_up(job).await?;
         // Truncated lists give nonsense, so after an overflow other complaints count for nothing.
-        if has(LIST_IS_FULL | BONDS_ARE_FULL) {
+        if has(LIST_IS_FULL | SHORT_LIST_IS_FULL) {
             self.evaluator.grow(header)?;
             self.upload_fixes(job)?;
             return self.bind(job);

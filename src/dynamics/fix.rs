@@ -21,7 +21,7 @@ pub(crate) trait Fix: Send + Sync {
         None
     }
 
-    /// What it shows, given the cell at the step that the state is from. Its `potential` counts only after
+    /// Its outputs, `f_ID`, given its state and the cell at some step. Its `potential` counts only after
     /// `fix_modify energy yes`.
     fn report(&self, _state: &FixState, _system: &System, _cell: &Cell) -> FixReport {
         FixReport::default()
@@ -47,15 +47,15 @@ pub(crate) trait Fix: Send + Sync {
         None
     }
 
-    /// Told that the last forces are about to be replaced, rather than used for the next step.
+    /// Called when a run computes its first forces anew, rather than going on from the last run's.
     fn forget_forces(&self, _state: &mut FixState) {}
 
-    /// If it has a tally that starts from 0 with each run, the [`FixState::notes`] that make it start now.
+    /// For a fix whose output counts from the start of each run: the [`FixState::notes`] that make it count from now.
     fn tally_start(&self, _state: &FixState) -> Option<Vec<f64>> {
         None
     }
 
-    /// Told of a [`Cell::flip`] that has given this cell.
+    /// Called after a [`Cell::flip`], with the new cell.
     fn flipped(&self, _state: &mut FixState, _flips: [f64; 3], _cell: &Cell) {}
 
     /// What becomes of its force in a minimisation.

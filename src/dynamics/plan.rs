@@ -12,7 +12,7 @@ use super::stages::{Stage, Stages};
 use super::step_builder::{Occasion, StepBuilder};
 use super::{FixEntry, Job};
 use crate::error::{Error, Result, ensure};
-use crate::gpu::{Assembly, Dispatch, Layout, Outline, wgsl};
+use crate::gpu::{Assembly, Declaration, Dispatch, Layout, Outline, wgsl};
 use crate::measure::{Clock, Needs, Sample, Scope};
 use crate::state::{
     EXTENT_WORD, FixWords, MAX_FIX_WORDS, MAX_TALLIES, MAX_TICK_VALUES, TALLY_WORDS, exact_tally, reason,
@@ -70,9 +70,10 @@ pub(super) struct FixKernels {
     pub kernels: MakeKernels,
 }
 
-/// Where a fix's state is among the words on the GPU.
+/// Where a fix's state is among the words on the GPU, and its WGSL files.
 #[derive(Default)]
 pub(super) struct FixSlots {
+    pub sources: Vec<&'static str>,
     pub memory: Range<usize>,
     pub reports: Range<usize>,
     pub totals: Range<usize>,
@@ -165,7 +166,12 @@ impl Plan {
         step.finish();
         let hooks = &mut self.hooks[first_hook..];
         for hook in hooks.iter_mut() {
-            hook.reach = self.sources.reach(&LIBRARY, hook.words()).into_iter().map(str::to_owned).collect();
+            hook.reach = self
+                .sources
+                .reach(&self.slots[hook.fix].sources, &LIBRARY, hook.words())
+                .into_iter()
+                .map(str::to_owned)
+                .collect();
         }
         ensure!(
             entry.fix.changes_cell().contains(&true) || !hooks.iter().any(Hook::changes_cell),
@@ -211,8 +217,15 @@ impl Plan {
         Ok(())
     }
 
-    /// Adds what all of the step's kernels have, and of the fixes' files what is in `reach`.
-    fn common<'a>(&self, assembly: Assembly<'a>, reach: &BTreeSet<&str>) -> Assembly<'a> {
+    /// Adds what all of the step's kernels have, and of the fixes' files what some hooks reach.
+    fn common<'a>(&self, assembly: Assembly<'a>, hooks: &[Hook]) -> Assembly<'a> {
+        // A buffer that a fix's file declares is for its own kernels.
+        let is_reached = |declared: &Declaration| {
+            let reaches = |hook: &Hook| {
+                hook.reach.contains(declared.name) && self.slots[hook.fix].sources.contains(&declared.source)
+            };
+            !declared.is_buffer() && hooks.iter().any(reaches)
+        };
         let Tallies { consumed, reports, .. } = self.tallies;
         let glue = format!(
             "struct Fixes {{\n    latest: Latest,\n{}}}\nconst CONSUMED = {consumed}u;\nconst TOTALS = {}u;\n",
@@ -220,7 +233,7 @@ impl Plan {
             consumed + reports,
         );
         let parts =
-            [shared::declarations(), self.declarations.clone(), self.sources.keeping(reach), vec![glue]];
+            [shared::declarations(), self.declarations.clone(), self.sources.keeping(is_reached), vec![glue]];
         (parts.into_iter().flatten())
             .fold(assembly.source(wgsl!("dynamics/common")), Assembly::source)
             .set("STEP_VIRIAL", self.virial.is_some())
@@ -237,8 +250,7 @@ impl Plan {
         stages: &[Stage],
         index: usize,
     ) -> Assembly<'a> {
-        let reach = stages[index].hooks.iter().flat_map(|hook| &hook.reach).map(String::as_str).collect();
-        self.common(assembly, &reach)
+        self.common(assembly, &stages[index].hooks)
             .source(format!("fn {function}() {{\n{}}}\n", stages[index].statements()))
             .set("FIRST_STAGE", index == 0)
             .set("LAST_STAGE", index + 1 == stages.len())
@@ -269,7 +281,8 @@ impl Plan {
     /// Adds a fix's own kernels. They have what global hooks have, and reach the fix's memory through `own_memory` and
     /// `set_own_memory`, whose type they name `OwnMemory`.
     pub fn own_kernels<'a>(&self, assembly: Assembly<'a>, own: &FixKernels) -> Assembly<'a> {
-        let reach = self.sources.reach(&LIBRARY, own.entries.iter().copied());
+        let sources = &self.slots[own.fix].sources;
+        let reach = self.sources.reach(sources, &LIBRARY, own.entries.iter().copied());
         let accessors = own.memory.iter().map(|place| {
             format!(
                 "fn own_memory() -> OwnMemory {{ return {place}; }}\n\
@@ -277,7 +290,7 @@ impl Plan {
             )
         });
         self.sources
-            .keeping(&reach)
+            .keeping(|declared| reach.contains(declared.name) && sources.contains(&declared.source))
             .into_iter()
             .chain(accessors)
             .fold(self.without_hooks(assembly), Assembly::source)

@@ -15,7 +15,7 @@ use crate::system::{Group, System};
 
 /// While the host reads one batch's results and records another, the GPU has the rest to work on.
 const BATCHES_IN_FLIGHT: usize = 2;
-/// The same, while the host is about to take in a copy of the atoms, and no second copy is on its way.
+/// The batches in flight while the host is about to spend long on a copy of the atoms, and no second copy is on its way.
 const BATCHES_BEHIND_A_COPY: usize = 20;
 
 type InFlight = VecDeque<(Submitted, Vec<Recorded>)>;
@@ -30,7 +30,7 @@ fn has_room(in_flight: &InFlight) -> bool {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Statistics {
     pub rebuilds: u64,
-    /// The times that an atom outran its leash before a planned rebuild.
+    /// The times that an atom outran `max_drift` before a planned rebuild.
     pub stalls: u64,
     /// The times that lists had to grow.
     pub overflows: u64,
@@ -39,7 +39,7 @@ pub(crate) struct Statistics {
 /// How a run has ended with the atoms at a whole step.
 pub(crate) struct Ending {
     pub statistics: Statistics,
-    /// Of that step.
+    /// The sample of that last step.
     pub sample: Option<Sample>,
     /// The receiver's error, if that has cut the run short.
     pub failure: Option<Error>,
@@ -49,7 +49,7 @@ pub(super) struct Run<'r, 'a> {
     pub job: &'r mut Job<'a>,
     pub receiver: &'r mut dyn Receiver,
     pub last: i64,
-    /// Whether `last` has been brought forward.
+    /// Whether a stop has been asked for, and `last` is already the step that it ends at.
     stopping: bool,
     /// The step that a pause holds the run at.
     pub hold: Option<i64>,
@@ -134,7 +134,7 @@ impl Engine {
         let outcome = self.set_up_and_drive(&mut run).await;
         let (step, task) = run.confirmed;
         run.job.continuation.steps_taken = run.steps_taken(step);
-        run.job.continuation.frame = Some(self.evaluator.state.frame.clone());
+        run.job.continuation.encoding = Some(self.evaluator.state.encoding.clone());
         run.job.reached = step;
         if task != Task::Done && step > first {
             run.job.continuation.signature = None;
@@ -234,8 +234,9 @@ impl Engine {
                 in_flight.clear();
                 cursor = run.confirmed;
                 self.schedule.restart(sort_was_skipped);
-                run.statistics.overflows +=
-                    u64::from(report.header.reasons & (reason::LIST_IS_FULL | reason::BONDS_ARE_FULL) != 0);
+                run.statistics.overflows += u64::from(
+                    report.header.reasons & (reason::LIST_IS_FULL | reason::SHORT_LIST_IS_FULL) != 0,
+                );
                 self.recover(run.job, &report.header, cursor.0).await?;
             } else if self.evaluator.lists.follow_cell(&self.evaluator.state)? {
                 self.schedule.restart(false);
@@ -267,10 +268,11 @@ impl Engine {
             }
         }
         if sample.system.is_some() {
-            let (steps_taken, frame) =
-                (run.steps_taken(sample.step), Some(self.evaluator.state.frame.clone()));
+            let (steps_taken, encoding) =
+                (run.steps_taken(sample.step), Some(self.evaluator.state.encoding.clone()));
             let fixes = run.job.fixes.iter().map(SavedFix::from).collect();
-            sample.continuation = Continuation { steps_taken, frame, fixes, ..run.job.continuation.clone() };
+            sample.continuation =
+                Continuation { steps_taken, encoding, fixes, ..run.job.continuation.clone() };
         }
         run.hand_over(|receiver, system| receiver.receive(&sample, system));
         run.latest = Some(sample);

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::gpu::{Buffer, Dispatch, wgsl};
 use crate::ops::clear;
 use crate::potential::{Parts, Quantity};
-use crate::state::{Frame, State};
+use crate::state::{Encoding, State};
 use crate::system::{Cell, System};
 
 /// The first shell of neighbours ends at this many times the usual distance to the nearest.
@@ -67,8 +67,8 @@ impl Packing {
     }
 }
 
-fn outline(frame: &Frame, cell: &Cell) -> [DVec3; 2] {
-    [DVec3::ZERO, DVec3::ONE].map(|corner| frame.period.fractional(cell.point(corner)))
+fn outline(encoding: &Encoding, cell: &Cell) -> [DVec3; 2] {
+    [DVec3::ZERO, DVec3::ONE].map(|corner| encoding.period.fractional(cell.point(corner)))
 }
 
 impl Engine {
@@ -80,10 +80,10 @@ impl Engine {
         }
         let state = self.evaluator.state.with_own_control()?;
         let earlier = stage.scene.take().filter(|scene| {
-            (scene.state.atoms(), scene.state.frame.cutoff) == (state.atoms(), state.frame.cutoff)
+            (scene.state.atoms(), scene.state.encoding.cutoff) == (state.atoms(), state.encoding.cutoff)
         });
         let packing =
-            earlier.map_or_else(|| Packing::of(job.system, state.frame.cutoff), |scene| scene.packing);
+            earlier.map_or_else(|| Packing::of(job.system, state.encoding.cutoff), |scene| scene.packing);
         let values = Buffer::zeroed(&state.gpu, "values to colour by", state.atoms())?;
         let mut energies = vec![clear(&state.gpu, &[values.binding()])?];
         energies.extend(self.evaluator.forces.measure(
@@ -97,7 +97,7 @@ impl Engine {
             .assembly("view")
             .sources(&[
                 wgsl!("neighbor/filter"),
-                wgsl!("potential/no_notes"),
+                wgsl!("potential/no_scratch"),
                 wgsl!("potential/sole_term"),
                 wgsl!("view/coordination"),
             ])
@@ -106,7 +106,7 @@ impl Engine {
             .bind("values", &values);
         let coordination = self.evaluator.lists.dispatches(0, counting, "coordination")?;
         stage.scene = Some(Scene {
-            outline: outline(&state.frame, &job.system.cell),
+            outline: outline(&state.encoding, &job.system.cell),
             element_names: job.field.element_names.clone(),
             state,
             values,
@@ -120,7 +120,7 @@ impl Engine {
     /// Brings the outline on the stage up to date with the latest sample.
     pub(super) fn show_cell(&self, job: &Job<'_>) {
         if let Some(scene) = &mut job.remote.stage().scene {
-            scene.outline = outline(&self.evaluator.state.frame, &job.system.cell);
+            scene.outline = outline(&self.evaluator.state.encoding, &job.system.cell);
         }
     }
 }

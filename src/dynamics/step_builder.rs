@@ -49,7 +49,8 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
         occasion: Occasion,
     ) -> Result<Self> {
         let (view, reports, totals) = (scope.view()?, plan.tallies.reports, plan.tallies.totals);
-        let slots = FixSlots { memory: 0..0, reports: reports..reports, totals: totals..totals };
+        let slots =
+            FixSlots { sources: Vec::new(), memory: 0..0, reports: reports..reports, totals: totals..totals };
         Ok(Self {
             plan,
             state,
@@ -82,6 +83,7 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
     /// Adds a WGSL file. Each kernel takes from it what its hooks call.
     pub fn source(&mut self, source: &'static str) {
         self.plan.sources.add(source);
+        self.slots.sources.push(source);
     }
 
     /// Declares a struct to WGSL. Those of [`Self::parameters`] and [`Self::memory`] are declared already.

@@ -6,7 +6,7 @@ use super::Engine;
 use super::engine::Work;
 use super::run::Run;
 use crate::error::{Result, ensure};
-use crate::measure::{Needs, PendingSample, Recipe};
+use crate::measure::{Needs, PendingSample, SamplePlan};
 use crate::neighbor::Age;
 use crate::state::action::{COMPUTE_FORCES, FINISH_STEP, REBUILD_FOLLOWS, REBUILT, SET_UP, START_STEP};
 use crate::state::{Batch, Submitted};
@@ -23,7 +23,8 @@ pub(super) enum Task {
     Start,
     /// Lets fixes edit the atoms on the host, which is no tick. See `events.rs`.
     Edit,
-    /// Shows the host the atoms at the step's positions, for the fixes' formulas. It ends the set-up's wait.
+    /// Samples the atoms before the step's forces, for fixes' formulas that only the host can evaluate. At a run's first
+    /// step no `Advance` follows.
     Peek {
         then_advance: bool,
     },
@@ -45,7 +46,7 @@ pub(super) struct Recorded {
     pub age: Age,
     /// The hash of the values that its forces depend on.
     pub values_hash: u32,
-    /// In order, each with the fix that it is taken before, if it is not of the finished step.
+    /// Its samples, in order. One taken in the middle of the step has the place of the fix that it is taken ahead of.
     pub samples: Vec<(Option<usize>, PendingSample)>,
 }
 
@@ -61,14 +62,14 @@ struct Draft {
     then: Cursor,
     values: Vec<u32>,
     values_hash: u32,
-    /// How it samples before some fixes end the step, and afterwards.
-    mid_step: Vec<(usize, Arc<Recipe>)>,
-    recipe: Option<Arc<Recipe>>,
+    /// The samples to take ahead of some fixes' ends of the step, and that of the finished step.
+    mid_step: Vec<(usize, Arc<SamplePlan>)>,
+    sample_plan: Option<Arc<SamplePlan>>,
 }
 
 impl Draft {
-    fn recipes(&self) -> impl Iterator<Item = &Arc<Recipe>> {
-        self.mid_step.iter().map(|(_, recipe)| recipe).chain(&self.recipe)
+    fn sample_plans(&self) -> impl Iterator<Item = &Arc<SamplePlan>> {
+        self.mid_step.iter().map(|(_, sample_plan)| sample_plan).chain(&self.sample_plan)
     }
 }
 
@@ -119,10 +120,17 @@ impl Engine {
             _ => self.plan.tabulate(&run.tick_context(step, then.0))?,
         };
         let (subject, scope) = (&self.evaluator, run.tick_context(step, step).scope);
-        let mut recipe = |needs| self.sampler.recipe(needs, subject, scope);
+        let mut sample_plan = |needs| self.sampler.sample_plan(needs, subject, scope);
         let mid_step =
-            mid_step.into_iter().map(|(fix, needs)| Ok((fix, recipe(needs)?))).collect::<Result<_>>()?;
-        Ok(Draft { actions, then, values, values_hash, mid_step, recipe: needs.map(recipe).transpose()? })
+            mid_step.into_iter().map(|(fix, needs)| Ok((fix, sample_plan(needs)?))).collect::<Result<_>>()?;
+        Ok(Draft {
+            actions,
+            then,
+            values,
+            values_hash,
+            mid_step,
+            sample_plan: needs.map(sample_plan).transpose()?,
+        })
     }
 
     /// Submits ticks from the cursor on. One that cannot be drafted ends the batch, or fails it if it is the first.
@@ -139,8 +147,10 @@ impl Engine {
                 Err(error) if ticks.is_empty() => return Ok(Err(error)),
                 Err(_) => break,
             };
-            if !batch.has_room_for(1 + draft.mid_step.len(), draft.recipes().map(|recipe| recipe.words).sum())
-            {
+            if !batch.has_room_for(
+                1 + draft.mid_step.len(),
+                draft.sample_plans().map(|sample_plan| sample_plan.words).sum(),
+            ) {
                 ensure!(!ticks.is_empty(), "too many fixes sample a step at different points of it");
                 break;
             }
@@ -159,22 +169,28 @@ impl Engine {
         batch: &mut Batch,
         (step, task): Cursor,
         steps_taken: u64,
-        Draft { mut actions, then, values, values_hash, mid_step, recipe }: Draft,
+        Draft { mut actions, then, values, values_hash, mid_step, sample_plan }: Draft,
     ) -> Result<Recorded> {
         let rebuild = self.schedule.take_rebuild();
         actions |= if rebuild.is_some() { REBUILT } else { 0 };
         actions |= if actions & START_STEP != 0 && self.schedule.count_move() { REBUILD_FOLLOWS } else { 0 };
-        let slot =
-            batch.tick(actions, recipe.as_ref().map_or(0, |recipe| recipe.words), steps_taken, &values);
-        let mid_step: Vec<_> =
-            mid_step.into_iter().map(|(fix, recipe)| (fix, batch.slot(recipe.words), recipe)).collect();
+        let slot = batch.tick(
+            actions,
+            sample_plan.as_ref().map_or(0, |sample_plan| sample_plan.words),
+            steps_taken,
+            &values,
+        );
+        let mid_step: Vec<_> = mid_step
+            .into_iter()
+            .map(|(fix, sample_plan)| (fix, batch.slot(sample_plan.words), sample_plan))
+            .collect();
 
         if let Some(sort) = rebuild {
             batch.lead_by(self.schedule.lead() as f32);
             self.evaluator.lists.rebuild(batch, sort);
         }
-        mid_step.iter().for_each(|(_, slot, recipe)| batch.run_in(*slot, &recipe.before));
-        recipe.iter().for_each(|recipe| batch.run_in(slot, &recipe.before));
+        mid_step.iter().for_each(|(_, slot, sample_plan)| batch.run_in(*slot, &sample_plan.before));
+        sample_plan.iter().for_each(|sample_plan| batch.run_in(slot, &sample_plan.before));
         if actions & COMPUTE_FORCES != 0 {
             batch.run(&self.kernels.prepare);
             if actions & START_STEP == 0 {
@@ -189,15 +205,16 @@ impl Engine {
                     batch.run(dispatches)
                 }
                 Work::MidStepSample(before) => {
-                    if let Some((fix, slot, recipe)) = mid_step.next_if(|(fix, ..)| fix == before) {
-                        samples.push((Some(fix), recipe.finish(batch, &self.evaluator.state, step, slot)?));
+                    if let Some((fix, slot, sample_plan)) = mid_step.next_if(|(fix, ..)| fix == before) {
+                        samples
+                            .push((Some(fix), sample_plan.finish(batch, &self.evaluator.state, step, slot)?));
                     }
                 }
                 Work::Stage(..) | Work::FixKernels(..) => {}
             }
         }
-        if let Some(recipe) = recipe {
-            samples.push((None, recipe.finish(batch, &self.evaluator.state, step, slot)?));
+        if let Some(sample_plan) = sample_plan {
+            samples.push((None, sample_plan.finish(batch, &self.evaluator.state, step, slot)?));
         }
         Ok(Recorded { task, then, rebuild, age: self.schedule.age(), values_hash, samples })
     }

@@ -5,12 +5,12 @@ use bytemuck::{Pod, Zeroable};
 use super::list::Spacing;
 use super::status::{Forces, STATUS_WORDS, TALLIES};
 use super::sw::MAX_TYPES;
-use super::{MAX_BONDS, MAX_NEIGHBORS, NeighborList, Result, StillingerWeber};
+use super::{MAX_NEIGHBORS, MAX_SHORT_LIST, NeighborList, Result, StillingerWeber};
 use crate::gpu::{self, Assembly, Buffer, Dispatch, Gpu, Overrides, wgsl};
 use crate::ops::{Lanes, prove};
-use crate::potential::{Physics, Potential};
+use crate::potential::{Potential, TermKernels};
 
-/// As in `wgsl/forces/list.wgsl`, where a bond keeps an atom's index in 27 bits.
+/// As in `wgsl/forces/list.wgsl`, where a short list keeps an atom's index in 27 bits.
 const GROUP_SIZE: usize = 128;
 const MAX_ATOMS: usize = 1 << 27;
 
@@ -123,19 +123,19 @@ impl<'a> ForcesBuilder<'a> {
 
     pub(super) fn build_with(self, gpu: &Gpu, math: &Overrides) -> gpu::Result<Forces> {
         self.check_arguments()?;
-        let physics = self.potential.potential.physics();
-        let shape = Buffer::from_slice(gpu, "list shape", &[self.shape(&physics)?])?;
+        let kernels = self.potential.potential.kernels();
+        let shape = Buffer::from_slice(gpu, "list shape", &[self.shape(&kernels)?])?;
         let NeighborList { owned, extents, entries, steps } = self.list;
         let lanes = self.lanes.map_or_else(|| Lanes::for_atoms(gpu, owned.len()), Lanes);
-        let tables = Buffer::from_slice(gpu, "parameters", &physics.tables)?;
+        let tables = Buffer::from_slice(gpu, "parameters", &kernels.tables)?;
         let status = Buffer::zeroed(gpu, "status", STATUS_WORDS)?;
         let short_lists = Buffer::<[u32; 4]>::zeroed(gpu, "short lists", owned.len())?;
-        let bonds = Buffer::<u32>::zeroed(gpu, "bonds", entries.len())?;
+        let neighbors = Buffer::<u32>::zeroed(gpu, "neighbors", entries.len())?;
         // An override cannot remove a binding, and browsers refuse one placeholder for both.
         let spare = || Buffer::<i64>::zeroed(gpu, "placeholder", 1);
         let (no_energies, no_virials) = (spare()?, spare()?);
 
-        let assembly = assembly(gpu, &physics, lanes)
+        let assembly = assembly(gpu, &kernels, lanes)
             .set_all(math)
             .set("PADDED", steps.is_some())
             .set("ENERGY", self.energy.code())
@@ -148,7 +148,7 @@ impl<'a> ForcesBuilder<'a> {
             .bind("extents", extents)
             .bind("entries", entries)
             .bind("short_lists", &short_lists)
-            .bind("bonds", &bonds)
+            .bind("neighbors", &neighbors)
             .bind("accumulators", self.forces)
             .bind("energies", self.energy.buffer().unwrap_or(&no_energies))
             .bind("virials", self.virial.buffer().unwrap_or(&no_virials));
@@ -185,7 +185,7 @@ impl<'a> ForcesBuilder<'a> {
     }
 
     /// Binding refuses buffers whose lengths would not fit these words.
-    fn shape(&self, physics: &Physics) -> gpu::Result<Shape> {
+    fn shape(&self, kernels: &TermKernels) -> gpu::Result<Shape> {
         let Spacing { row_step, entry_step, room } = self.list.spacing()?;
         let elements = self.potential.potential.elements();
         Ok(Shape {
@@ -196,24 +196,24 @@ impl<'a> ForcesBuilder<'a> {
             row_step,
             entry_step,
             room,
-            overlap_squared: (1e-6 * physics.cutoff).powi(2) as f32,
+            overlap_squared: (1e-6 * kernels.cutoff).powi(2) as f32,
             elements: std::array::from_fn(|kind| elements.get(kind).copied().unwrap_or(0)),
         })
     }
 }
 
-/// The engine's physics and its walk over bonds, on a caller's list.
-fn assembly<'a>(gpu: &'a Gpu, physics: &Physics, lanes: Lanes) -> Assembly<'a> {
-    let assembly = Assembly::new(gpu, &format!("{} on a list", physics.name));
-    (physics.common.iter().cloned().fold(assembly, Assembly::source))
+/// The engine's kernels and its walk over neighbours, on a caller's list.
+fn assembly<'a>(gpu: &'a Gpu, kernels: &TermKernels, lanes: Lanes) -> Assembly<'a> {
+    let assembly = Assembly::new(gpu, &format!("{} on a list", kernels.name));
+    (kernels.common.iter().cloned().fold(assembly, Assembly::source))
         .sources(&[wgsl!("lib/fixed"), wgsl!("lib/accumulate"), wgsl!("lib/sum"), wgsl!("lib/math")])
         .sources(&[lanes.source(gpu), wgsl!("state/tally"), wgsl!("potential/terms")])
-        .sources(&[physics.terms, wgsl!("potential/derived_notes")])
+        .sources(&[kernels.terms, wgsl!("potential/derived_scratch")])
         .sources(&[wgsl!("forces/list"), wgsl!("forces/shorten"), wgsl!("forces/scatter")])
-        .set_all(&physics.overrides)
-        .set("SUM_SCALE", physics.sum_scale)
+        .set_all(&kernels.overrides)
+        .set("SUM_SCALE", kernels.sum_scale)
         .set("LANES", lanes.0)
         .set("TALLIES", TALLIES as u32)
         .set("MAX_NEIGHBORS", MAX_NEIGHBORS)
-        .set("MAX_BONDS", MAX_BONDS)
+        .set("MAX_SHORT_LIST", MAX_SHORT_LIST)
 }

@@ -1,6 +1,6 @@
 //! What can be wrong with a caller's parameters, atoms and lists.
 
-use super::{MAX_BONDS, MAX_NEIGHBORS};
+use super::{MAX_NEIGHBORS, MAX_SHORT_LIST};
 use crate::gpu;
 
 /// A failure to compute forces. None but [`gpu::Error::Device`] harms the device.
@@ -73,7 +73,7 @@ pub enum Error {
         count: u32,
     },
     /// An atom has more than 200 neighbours within the cutoff.
-    #[error("atom {atom} has {count} neighbours within the cutoff, but the limit is {MAX_BONDS}")]
+    #[error("atom {atom} has {count} neighbours within the cutoff, but the limit is {MAX_SHORT_LIST}")]
     #[non_exhaustive]
     TooManyBonds {
         /// The atom.

@@ -52,4 +52,4 @@ const MAX_NEIGHBORS: u32 = 1 << 14;
 
 /// The most neighbours within the cutoff of one atom. A thread's loops over their pairs then stay under the
 /// 65,535 turns after which lavapipe silently ends them.
-const MAX_BONDS: u32 = 200;
+const MAX_SHORT_LIST: u32 = 200;

@@ -6,12 +6,18 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-struct Declaration {
-    name: &'static str,
-    source: &'static str,
+pub(crate) struct Declaration {
+    pub name: &'static str,
+    pub source: &'static str,
     /// Its bytes in the source, with its attributes.
     span: Range<usize>,
     mentions: BTreeSet<&'static str>,
+}
+
+impl Declaration {
+    pub fn is_buffer(&self) -> bool {
+        ["var<storage", "var<uniform"].iter().any(|start| self.source[self.span.clone()].starts_with(start))
+    }
 }
 
 #[derive(Default)]
@@ -74,23 +80,29 @@ impl Outline {
         }
     }
 
-    /// Every name that some declarations mention, themselves or through others, here or in a library.
-    pub fn reach<'n>(&self, library: &Self, roots: impl IntoIterator<Item = &'n str>) -> BTreeSet<&'n str> {
+    /// Every name that some declarations mention, themselves or through others: those of a library, and those in some of
+    /// this outline's sources.
+    pub fn reach<'n>(
+        &self,
+        sources: &[&str],
+        library: &Self,
+        roots: impl IntoIterator<Item = &'n str>,
+    ) -> BTreeSet<&'n str> {
+        let own = self.0.iter().filter(|declaration| sources.contains(&declaration.source));
+        let visible: Vec<_> = own.chain(&library.0).collect();
         let mut reached: BTreeSet<&str> = roots.into_iter().collect();
         let mut waiting: Vec<_> = reached.iter().copied().collect();
         while let Some(name) = waiting.pop() {
-            for declaration in self.0.iter().chain(&library.0).filter(|declaration| declaration.name == name)
-            {
+            for declaration in visible.iter().filter(|declaration| declaration.name == name) {
                 waiting.extend(declaration.mentions.iter().filter(|&&mention| reached.insert(mention)));
             }
         }
         reached
     }
 
-    /// The sources without the declarations that are not named. What is left keeps its line numbers.
-    pub fn keeping(&self, names: &BTreeSet<&str>) -> Vec<String> {
-        let is_kept =
-            |declaration: &Declaration| declaration.name.is_empty() || names.contains(declaration.name);
+    /// The sources with only some of their declarations. What is left keeps its line numbers.
+    pub fn keeping(&self, is_wanted: impl Fn(&Declaration) -> bool) -> Vec<String> {
+        let is_kept = |declaration: &Declaration| declaration.name.is_empty() || is_wanted(declaration);
         let files = self.0.chunk_by(|one, next| std::ptr::eq(one.source, next.source));
         let cut = |declarations: &[Declaration]| {
             let mut text = declarations[0].source.to_owned();
@@ -110,16 +122,15 @@ impl Outline {
 fn a_function_brings_what_it_calls_and_nothing_else() {
     let library =
         Outline::of(&["var<workgroup> sums: array<f32, 4>;\nfn total() -> f32 { return sums[0]; }"]);
-    let file =
-        Outline::of(&["// fn idle() {}\n@compute @workgroup_size(1)\nfn idle() {\n  if true { }\n}\n\
-         const TWO = 2.0; /* idle */\nfn twice() -> f32 { return TWO * total(); } // idle"]);
-    let reached = file.reach(&library, ["twice"]);
+    let source = "// fn idle() {}\n@compute @workgroup_size(1)\nfn idle() {\n  if true { }\n}\n\
+         const TWO = 2.0; /* idle */\nfn twice() -> f32 { return TWO * total(); } // idle";
+    let files = Outline::of(&[source, "fn total() { idle(); }"]);
+    let reached = files.reach(&[source], &library, ["twice"]);
     assert!(reached.contains("sums") && !reached.contains("idle"));
     assert_eq!(
-        file.keeping(&reached),
+        files.keeping(|declaration| declaration.source == source && reached.contains(declaration.name)),
         [
             "// fn idle() {}\n\n\n\n\nconst TWO = 2.0; /* idle */\nfn twice() -> f32 { return TWO * total(); } // idle"
         ]
     );
-    assert!(file.keeping(&file.reach(&library, ["total"])).is_empty());
 }

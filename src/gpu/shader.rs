@@ -128,9 +128,9 @@ pub(crate) use assert_layout;
 #[cfg(test)]
 #[test]
 fn an_error_names_the_file_and_its_line() {
-    let (source, call) = (super::wgsl!("lib/sum"), "fn is_within(");
+    let (source, call) = (super::wgsl!("lib/fixed"), "fn is_within(");
     let line = source.lines().position(|line| line.starts_with(call)).unwrap() + 1;
     let shader = Shader::new("broken", "const ONE = 1;\n").with(source.replace(call, "fn is_within(,"));
     let message = shader.reflect().unwrap_err().to_string();
-    assert!(message.contains(&format!("in wgsl/lib/sum.wgsl, line {line}:")), "{message}");
+    assert!(message.contains(&format!("in wgsl/lib/fixed.wgsl, line {line}:")), "{message}");
 }

@@ -28,5 +28,5 @@ pub(crate) use names::{Condition, Names, Survey, check_name, lookup};
 pub(crate) use neighbor_pass::NeighborPass;
 pub(crate) use query::GroupSum;
 pub(crate) use sample::{FixReport, Needs, Sample, Totals};
-pub(crate) use sampler::{PendingSample, Recipe, Sampler};
+pub(crate) use sampler::{PendingSample, SamplePlan, Sampler};
 pub(crate) use sums::Sums;

@@ -31,9 +31,9 @@ pub(crate) struct NeighborPass {
 impl NeighborPass {
     /// Whether the GPU can take it. If not, the host works the compute's values out.
     pub(super) fn fits(&self, state: &State) -> bool {
-        let images = (self.cutoff / state.frame.period.widths() + 0.6).floor() * 2.0 + 1.0;
+        let images = (self.cutoff / state.encoding.period.widths() + 0.6).floor() * 2.0 + 1.0;
         // Atoms are hardly ever closer than a quarter of the force field's range.
-        let candidates = (16.0 * self.cutoff / state.frame.cutoff).powi(3).min(state.atoms() as f64);
+        let candidates = (16.0 * self.cutoff / state.encoding.cutoff).powi(3).min(state.atoms() as f64);
         let turns = candidates * (2.0 + images.element_product() * (3 + self.columns) as f64);
         let bytes = self.columns * state.atoms() * size_of::<Parts>();
         turns <= if state.gpu.is_software() { MAX_TURNS_IN_SOFTWARE } else { MAX_TURNS }

@@ -64,7 +64,7 @@ impl Needs {
         wanted.into_iter().filter_map(|(is_wanted, quantity)| is_wanted.then_some(quantity)).collect()
     }
 
-    /// The part that takes the potential.
+    /// Those of the needs that only an evaluation of the force field can meet.
     pub fn of_potential(self) -> Self {
         Self { groups: 0, atoms: false, sums: 0, passes: 0, ..self }
     }
@@ -173,12 +173,12 @@ pub(crate) struct Sample {
     pub energies: Vec<f64>,
     pub virials: Vec<Tensor>,
     pub centroids: Vec<[f64; 9]>,
-    /// Those that the GPU has summed, by their handles: for each bin, each term.
+    /// The sums that the GPU has taken, by their handles: for each bin, each term.
     pub sums: Vec<(Handles, Arc<Vec<Vec<f64>>>)>,
-    /// Those that the GPU has made, by their handles: for each column, each atom's value. The host works out any others.
+    /// The results of computes' kernels, by their handles: for each column, each atom's value. The host works out any others.
     pub passes: Vec<(Handles, Arc<Vec<Vec<f64>>>)>,
     pub derived: Derived,
-    /// With the atoms, this makes a checkpoint.
+    /// The state of the run at this step, which a checkpoint needs besides the atoms.
     pub continuation: Continuation,
 }
 

@@ -24,7 +24,8 @@ const TERM_WORDS: usize = TOTALS * TALLY_WORDS;
 const EXTREME_WORDS: usize = 2 * TALLY_WORDS;
 const MOTION_WORDS: usize = 11 * TALLY_WORDS;
 
-/// Its kernels are made when they are first needed, and last until the step is bound anew.
+/// Makes and keeps the plans for a run's samples. Their kernels are made when first needed, and last until the step's are
+/// bound anew.
 pub(crate) struct Sampler {
     snapshot: Dispatch,
     snapshot_words: usize,
@@ -33,12 +34,12 @@ pub(crate) struct Sampler {
     room: usize,
     /// The potential's kernels, and the planes that they add to.
     measuring: HashMap<Quantity, (Vec<Dispatch>, Buffer<Parts>)>,
-    recipes: HashMap<Needs, Arc<Recipe>>,
+    sample_plans: HashMap<Needs, Arc<SamplePlan>>,
 }
 
 /// How to take a sample that meets some needs.
-pub(crate) struct Recipe {
-    /// Those needs, and those of the sums that are left to the host.
+pub(crate) struct SamplePlan {
+    /// What the sample will hold: what was asked for, and what the host needs for sums that the GPU cannot take.
     pub holds: Needs,
     /// The words of the status that it takes.
     pub words: usize,
@@ -53,14 +54,14 @@ pub(crate) struct Recipe {
     read_back: Vec<(Quantity, Buffer<Parts>)>,
     /// The values of computes' kernels that are read back.
     passes: Vec<(Handles, Buffer<Parts>)>,
-    /// That of the potential.
+    /// What the force field's per-atom values have been multiplied by.
     sum_scale: f64,
 }
 
 /// A sample that has been recorded.
 pub(crate) struct PendingSample {
     step: i64,
-    recipe: Arc<Recipe>,
+    sample_plan: Arc<SamplePlan>,
     pub slot: Slot,
     atoms: Option<Download>,
     planes: Vec<Readback<Parts>>,
@@ -75,26 +76,31 @@ impl Sampler {
             cell_changes,
             room: MAX_SAMPLE_WORDS / samples_a_tick,
             measuring: HashMap::new(),
-            recipes: HashMap::new(),
+            sample_plans: HashMap::new(),
         })
     }
 
     /// Forgets what depends on a script's variables and computes, which may have been defined anew.
     pub fn forget_formulas(&mut self) {
-        self.recipes.retain(|needs, _| needs.sums | needs.passes == 0);
+        self.sample_plans.retain(|needs, _| needs.sums | needs.passes == 0);
     }
 
     /// The scope has a system, but no atoms.
     #[cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
-    pub fn recipe(&mut self, needs: Needs, subject: &Evaluator, scope: Scope<'_>) -> Result<Arc<Recipe>> {
-        if !self.recipes.contains_key(&needs) {
-            let recipe = self.new_recipe(needs, subject, scope)?;
-            self.recipes.insert(needs, Arc::new(recipe));
+    pub fn sample_plan(
+        &mut self,
+        needs: Needs,
+        subject: &Evaluator,
+        scope: Scope<'_>,
+    ) -> Result<Arc<SamplePlan>> {
+        if !self.sample_plans.contains_key(&needs) {
+            let sample_plan = self.new_sample_plan(needs, subject, scope)?;
+            self.sample_plans.insert(needs, Arc::new(sample_plan));
         }
-        Ok(self.recipes[&needs].clone())
+        Ok(self.sample_plans[&needs].clone())
     }
 
-    fn new_recipe(&mut self, needs: Needs, subject: &Evaluator, scope: Scope<'_>) -> Result<Recipe> {
+    fn new_sample_plan(&mut self, needs: Needs, subject: &Evaluator, scope: Scope<'_>) -> Result<SamplePlan> {
         let (state, mut holds, mut lowered) = (&subject.state, needs, Vec::new());
         let extremes = self.snapshot_words + subject.forces.terms() * TERM_WORDS;
         // Sums that fall to the host may need the motion of any group.
@@ -109,7 +115,7 @@ impl Sampler {
                 None => holds = holds | scope.names.on_host(Needs { sums: sums.bit, ..Needs::NOTHING })?,
             }
         }
-        let mut recipe = Recipe {
+        let mut sample_plan = SamplePlan {
             holds,
             words: extremes + EXTREME_WORDS,
             snapshot_words: self.snapshot_words,
@@ -128,10 +134,10 @@ impl Sampler {
         quantities.sort_by_key(|quantity| quantity.planes());
         quantities.dedup();
         for quantity in quantities {
-            recipe.before.extend_from_slice(self.measure(quantity, subject)?);
+            sample_plan.before.extend_from_slice(self.measure(quantity, subject)?);
         }
         let planes = |quantity| &self.measuring[&quantity].1;
-        recipe.read_back =
+        sample_plan.read_back =
             holds.quantities().into_iter().map(|wanted| (wanted, planes(wanted).clone())).collect();
 
         let totals = state.assembly("totals").sources(&[
@@ -142,14 +148,17 @@ impl Sampler {
         let workgroups = state.atoms().div_ceil(256);
         if holds.totals || scope.view()?.system.cell.follows_atoms() {
             let offset = extremes as u32;
-            let extremes = totals.clone().set("OFFSET", offset).set("FORCE_GAIN", recipe.force_gain());
-            recipe.after.push(extremes.dispatch("extremes", workgroups)?);
+            let extremes = totals.clone().set("OFFSET", offset).set("FORCE_GAIN", sample_plan.force_gain());
+            sample_plan.after.push(extremes.dispatch("extremes", workgroups)?);
         }
         for group in Group::each(holds.groups) {
-            let motion =
-                totals.clone().set("TALLIES", 11).set("GROUP", group.0).set("OFFSET", recipe.words as u32);
-            recipe.after.push(motion.dispatch("motion", workgroups)?);
-            recipe.words += MOTION_WORDS;
+            let motion = totals
+                .clone()
+                .set("TALLIES", 11)
+                .set("GROUP", group.0)
+                .set("OFFSET", sample_plan.words as u32);
+            sample_plan.after.push(motion.dispatch("motion", workgroups)?);
+            sample_plan.words += MOTION_WORDS;
         }
         let mut passes: Vec<(Arc<NeighborPass>, Buffer<Parts>)> = Vec::new();
         let mut values_of = |pass: &Arc<NeighborPass>, after: &mut Vec<Dispatch>| -> Result<Buffer<Parts>> {
@@ -161,16 +170,23 @@ impl Sampler {
             Ok(passes.push_mut((pass.clone(), values)).1.clone())
         };
         for pass in scope.names.passes.each(holds.passes).iter().filter(|pass| pass.fits(state)) {
-            recipe.passes.push((pass.handle, values_of(pass, &mut recipe.after)?));
+            sample_plan.passes.push((pass.handle, values_of(pass, &mut sample_plan.after)?));
         }
         for (sums, wgsl) in lowered {
-            let analysed = wgsl.pass.as_ref().map(|pass| values_of(pass, &mut recipe.after)).transpose()?;
+            let analysed =
+                wgsl.pass.as_ref().map(|pass| values_of(pass, &mut sample_plan.after)).transpose()?;
             let shares = analysed.as_ref().or(wgsl.quantity().map(planes));
-            recipe.after.extend(wgsl.kernels(&sums, state, &subject.forces, shares, recipe.words)?);
-            recipe.sums.push((sums.clone(), recipe.words));
-            recipe.words += sums.words();
+            sample_plan.after.extend(wgsl.kernels(
+                &sums,
+                state,
+                &subject.forces,
+                shares,
+                sample_plan.words,
+            )?);
+            sample_plan.sums.push((sums.clone(), sample_plan.words));
+            sample_plan.words += sums.words();
         }
-        Ok(recipe)
+        Ok(sample_plan)
     }
 
     fn measure(
@@ -190,8 +206,9 @@ impl Sampler {
     }
 }
 
-impl Recipe {
-    /// It is 1 unless the potential is very weak, so that the forces of fixes keep their range.
+impl SamplePlan {
+    /// What forces are multiplied by before their squares are summed. It is 1 unless the potential is very weak, so that the
+    /// forces of fixes keep their range.
     fn force_gain(&self) -> f64 {
         (self.sum_scale / 16.0).max(1.0)
     }
@@ -213,7 +230,7 @@ impl Recipe {
             .map(|(_, values)| batch.recorder.read(values))
             .collect::<crate::gpu::Result<_>>()?;
         let atoms = self.holds.is_per_atom().then(|| state.download(&mut batch.recorder)).transpose()?;
-        Ok(PendingSample { step, recipe: self, slot, atoms, planes, passes })
+        Ok(PendingSample { step, sample_plan: self, slot, atoms, planes, passes })
     }
 }
 
@@ -225,38 +242,42 @@ impl PendingSample {
     /// Decodes the sample from its batch's report. The state has taken its snapshot in, and `system` is the
     /// one that was uploaded.
     pub async fn decode(self, report: &Report, state: &State, system: &System) -> Result<Sample> {
-        let (recipe, slot) = (&self.recipe, report.words(self.slot));
-        let terms: Vec<_> =
-            slot[recipe.snapshot_words..recipe.extremes].chunks(TERM_WORDS).map(tallies::<TOTALS>).collect();
+        let (sample_plan, slot) = (&self.sample_plan, report.words(self.slot));
+        let terms: Vec<_> = slot[sample_plan.snapshot_words..sample_plan.extremes]
+            .chunks(TERM_WORDS)
+            .map(tallies::<TOTALS>)
+            .collect();
         let [energy, virial @ ..] =
             std::array::from_fn::<_, TOTALS, _>(|sum| terms.iter().map(|term| term[sum]).sum());
-        let words = &slot[recipe.extremes..];
+        let words = &slot[sample_plan.extremes..];
         let ([force_squared], maxima) = (tallies(words), &words[TALLY_WORDS..]);
-        let mut sample = Sample { holds: recipe.holds, ..Sample::empty(system, self.step) };
+        let mut sample = Sample { holds: sample_plan.holds, ..Sample::empty(system, self.step) };
         sample.totals = Totals {
             energy,
             virial,
-            force_norm: force_squared.sqrt() / recipe.force_gain(),
+            force_norm: force_squared.sqrt() / sample_plan.force_gain(),
             force_max: f32::from_bits(maxima[6]).into(),
         };
         sample.term_energies = terms.iter().map(|[energy, ..]| *energy).collect();
-        state.frame.update(&mut sample.cell, [!UVec3::from_slice(&maxima[3..]), UVec3::from_slice(maxima)]);
-        for (rank, group) in Group::each(recipe.holds.groups).enumerate() {
+        state
+            .encoding
+            .update(&mut sample.cell, [!UVec3::from_slice(&maxima[3..]), UVec3::from_slice(maxima)]);
+        for (rank, group) in Group::each(sample_plan.holds.groups).enumerate() {
             let [kinetic @ .., x, y, z, mass, atoms] =
                 tallies::<11>(&words[EXTREME_WORDS + rank * MOTION_WORDS..]);
             let atoms = atoms + system.departed_from(group);
             sample.motions.push((group, Motion { kinetic, momentum: DVec3::new(x, y, z), mass, atoms }));
         }
-        sample.sums = recipe
+        sample.sums = sample_plan
             .sums
             .iter()
             .map(|(sums, offset)| (sums.bit, Arc::new(sums.decode(&slot[*offset..]))))
             .collect();
 
         let Some(download) = self.atoms else { return Ok(sample) };
-        let order = download.apply(&state.frame, sample.system.insert(system.clone())).await?;
-        let share = |parts: Parts| parts.value() / recipe.sum_scale;
-        for ((quantity, _), readback) in recipe.read_back.iter().zip(self.planes) {
+        let order = download.apply(&state.encoding, sample.system.insert(system.clone())).await?;
+        let share = |parts: Parts| parts.value() / sample_plan.sum_scale;
+        for ((quantity, _), readback) in sample_plan.read_back.iter().zip(self.planes) {
             let planes = readback.get().await?;
             sample.energies = in_order::<1>(&planes, &order, share).into_flattened();
             match quantity {
@@ -265,7 +286,7 @@ impl PendingSample {
                 Quantity::Totals | Quantity::Energies => {}
             }
         }
-        for (&(handle, _), readback) in recipe.passes.iter().zip(self.passes) {
+        for (&(handle, _), readback) in sample_plan.passes.iter().zip(self.passes) {
             let planes = readback.get().await?;
             let column = |plane: &[Parts]| in_order::<1>(plane, &order, Parts::float).into_flattened();
             sample.passes.push((handle, Arc::new(planes.chunks(order.len().max(1)).map(column).collect())));

@@ -64,7 +64,7 @@ impl Grid {
     /// With no skin, the anchors are the atoms' own positions.
     pub fn new(state: &State, cutoff: f64, skin: f64, anchors: &Buffer<Entry>) -> Result<Self> {
         let gpu = &state.gpu;
-        let layout = Bins::new(state.frame.period.widths(), state.atoms(), cutoff, skin);
+        let layout = Bins::new(state.encoding.period.widths(), state.atoms(), cutoff, skin);
         // Rows are bundled in storage so that a workgroup's atoms fill about a cube.
         let cube = (super::lists::GROUP_SIZE as f64 / super::density(state)).cbrt();
         let bundle = ((cube / f64::from(layout.radius)).round() as u32).clamp(2, 4);

@@ -3,7 +3,7 @@
 use glam::{DVec3, IVec3};
 
 use super::grid::{Bins, Grid};
-use super::short_list::{MAX_BONDS, ShortList, TermTypes, Usage};
+use super::short_list::{MAX_NEIGHBORS, ShortList, TermTypes, Usage};
 use super::{BALL, check_thickness, density};
 use crate::error::{Result, ensure};
 use crate::gpu::{self, Assembly, Buffer, Dispatch, Layout, shared_struct, wgsl};
@@ -19,7 +19,7 @@ pub(crate) struct Capacity {
     /// For each atom, in chunks of four neighbours.
     pub list: u32,
     /// For each term, in each lane of its short list.
-    pub bonds: [u32; MAX_TERMS],
+    pub neighbors: [u32; MAX_TERMS],
 }
 
 shared_struct! {
@@ -30,8 +30,8 @@ shared_struct! {
         atoms: u32,
         /// Room for each atom's neighbours, in chunks of four.
         list_capacity: u32,
-        /// Room for each lane's bonds.
-        bond_capacity: u32,
+        /// Room for each lane's neighbours.
+        neighbor_capacity: u32,
         /// The term whose short list is bound: its place in the force field, and its view of atom types.
         term: u32,
         types: TermTypes,
@@ -72,13 +72,13 @@ impl Lists {
         usages: Vec<Usage>,
         capacity: Option<Capacity>,
     ) -> Result<Self> {
-        let (period, cutoff) = (&state.frame.period, state.frame.cutoff);
+        let (period, cutoff) = (&state.encoding.period, state.encoding.cutoff);
         check_thickness(period, cutoff)?;
         let within = |radius: f64| (density(state) * BALL * radius.powi(3)).min(160.0) as u32;
-        let bonds = std::array::from_fn(|term| {
+        let neighbors = std::array::from_fn(|term| {
             usages.get(term).map_or(0, |usage| within(usage.cutoff) / lanes.0 + 4)
         });
-        let guess = Capacity { list: within(cutoff + skin) / 3 + 2, bonds };
+        let guess = Capacity { list: within(cutoff + skin) / 3 + 2, neighbors };
         let anchors = Buffer::zeroed(&state.gpu, "anchors", state.atoms())?;
         let by_element = usages.iter().any(|usage| usage.differs_by_element);
         let grid = Grid::new(state, cutoff, skin, &anchors)?;
@@ -87,7 +87,7 @@ impl Lists {
             capacity: capacity.unwrap_or(guess),
             lanes,
             usages,
-            images: state.frame.images,
+            images: state.encoding.images,
             widths: period.widths(),
             sort_storage: grid.sort_storage(state, by_element)?,
             grid,
@@ -105,11 +105,11 @@ impl Lists {
     pub fn grow(&mut self, state: &State, header: &Header) -> Result<()> {
         let with_slack = |needed: u32| needed + needed.div_ceil(4);
         for ((usage, capacity), needed) in
-            self.usages.iter().zip(&mut self.capacity.bonds).zip(header.bonds_needed)
+            self.usages.iter().zip(&mut self.capacity.neighbors).zip(header.neighbors_needed)
         {
-            let limit = usage.most_bonds(&state.gpu);
+            let limit = usage.most_neighbors(&state.gpu);
             ensure!(
-                needed <= limit / self.lanes.0 && header.list_needed <= 2 * MAX_BONDS,
+                needed <= limit / self.lanes.0 && header.list_needed <= 2 * MAX_NEIGHBORS,
                 "an atom has more than about {limit} neighbours within the cutoff: check the units and the density"
             );
             *capacity = with_slack(needed).max(*capacity).min(limit / self.lanes.0);
@@ -119,8 +119,9 @@ impl Lists {
     }
 
     fn allocate(&mut self, state: &State) -> gpu::Result<()> {
-        let (gpu, Capacity { list: list_capacity, bonds }) = (&state.gpu, self.capacity);
-        let room = |term: usize| self.usages[term].room(self.lanes, bonds[term], self.images != IVec3::ZERO);
+        let (gpu, Capacity { list: list_capacity, neighbors }) = (&state.gpu, self.capacity);
+        let room =
+            |term: usize| self.usages[term].room(self.lanes, neighbors[term], self.images != IVec3::ZERO);
         let rooms: Vec<_> = (0..self.usages.len()).map(room).collect();
         let of_list = size_of::<Entry>() * list_capacity as usize;
         let bytes_per_atom = rooms.iter().map(|room| room.bytes_per_atom()).fold(of_list, usize::max);
@@ -136,7 +137,7 @@ impl Lists {
                     first: first as u32,
                     atoms: atoms as u32,
                     list_capacity,
-                    bond_capacity: bonds[term],
+                    neighbor_capacity: neighbors[term],
                     term: term as u32,
                     types: *self.usages[term].types,
                 };
@@ -153,7 +154,7 @@ impl Lists {
     /// Lays the grid out anew if the cell has changed enough to slow rebuilds down, and says whether it did.
     /// The lists must then be rebuilt, and kernels that use them bound again.
     pub fn follow_cell(&mut self, state: &State) -> Result<bool> {
-        let change = state.frame.period.widths() / self.widths;
+        let change = state.encoding.period.widths() / self.widths;
         let stale = change.min_element() < 1.0 / super::grid::ROOM_TO_SHRINK || change.max_element() > 1.1;
         if stale {
             self.renew(state)?;
@@ -189,9 +190,9 @@ impl Lists {
     pub fn dispatches(&self, term: usize, assembly: Assembly<'_>, entry: &str) -> gpu::Result<Vec<Dispatch>> {
         let lanes = self.lanes.source(assembly.gpu());
         let assembly = assembly
-            .sources(&[wgsl!("neighbor/bonds"), lanes])
+            .sources(&[wgsl!("neighbor/short_list"), lanes])
             .set("LANES", self.lanes.0)
-            .set("REMARK_WORDS", self.usages[term].remark_words());
+            .set("LATE_SCRATCH_WORDS", self.usages[term].late_scratch_words());
         let assembly = assembly
             .set("IMAGES_X", self.images.x)
             .set("IMAGES_Y", self.images.y)
@@ -219,8 +220,8 @@ impl Lists {
                 .clone()
                 .bind("range", extent)
                 .bind("list", &range.list)
-                .bind("bonds", &short_list.bonds)
-                .bind("notes", &short_list.notes);
+                .bind("neighbors", &short_list.neighbors)
+                .bind("scratch", &short_list.scratch);
             assembly.dispatch(entry, (range.atoms * lanes).div_ceil(GROUP_SIZE))
         };
         self.ranges.iter().map(dispatch).collect()

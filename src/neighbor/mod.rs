@@ -19,5 +19,5 @@ const BALL: f64 = 4.19;
 
 /// Atoms for each unit of volume, which in a sparse system is less than any atom sees.
 fn density(state: &crate::state::State) -> f64 {
-    state.atoms() as f64 / state.frame.period.volume()
+    state.atoms() as f64 / state.encoding.period.volume()
 }

@@ -3,14 +3,14 @@
 //! The host records steps far ahead, so it predicts how long a list will last from how far atoms went on
 //! earlier ones. A prediction that is too long costs a stall and never a pair: the GPU checks every move.
 
-/// The share of the leash from which the GPU reports a displacement.
+/// The share of `max_drift` from which the GPU reports a displacement.
 pub(crate) const REPORTED_SHARE: f64 = 0.6;
 
-/// The share of the leash that the fastest atom should have used by a rebuild, at the boldest and at the
+/// The share of `max_drift` that the fastest atom should have used by a rebuild, at the boldest and at the
 /// most careful.
 const AIM: [f64; 2] = [0.92, 0.66];
 /// An anchor is put where its atom is expected after this share of a list's life, but after no more steps than a
-/// vibration can be foreseen for, and no further than a share of the leash.
+/// vibration can be foreseen for, and no further than a share of `max_drift`.
 const LEAD: f64 = 0.5;
 const LONGEST_LEAD: f64 = 12.0;
 pub(super) const LEAD_SHARE: f64 = 0.9;
@@ -72,7 +72,7 @@ impl Schedule {
         self.due
     }
 
-    /// Takes in the largest share of the leash that was used by lists up to an age, 0 if none was reported.
+    /// Takes in the largest share of `max_drift` that was used by lists up to an age, 0 if none was reported.
     pub fn learn(&mut self, share: f64, Age { moves, is_final }: Age) {
         // No atom has gone faster than straight from one side of its anchor to the other.
         let predicted = f64::from(moves) * (LEAD_SHARE + self.aim) / (LEAD_SHARE + share.max(REPORTED_SHARE));
@@ -84,7 +84,7 @@ impl Schedule {
         self.aim = (self.aim + 5e-4).min(AIM[0]);
     }
 
-    /// Takes in that an atom outran its leash in a list of this age.
+    /// Takes in that an atom outran `max_drift` in a list of this age.
     pub fn stalled(&mut self, age: u32) {
         self.aim = (self.aim - 0.04).max(AIM[1]);
         self.interval = f64::from(age) * self.aim;

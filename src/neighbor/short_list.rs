@@ -8,9 +8,9 @@ use crate::ops::Lanes;
 use crate::system::MAX_TYPES;
 
 /// The most neighbours that an atom may have in it: what `sum.wgsl` can add up.
-pub(super) const MAX_BONDS: u32 = 1023;
+pub(super) const MAX_NEIGHBORS: u32 = 1023;
 /// lavapipe silently ends a thread's loops after 65,535 turns, which two passes over the triplets of more could take.
-const MAX_BONDS_IN_SOFTWARE: u32 = 170;
+const MAX_NEIGHBORS_IN_SOFTWARE: u32 = 170;
 
 shared_struct! {
     /// How a term of a hybrid force field sees atom types.
@@ -44,15 +44,15 @@ pub(crate) struct Usage {
     pub types: Box<TermTypes>,
     pub visits_triplets: bool,
     /// Whether it keeps six numbers of scratch for each neighbour.
-    pub stores_notes: bool,
+    pub stores_scratch: bool,
     /// Whether an atom's number of neighbours depends on its element, so that atoms are best stored with their like.
     pub differs_by_element: bool,
 }
 
 /// A short list's buffers for one range of atoms.
 pub(super) struct ShortList {
-    pub bonds: Buffer<u32>,
-    pub notes: Buffer<[f32; 4]>,
+    pub neighbors: Buffer<u32>,
+    pub scratch: Buffer<[f32; 4]>,
 }
 
 /// The size of a short list.
@@ -60,37 +60,37 @@ pub(super) struct ShortList {
 pub(super) struct Room {
     /// The words, and the entries of scratch, for each atom.
     words: usize,
-    notes: usize,
+    scratch: usize,
 }
 
 impl Usage {
     /// The words of scratch that are kept in the list itself.
-    pub(super) fn remark_words(&self) -> u32 {
-        2 * u32::from(self.stores_notes)
+    pub(super) fn late_scratch_words(&self) -> u32 {
+        2 * u32::from(self.stores_scratch)
     }
 
-    pub(super) fn most_bonds(&self, gpu: &Gpu) -> u32 {
-        if gpu.is_software() && self.visits_triplets { MAX_BONDS_IN_SOFTWARE } else { MAX_BONDS }
+    pub(super) fn most_neighbors(&self, gpu: &Gpu) -> u32 {
+        if gpu.is_software() && self.visits_triplets { MAX_NEIGHBORS_IN_SOFTWARE } else { MAX_NEIGHBORS }
     }
 
     /// For so many neighbours a lane. In a thin cell each takes a word more, for its image.
     pub(super) fn room(&self, Lanes(lanes): Lanes, capacity: u32, is_thin: bool) -> Room {
-        let words_per_bond = 1 + u32::from(is_thin) + self.remark_words();
-        let notes = if self.stores_notes { lanes * capacity } else { 0 };
-        Room { words: (lanes * (1 + words_per_bond * capacity)) as usize, notes: notes as usize }
+        let words_per_neighbor = 1 + u32::from(is_thin) + self.late_scratch_words();
+        let scratch = if self.stores_scratch { lanes * capacity } else { 0 };
+        Room { words: (lanes * (1 + words_per_neighbor * capacity)) as usize, scratch: scratch as usize }
     }
 }
 
 impl Room {
     /// The bytes that an atom takes in the larger buffer.
     pub fn bytes_per_atom(self) -> usize {
-        4 * self.words.max(4 * self.notes)
+        4 * self.words.max(4 * self.scratch)
     }
 
     pub fn allocate(self, gpu: &Gpu, atoms: usize) -> Result<ShortList> {
         Ok(ShortList {
-            bonds: Buffer::zeroed(gpu, "short list", atoms * self.words)?,
-            notes: Buffer::zeroed(gpu, "neighbours' scratch", atoms * self.notes)?,
+            neighbors: Buffer::zeroed(gpu, "short list", atoms * self.words)?,
+            scratch: Buffer::zeroed(gpu, "neighbours' scratch", atoms * self.scratch)?,
         })
     }
 }

@@ -16,7 +16,7 @@ const FREE_ENTRIES: f64 = 32.0;
 
 /// `share` is the potential's, of its cutoff. `stride` is the atoms' root mean square move in a step, along one axis.
 pub(crate) fn best_skin(state: &State, share: f64, lanes: Lanes, stride: f64) -> f64 {
-    let cutoff = state.frame.cutoff;
+    let cutoff = state.encoding.cutoff;
     let for_speed = share * cutoff * (stride / cutoff / ORDINARY_STRIDE).max(1.0).sqrt();
     let for_free = if lanes.0 >= 8 { (FREE_ENTRIES / (density(state) * BALL)).cbrt() - cutoff } else { 0.0 };
     for_speed.max(for_free).min(THICKEST * cutoff)

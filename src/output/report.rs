@@ -21,7 +21,7 @@ pub(crate) struct Outputs {
     pub thermo: ThermoStyle,
     /// A run's first and last step have a row anyway.
     pub thermo_steps: Timetable,
-    /// By id.
+    /// Each with its id.
     pub dumps: Vec<(String, Dump)>,
     pub recorders: Vec<RecorderEntry>,
     pub restarts: Restarts,
@@ -43,7 +43,7 @@ pub(crate) struct Reporter<'a> {
     columns: Vec<Column>,
     row_needs: Needs,
     dump_needs: Vec<Needs>,
-    /// Empty in a minimisation, which recorders take no part in.
+    /// What each recorder samples. It is empty in a minimisation, which recorders take no part in.
     recorder_needs: Vec<Needs>,
     scribe: Scribe,
     units: Units,
@@ -64,7 +64,8 @@ pub(crate) struct Reporter<'a> {
 impl<'a> Reporter<'a> {
     pub fn new(
         outputs: &'a mut Outputs,
-        (log, scope): (&'a mut Log, Scope<'a>),
+        log: &'a mut Log,
+        scope: Scope<'a>,
         system: &System,
         clock: Clock,
         volume_changes: bool,
@@ -278,8 +279,10 @@ impl Reporter<'_> {
 
 impl Receiver for Reporter<'_> {
     fn needs(&mut self, step: i64, system: &System) -> Result<Needs> {
-        let context = (self.scope, system, self.clock);
-        self.outputs.timetables().try_for_each(|timetable| timetable.look_ahead(step, context))?;
+        let (scope, clock) = (self.scope, self.clock);
+        self.outputs
+            .timetables()
+            .try_for_each(|timetable| timetable.look_ahead(step, scope, system, clock))?;
         let dumps =
             self.outputs.dumps.iter().map(|(_, dump)| dump.is_due(step, self.clock.span[0], self.result));
         let others = [

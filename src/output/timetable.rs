@@ -39,11 +39,7 @@ impl Timetable {
     }
 
     /// Works out the steps up to this one.
-    pub fn look_ahead(
-        &mut self,
-        step: i64,
-        (scope, system, clock): (Scope<'_>, &System, Clock),
-    ) -> Result<()> {
+    pub fn look_ahead(&mut self, step: i64, scope: Scope<'_>, system: &System, clock: Clock) -> Result<()> {
         let Self::Given { next, coming, latest } = self else { return Ok(()) };
         while *latest < step {
             let following = scope.at(system, &Sample::empty(system, *latest), clock).number(next)? as i64;
@@ -57,7 +53,7 @@ impl Timetable {
         Ok(())
     }
 
-    /// Whether it has a step that has been looked ahead to, and has not been passed.
+    /// Whether output is due at a step. [`Self::look_ahead`] must have reached that step, and [`Self::pass`] not gone beyond it.
     pub fn has(&self, step: i64) -> bool {
         match self {
             Self::Every(interval) => step.checked_rem(*interval) == Some(0),

@@ -5,7 +5,7 @@ use crate::error::{Error, Result, bail, ensure, error};
 use crate::system::Units;
 use crate::text::Reader;
 
-/// The most elements in one simulation: what `wgsl/neighbor/bonds.wgsl` has room for.
+/// The most elements in one simulation: what `wgsl/neighbor/short_list.wgsl` has room for.
 pub(super) const MAX_ELEMENTS: usize = 32;
 
 /// The different elements in use, and which of them each atom type is.

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::{Notes, Physics, Potential};
+use super::{Potential, Scratch, TermKernels};
 use crate::error::Result;
 use crate::neighbor::{TermTypes, Usage};
 
@@ -52,21 +52,21 @@ pub(crate) struct Term {
     pub potential: Arc<dyn Potential>,
     /// The pairs of types that it acts between. It sees no other neighbours, in angles and densities either.
     pub acts: TypePairs,
-    pub kernels: Physics,
+    pub kernels: TermKernels,
 }
 
 impl Term {
     pub fn new(potential: Arc<dyn Potential>, acts: TypePairs) -> Self {
-        Self { kernels: potential.physics(), potential, acts }
+        Self { kernels: potential.kernels(), potential, acts }
     }
 
     pub fn usage(&self) -> Usage {
-        let Physics { cutoff, notes, fast_path, .. } = &self.kernels;
+        let TermKernels { cutoff, scratch, fast_path, .. } = &self.kernels;
         Usage {
             cutoff: *cutoff,
             types: Box::new(TermTypes::new(self.potential.elements(), |pair| self.acts.has(pair))),
-            visits_triplets: *notes != Notes::None,
-            stores_notes: *notes == Notes::Stored,
+            visits_triplets: *scratch != Scratch::None,
+            stores_scratch: *scratch == Scratch::Stored,
             differs_by_element: fast_path.as_ref().is_some_and(|path| path.differs_by_element),
         }
     }
@@ -122,7 +122,7 @@ impl ForceField {
     }
 
     /// The kernels of the term that reaches furthest on the GPU, whose cutoff and skin the lists have.
-    pub fn longest(&self) -> &Physics {
+    pub fn longest(&self) -> &TermKernels {
         let kernels = self.terms.iter().map(|term| &term.kernels);
         kernels.fold(
             &self.terms[0].kernels,

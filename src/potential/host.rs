@@ -10,7 +10,7 @@ use crate::system::{COMPONENTS, System, Tensor, outer};
 
 /// A neighbour of a centre, within the potential's cutoff.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Bond {
+pub(crate) struct Neighbor {
     pub element: u32,
     /// From the centre to the neighbour.
     pub delta: DVec3,
@@ -38,19 +38,19 @@ impl std::ops::AddAssign for Share {
 
 /// Collects the terms of one centre.
 pub(crate) struct Terms<'a> {
-    bonds: &'a [Bond],
+    neighbors: &'a [Neighbor],
     centre: Share,
     /// `None` if only the energy is wanted, which is then all the centre's.
     ends: Option<Vec<Share>>,
 }
 
-/// A bond's part in a term.
+/// A neighbour's part in a term.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct End {
-    pub bond: usize,
-    /// The term's derivative by the bond's vector.
+    pub neighbor: usize,
+    /// The term's derivative by the vector to the neighbour.
     pub gradient: DVec3,
-    /// The shares of the term's energy and of its virial that go to the atom at the bond's end.
+    /// The shares of the term's energy and of its virial that go to the neighbour.
     pub shares: [f64; 2],
 }
 
@@ -67,8 +67,9 @@ impl Terms<'_> {
     fn share_out(&mut self, energy: f64, ends: &[End]) {
         let Some(of_ends) = &mut self.ends else { return };
         let (mut virial, mut centroid, mut pull, mut rest) = ([0.0; 6], DVec3::ZERO, DVec3::ZERO, [1.0; 2]);
-        for &End { bond, gradient, shares } in ends {
-            let (delta, part) = (self.bonds[bond].delta, outer(self.bonds[bond].delta, -gradient));
+        for &End { neighbor, gradient, shares } in ends {
+            let (delta, part) =
+                (self.neighbors[neighbor].delta, outer(self.neighbors[neighbor].delta, -gradient));
             virial = std::array::from_fn(|i| virial[i] + part[i]);
             (centroid, pull) = (centroid + shares[0] * delta, pull + gradient);
             rest = [rest[0] - shares[0], rest[1] - shares[1]];
@@ -80,8 +81,8 @@ impl Terms<'_> {
             centroid: COMPONENTS.map(|[row, column]| (place - centroid)[row] * force[column]),
         };
         self.centre += of_atom(DVec3::ZERO, pull, rest);
-        for &End { bond, gradient, shares } in ends {
-            of_ends[bond] += of_atom(self.bonds[bond].delta, -gradient, shares);
+        for &End { neighbor, gradient, shares } in ends {
+            of_ends[neighbor] += of_atom(self.neighbors[neighbor].delta, -gradient, shares);
         }
     }
 }
@@ -97,7 +98,7 @@ fn neighbours(
     kinds: &[u8],
     search: &HostSearch,
     centre: usize,
-    mut visit: impl FnMut(usize, Bond),
+    mut visit: impl FnMut(usize, Neighbor),
 ) -> bool {
     let (elements, kind) = (term.potential.elements(), usize::from(kinds[centre]));
     let is_centre = term.acts.has_type(kind);
@@ -105,7 +106,7 @@ fn neighbours(
         search.around(centre, |other, delta| {
             let other_kind = usize::from(kinds[other]);
             if term.acts.has([kind, other_kind]) {
-                visit(other, Bond { element: elements[other_kind], delta });
+                visit(other, Neighbor { element: elements[other_kind], delta });
             }
         });
     }
@@ -132,20 +133,20 @@ fn evaluate_term(term @ Term { potential, .. }: &Term, system: &System) -> Resul
     let kinds = kinds(system);
     let element = |atom: usize| potential.elements()[usize::from(kinds[atom])];
     let around = |centre: usize| {
-        let (mut atoms, mut bonds) = (Vec::new(), Vec::new());
-        let is_centre = neighbours(term, &kinds, &search, centre, |other, bond| {
+        let (mut atoms, mut neighbors) = (Vec::new(), Vec::new());
+        let is_centre = neighbours(term, &kinds, &search, centre, |other, neighbor| {
             atoms.push(other);
-            bonds.push(bond);
+            neighbors.push(neighbor);
         });
         if !is_centre {
             return Vec::new();
         }
         let mut terms = Terms {
-            bonds: &bonds,
+            neighbors: &neighbors,
             centre: Share::default(),
-            ends: Some(vec![Share::default(); bonds.len()]),
+            ends: Some(vec![Share::default(); neighbors.len()]),
         };
-        potential.centre_terms(element(centre), &bonds, &mut terms);
+        potential.centre_terms(element(centre), &neighbors, &mut terms);
         atoms
             .into_iter()
             .zip(terms.ends.unwrap_or_default())
@@ -175,13 +176,13 @@ pub(crate) fn energies(field: &ForceField, system: &System) -> Result<Vec<f64>> 
 fn energy_of_term(term @ Term { potential, .. }: &Term, system: &System) -> Result<f64> {
     let search = HostSearch::new(system, potential.cutoff())?;
     let kinds = kinds(system);
-    let of_centre = |bonds: &mut Vec<Bond>, centre: usize| {
-        bonds.clear();
-        if !neighbours(term, &kinds, &search, centre, |_, bond| bonds.push(bond)) {
+    let of_centre = |neighbors: &mut Vec<Neighbor>, centre: usize| {
+        neighbors.clear();
+        if !neighbours(term, &kinds, &search, centre, |_, neighbor| neighbors.push(neighbor)) {
             return 0.0;
         }
-        let mut terms = Terms { bonds, centre: Share::default(), ends: None };
-        potential.centre_terms(potential.elements()[usize::from(kinds[centre])], bonds, &mut terms);
+        let mut terms = Terms { neighbors, centre: Share::default(), ends: None };
+        potential.centre_terms(potential.elements()[usize::from(kinds[centre])], neighbors, &mut terms);
         terms.centre.energy
     };
     let energies: Vec<_> =

@@ -1,7 +1,7 @@
 //! The kernels that turn a force field's terms into forces, energies and virials.
 
 use super::records::Records;
-use super::{FastPath, ForceField, Physics, Term};
+use super::{FastPath, ForceField, Term, TermKernels};
 use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Layout, Overrides, Result, wgsl};
 use crate::neighbor::Lists;
 use crate::ops::clear;
@@ -61,16 +61,16 @@ enum Workspace {
 
 /// A term's kernels, and its parameters on the GPU.
 struct Loaded {
-    physics: Physics,
+    kernels: TermKernels,
     tables: Buffer<[f32; 4]>,
 }
 
 impl Loaded {
     fn include<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
-        (self.physics.common.iter().cloned())
+        (self.kernels.common.iter().cloned())
             .fold(assembly.source(wgsl!("lib/math")), Assembly::source)
-            .set_all(&self.physics.overrides)
-            .set("SUM_SCALE", self.physics.sum_scale)
+            .set_all(&self.kernels.overrides)
+            .set("SUM_SCALE", self.kernels.sum_scale)
             .bind("tables", &self.tables)
     }
 }
@@ -98,7 +98,7 @@ fn signature(field: &ForceField) -> u32 {
 impl ForceKernels {
     /// `of_device` are the choices of functions that the device has been proved to need.
     pub fn new(state: &State, field: &ForceField, of_device: &Overrides) -> Result<Self> {
-        let (gpu, atoms, is_thick) = (&state.gpu, state.atoms(), !state.frame.is_thin());
+        let (gpu, atoms, is_thick) = (&state.gpu, state.atoms(), !state.encoding.is_thin());
         let serves = |path: &FastPath| (path.serves_thin_cells || is_thick) && path.records.suits(gpu, atoms);
         let workspace = match field.sole_term().and_then(|term| term.kernels.fast_path.clone()).filter(serves)
         {
@@ -108,8 +108,9 @@ impl ForceKernels {
             None => Workspace::General(Buffer::zeroed(gpu, "force sums", (3 * atoms).div_ceil(2))?),
         };
         let load = |Term { kernels, .. }: &Term| {
-            let physics = Physics { overrides: kernels.overrides.clone().and(of_device), ..kernels.clone() };
-            Ok(Loaded { tables: Buffer::from_slice(gpu, "parameters", &physics.tables)?, physics })
+            let kernels =
+                TermKernels { overrides: kernels.overrides.clone().and(of_device), ..kernels.clone() };
+            Ok(Loaded { tables: Buffer::from_slice(gpu, "parameters", &kernels.tables)?, kernels })
         };
         Ok(Self {
             terms: field.terms.iter().map(load).collect::<Result<_>>()?,
@@ -154,10 +155,10 @@ impl ForceKernels {
             self.view_of_types,
         ];
         let mut dispatches = Vec::new();
-        for (place, term @ Loaded { physics, .. }) in self.terms.iter().enumerate() {
-            let assembly = state.assembly(&format!("{} {label}", physics.name)).set("TALLIES", TOTALS as u32);
+        for (place, term @ Loaded { kernels, .. }) in self.terms.iter().enumerate() {
+            let assembly = state.assembly(&format!("{} {label}", kernels.name)).set("TALLIES", TOTALS as u32);
             let assembly =
-                term.include(assembly).sources(&shared).sources(&[physics.terms, physics.notes.source()]);
+                term.include(assembly).sources(&shared).sources(&[kernels.terms, kernels.scratch.source()]);
             dispatches.extend(lists.dispatches(place, finish(assembly, place), "scatter")?);
         }
         Ok(dispatches)
@@ -176,7 +177,7 @@ impl ForceKernels {
         };
         let mut dispatches = Vec::new();
         for pass in &path.passes {
-            let assembly = term.include(state.assembly(term.physics.name)).source(self.view_of_types);
+            let assembly = term.include(state.assembly(term.kernels.name)).source(self.view_of_types);
             let mut assembly = records.to_write(assembly.sources(&pass.sources)).set_all(&pass.overrides);
             if pass.sums_virial {
                 assembly = assembly.set("STEP_VIRIAL", virial).set("TALLIES", TOTALS as u32);

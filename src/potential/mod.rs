@@ -20,7 +20,7 @@ pub(crate) use force_field::{ForceField, Term, TypePairs};
 pub(crate) use kernels::{ForceKernels, Parts, Quantity, TOTALS};
 pub(crate) use records::Layout;
 pub(crate) use settings::{PairSettings, take_term};
-pub(crate) use term_kernels::{FastPath, Notes, Pass, Physics};
+pub(crate) use term_kernels::{FastPath, Pass, Scratch, TermKernels};
 
 use crate::error::{Result, bail};
 use crate::system::Units;
@@ -51,9 +51,9 @@ pub(crate) trait Potential: Send + Sync {
     fn element_names(&self) -> &[String];
 
     /// Adds the terms that an atom of element `centre` is the centre of, in `f64`.
-    fn centre_terms(&self, centre: u32, bonds: &[host::Bond], terms: &mut host::Terms<'_>);
+    fn centre_terms(&self, centre: u32, neighbors: &[host::Neighbor], terms: &mut host::Terms<'_>);
 
-    fn physics(&self) -> Physics;
+    fn kernels(&self) -> TermKernels;
 
     /// What a data file has for two atom types, if the style takes no file. The last number is the cutoff.
     fn coefficients(&self, _kinds: [usize; 2]) -> Option<Vec<f64>> {

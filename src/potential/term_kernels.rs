@@ -7,7 +7,7 @@ use crate::error::{Result, error};
 use crate::gpu::{Overrides, wgsl};
 
 #[derive(Clone)]
-pub(crate) struct Physics {
+pub(crate) struct TermKernels {
     pub name: &'static str,
     /// The cutoff on the GPU, which may leave out terms too small for `f32`.
     pub cutoff: f64,
@@ -20,13 +20,13 @@ pub(crate) struct Physics {
     pub overrides: Overrides,
     /// Defines what `wgsl/potential/terms.wgsl` asks for.
     pub terms: &'static str,
-    pub notes: Notes,
+    pub scratch: Scratch,
     /// Bound as `tables`.
     pub tables: Vec<[f32; 4]>,
     pub fast_path: Option<FastPath>,
 }
 
-impl Physics {
+impl TermKernels {
     /// Refuses a potential that is so weak that its energies would be rounded away.
     pub fn check_strength(&self) -> Result<()> {
         if self.sum_scale <= sum_scale(WEAKEST, 1.0) {
@@ -37,24 +37,24 @@ impl Physics {
     }
 }
 
-/// How the terms of one bond learn of its centre's other bonds: by four numbers each, from `bond_note`.
+/// How the terms of one neighbour learn of its centre's other neighbours: by four numbers each, from `neighbor_scratch`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Notes {
+pub(crate) enum Scratch {
     /// They do not.
     None,
     /// They are worked out each time, which takes no memory.
     Derived,
-    /// They are worked out once, and have room for a remark of two more.
+    /// They are worked out once, and have room for two more, the late scratch.
     Stored,
 }
 
-impl Notes {
-    /// The WGSL that defines `note_at`, on the engine's lists.
+impl Scratch {
+    /// The WGSL that defines `scratch_at`, on the engine's lists.
     pub(super) fn source(self) -> &'static str {
         match self {
-            Self::None => wgsl!("potential/no_notes"),
-            Self::Derived => concat!(wgsl!("potential/no_notes"), wgsl!("potential/derived_notes")),
-            Self::Stored => wgsl!("potential/stored_notes"),
+            Self::None => wgsl!("potential/no_scratch"),
+            Self::Derived => concat!(wgsl!("potential/no_scratch"), wgsl!("potential/derived_scratch")),
+            Self::Stored => wgsl!("potential/stored_scratch"),
         }
     }
 }

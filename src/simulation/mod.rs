@@ -116,7 +116,7 @@ impl Simulation {
         let variables = self.variables.iter().map(|(name, values)| (name, &values[..]));
         Script::parse(name, text).map_or_else(
             |error| vec![error],
-            |script| check(&script, (&*self.session.files, Reading::Structures), variables),
+            |script| check(&script, &*self.session.files, Reading::Structures, variables),
         )
     }
 

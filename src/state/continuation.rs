@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Frame, tally_value};
+use super::{Encoding, tally_value};
 use crate::gpu::Layout;
 
 /// What a fix remembers from step to step. All is empty until it has run.
@@ -44,7 +44,7 @@ pub(crate) struct SavedFix {
 pub(crate) struct Continuation {
     /// The steps ever taken, which random numbers are counted by. `reset_timestep` leaves it alone.
     pub steps_taken: u64,
-    pub frame: Option<Frame>,
+    pub encoding: Option<Encoding>,
     /// Hashes of the potential, and of all else but the atoms that the last forces depend on. While they stay,
     /// a run starts from those forces.
     pub signature: Option<[u32; 2]>,

@@ -46,7 +46,7 @@ shared_constants! {
     pub(crate) mod reason {
         LIST_IS_STALE = 1;
         LIST_IS_FULL = 2;
-        BONDS_ARE_FULL = 4;
+        SHORT_LIST_IS_FULL = 4;
         /// An atom has left the room that the encoding has beyond a free surface.
         PAST_THE_FENCE = 8;
         /// A force or a term of a sum is too large for its fixed-point number.
@@ -88,7 +88,7 @@ pub(crate) struct Header {
     pub reasons: u32,
     pub culprit: u32,
     pub list_needed: u32,
-    pub bonds_needed: [u32; MAX_TERMS],
+    pub neighbors_needed: [u32; MAX_TERMS],
     pub drift_used: f32,
 }
 
@@ -307,7 +307,7 @@ mod tests {
             ($($field:ident),*) => { [$((stringify!($field), std::mem::offset_of!(Header, $field)),)* ("words", size_of::<Header>())] };
         }
         let found = members.iter().map(|member| (member.name.as_deref().unwrap(), member.offset as usize));
-        assert!(found.eq(offsets!(halt, reasons, culprit, list_needed, bonds_needed, drift_used)));
+        assert!(found.eq(offsets!(halt, reasons, culprit, list_needed, neighbors_needed, drift_used)));
     }
 
     proptest::proptest! {

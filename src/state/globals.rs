@@ -2,7 +2,7 @@
 
 use glam::{DVec3, UVec2, UVec3, Vec3, Vec4};
 
-use super::Frame;
+use super::Encoding;
 use crate::gpu::{Layout, shared_struct};
 use crate::system::{Face, MAX_TYPES, System};
 
@@ -119,34 +119,34 @@ pub(crate) fn wide_value(UVec2 { x: low, y: high }: UVec2) -> f64 {
 }
 
 impl Geometry {
-    fn new(frame: &Frame) -> Self {
-        let ([edge, tilt, inverse_edge, inverse_tilt], period) = (frame.matrices, &frame.period);
+    fn new(encoding: &Encoding) -> Self {
+        let ([edge, tilt, inverse_edge, inverse_tilt], period) = (encoding.matrices, &encoding.period);
         let [exact_origin, exact_length, exact_tilt] =
             [period.lo, period.lengths(), period.tilt].map(Wide::new);
         let origin = period.lo.as_vec3();
         Self { edge, tilt, inverse_edge, inverse_tilt, origin, exact_origin, exact_length, exact_tilt }
     }
 
-    /// Copies into a frame what the GPU has changed. What it has not keeps all its digits.
-    pub fn update(&self, frame: &mut Frame) {
-        let before = Self::new(frame);
+    /// Copies into an encoding what the GPU has changed. What it has not keeps all its digits.
+    pub fn update(&self, encoding: &mut Encoding) {
+        let before = Self::new(encoding);
         let exact = |geometry: &Self| {
             [geometry.exact_origin, geometry.exact_length, geometry.exact_tilt].map(|wide| wide.get())
         };
         let ([origin, length, tilt], [old_origin, old_length, old_tilt]) = (exact(self), exact(&before));
         let (moved, leaned) = (origin.cmpne(old_origin) | length.cmpne(old_length), tilt.cmpne(old_tilt));
-        let period = &mut frame.period;
+        let period = &mut encoding.period;
         period.lo = DVec3::select(moved, origin, period.lo);
         period.hi = DVec3::select(moved, origin + length, period.hi);
         period.tilt = DVec3::select(leaned, tilt, period.tilt);
-        frame.deformed |= (moved | leaned).any();
-        frame.matrices = [self.edge, self.tilt, self.inverse_edge, self.inverse_tilt];
+        encoding.deformed |= (moved | leaned).any();
+        encoding.matrices = [self.edge, self.tilt, self.inverse_edge, self.inverse_tilt];
     }
 }
 
 impl Globals {
     /// `flip_limit` is the share of its axis past which a tilt halts the run.
-    pub fn new(system: &System, frame: &Frame, timestep: f64, flip_limit: f32) -> Self {
+    pub fn new(system: &System, encoding: &Encoding, timestep: f64, flip_limit: f32) -> Self {
         let mut atom_types = [AtomType::zero(); MAX_TYPES];
         for (atom_type, &mass) in atom_types.iter_mut().zip(&system.masses) {
             let inertia = mass * system.units.mvv_to_energy();
@@ -156,11 +156,11 @@ impl Globals {
                 inertia: inertia as f32,
             };
         }
-        let (cell, period, geometry) = (&system.cell, &frame.period, Geometry::new(frame));
+        let (cell, period, geometry) = (&system.cell, &encoding.period, Geometry::new(encoding));
         // Each face is at its floor or, if it follows the atoms, beyond them. All are fractions of the period.
         let faces = |side: usize| {
             let floor = |axis: usize| match cell.boundary[axis][side] {
-                Face::Periodic | Face::Fixed => frame.inner_span()[side][axis],
+                Face::Periodic | Face::Fixed => encoding.inner_span()[side][axis],
                 Face::Shrink => 1.0 - side as f64,
                 Face::ShrinkOutward => (cell.original[side][axis] - period.lo[axis]) / period.lengths()[axis],
             };
@@ -170,11 +170,11 @@ impl Globals {
         let can_flip = crate::system::TILTS.map(|axes| axes.iter().all(|&axis| cell.periodic().test(axis)));
         let own = SystemState {
             geometry,
-            fence_start: frame.fence[0],
+            fence_start: encoding.fence[0],
             atoms: system.atoms.len() as u32,
-            fence_span: frame.fence[1] - frame.fence[0],
+            fence_span: encoding.fence[1] - encoding.fence[0],
             timestep: timestep as f32,
-            thinnest: frame.thinnest.as_vec3(),
+            thinnest: encoding.thinnest.as_vec3(),
             flip_limit: can_flip.map(|can| if can { flip_limit.min(1e9) } else { 1e9 }).into(),
             squeeze: 0.0,
             listed_edge: geometry.inverse_edge,
@@ -183,6 +183,6 @@ impl Globals {
             upper: faces(1),
             padding: cell.padding().as_vec3(),
         };
-        Self { own, cutoff: frame.cutoff as f32, atom_types, constants: Layout::zero(), fixes: Fixes }
+        Self { own, cutoff: encoding.cutoff as f32, atom_types, constants: Layout::zero(), fixes: Fixes }
     }
 }

@@ -1,11 +1,11 @@
 //! The atoms on the GPU.
 //!
 //! They are stored in an order that keeps neighbours close, and each carries its id. Copying them to the
-//! host and back changes no bit, as long as the [`Frame`] stays.
+//! host and back changes no bit, as long as the [`Encoding`] stays.
 
 mod continuation;
 mod control;
-mod frame;
+mod encoding;
 mod globals;
 
 use std::sync::LazyLock;
@@ -19,7 +19,7 @@ pub(crate) use control::{
     MAX_TICKS, Report, Slot, Submitted, TALLY_WORDS, action, exact_tally, reason, tallies, tally_value,
     tally_words,
 };
-pub(crate) use frame::{Frame, flip_back};
+pub(crate) use encoding::{Encoding, flip_back};
 pub(crate) use globals::{MAX_CONSTANTS, MAX_FIX_WORDS, Wide, wide_value};
 
 use self::globals::{Geometry, Globals};
@@ -58,7 +58,7 @@ pub(crate) fn system_sources() -> [&'static str; 2] {
 pub(crate) struct State {
     pub gpu: Gpu,
     /// As of the latest snapshot that has been taken in.
-    pub frame: Frame,
+    pub encoding: Encoding,
     pub control: Control,
     /// The potential's element for each atom type.
     elements: Vec<u32>,
@@ -83,7 +83,7 @@ pub(crate) struct Download(Vec<Readback<Entry>>);
 
 impl State {
     /// Uploads the atoms. [`Self::upload_globals`] must follow.
-    pub fn new(gpu: &Gpu, system: &System, frame: Frame, elements: &[u32]) -> Result<Self> {
+    pub fn new(gpu: &Gpu, system: &System, encoding: Encoding, elements: &[u32]) -> Result<Self> {
         let names = ARRAYS.into_iter().chain(std::iter::repeat("per-atom column"));
         let array = |(name, width): (&str, usize)| {
             Ok(Array { buffer: Buffer::zeroed(gpu, name, width * system.atoms.len())?, width })
@@ -91,7 +91,7 @@ impl State {
         let arrays = names.zip(widths(system)).map(array);
         let mut state = Self {
             gpu: gpu.clone(),
-            frame,
+            encoding,
             control: Control::new(gpu)?,
             elements: elements.to_vec(),
             atoms: 0,
@@ -135,7 +135,7 @@ impl State {
     pub fn with_own_control(&self) -> Result<Self> {
         Ok(Self {
             gpu: self.gpu.clone(),
-            frame: self.frame.clone(),
+            encoding: self.encoding.clone(),
             control: Control::new(&self.gpu)?,
             elements: self.elements.clone(),
             atoms: self.atoms,
@@ -153,7 +153,7 @@ impl State {
         constants: &[[f32; 4]],
         fixes: &FixWords,
     ) -> Result<()> {
-        let mut globals = Globals::new(system, &self.frame, timestep, flip_limit);
+        let mut globals = Globals::new(system, &self.encoding, timestep, flip_limit);
         globals.constants.iter_mut().zip(constants).for_each(|(row, &values)| *row = values.into());
         self.globals.write(&self.gpu, 0, &[&globals.to_words()[..], &fixes.structs].concat())?;
         Ok(self.control.write_tallies(&self.gpu, &fixes.tallies)?)
@@ -163,9 +163,9 @@ impl State {
         (self.atoms, self.columns) =
             (system.atoms.len(), system.columns.in_use().map(|column| column.id).collect());
         let bits = |vector: DVec3| UVec3::from(vector.as_vec3().to_array().map(f32::to_bits));
-        let (frame, elements) = (&self.frame, &self.elements);
+        let (encoding, elements) = (&self.encoding, &self.elements);
         let entries = |atom: &Atom| {
-            let (words, wraps) = frame.encode(atom.position);
+            let (words, wraps) = encoding.encode(atom.position);
             // Multiples of the golden ratio spread any run of ids evenly over the phases.
             let phase = atom.id.wrapping_mul(0x9e37_79b1) >> 17;
             let position = words.extend(atom.kind | elements[atom.kind as usize] << 8 | phase << 16);
@@ -210,7 +210,7 @@ impl State {
         let assembly = Assembly::new(&self.gpu, label)
             .sources(&system_sources())
             .sources(&[wgsl!("lib/fixed"), wgsl!("lib/sum")])
-            .set("TRICLINIC", self.frame.period.triclinic)
+            .set("TRICLINIC", self.encoding.period.triclinic)
             .bind("system", &self.globals);
         ARRAYS.iter().zip(&self.arrays).fold(self.control.include(assembly), |assembly, (name, array)| {
             assembly.bind(*name, &array.buffer)
@@ -241,10 +241,10 @@ impl State {
             .dispatch("snapshot", 1)?)
     }
 
-    /// Updates the frame and the fixes' words from a snapshot.
+    /// Updates the encoding and the fixes' words from a snapshot.
     pub fn take_in(&mut self, snapshot: &[u32], fixes: &mut FixWords) {
         let (geometry, rest) = snapshot.split_at(Geometry::WORDS);
-        Geometry::read(geometry).update(&mut self.frame);
+        Geometry::read(geometry).update(&mut self.encoding);
         let (structs, rest) = rest.split_at(fixes.structs.len());
         *fixes = FixWords { structs: structs.to_vec(), tallies: rest[..fixes.tallies.len()].to_vec() };
     }
@@ -275,14 +275,14 @@ impl State {
         let mut recorder = self.gpu.recorder();
         let download = self.download(&mut recorder)?;
         recorder.submit()?;
-        download.apply(&self.frame, system).await
+        download.apply(&self.encoding, system).await
     }
 }
 
 impl Download {
     /// Updates the system that was uploaded, and returns each stored atom's index in it. A position or
     /// velocity that has not changed keeps all the digits that the host had.
-    pub async fn apply(self, frame: &Frame, system: &mut System) -> Result<Vec<u32>> {
+    pub async fn apply(self, encoding: &Encoding, system: &mut System) -> Result<Vec<u32>> {
         let mut arrays = Vec::new();
         for readback in self.0 {
             arrays.push(readback.get().await?);
@@ -297,13 +297,13 @@ impl Download {
         }
         let words = |entry: &Entry| UVec3::from_slice(entry);
         let lowest = positions.iter().map(words).fold(UVec3::MAX, UVec3::min);
-        frame.update(&mut system.cell, [lowest, positions.iter().map(words).fold(UVec3::MIN, UVec3::max)]);
+        encoding.update(&mut system.cell, [lowest, positions.iter().map(words).fold(UVec3::MIN, UVec3::max)]);
         let floats = |entry: &Entry| Vec3::from(words(entry).to_array().map(f32::from_bits));
         system.atoms.par_iter_mut().zip(slots).with_min_len(4096).for_each(|(atom, slot)| {
             let (position, image) = (words(&positions[slot]), words(&tags[slot]).as_ivec3());
-            let (held, wraps) = frame.encode(atom.position);
-            if frame.deformed || (held, atom.image.wrapping_add(wraps)) != (position, image) {
-                (atom.position, atom.image) = (frame.decode(position), image);
+            let (held, wraps) = encoding.encode(atom.position);
+            if encoding.deformed || (held, atom.image.wrapping_add(wraps)) != (position, image) {
+                (atom.position, atom.image) = (encoding.decode(position), image);
             }
             if atom.velocity.as_vec3() != floats(&motions[slot]) {
                 atom.velocity = floats(&motions[slot]).as_dvec3();

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use crate::error::Result;
 use crate::io::checkpoint::Checkpoint;
 use crate::io::data::{self, Settings};
-use crate::state::Frame;
+use crate::state::Encoding;
 use crate::system::{AtomStyle, System, Units};
 use crate::testing::{
     ALLOY, crystal, data_files, evaluate, every_style, heated, potential_of, read_sw, seeded, sheared,
@@ -186,7 +186,7 @@ proptest! {
 #[test]
 fn a_checkpoint_that_no_run_could_have_made_is_refused() {
     let good = Checkpoint::decode(&include_bytes!("../../tests/data/version-1.restart")[..]).unwrap();
-    let changes: [fn(&mut Frame); 6] = [
+    let changes: [fn(&mut Encoding); 6] = [
         |frame| frame.period.hi.y = 1e14,
         |frame| frame.period.tilt.x = f64::NAN,
         |frame| frame.fence.reverse(),
@@ -196,7 +196,7 @@ fn a_checkpoint_that_no_run_could_have_made_is_refused() {
     ];
     let mut checkpoints = vec![good; changes.len() + 3];
     for (change, checkpoint) in changes.iter().zip(&mut checkpoints[3..]) {
-        change(checkpoint.continuation.frame.as_mut().unwrap());
+        change(checkpoint.continuation.encoding.as_mut().unwrap());
     }
     checkpoints[0].system.cell.original[1].z = -1e121;
     (checkpoints[1].system.cell.lo.y, checkpoints[1].system.cell.hi.y) = (0.0, 1e-320);

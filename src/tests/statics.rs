@@ -42,8 +42,9 @@ fn past_the_limit_both_are_single_and_that_is_said_once() {
         let (mut rows, scope) = (Rows::default(), Scope::new(&names, &files));
         pollster::block_on(async {
             driver.run(&gpu, scope, driver.clock_for(0, [0; 2]), &mut rows).await?;
-            let task = (Settings::default(), GOAL);
-            driver.minimize(&gpu, scope, driver.clock_for(1000, [0; 2]), task, &mut rows).await?;
+            driver
+                .minimize(&gpu, scope, driver.clock_for(1000, [0; 2]), Settings::default(), GOAL, &mut rows)
+                .await?;
             let step = driver.step();
             driver.run(&gpu, scope, driver.clock_for(step, [step; 2]), &mut rows).await
         })

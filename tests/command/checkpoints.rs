@@ -54,6 +54,28 @@ fn a_force_that_depends_on_the_temperature() {
 }
 
 #[test]
+fn a_servo_on_the_centre_of_mass() {
+    let fixes = "group few id 1:8\nvariable pull equal 2*(ramp(3,5)-xcm(few,x))-vcm(few,x)/50\nfix move all nve\n\
+                 fix pull few addforce v_pull 0 0\n";
+    assert_eq!(keeps_the_bits(&hot(), fixes)[0], 0.0);
+}
+
+/// Three columns are more than one stage can bind.
+#[test]
+fn tethers_under_a_barostat() {
+    let fixes = "group few id 1:20\nfix a few spring/self 0.5 xy\nfix b all spring/self 0.1\nfix c few spring/self 0.2 z\n\
+                 fix bath all npt temp 3000 3000 0.1 iso 0 0 1\n";
+    assert!(keeps_the_bits(&hot(), fixes)[0] != 0.0);
+}
+
+#[test]
+fn tethered_atoms_that_evaporate() {
+    let fixes = "region top block INF INF INF INF 6.5 INF units box\nfix pump all evaporate 50 2 top 5\nfix tie all spring/self 0.1\n\
+                 fix move all nve\nfix bath all langevin 3000 3000 0.1 7\n";
+    assert_eq!(keeps_the_bits(&hot(), fixes)[0], 0.0);
+}
+
+#[test]
 fn npt_through_a_flip() {
     let start = format!(
         "{}change_box all xy final 0 remap units box\n",
@@ -93,6 +115,40 @@ fn a_stored_version_1_file_opens_whole() {
     let out = Folder::new().run(&script);
     assert_near(&printed(&out, "kept"), &[20.0, 0.002, 0.04, 64.0, 32.0, 1797.472], 1e-9, 0.0);
     assert_near(&printed(&out, "later"), &[485.986172, -0.0776429196, 10.85498692, 30.37733394], 0.0, 1e-4);
+}
+
+/// Each file was written at step 20 by `stored.in`, and LAMMPS gives these values for that script.
+#[test]
+fn stored_files_bring_back_the_pair_style_the_columns_and_the_order_of_atoms() {
+    let script = include_str!("../data/stored.in");
+    let (_, rest) = script.split_once("write_restart stored.restart\n").unwrap();
+    for (file, tether, expected) in [
+        ("version-1-stored.restart", "", [0.595868086, -3.85613873, -0.0318843751, 0.044039857, 2.23823719]),
+        (
+            "version-2.restart",
+            "fix tether all spring/self 2",
+            [0.579642362, -3.87510904, -0.0319608076, 0.0428773473, 2.23620307],
+        ),
+    ] {
+        let path = project("tests/data").join(file);
+        let out = Folder::new().run(&format!(
+            "read_restart \"{}\"\nfix bath all nvt temp 1 1 0.5\ncompute moved all msd\n{tether}\n{rest}",
+            path.display()
+        ));
+        assert_near(&printed(&out, "later"), &expected, 0.0, 1e-4);
+    }
+}
+
+#[test]
+fn a_section_from_a_later_release_is_named() {
+    let mut bytes = std::fs::read(project("tests/data/version-2.restart")).unwrap();
+    bytes.extend([&[7][..], b"charges", &[0; 8]].concat());
+    let (length, checksum) = (bytes.len() as u64 - 32, crc32fast::hash(&bytes[32..]));
+    bytes.splice(20..32, [&length.to_le_bytes()[..], &checksum.to_le_bytes()].concat());
+    assert_has(
+        &Folder::new().write("new", bytes).refuse("read_restart new"),
+        &["section `charges`", "newer"],
+    );
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod examples;
 mod flags;
 mod formats;
 mod formulas;
+mod hybrid;
 mod language;
 #[cfg(target_os = "linux")]
 mod limits;
@@ -15,10 +16,12 @@ mod measuring;
 mod messages;
 #[cfg(target_os = "linux")]
 mod mishaps;
+mod population;
 mod potentials;
 mod scripts;
 mod statics;
 mod structure;
+mod tethers;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -157,6 +160,16 @@ fn assert_near(ours: &[f64], expected: &[f64], absolute: f64, relative: f64) {
         ours.len() == expected.len() && ours.iter().zip(expected).all(near),
         "{ours:?} is not {expected:?}"
     );
+}
+
+/// Compares the columns of two logs' thermo tables. Each entry has some titles, and their absolute tolerance.
+#[track_caller]
+fn assert_columns(ours: &str, expected: &str, tolerances: &[(&str, f64)]) {
+    for (titles, tolerance) in tolerances {
+        for title in titles.split(' ') {
+            assert_near(&column(ours, title), &column(expected, title), *tolerance, 0.0);
+        }
+    }
 }
 
 #[track_caller]

@@ -99,3 +99,25 @@ fn bad_labels_and_cells_in_a_data_file_are_named() {
         assert_has(&error, &[cause, "bad:"]);
     }
 }
+
+/// A run counts on the GPU, in dumps and in sums, and `write_dump` after it on the host. The cutoffs reach past the
+/// potential's, past half of the cell, and across the gap that the GPU has between free faces.
+#[test]
+fn coordination_is_the_same_on_the_gpu_and_on_the_host() {
+    for (boundary, cell) in [("p p p", "prism 0 3 0 1 0 2 0.4 0 0"), ("s p f", "block -0.1 2.1 0 2 -0.4 1.9")]
+    {
+        let (folder, columns) = (Folder::new(), "id c_near c_far[1] c_far[2]");
+        let out = folder.run(&format!(
+            "units metal \n boundary {boundary} \n lattice diamond 5.431 \n region cell {cell} \n create_box 2 cell
+            region core block INF INF INF INF 0 1.7 \n create_atoms 1 region core basis 3 2 \n mass * 28
+            pair_style sw \n pair_coeff * * Si.sw Si Si \n velocity all create 2000 3 \n fix 1 all nve \n group some id 5:40
+            compute near some coord/atom cutoff 2.4 \n compute far all coord/atom cutoff 9 group some 1 1*2
+            compute sum all reduce sum c_far[2] \n thermo_style custom step c_sum \n thermo 10
+            dump 1 all custom 30 gpu.*.dump {columns} \n run 30 \n undump 1 \n run 0 \n write_dump all custom host.dump {columns}"
+        ));
+        let host = folder.read("host.dump");
+        assert_eq!(folder.read("gpu.30.dump"), host);
+        let sum: f64 = host.lines().skip(9).map(|line| crate::numbers(line).unwrap()[3]).sum();
+        assert!(sum > 500.0 && crate::column(&out, "c_sum")[3] == sum);
+    }
+}

@@ -72,7 +72,7 @@ fn coupled_stress(aim: Target, kinetic: Upper) -> Upper {
     return Upper(select(diagonal, vec3(mean), aim.coupled > vec3(0.0)), kinetic.shear + virial.shear);
 }
 
-// Tells the atoms how much the cell has used of the skin, and halts if the frame no longer serves.
+// Tells the atoms how much the cell has used of the skin, and halts if the encoding no longer serves.
 fn check_cell() {
     let strain = upper_times(Upper(geometry.edge, geometry.tilt), Upper(this_system().listed_edge, this_system().listed_tilt));
     // Gershgorin's bound on the smallest eigenvalue of the strain's symmetric part.

@@ -19,7 +19,7 @@ override VIRIAL_DETAIL: u32;
 override STEP_EXTENT: bool;
 override EXTENT_WORD: u32;
 override CELL_CHANGES: bool;
-// The share of the leash from which a displacement is reported.
+// The share of `max_drift` from which a displacement is reported.
 override REPORTED_SHARE: f32;
 
 var<storage, read_write> positions: array<vec4<u32>>;

@@ -5,7 +5,7 @@ const GROUP_SIZE = 128u;
 
 override LANES = 1u;
 
-// A bond is one word: its end's index, under its end's element.
+// A neighbour is one word: its index, under its element.
 const ELEMENT_SHIFT = 27u;
 const ATOM_MASK = (1u << ELEMENT_SHIFT) - 1u;
 
@@ -45,7 +45,7 @@ struct Status {
     words: array<atomic<u32>>,
 }
 
-// A row's short list. Its bonds have the places in `bonds` that its first entries have in the caller's list,
+// A row's short list. Its neighbours have the places in `neighbors` that its first entries have in the caller's list,
 // so there is always room for them.
 struct ShortList {
     centre: u32,
@@ -70,7 +70,7 @@ var<storage, read_write> status: Status;
 // The bits of x, y, z and the type, so that a NaN can be seen.
 var<storage, read> positions: array<vec4<u32>>;
 var<storage, read_write> short_lists: array<ShortList>;
-var<storage, read_write> bonds: array<u32>;
+var<storage, read_write> neighbors: array<u32>;
 
 // The site without its atom and list.
 fn locate(invocation: Invocation) -> Site {

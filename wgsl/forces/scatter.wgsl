@@ -1,18 +1,18 @@
-// Walks the short lists of a caller's atoms, as the source of bonds for terms.wgsl, and adds to the caller's
+// Walks the short lists of a caller's atoms, as the source of neighbours for terms.wgsl, and adds to the caller's
 // fixed-point buffers. `accumulators` holds the forces. Each buffer has a plane for each component.
 
 var<storage, read_write> energies: array<atomic<u32>>;
 var<storage, read_write> virials: array<atomic<u32>>;
 
-// The bonds are dealt to the lanes in turn.
-fn bond_count(site: Site, lane: u32) -> u32 {
+// The neighbours are dealt to the lanes in turn.
+fn neighbor_count(site: Site, lane: u32) -> u32 {
     return (site.list.count + LANES - 1u - lane) / LANES;
 }
 
-fn bond_at(site: Site, lane: u32, slot: u32) -> Bond {
-    let word = bonds[site.list.start + (slot * LANES + lane) * shape.entry_step];
+fn neighbor_at(site: Site, lane: u32, slot: u32) -> Neighbor {
+    let word = neighbors[site.list.start + (slot * LANES + lane) * shape.entry_step];
     let other = word & ATOM_MASK;
-    return Bond(other, word >> ELEMENT_SHIFT, separation(positions[site.atom], positions[other]));
+    return Neighbor(other, word >> ELEMENT_SHIFT, separation(positions[site.atom], positions[other]));
 }
 
 fn deposit_force(atom: u32, force: vec3<f32>) {
@@ -59,7 +59,7 @@ fn scatter(invocation: Invocation) {
         site.atom = site.list.centre;
         site.live = site.list.count > 0u;
     }
-    let terms = walk_bonds(site, site.list.element);
+    let terms = walk_neighbors(site, site.list.element);
     if ENERGY == TOTAL && leads(site) {
         tally(0u, terms.energy);
     }

@@ -3,7 +3,7 @@
 
 override PADDED = false;
 override MAX_NEIGHBORS: u32;
-override MAX_BONDS: u32;
+override MAX_SHORT_LIST: u32;
 
 // The caller may keep flags in the top two bits of an entry.
 const INDEX_MASK = 0x3fffffffu;
@@ -14,7 +14,7 @@ var<storage, read> owned: array<u32>;
 var<storage, read> extents: array<u32>;
 var<storage, read> entries: array<u32>;
 
-var<workgroup> bonds_found: array<atomic<u32>, GROUP_SIZE>;
+var<workgroup> neighbors_found: array<atomic<u32>, GROUP_SIZE>;
 
 // NO_ELEMENT if the atom's type or position is bad.
 fn checked_element(atom: u32, bits: vec4<u32>) -> u32 {
@@ -66,7 +66,7 @@ fn checked_row(row: u32) -> ShortList {
     return ShortList(centre, element, start, count);
 }
 
-// The lanes' bonds land in any order, which does not matter, as every sum over them is of integers.
+// The lanes' neighbours land in any order, which does not matter, as every sum over them is of integers.
 fn keep_if_bonded(site: Site, here: vec4<u32>, other: u32) {
     if other >= shape.atoms {
         fail(BAD_NEIGHBOR, site.list.centre, other);
@@ -83,8 +83,8 @@ fn keep_if_bonded(site: Site, here: vec4<u32>, other: u32) {
         fail(TERM_TOO_LARGE, site.list.centre, 0u);
         return;
     }
-    let slot = atomicAdd(&bonds_found[site.local / LANES], 1u);
-    bonds[site.list.start + slot * shape.entry_step] = other | (element << ELEMENT_SHIFT);
+    let slot = atomicAdd(&neighbors_found[site.local / LANES], 1u);
+    neighbors[site.list.start + slot * shape.entry_step] = other | (element << ELEMENT_SHIFT);
 }
 
 @compute @workgroup_size(GROUP_SIZE)
@@ -102,8 +102,8 @@ fn shorten(invocation: Invocation) {
     }
     workgroupBarrier();
     if leads(site) {
-        site.list.count = atomicLoad(&bonds_found[site.local / LANES]);
-        if site.list.count > MAX_BONDS {
+        site.list.count = atomicLoad(&neighbors_found[site.local / LANES]);
+        if site.list.count > MAX_SHORT_LIST {
             fail(TOO_MANY_BONDS, site.list.centre, site.list.count);
             site.list.count = 0u;
         }

@@ -15,7 +15,7 @@ const RUN = 24u;
 override WIDTH = 1u;
 override ENTRY = 0u;
 
-// The largest share of the leash that an anchor is put ahead of its atom.
+// The largest share of `max_drift` that an anchor is put ahead of its atom.
 override LEAD_SHARE: f32;
 
 var<uniform> grid: Grid;
@@ -47,7 +47,7 @@ fn sort_key(anchor: vec4<u32>) -> u32 {
     return row_start(grid, bin.y, bin.z) + bin.x;
 }
 
-// An atom that passes its anchor half way through a list's life stays within the leash about twice as long.
+// An atom that passes its anchor half way through a list's life stays within `max_drift` about twice as long.
 fn anchor_of(atom: u32) -> vec3<u32> {
     let gain = forces[atom].xyz * (atom_type_of(positions[atom]).half_kick * tick.lead);
     let way = (motions[atom].velocity + gain) * (this_system().timestep * tick.lead);

@@ -1,6 +1,6 @@
-// Filters an atom's list by the cutoff into its bonds. The potential gives
+// Filters an atom's list by the cutoff into its short list. The potential gives
 //     fn cutoff_squared(centre: u32, end: u32) -> f32                     for two elements, and
-//     fn found_bond(site: Site, elements: vec2<u32>, delta: vec3<f32>)    which is told of each bond.
+//     fn found_neighbor(site: Site, elements: vec2<u32>, delta: vec3<f32>)    which is told of each neighbour.
 // sole_term.wgsl or one_of_terms.wgsl says which element an atom is.
 
 // Whether a list that is too short halts the run, rather than being only counted.
@@ -9,29 +9,29 @@ override MUST_FIT = true;
 var<storage, read> positions: array<vec4<u32>>;
 var<storage, read> list: array<vec4<u32>>;
 var<storage, read> list_lengths: array<u32>;
-var<storage, read_write> bonds: array<u32>;
+var<storage, read_write> neighbors: array<u32>;
 
-var<private> bonds_found: u32;
+var<private> neighbors_found: u32;
 
-fn is_bond(here: vec4<u32>, there: vec4<u32>, delta: vec3<f32>) -> bool {
+fn is_neighbor(here: vec4<u32>, there: vec4<u32>, delta: vec3<f32>) -> bool {
     return term_acts_between(here, there) & (dot(delta, delta) < cutoff_squared(term_element(here), term_element(there)));
 }
 
-fn keep_bond(site: Site, other: u32, elements: vec2<u32>, shift: vec3<i32>, delta: vec3<f32>) {
-    if bonds_found < range.bond_capacity {
-        let word = first_word_of(bonds_found);
-        bonds[bond_word(site, site.lane, word)] = other | (elements.y << ELEMENT_SHIFT);
+fn keep_neighbor(site: Site, other: u32, elements: vec2<u32>, shift: vec3<i32>, delta: vec3<f32>) {
+    if neighbors_found < range.neighbor_capacity {
+        let word = first_word_of(neighbors_found);
+        neighbors[neighbor_word(site, site.lane, word)] = other | (elements.y << ELEMENT_SHIFT);
         if THIN {
             let bytes = (bitcast<vec3<u32>>(shift) & vec3(0xffu)) << vec3(0u, 8u, 16u);
-            bonds[bond_word(site, site.lane, word + 1u)] = bytes.x | bytes.y | bytes.z;
+            neighbors[neighbor_word(site, site.lane, word + 1u)] = bytes.x | bytes.y | bytes.z;
         }
     }
     // Atoms in one place have no direction between them, and what a GPU makes of that is not defined.
     if dot(delta, delta) < 1e-12 * system.cutoff * system.cutoff {
         fail_now(OUT_OF_RANGE, site.atom);
     }
-    found_bond(site, elements, delta);
-    bonds_found++;
+    found_neighbor(site, elements, delta);
+    neighbors_found++;
 }
 
 fn filter_images(site: Site, here: vec4<u32>, other: u32) {
@@ -41,8 +41,8 @@ fn filter_images(site: Site, here: vec4<u32>, other: u32) {
             for (var x = -IMAGES_X; x <= IMAGES_X; x++) {
                 let shift = vec3(x, y, z);
                 let delta = image_separation(here.xyz, there.xyz, shift);
-                if is_bond(here, there, delta) && (other != site.atom || any(shift != vec3(0))) {
-                    keep_bond(site, other, vec2(term_element(here), term_element(there)), shift, delta);
+                if is_neighbor(here, there, delta) && (other != site.atom || any(shift != vec3(0))) {
+                    keep_neighbor(site, other, vec2(term_element(here), term_element(there)), shift, delta);
                 }
             }
         }
@@ -66,19 +66,19 @@ fn filter_thin(site: Site, here: vec4<u32>, chunks: u32) {
     }
 }
 
-fn bond_bit(site: Site, here: vec4<u32>, other: u32, bit: u32) -> u32 {
+fn neighbor_bit(site: Site, here: vec4<u32>, other: u32, bit: u32) -> u32 {
     let there = positions[other];
-    return select(0u, bit, is_bond(here, there, separation(here.xyz, there.xyz)) & (other != site.atom));
+    return select(0u, bit, is_neighbor(here, there, separation(here.xyz, there.xyz)) & (other != site.atom));
 }
 
-fn bond_bits(site: Site, here: vec4<u32>, others: vec4<u32>) -> u32 {
-    return bond_bit(site, here, others.x, 1u) | bond_bit(site, here, others.y, 2u)
-        | bond_bit(site, here, others.z, 4u) | bond_bit(site, here, others.w, 8u);
+fn neighbor_bits(site: Site, here: vec4<u32>, others: vec4<u32>) -> u32 {
+    return neighbor_bit(site, here, others.x, 1u) | neighbor_bit(site, here, others.y, 2u)
+        | neighbor_bit(site, here, others.z, 4u) | neighbor_bit(site, here, others.w, 8u);
 }
 
 fn keep_nearest(site: Site, here: vec4<u32>, other: u32) {
     let there = positions[other];
-    keep_bond(site, other, vec2(term_element(here), term_element(there)), vec3(0), separation(here.xyz, there.xyz));
+    keep_neighbor(site, other, vec2(term_element(here), term_element(there)), vec3(0), separation(here.xyz, there.xyz));
 }
 
 fn chunk_below(site: Site, chunk: u32, chunks: u32) -> vec4<u32> {
@@ -98,7 +98,7 @@ fn filter_nearest(site: Site, here: vec4<u32>, chunks: u32, first_chunk: vec4<u3
         for (var chunk = first; chunk < min(chunks, first + 8u * LANES); chunk += LANES) {
             let others = next;
             next = chunk_below(site, chunk + LANES, chunks);
-            mask |= bond_bits(site, here, others) << shift;
+            mask |= neighbor_bits(site, here, others) << shift;
             shift += 4u;
         }
         for (; mask != 0u; mask &= mask - 1u) {
@@ -108,19 +108,19 @@ fn filter_nearest(site: Site, here: vec4<u32>, chunks: u32, first_chunk: vec4<u3
     }
 }
 
-// With many lanes, a step waits for the one with the most bonds. Bonds come in runs, so this deals out single entries.
+// With many lanes, a step waits for the one with the most neighbours. Neighbours come in runs, so this deals out single entries.
 fn filter_dealt(site: Site, here: vec4<u32>, chunks: u32) {
     for (var first = site.lane; first < 4u * chunks; first += 4u * LANES) {
         let entries = first + vec4(0u, 1u, 2u, 3u) * LANES;
         let others = vec4(entry_or_own(site, entries.x, chunks), entry_or_own(site, entries.y, chunks), entry_or_own(site, entries.z, chunks), entry_or_own(site, entries.w, chunks));
-        for (var mask = bond_bits(site, here, others); mask != 0u; mask &= mask - 1u) {
+        for (var mask = neighbor_bits(site, here, others); mask != 0u; mask &= mask - 1u) {
             let pair = select(others.zw, others.xy, (mask & 3u) != 0u);
             keep_nearest(site, here, select(pair.y, pair.x, firstTrailingBit(mask) % 2u == 0u));
         }
     }
 }
 
-fn find_bonds(site: Site, here: vec4<u32>) {
+fn find_neighbors(site: Site, here: vec4<u32>) {
     let chunks = list_lengths[site.atom];
     let first_chunk = chunk_below(site, site.lane, range.list_capacity);
     if !site.live {
@@ -133,9 +133,9 @@ fn find_bonds(site: Site, here: vec4<u32>) {
     } else {
         filter_nearest(site, here, chunks, first_chunk);
     }
-    bonds[bond_word(site, site.lane, 0u)] = min(bonds_found, range.bond_capacity);
-    if MUST_FIT && bonds_found > range.bond_capacity {
-        atomicMax(&status.bonds_needed[range.term], bonds_found);
-        halt_now(BONDS_ARE_FULL);
+    neighbors[neighbor_word(site, site.lane, 0u)] = min(neighbors_found, range.neighbor_capacity);
+    if MUST_FIT && neighbors_found > range.neighbor_capacity {
+        atomicMax(&status.neighbors_needed[range.term], neighbors_found);
+        halt_now(SHORT_LIST_IS_FULL);
     }
 }

@@ -5,7 +5,7 @@
 
 var<storage, read> list: array<vec4<u32>>;
 var<storage, read> list_lengths: array<u32>;
-var<storage, read> bonds: array<u32>;
+var<storage, read> neighbors: array<u32>;
 
 // The bits of the smallest square, which must not be 0.
 var<private> nearest_square: u32 = 0x7f800000u;

@@ -1,6 +1,6 @@
 // The step's side of pair_forces.wgsl.
 
-var<storage, read> bonds: array<u32>;
+var<storage, read> neighbors: array<u32>;
 
 fn potential_force(site: Site) -> vec3<f32> {
     return bitcast<vec3<f32>>(record(0u, site.atom).xyz);

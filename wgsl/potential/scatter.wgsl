@@ -8,10 +8,10 @@ var<storage, read_write> accumulators: array<atomic<i32>>;
 // Where a measurement's sums go in its slot. The virial that goes with the forces is the step's own sum.
 override SUMS_OFFSET = 0u;
 
-fn bond_at(site: Site, lane: u32, slot: u32) -> Bond {
-    let other = bonded_atom(site, lane, slot);
+fn neighbor_at(site: Site, lane: u32, slot: u32) -> Neighbor {
+    let other = neighbor_atom(site, lane, slot);
     let there = positions[other];
-    return Bond(other, term_element(there), bond_vector(site, lane, slot, positions[site.atom].xyz, there.xyz));
+    return Neighbor(other, term_element(there), neighbor_vector(site, lane, slot, positions[site.atom].xyz, there.xyz));
 }
 
 // Lets an atom's lanes see what the others have written. Every thread must call it.
@@ -69,9 +69,9 @@ fn scatter(invocation: Invocation) {
     var site = locate(invocation);
     let here = positions[site.atom];
     site.live &= term_has(here);
-    find_bonds(site, here);
+    find_neighbors(site, here);
     share_among_lanes();
-    let terms = walk_bonds(site, term_element(here));
+    let terms = walk_neighbors(site, term_element(here));
     if leads(site) {
         if ENERGY == TOTAL {
             tally(0u, terms.energy);

@@ -1,11 +1,11 @@
-// The walk over a centre's bonds that all potentials share. The potential gives
+// The walk over a centre's neighbours that all potentials share. The potential gives
 //     fn cutoff_squared(centre: u32, end: u32) -> f32
-//     fn prepare_centre(site: Site, centre: u32) -> f32    any energy that belongs to no bond; every thread calls it
-//     fn bond_terms(site: Site, centre: u32, slot: u32, bond: Bond) -> BondTerms
-// and, if it calls `note_at`,
-//     fn bond_note(centre: u32, end: u32, delta: vec3<f32>) -> vec4<f32>.
-// The source of the bonds gives `Site` (with `atom`, `lane`, `local` and `live`), `leads`, `bond_count`,
-// `bond_at`, `note_at`, and `deposit_force`, `deposit_energy` and `deposit_virial`, which add to any atom.
+//     fn prepare_centre(site: Site, centre: u32) -> f32    any energy that belongs to no neighbour; every thread calls it
+//     fn neighbor_terms(site: Site, centre: u32, slot: u32, neighbor: Neighbor) -> NeighborTerms
+// and, if it calls `scratch_at`,
+//     fn neighbor_scratch(centre: u32, end: u32, delta: vec3<f32>) -> vec4<f32>.
+// The source of the neighbours gives `Site` (with `atom`, `lane`, `local` and `live`), `leads`, `neighbor_count`,
+// `neighbor_at`, `scratch_at`, and `deposit_force`, `deposit_energy` and `deposit_virial`, which add to any atom.
 
 const OFF = 0u;
 const TOTAL = 1u;
@@ -17,15 +17,15 @@ override FORCES = true;
 override ENERGY = OFF;
 override VIRIAL = OFF;
 
-struct Bond {
+struct Neighbor {
     atom: u32,
     element: u32,
     // From the centre to this end.
     delta: vec3<f32>,
 }
 
-// What the terms of a centre's other bonds need to know of one.
-struct Note {
+// What the terms of a centre's other neighbours need to know of one.
+struct Scratch {
     numbers: vec4<f32>,
     element: u32,
 }
@@ -44,9 +44,9 @@ struct TensorSum {
     lower: Sum,
 }
 
-// What one bond adds to the energy of its centre's terms. The centre's energy and virial include the end's,
+// What one neighbour adds to the energy of its centre's terms. The centre's energy and virial include the end's,
 // which are moved there only when they are wanted per atom.
-struct BondTerms {
+struct NeighborTerms {
     // The derivative of that energy by `delta`.
     gradient: vec3<f32>,
     energy: f32,
@@ -82,27 +82,27 @@ fn tensor_value(sum: TensorSum) -> Tensor {
 
 // Deposits all that is wanted per atom, and returns what the leading lane is to add to the totals.
 // Every thread must call it.
-fn walk_bonds(site: Site, centre: u32) -> CentreTerms {
-    let unbonded = prepare_centre(site, centre);
-    var force_and_energy = sum_add(Sum(), vec4(0.0, 0.0, 0.0, select(0.0, unbonded, ENERGY != OFF && leads(site))));
+fn walk_neighbors(site: Site, centre: u32) -> CentreTerms {
+    let own_energy = prepare_centre(site, centre);
+    var force_and_energy = sum_add(Sum(), vec4(0.0, 0.0, 0.0, select(0.0, own_energy, ENERGY != OFF && leads(site))));
     var own_virial = TensorSum();
-    let count = bond_count(site, site.lane);
+    let count = neighbor_count(site, site.lane);
     for (var slot = 0u; slot < count; slot++) {
-        let bond = bond_at(site, site.lane, slot);
-        let terms = bond_terms(site, centre, slot, bond);
+        let neighbor = neighbor_at(site, site.lane, slot);
+        let terms = neighbor_terms(site, centre, slot, neighbor);
         var energy = select(0.0, terms.energy, ENERGY != OFF);
         if FORCES {
-            deposit_force(bond.atom, -terms.gradient);
+            deposit_force(neighbor.atom, -terms.gradient);
         }
         if ENERGY == PER_ATOM {
-            deposit_energy(bond.atom, terms.end_energy);
+            deposit_energy(neighbor.atom, terms.end_energy);
             energy -= terms.end_energy;
         }
         force_and_energy = sum_add(force_and_energy, vec4(terms.gradient, energy));
         if VIRIAL != OFF {
-            var virial = outer(bond.delta, -terms.gradient);
+            var virial = outer(neighbor.delta, -terms.gradient);
             if VIRIAL >= PER_ATOM {
-                deposit_virial(bond.atom, terms.end_virial);
+                deposit_virial(neighbor.atom, terms.end_virial);
                 virial = tensor_mix(virial, -1.0, terms.end_virial);
             }
             own_virial = tensor_add(own_virial, virial);

@@ -14,8 +14,8 @@ struct Status {
     culprit: atomic<u32>,
     list_needed: atomic<u32>,
     // For each term of the force field.
-    bonds_needed: array<atomic<u32>, 32>,
-    // The bits of the largest share of its leash that an atom has used.
+    neighbors_needed: array<atomic<u32>, 32>,
+    // The bits of the largest share of `max_drift` that an atom has used.
     drift_used: atomic<u32>,
     words: array<atomic<u32>>,
 }

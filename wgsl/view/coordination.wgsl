@@ -11,8 +11,8 @@ fn cutoff_squared(centre: u32, end: u32) -> f32 {
 @compute @workgroup_size(GROUP_SIZE)
 fn coordination(invocation: Invocation) {
     let site = locate(invocation);
-    find_bonds(site, positions[site.atom]);
-    let count = across_lanes(site.local, vec4(i32(bonds_found))).x;
+    find_neighbors(site, positions[site.atom]);
+    let count = across_lanes(site.local, vec4(i32(neighbors_found))).x;
     if leads(site) {
         values[site.atom] = vec2(0, count);
     }

@@ -97,8 +97,11 @@ impl Fix for Langevin {
     fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()> {
         step.source(wgsl!("dynamics/fixes/langevin"));
         step.source(wgsl!("lib/random"));
+        // The degrees of freedom are not used. Left in, they would make a run after a loss of atoms start with new noise.
+        let mut thermometer = step.thermometer(self.thermometer);
+        thermometer.freedom = 0.0;
         let parameters = Parameters {
-            thermometer: step.thermometer(self.thermometer),
+            thermometer,
             group: self.group.0,
             seed: self.seed,
             friction: self.damping.recip() as f32,

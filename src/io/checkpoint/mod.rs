@@ -6,7 +6,7 @@ mod version_1;
 use std::io::Read;
 
 use crate::error::{Error, Result, ensure, error};
-use crate::state::{Continuation, Frame};
+use crate::state::{Continuation, Encoding};
 use crate::system::{Group, MAX_ATOMS, MAX_ID, MAX_TYPES, System};
 use crate::text::Files;
 
@@ -104,7 +104,7 @@ impl Checkpoint {
             && self.step >= 0
             && self.epoch.0 >= 0
             && self.timestep > 0.0
-            && self.continuation.frame.as_ref().is_none_or(is_frame)
+            && self.continuation.encoding.as_ref().is_none_or(is_encoding)
     }
 }
 
@@ -144,9 +144,9 @@ fn read_header(file: &mut impl Read) -> Result<[u64; 3]> {
     Ok(fields)
 }
 
-/// Whether a run could have made it. The bounds are far outside those of a new frame, since a cell may deform.
-fn is_frame(
-    Frame { period, span: [start, end], fence: [low, high], cutoff, images, matrices, .. }: &Frame,
+/// Whether a run could have made it. The bounds are far outside those of a new encoding, since a cell may deform.
+fn is_encoding(
+    Encoding { period, span: [start, end], fence: [low, high], cutoff, images, matrices, .. }: &Encoding,
 ) -> bool {
     period.check().is_ok()
         && period.lengths().max_element() < 1e8 * cutoff

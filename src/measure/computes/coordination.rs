@@ -42,7 +42,7 @@ impl Compute for Coordination {
     }
 
     fn columns(&self, scope: &Scope<'_>) -> Result<Vec<Vec<f64>>> {
-        from_neighbours(scope, (self.pass.group, Some(self.pass.cutoff), self.kinds.len()), |neighbours| {
+        from_neighbours(scope, self.pass.group, Some(self.pass.cutoff), self.kinds.len(), |neighbours| {
             let counted = neighbours.iter().filter(|(atom, _)| atom.is_in(self.counted));
             let count = |kinds| counted.clone().filter(|(atom, _)| is_of(atom, kinds)).count() as f64;
             self.kinds.iter().map(count).collect()

@@ -37,7 +37,9 @@ fn search<'a>(scope: &Scope<'a>, cutoff: Option<f64>) -> Result<(&'a System, Hos
 /// Columns of values that `row` works out for each member of a group, from its neighbours and the vectors to them.
 pub(super) fn from_neighbours(
     scope: &Scope<'_>,
-    (group, cutoff, width): (Group, Option<f64>, usize),
+    group: Group,
+    cutoff: Option<f64>,
+    width: usize,
     row: impl Fn(Vec<(&Atom, DVec3)>) -> Vec<f64> + Sync,
 ) -> Result<Vec<Vec<f64>>> {
     let (system, search, _) = search(scope, cutoff)?;

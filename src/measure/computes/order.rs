@@ -116,7 +116,7 @@ impl Compute for OrientationalOrder {
     }
 
     fn columns(&self, scope: &Scope<'_>) -> Result<Vec<Vec<f64>>> {
-        from_neighbours(scope, (self.group, self.cutoff, self.width()), |neighbours| {
+        from_neighbours(scope, self.group, self.cutoff, self.width(), |neighbours| {
             // LAMMPS takes bonds towards the atom, which gives the components of odd degrees their sign.
             self.row(neighbours.into_iter().map(|(_, delta)| -delta).collect())
         })

@@ -47,7 +47,8 @@ impl Summed {
     /// Over the atoms of a group for which `chosen` is 1.
     pub fn reduction(
         names: &Names,
-        (group, chosen): (Group, Expr),
+        group: Group,
+        chosen: Expr,
         how: Reduction,
         mut terms: Vec<Expr>,
     ) -> Self {

@@ -20,11 +20,18 @@ use crate::error::Result;
 use crate::measure::{Needs, Reading, Scope};
 use crate::system::Group;
 
+/// What the fixes that average over time share.
+pub(crate) struct Averaging {
+    pub windows: Windows,
+    pub memory: Memory,
+    pub ledger: Ledger,
+}
+
 pub(crate) trait Recorder: Send {
     /// Gets ready for a run, and says what its samples must hold. The scope has the first step and no atoms.
     fn start(&mut self, scope: &Scope<'_>, cell_changes: bool) -> Result<Needs>;
 
-    /// It may be asked about a step early, and more than once.
+    /// Whether it samples a step. It may be asked about one early, and more than once.
     fn is_due(&self, step: i64) -> bool;
 
     /// Takes in a sample, and says whether its reading has changed.
@@ -34,7 +41,7 @@ pub(crate) trait Recorder: Send {
         Reading::default()
     }
 
-    /// Its steps, if they have to be looked ahead to.
+    /// The steps that it samples, if a variable gives them, which must then be evaluated ahead of time.
     fn timetable(&mut self) -> Option<&mut Timetable> {
         None
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::windows::add_to;
-use super::{Ledger, Memory, Recorder, Windows};
+use super::{Averaging, Ledger, Memory, Recorder, Windows};
 use crate::error::{Result, ensure, error};
 use crate::expr::Expr;
 use crate::measure::computes::{Chunks, Layout};
@@ -134,7 +134,7 @@ impl ProfileSettings {
 }
 
 impl Profile {
-    pub fn new((windows, memory, ledger): (Windows, Memory, Ledger), settings: ProfileSettings) -> Self {
+    pub fn new(Averaging { windows, memory, ledger }: Averaging, settings: ProfileSettings) -> Self {
         let result = vec![Vec::new(); settings.chunks.layers.len() + 1 + settings.values.len()];
         Self {
             settings,

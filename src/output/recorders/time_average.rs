@@ -1,7 +1,7 @@
 //! `fix ave/time`.
 
 use super::windows::add_to;
-use super::{Ledger, Memory, Recorder, Windows};
+use super::{Averaging, Ledger, Memory, Recorder, Windows};
 use crate::error::{Result, ensure};
 use crate::expr::Expr;
 use crate::measure::{Needs, Reading, Scope};
@@ -24,7 +24,7 @@ pub(crate) struct TimeAverage {
 
 impl TimeAverage {
     pub fn new(
-        (windows, memory, ledger): (Windows, Memory, Ledger),
+        Averaging { windows, memory, ledger }: Averaging,
         inputs: Vec<Expr>,
         rows: Option<usize>,
         unaveraged: Vec<usize>,

@@ -14,8 +14,8 @@ pub(super) use style::{Format, style};
 use self::spline::Spline;
 use self::thinning::Thinning;
 use super::file::Mapping;
-use super::host::{Bond, End, Terms};
-use super::{FastPath, Notes, Pass, Physics, Potential, term_kernels};
+use super::host::{End, Neighbor, Terms};
+use super::{FastPath, Pass, Potential, Scratch, TermKernels, term_kernels};
 use crate::gpu::{Overrides, wgsl};
 
 /// What the end of the table of densities is on the GPU, where they are summed to 2⁻²².
@@ -47,25 +47,27 @@ impl Potential for EmbeddedAtom {
         &self.mapping.names
     }
 
-    fn centre_terms(&self, centre: u32, bonds: &[Bond], terms: &mut Terms<'_>) {
-        let pair = |bond: &Bond| centre as usize * self.embeddings.len() + bond.element as usize;
-        let given: Vec<_> =
-            bonds.iter().map(|bond| self.densities[pair(bond)].at(bond.delta.length())).collect();
+    fn centre_terms(&self, centre: u32, neighbors: &[Neighbor], terms: &mut Terms<'_>) {
+        let pair = |neighbor: &Neighbor| centre as usize * self.embeddings.len() + neighbor.element as usize;
+        let given: Vec<_> = neighbors
+            .iter()
+            .map(|neighbor| self.densities[pair(neighbor)].at(neighbor.delta.length()))
+            .collect();
         let density: f64 = given.iter().map(|(density, _)| density).sum();
         let (embedding, by_density) = self.embeddings[centre as usize].at(density);
         terms.add(embedding + by_density * (density - self.highest_density).max(0.0), &[]);
-        for (index, (bond, (_, density_slope))) in bonds.iter().zip(given).enumerate() {
-            let r = bond.delta.length();
-            let (product, product_slope) = self.pairs[pair(bond)].at(r);
+        for (index, (neighbor, (_, density_slope))) in neighbors.iter().zip(given).enumerate() {
+            let r = neighbor.delta.length();
+            let (product, product_slope) = self.pairs[pair(neighbor)].at(r);
             let slope = by_density * density_slope + 0.5 * (product_slope - product / r) / r;
             terms.add(
                 0.5 * product / r,
-                &[End { bond: index, gradient: slope / r * bond.delta, shares: [0.0, 0.5] }],
+                &[End { neighbor: index, gradient: slope / r * neighbor.delta, shares: [0.0, 0.5] }],
             );
         }
     }
 
-    fn physics(&self) -> Physics {
+    fn kernels(&self) -> TermKernels {
         let (embedding, density) = (&self.embeddings[0], &self.densities[0]);
         let scale = FULL_DENSITY / self.highest_density;
         let thinning =
@@ -87,7 +89,7 @@ impl Potential for EmbeddedAtom {
             .set("FULL_DENSITY", FULL_DENSITY);
         let sources = vec![wgsl!("neighbor/visit"), wgsl!("potential/eam/embed")];
         let embed = Pass { sources, entry: "embed", overrides: Overrides::new(), sums_virial: false };
-        Physics {
+        TermKernels {
             name: "eam",
             cutoff: self.cutoff,
             skin: 0.11,
@@ -96,7 +98,7 @@ impl Potential for EmbeddedAtom {
             common: vec![wgsl!("potential/eam/tables").into()],
             overrides,
             terms: wgsl!("potential/eam/terms"),
-            notes: Notes::None,
+            scratch: Scratch::None,
             tables: term_kernels::tables(radial.chain(embeddings)),
             fast_path: Some(FastPath::of_pairs(Some(embed), wgsl!("potential/eam/pull"))),
         }

@@ -11,9 +11,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::file::pairs_of_types;
-use super::host::{Bond, End, Terms};
+use super::host::{End, Neighbor, Terms};
 use super::term_kernels::{sum_scale, tables};
-use super::{Context, FastPath, Mixing, Modifiers, Notes, PairStyle, Physics, Potential, TypePairs};
+use super::{Context, FastPath, Mixing, Modifiers, PairStyle, Potential, Scratch, TermKernels, TypePairs};
 use crate::error::{Result, bail, ensure, error};
 use crate::gpu::{Overrides, wgsl};
 use crate::text::number;
@@ -176,8 +176,8 @@ impl Potential for Pairs {
         &self.names
     }
 
-    fn centre_terms(&self, centre: u32, bonds: &[Bond], terms: &mut Terms<'_>) {
-        for (bond, &Bond { element, delta }) in bonds.iter().enumerate() {
+    fn centre_terms(&self, centre: u32, neighbors: &[Neighbor], terms: &mut Terms<'_>) {
+        for (neighbor, &Neighbor { element, delta }) in neighbors.iter().enumerate() {
             let ((pair, shift), r) =
                 (&self.pairs[centre as usize * self.elements.len() + element as usize], delta.length());
             if r < pair.cutoff {
@@ -185,7 +185,7 @@ impl Potential for Pairs {
                 // The end adds the other half in its turn.
                 terms.add(
                     0.5 * (energy - shift),
-                    &[End { bond, gradient: 0.5 * slope / r * delta, shares: [0.0; 2] }],
+                    &[End { neighbor, gradient: 0.5 * slope / r * delta, shares: [0.0; 2] }],
                 );
             }
         }
@@ -196,7 +196,7 @@ impl Potential for Pairs {
         Some([&coefficients[..], &[*cutoff]].concat())
     }
 
-    fn physics(&self) -> Physics {
+    fn kernels(&self) -> TermKernels {
         let PairFunction { name, source, on_gpu, energy_and_length, .. } = *self.function;
         let rows = |(Pair { coefficients, cutoff }, shift): &(Pair, f64)| {
             let derived = on_gpu.iter().map(|(_, derive)| derive(coefficients));
@@ -207,7 +207,7 @@ impl Potential for Pairs {
         let sizes = self.pairs.iter().map(|(pair, _)| energy_and_length(&pair.coefficients));
         let members: Vec<_> = on_gpu.iter().map(|(member, _)| format!("{member}: f32")).collect();
         let coefficients = format!("struct Coefficients {{ {} }}", members.join(", "));
-        Physics {
+        TermKernels {
             name,
             cutoff: self.cutoff(),
             skin: 0.12,
@@ -217,7 +217,7 @@ impl Potential for Pairs {
             common: vec![coefficients.into(), wgsl!("potential/pair/table").into(), source.into()],
             overrides: Overrides::new().set("ELEMENTS", self.elements.len() as u32),
             terms: wgsl!("potential/pair/terms"),
-            notes: Notes::None,
+            scratch: Scratch::None,
             tables: tables(self.pairs.iter().flat_map(rows)),
             fast_path: Some(FastPath::of_pairs(None, wgsl!("potential/pair/pull"))),
         }

@@ -10,14 +10,14 @@
 //! switch's slope out.
 
 mod file;
+mod kernels;
 mod moments;
-mod physics;
 
 pub(crate) use file::style;
 
 use super::file::Mapping;
-use super::host::{Bond, End, Terms};
-use super::{Physics, Potential};
+use super::host::{End, Neighbor, Terms};
+use super::{Potential, TermKernels};
 
 /// The parameters of a bond from a centre I to an end J: those of entry I J J.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -95,23 +95,24 @@ impl Potential for StillingerWeber {
         &self.mapping.names
     }
 
-    fn centre_terms(&self, centre: u32, bonds: &[Bond], terms: &mut Terms<'_>) {
-        let pair_index = |bond: usize| centre as usize * self.count + bonds[bond].element as usize;
-        let mut earlier: Vec<(usize, f64, glam::DVec3, f64, f64)> = Vec::with_capacity(bonds.len());
-        for (j, bond) in bonds.iter().enumerate() {
-            let (pair, r_j) = (&self.pairs[pair_index(j)], bond.delta.length());
+    fn centre_terms(&self, centre: u32, neighbors: &[Neighbor], terms: &mut Terms<'_>) {
+        let pair_index =
+            |neighbor: usize| centre as usize * self.count + neighbors[neighbor].element as usize;
+        let mut earlier: Vec<(usize, f64, glam::DVec3, f64, f64)> = Vec::with_capacity(neighbors.len());
+        for (j, neighbor) in neighbors.iter().enumerate() {
+            let (pair, r_j) = (&self.pairs[pair_index(j)], neighbor.delta.length());
             if r_j >= pair.cutoff {
                 continue;
             }
-            let u_j = bond.delta / r_j;
+            let u_j = neighbor.delta / r_j;
             let (phi, slope) = pair.two_body(r_j);
             // The end adds the other half in its turn.
-            terms.add(0.5 * phi, &[End { bond: j, gradient: 0.5 * slope * u_j, shares: [0.0; 2] }]);
+            terms.add(0.5 * phi, &[End { neighbor: j, gradient: 0.5 * slope * u_j, shares: [0.0; 2] }]);
 
             let (g_j, slope_j) = pair.weight(r_j);
             for &(k, r_k, u_k, g_k, slope_k) in &earlier {
                 let Angle { stiffness, cos0 } =
-                    self.angles[pair_index(j) * self.count + bonds[k].element as usize];
+                    self.angles[pair_index(j) * self.count + neighbors[k].element as usize];
                 let cosine = u_j.dot(u_k);
                 let bend = self.switched(cosine - cos0);
                 let (angular, by_cosine) = (stiffness * bend * bend, 2.0 * stiffness * bend * g_j * g_k);
@@ -119,8 +120,8 @@ impl Potential for StillingerWeber {
                 let by_k = angular * slope_k * g_j * u_k + by_cosine / r_k * (u_j - cosine * u_k);
                 terms.add(
                     angular * g_j * g_k,
-                    &[(j, by_j), (k, by_k)].map(|(bond, gradient)| End {
-                        bond,
+                    &[(j, by_j), (k, by_k)].map(|(neighbor, gradient)| End {
+                        neighbor,
                         gradient,
                         shares: [1.0 / 3.0; 2],
                     }),
@@ -130,7 +131,7 @@ impl Potential for StillingerWeber {
         }
     }
 
-    fn physics(&self) -> Physics {
-        physics::of(self)
+    fn kernels(&self) -> TermKernels {
+        kernels::of(self)
     }
 }

@@ -16,8 +16,8 @@ use std::f64::consts::FRAC_PI_2;
 pub(super) use file::style;
 
 use super::file::Mapping;
-use super::host::{Bond, End, Terms};
-use super::{Notes, Physics, Potential, term_kernels};
+use super::host::{End, Neighbor, Terms};
+use super::{Potential, Scratch, TermKernels, term_kernels};
 use crate::gpu::{Overrides, wgsl};
 
 /// The exponent past which the last factor of x stays at 1e30, as in LAMMPS.
@@ -171,29 +171,29 @@ impl Potential for Tersoff {
     }
 
     /// A bond's energy goes half to each of its atoms, and the virial of a triplet in thirds.
-    fn centre_terms(&self, centre: u32, bonds: &[Bond], terms: &mut Terms<'_>) {
-        let legs: Vec<_> = bonds.iter().map(|bond| bond.delta.normalize_and_length()).collect();
+    fn centre_terms(&self, centre: u32, neighbors: &[Neighbor], terms: &mut Terms<'_>) {
+        let legs: Vec<_> = neighbors.iter().map(|neighbor| neighbor.delta.normalize_and_length()).collect();
         for (j, &(u_j, r_j)) in legs.iter().enumerate() {
-            let index = centre as usize * self.count() + bonds[j].element as usize;
+            let index = centre as usize * self.count() + neighbors[j].element as usize;
             let pair = &self.pairs[index];
             if r_j >= pair.shell.end() {
                 continue;
             }
             let crowding = |k: usize| {
-                self.triplets[index * self.count() + bonds[k].element as usize].crowding(
+                self.triplets[index * self.count() + neighbors[k].element as usize].crowding(
                     u_j.dot(legs[k].0),
                     r_j,
                     legs[k].1,
                 )
             };
-            let others: Vec<_> = (0..bonds.len()).filter(|&k| k != j).map(|k| (k, crowding(k))).collect();
+            let others: Vec<_> = (0..neighbors.len()).filter(|&k| k != j).map(|k| (k, crowding(k))).collect();
             let (order, by_x) = pair.order(others.iter().map(|(_, [term, ..])| term).sum());
             let [repulsive, attractive] = pair.parts(r_j);
             // Atoms in one place have no direction between them.
             let stretch = if r_j > 0.0 { 0.5 * (repulsive.1 - order * attractive.1) } else { f64::NAN };
             terms.add(
                 0.5 * (repulsive.0 - order * attractive.0),
-                &[End { bond: j, gradient: stretch * u_j, shares: [0.5; 2] }],
+                &[End { neighbor: j, gradient: stretch * u_j, shares: [0.5; 2] }],
             );
             for (k, [_, by_cosine, by_r_j, by_r_k]) in others {
                 let ((u_k, r_k), weight) = (legs[k], -0.5 * attractive.0 * by_x);
@@ -202,15 +202,15 @@ impl Potential for Tersoff {
                 terms.add(
                     0.0,
                     &[
-                        End { bond: j, gradient: gradient_j, shares: [0.5, 1.0 / 3.0] },
-                        End { bond: k, gradient: gradient_k, shares: [0.0, 1.0 / 3.0] },
+                        End { neighbor: j, gradient: gradient_j, shares: [0.5, 1.0 / 3.0] },
+                        End { neighbor: k, gradient: gradient_k, shares: [0.0, 1.0 / 3.0] },
                     ],
                 );
             }
         }
     }
 
-    fn physics(&self) -> Physics {
+    fn kernels(&self) -> TermKernels {
         let shell = |shell: Shell| [shell.end(), 0.5 / shell.half_width.max(1e-9)];
         let pairs = self.pairs.iter().enumerate().flat_map(|(index, pair)| {
             let ([end, per_width], [a, lambda_1], [b, lambda_2]) =
@@ -244,7 +244,7 @@ impl Potential for Tersoff {
             let at_typical = |[weight, rate]: [f64; 2]| weight * (-rate * 0.8 * pair.shell.middle).exp();
             at_typical(pair.repulsion).max(at_typical(pair.attraction)).max(pair.nuclei.is_some().into())
         };
-        Physics {
+        TermKernels {
             name: "tersoff",
             cutoff: self.cutoff(),
             skin: 0.15,
@@ -252,7 +252,7 @@ impl Potential for Tersoff {
             common: vec![wgsl!("potential/tersoff/functions").into(), wgsl!("lib/floating_sum").into()],
             overrides,
             terms: wgsl!("potential/tersoff/terms"),
-            notes: Notes::Stored,
+            scratch: Scratch::Stored,
             tables: term_kernels::tables(pairs.chain(triplets)),
             fast_path: None,
         }

@@ -52,7 +52,8 @@ struct Checker<'a> {
 /// The problems in a script, and in the files that it includes or jumps to, given the values of `-var`.
 pub(crate) fn check<'a>(
     script: &Script,
-    (files, reading): (&dyn Files, Reading),
+    files: &dyn Files,
+    reading: Reading,
     variables: impl Iterator<Item = (&'a String, &'a [String])>,
 ) -> Vec<Error> {
     let mut checker = Checker {

@@ -159,7 +159,7 @@ fn reduce(args: &mut Args<'_>, region: Option<String>) -> Result<MakeCompute> {
         let inputs = formulas(&Word::columns(&words, session, Wanted::Values)?, session, true)?;
         region.iter().try_for_each(|id| session.region(id).map(drop))?;
         let chosen = region.map_or(1.0.into(), |id| Expr::Query("rmask".into(), vec![id]));
-        Ok(Summed::reduction(&session.names, (group, chosen), how, inputs.into_iter().map(term).collect()))
+        Ok(Summed::reduction(&session.names, group, chosen, how, inputs.into_iter().map(term).collect()))
     })
 }
 

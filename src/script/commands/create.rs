@@ -79,7 +79,9 @@ pub(super) fn create_atoms(args: &mut Args<'_>) -> Result<Action> {
                 let system = model.edit()?;
                 scatter(
                     system,
-                    (kind, count, seed),
+                    kind,
+                    count,
+                    seed,
                     region.as_ref(),
                     overlap.map(|distance| (distance * scale.x, tries)),
                 )?;
@@ -98,7 +100,9 @@ pub(super) fn create_atoms(args: &mut Args<'_>) -> Result<Action> {
 /// Adds atoms at random. With an overlap's distance and tries, one that finds no free place is left out.
 fn scatter(
     system: &mut System,
-    (kind, count, seed): (u32, usize, u32),
+    kind: u32,
+    count: usize,
+    seed: u32,
     region: Option<&Region>,
     overlap: Option<(f64, usize)>,
 ) -> Result<()> {

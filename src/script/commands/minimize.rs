@@ -96,8 +96,8 @@ pub(super) fn minimize(args: &mut Args<'_>) -> Result<Action> {
         let (scope, clock) = (Scope::new(names, &**files), driver.clock_for(span[1], span));
         let volume_changes = driver.fixes().iter().any(|entry| entry.fix.relaxes_cell().is_some());
         let mut reporter =
-            Reporter::new(&mut model.outputs, (log, scope), driver.system(), clock, volume_changes)?;
-        let outcome = driver.minimize(gpu, scope, clock, (model.minimizer, goal), &mut reporter).await?;
+            Reporter::new(&mut model.outputs, log, scope, driver.system(), clock, volume_changes)?;
+        let outcome = driver.minimize(gpu, scope, clock, model.minimizer, goal, &mut reporter).await?;
         reporter.finish_minimization(&outcome)?;
         if model.minimum.insert(outcome).reason == Stop::Interrupted {
             return Err(session.stop("during this minimisation", String::new()).await);

@@ -69,9 +69,10 @@ impl Common {
         session: &Session,
         mut windows: Windows,
         titles: &[String],
-    ) -> Result<(Windows, Memory, crate::output::recorders::Ledger)> {
+    ) -> Result<crate::output::recorders::Averaging> {
         windows.start = self.start;
-        Ok((windows, self.memory, self.ledger.open(&*session.files, titles)?))
+        let ledger = self.ledger.open(&*session.files, titles)?;
+        Ok(crate::output::recorders::Averaging { windows, memory: self.memory, ledger })
     }
 }
 

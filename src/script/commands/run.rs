@@ -70,7 +70,7 @@ pub(super) fn run(args: &mut Args<'_>) -> Result<Action> {
         let (scope, clock) = (Scope::new(names, &**files), driver.clock_for(last, ramp));
         let volume_changes = driver.fixes().iter().any(|entry| entry.fix.changes_cell().contains(&true));
         let mut reporter =
-            Reporter::new(&mut model.outputs, (log, scope), driver.system(), clock, volume_changes)?;
+            Reporter::new(&mut model.outputs, log, scope, driver.system(), clock, volume_changes)?;
         reporter.start_recorders(driver.system(), volume_changes)?;
         let statistics = driver.run(gpu, scope, clock, &mut reporter).await?;
         reporter.finish_run(

@@ -8,11 +8,11 @@ fn cutoff_squared(centre: u32, end: u32) -> f32 {
 
 fn prepare_centre(site: Site, centre: u32) -> f32 {
     var total = Sum();
-    let count = bond_count(site, site.lane);
+    let count = neighbor_count(site, site.lane);
     for (var slot = 0u; slot < count; slot++) {
-        let bond = bond_at(site, site.lane, slot);
-        let place = place_of(length_and_inverse(dot(bond.delta, bond.delta)).x);
-        total = sum_add(total, vec4(density(centre, bond.element, place).x, 0.0, 0.0, 0.0));
+        let neighbor = neighbor_at(site, site.lane, slot);
+        let place = place_of(length_and_inverse(dot(neighbor.delta, neighbor.delta)).x);
+        total = sum_add(total, vec4(density(centre, neighbor.element, place).x, 0.0, 0.0, 0.0));
     }
     let found = embedding(centre, lane_total(site.local, total).x);
     embedding_slope = found.y;
@@ -20,10 +20,10 @@ fn prepare_centre(site: Site, centre: u32) -> f32 {
 }
 
 // The energy is all the centre's, and so that is where its centroid is.
-fn bond_terms(site: Site, centre: u32, slot: u32, bond: Bond) -> BondTerms {
-    let lengths = length_and_inverse(dot(bond.delta, bond.delta));
+fn neighbor_terms(site: Site, centre: u32, slot: u32, neighbor: Neighbor) -> NeighborTerms {
+    let lengths = length_and_inverse(dot(neighbor.delta, neighbor.delta));
     let place = place_of(lengths.x);
-    let half_pair = 0.5 * pair_energy(centre, bond.element, place, lengths.y);
-    let gradient = (embedding_slope * density(centre, bond.element, place).y + half_pair.y) * lengths.y * bond.delta;
-    return BondTerms(gradient, half_pair.x, 0.0, outer(bond.delta, select(-0.5, -1.0, VIRIAL == CENTROID) * gradient));
+    let half_pair = 0.5 * pair_energy(centre, neighbor.element, place, lengths.y);
+    let gradient = (embedding_slope * density(centre, neighbor.element, place).y + half_pair.y) * lengths.y * neighbor.delta;
+    return NeighborTerms(gradient, half_pair.x, 0.0, outer(neighbor.delta, select(-0.5, -1.0, VIRIAL == CENTROID) * gradient));
 }

@@ -9,8 +9,8 @@ fn prepare_centre(site: Site, centre: u32) -> f32 {
 }
 
 // The centre takes half of the pair. The end's half of the virial is the same, so none need be moved.
-fn bond_terms(site: Site, centre: u32, slot: u32, bond: Bond) -> BondTerms {
-    let pair = pair_of(centre, bond.element);
-    let half = 0.5 * (pair_function(pair.coefficients, dot(bond.delta, bond.delta)) - vec2(pair.shift, 0.0));
-    return BondTerms(half.y * bond.delta, half.x, 0.0, Tensor());
+fn neighbor_terms(site: Site, centre: u32, slot: u32, neighbor: Neighbor) -> NeighborTerms {
+    let pair = pair_of(centre, neighbor.element);
+    let half = 0.5 * (pair_function(pair.coefficients, dot(neighbor.delta, neighbor.delta)) - vec2(pair.shift, 0.0));
+    return NeighborTerms(half.y * neighbor.delta, half.x, 0.0, Tensor());
 }

@@ -5,7 +5,7 @@
 // The far end sees the bond as −u, so both centres are served by the sum of their M and the difference of
 // their T. The two ends' forces are then equal and opposite to the last bit.
 
-var<storage, read> bonds: array<u32>;
+var<storage, read> neighbors: array<u32>;
 
 struct Record {
     position: vec3<u32>,
@@ -21,7 +21,7 @@ fn record_of(atom: u32) -> Record {
     return Record(a.xyz, b.xyz, c.xyz, vec3(bitcast<f32>(a.w), b.w, c.w));
 }
 
-fn bond_force(coupling: Coupling, own: Record, other: Record, delta: vec3<f32>) -> vec3<f32> {
+fn neighbor_force(coupling: Coupling, own: Record, other: Record, delta: vec3<f32>) -> vec3<f32> {
     let pair = coupling.pair;
     let span = span_of(pair, delta);
     let u = span.direction;
@@ -54,7 +54,7 @@ fn end_word_below(site: Site, slot: u32, count: u32) -> u32 {
 fn potential_force(site: Site) -> vec3<f32> {
     let own = record_of(site.atom);
     let element = element_of(own_position(site.atom));
-    let count = bond_count(site, site.lane);
+    let count = neighbor_count(site, site.lane);
     var force = Sum();
     var diagonal = Sum();
     var shear = Sum();
@@ -66,8 +66,8 @@ fn potential_force(site: Site) -> vec3<f32> {
         near = vec4(near.yzw, far.x);
         far = vec2(far.y, end_word_below(site, slot + 6u, count));
         let other = record_of(end & INDEX_MASK);
-        let delta = bond_vector(site, site.lane, slot, own.position, other.position);
-        let pull = bond_force(coupling_of(element, end >> ELEMENT_SHIFT), own, other, delta);
+        let delta = neighbor_vector(site, site.lane, slot, own.position, other.position);
+        let pull = neighbor_force(coupling_of(element, end >> ELEMENT_SHIFT), own, other, delta);
         force = sum_add(force, vec4(pull, 0.0));
         if STEP_VIRIAL {
             diagonal = sum_add(diagonal, vec4(virial_diagonal(-0.5 * delta * pull), 0.0));

@@ -16,7 +16,7 @@ fn cutoff_squared(centre: u32, end: u32) -> f32 {
     return coupling_of(centre, end).pair.cutoff_squared;
 }
 
-fn found_bond(site: Site, elements: vec2<u32>, delta: vec3<f32>) {
+fn found_neighbor(site: Site, elements: vec2<u32>, delta: vec3<f32>) {
     let coupling = coupling_of(elements.x, elements.y);
     let span = span_of(coupling.pair, delta);
     let u = span.direction;
@@ -31,7 +31,7 @@ fn found_bond(site: Site, elements: vec2<u32>, delta: vec3<f32>) {
 fn moments(invocation: Invocation) {
     let site = locate(invocation);
     let here = positions[site.atom];
-    find_bonds(site, here);
+    find_neighbors(site, here);
     let s1 = across_lanes(site.local, first);
     let s2_diagonal = vec3<f32>(across_lanes(site.local, diagonal).xyz) / WEIGHT_SCALE;
     let s2_shear = vec3<f32>(across_lanes(site.local, shear).xyz) / WEIGHT_SCALE;

@@ -15,7 +15,7 @@ const LONGEST_PERIOD: f64 = 32_768.0;
 /// lists, so scripts have atoms that vibrate through a face by up to half its skin.
 const LOST_BEYOND: f64 = 0.25;
 
-/// The periods, beyond the images that are searched, that the cutoff may reach: in a new frame, before the GPU
+/// The periods, beyond the images that are searched, that the cutoff may reach: in a new encoding, before the GPU
 /// asks for another, and at all.
 const IMAGE_ROOM: [f64; 3] = [0.48, 0.49, 0.499];
 
@@ -23,10 +23,10 @@ const IMAGE_ROOM: [f64; 3] = [0.48, 0.49, 0.499];
 ///
 /// Along a periodic axis it is the cell. Along a free one it is the atoms' extent, with room to spread up
 /// to a fence, and beyond that a gap that keeps images out of range. When an atom passes the fence, or the
-/// cell gets too thin or too skewed, the run halts and goes on in a new frame. Only the state decides when,
+/// cell gets too thin or too skewed, the run halts and goes on in a new encoding. Only the state decides when,
 /// so reruns agree to the bit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Frame {
+pub(crate) struct Encoding {
     pub period: Cell,
     /// Where the period starts and ends, as fractions of the cell that it was made for.
     pub span: [DVec3; 2],
@@ -35,7 +35,7 @@ pub(crate) struct Frame {
     pub cutoff: f64,
     /// How many periods beyond the nearest image are searched. It depends on the cutoff, not on the skin.
     pub images: IVec3,
-    /// The widths under which the frame no longer serves.
+    /// The widths under which the encoding no longer serves.
     pub thinnest: DVec3,
     /// The diagonal and the tilts of the matrix from words to lengths, then those of its inverse. They are
     /// kept because the GPU, which updates them in a changing cell, rounds in its own way.
@@ -44,7 +44,7 @@ pub(crate) struct Frame {
     pub deformed: bool,
 }
 
-impl Frame {
+impl Encoding {
     /// Whether more than the nearest image of an atom can be in range.
     pub fn is_thin(&self) -> bool {
         self.images != IVec3::ZERO
@@ -106,7 +106,7 @@ impl Frame {
         (self.period.widths() * (IMAGE_ROOM[2] / IMAGE_ROOM[1])).cmpge(self.thinnest).all()
     }
 
-    /// Whether the frame still serves a system with the same cell, whose atoms may have been edited.
+    /// Whether the encoding still serves a system with the same cell, whose atoms may have been edited.
     pub fn holds(&self, system: &System, cutoff: f64) -> bool {
         let [low, high] = self.fence.map(|words| words.as_i64vec3());
         let fenced = |words: I64Vec3| ((words.cmpge(low) & words.cmple(high)) | self.period.periodic()).all();
@@ -130,7 +130,7 @@ impl Frame {
         self.period.point(words.as_dvec3() / WORDS_PER_PERIOD)
     }
 
-    /// Where the cell that the frame was made for starts and ends, as fractions of the period.
+    /// Where the cell that the encoding was made for starts and ends, as fractions of the period.
     pub fn inner_span(&self) -> [DVec3; 2] {
         let [start, end] = self.span;
         [DVec3::ZERO, DVec3::ONE].map(|place| (place - start) / (end - start))

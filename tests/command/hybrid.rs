@@ -1,0 +1,81 @@
+//! Hybrid pair styles, and `compute pair`.
+
+use crate::{Folder, assert_columns, assert_has, assert_near, printed};
+
+const ALLOY: &str =
+    "units metal \n lattice diamond 5.431 \n region cell block 0 2 0 2 0 2 \n create_box 2 cell
+    create_atoms 1 box basis 5 2 basis 6 2 \n mass * 28 \n velocity all create 2000 1\n";
+const OVERLAY: &str =
+    "pair_style hybrid/overlay lj/cut 4.5 tersoff morse 4 \n pair_modify pair morse shift yes\n";
+const COEFFICIENTS: &str = "pair_coeff * * tersoff alloy.tersoff X NULL \n pair_coeff * 2 morse 0.4 1.4 2.4 \n pair_coeff * * lj/cut 0.01 2\n";
+
+#[test]
+fn energies_stresses_and_trajectories_follow_lammps() {
+    let out = Folder::new().run(include_str!("../data/hybrid.in"));
+    assert_columns(
+        &out,
+        include_str!("../data/hybrid.log"),
+        &[
+            ("Step", 0.0),
+            ("Temp", 0.02),
+            ("PotEng c_one c_other c_part[1] Fnorm", 5e-4),
+            ("v_part Press Pxy", 5.0),
+            ("Lx", 2e-5),
+        ],
+    );
+}
+
+#[test]
+fn a_checkpoint_has_the_sub_styles_and_keeps_the_bits() {
+    let run = "fix 1 all nvt temp 2000 2000 0.1 \n run 40\n";
+    let out = Folder::new().run(&format!(
+        "{ALLOY}{OVERLAY}{COEFFICIENTS}{run} write_restart saved \n run 40 \n print 'whole $(pe:%.17g)'
+        clear \n read_restart saved \n {COEFFICIENTS} thermo 3 \n {run} print 'resumed $(pe:%.17g)'"
+    ));
+    assert_eq!(printed(&out, "whole"), printed(&out, "resumed"));
+}
+
+#[test]
+fn the_terms_add_up_to_the_energy_of_a_minimum() {
+    let out = Folder::new().run(&format!(
+        "{ALLOY}{OVERLAY}{COEFFICIENTS} compute a all pair lj/cut \n compute b all pair tersoff \n compute c all pair morse
+        run 0 \n print 'before $(pe-c_a-c_b-c_c) $(pe)' \n minimize 0 1e-6 300 3000 \n print 'after $(pe-c_a-c_b-c_c) $(pe) $(fnorm)'"
+    ));
+    let (before, after) = (printed(&out, "before"), printed(&out, "after"));
+    assert_near(&[before[0], after[0]], &[0.0; 2], 1e-11, 0.0);
+    assert!(after[1] < before[1] && after[2] < 1e-6, "{after:?}");
+}
+
+#[test]
+fn mistakes_are_named() {
+    for (commands, parts) in [
+        ("pair_style hybrid", &["sub-styles"][..]),
+        ("pair_style hybrid 2.5", &["`2.5` is not a supported pair style"]),
+        ("pair_style hybrid sw lj/cut/coul/long 8", &["`lj/cut/coul/long` is not supported"]),
+        ("pair_style hybrid sw hybrid", &["cannot be a sub-style"]),
+        ("pair_style hybrid sw \n pair_coeff * * tersoff alloy.tersoff X Y", &["no sub-style `tersoff`"]),
+        ("pair_style hybrid sw sw \n pair_coeff * * sw alloy.sw X Y", &["which `sw` is meant"]),
+        ("pair_style hybrid sw \n pair_coeff * * sw alloy.sw NULL NULL", &["at least one atom type"]),
+        ("pair_style sw \n pair_coeff * * alloy.sw X NULL", &["NULL is for the sub-styles"]),
+        (
+            "pair_style hybrid sw \n pair_coeff * * sw alloy.sw X NULL \n run 0",
+            &["types 2 and 2 has no sub-style"],
+        ),
+        (
+            "pair_style hybrid sw morse 4 \n pair_coeff * * sw alloy.sw X NULL \n pair_coeff 2 2 morse 1 1 2 \n run 0",
+            &["types 1 and 2 has no sub-style", "pair_coeff 1 2"],
+        ),
+        (
+            "pair_style hybrid sw morse 4 \n pair_coeff * * sw alloy.sw X Y \n run 0",
+            &["`morse` holds no pair"],
+        ),
+        (
+            "pair_style morse 4 \n pair_coeff 1 1 1 1 2 \n pair_coeff 2 2 1 1 2 \n run 0",
+            &["`morse` mixes none"],
+        ),
+        ("pair_style morse 4 \n pair_modify pair morse shift yes", &["is for hybrid"]),
+        ("pair_style morse 4 \n compute e all pair sw", &["no sub-style `sw`"]),
+    ] {
+        assert_has(&Folder::new().refuse(&format!("{ALLOY}{commands}")), parts);
+    }
+}

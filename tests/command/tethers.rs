@@ -1,0 +1,44 @@
+//! `fix spring/self`, and forces that follow group functions.
+
+use crate::{CRYSTAL, Folder, assert_columns, assert_has, assert_near, printed};
+
+#[test]
+fn springs_and_a_servo_follow_lammps() {
+    let out = Folder::new().run(include_str!("../data/tethers.in"));
+    assert!(!out.contains("waits for the host"));
+    assert_columns(
+        &out,
+        include_str!("../data/tethers.log"),
+        &[("Step", 0.0), ("Temp", 0.05), ("PotEng f_firm f_soft", 1e-3), ("Press", 10.0), ("Lx", 5e-5)],
+    );
+}
+
+/// The whole crystal gives way by f / K, and its 64 springs then hold f² / 2K each.
+#[test]
+fn a_minimum_balances_the_springs() {
+    let out = Folder::new().run(&format!(
+        "{CRYSTAL}variable start equal $(xcm(all,x)) \n fix tie all spring/self 2 \n fix push all addforce 0.5 0 0
+        minimize 0 1e-9 200 2000 \n print \"found $(xcm(all,x)-v_start) $(f_tie)\""
+    ));
+    assert_near(&printed(&out, "found"), &[0.25, 4.0], 1e-8, 0.0);
+}
+
+/// Each atom is moved by 0.001 × its first id, so the energy tells whose places the springs have.
+#[test]
+fn the_places_follow_their_atoms_through_edits() {
+    let out = Folder::new().run(&format!(
+        "{CRYSTAL}fix tie all spring/self 2 \n variable way atom 0.001*id \n displace_atoms all move v_way 0 0 units box
+        run 0 \n group early id 1:10 \n delete_atoms group early \n create_atoms 1 single 0.5 0.5 0.5
+        fix move all nve \n timestep 1e-9 \n run 1 \n print \"held $(f_tie)\""
+    ));
+    let squares: f64 = (11..=64).map(|id| (0.001 * f64::from(id)).powi(2)).sum();
+    assert_near(&printed(&out, "held"), &[squares], 0.0, 1e-5);
+}
+
+#[test]
+fn a_formula_that_the_gpu_cannot_sum_is_announced() {
+    let out = Folder::new().run(&format!(
+        "{CRYSTAL}variable push equal 0.01*gyration(all) \n fix push all addforce v_push 0 0 \n run 1"
+    ));
+    assert_has(&out, &["each step waits for the host"]);
+}
