@@ -1,11 +1,12 @@
 //! After a halt: mending what can be mended, and explaining what cannot.
 
 use super::{Engine, FixEntry, Job};
-use crate::error::{Error, Kind, Result, error};
+use crate::error::{Error, Kind, Result, ensure, error};
 use crate::neighbor::HostSearch;
 use crate::potential::host::{LIKELY_CAUSES, too_close};
 use crate::state::reason::{
-    CELL_RUNAWAY, FIRST_OF_FIXES, LIST_IS_FULL, OUT_OF_RANGE, RUNAWAY, SHORT_LIST_IS_FULL, TOO_SKEWED,
+    CELL_RUNAWAY, FIRST_OF_FIXES, LIST_IS_FULL, OUT_OF_RANGE, PAST_ITS_SUMS, RUNAWAY, SHORT_LIST_IS_FULL,
+    TOO_SKEWED,
 };
 use crate::state::{Header, flip_back};
 use crate::system::Atom;
@@ -37,6 +38,10 @@ impl Engine {
             return self.bind(job);
         }
         let order = self.evaluator.state.download_now(job.system).await?;
+        ensure!(
+            !has(PAST_ITS_SUMS),
+            "a fix's WGSL uses more sums, reports or totals than its `join` has asked for"
+        );
         let of_fixes = header.reasons / FIRST_OF_FIXES;
         if let Some(failure) = self.plan.failures.get(of_fixes.trailing_zeros() as usize) {
             job.continuation.signature = None;

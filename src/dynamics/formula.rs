@@ -6,7 +6,7 @@
 
 use glam::Vec4;
 
-use super::handle::{Argument, Code, Handle, Sums};
+use super::handle::{Argument, Code, Handle, call};
 use super::plan::TickContext;
 use super::step_builder::StepBuilder;
 use crate::error::{Result, ensure};
@@ -198,10 +198,12 @@ impl Lowering for OneThread<'_, '_, '_> {
     }
 
     fn sum_over(&mut self, chosen: &str, term: &Expr) -> Result<String> {
-        let (term, sum @ Sums(index)) = (self.step.lower(term)?, self.step.sums(1));
-        self.gathering
-            .push(Code::of_parts(format!("if {chosen} {{ tally({index}u, {term}); }}"), &[sum.code()]));
+        let (term, sum) = (self.step.lower(term)?, self.step.sums(1));
+        self.gathering.push(Code::of_parts(
+            format!("if {chosen} {{ {}; }}", call!(add_to(sum, 0, Code::new(term))).text),
+            &[sum.code()],
+        ));
         self.sums.push(sum.code());
-        Ok(format!("sum_of({index}u)"))
+        Ok(call!(sum_of(sum, 0)).text)
     }
 }

@@ -110,18 +110,28 @@ impl<T> std::ops::Deref for Memory<T> {
     }
 }
 
-/// Some consecutive sums over atoms, which a hook on atoms adds to with `tally`, and the fix's next global hook reads with
-/// `sum_of`. WGSL is given the first one's index.
+/// Some consecutive sums over atoms, which a hook on atoms adds to with `add_to`, and the fix's next global hook reads with
+/// `sum_of`.
 #[derive(Clone, Copy)]
-pub(crate) struct Sums(pub(super) usize);
+pub(crate) struct Sums {
+    pub(super) first: usize,
+    pub(super) count: usize,
+}
 
-/// Some consecutive sums over atoms for the host, at the steps that have output. WGSL adds to them with `report`.
-#[derive(Clone, Copy)]
-pub(crate) struct Reports(pub(super) usize);
+impl Sums {
+    /// The WGSL of its struct, given that of the place that sums of its kind start from.
+    fn among(self, start: &str) -> String {
+        format!("Sums({start} + {}u, {}u)", self.first, self.count)
+    }
+}
 
-/// Some consecutive sums over atoms and over all steps, for the host. WGSL is given the first one's index, for `tally`.
+/// Sums for the host, at the steps that have output. WGSL adds to them with `report`.
 #[derive(Clone, Copy)]
-pub(crate) struct Totals(pub(super) usize);
+pub(crate) struct Reports(pub(super) Sums);
+
+/// Sums over atoms and over all steps, for the host. WGSL takes them as `Sums`, and adds to them with `add_to`.
+#[derive(Clone, Copy)]
+pub(crate) struct Totals(pub(super) Sums);
 
 macro_rules! arguments {
     ($($(<$generic:ident>)? for $type:ty: $this:pat => $code:expr;)*) => {$(
@@ -139,9 +149,9 @@ arguments! {
     <T> for Handle<T>: handle => handle.0.clone();
     <T> for Memory<T>: memory => memory.0.code();
     <T> for &mut Memory<T>: memory => Code { changes_memory: Some(memory.0.code().text), ..Code::new("&memory") };
-    for Sums: Sums(first) => Code { sums: vec![*first], ..Code::new(format!("{first}u")) };
-    for Reports: Reports(first) => Code::new(format!("Reports(CONSUMED + {first}u)"));
-    for Totals: Totals(first) => Code::new(format!("TOTALS + {first}u"));
+    for Sums: sums => Code { sums: vec![sums.first], ..Code::new(sums.among("0u")) };
+    for Reports: Reports(sums) => Code::new(format!("Reports({})", sums.among("CONSUMED")));
+    for Totals: Totals(sums) => Code::new(sums.among("TOTALS"));
     for bool: flag => Code::new(flag.to_string());
     for u32: number => Code::new(format!("{number}u"));
     for Group: Group(bit) => bit.code();

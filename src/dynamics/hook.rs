@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::handle::{Argument, Code, Handle};
+use crate::error::{Result, ensure};
+use crate::gpu::assigns;
 use crate::state::action;
 
 /// The points of a step that a fix can act at, as LAMMPS names them. They are in the order of a tick, which finishes one
@@ -28,7 +30,9 @@ pub(crate) struct Hook {
     pub(super) global: bool,
     /// The ticks that it runs in.
     pub(super) actions: u32,
-    /// A statement.
+    /// The WGSL function that the fix has it call. The engine's own hooks have none.
+    pub(super) function: String,
+    /// The statement that makes the call.
     pub(super) code: Code,
     /// The names of all that it calls or touches in WGSL, which the plan fills in.
     pub(super) reach: BTreeSet<String>,
@@ -44,7 +48,17 @@ impl Hook {
             Phase::InitialIntegrate => action::START_STEP,
         };
         let reach = BTreeSet::new();
-        Self { phase, fix, global, actions, code, reach, may_run_early: false, only_after_rescaling: false }
+        Self {
+            phase,
+            fix,
+            global,
+            actions,
+            function: String::new(),
+            code,
+            reach,
+            may_run_early: false,
+            only_after_rescaling: false,
+        }
     }
 
     /// Has it run only where a condition holds. Elsewhere its arguments are not evaluated.
@@ -96,7 +110,25 @@ impl Hook {
         self.reach.contains("set_period")
     }
 
-    pub(super) fn touches_velocity(&self) -> bool {
-        !self.global && self.reach.contains("velocity")
+    pub(super) fn changes_velocity(&self) -> bool {
+        self.reach.contains(assigns::VELOCITY)
+    }
+
+    /// Refuses a hook that changes what its phase may not, since the change would be lost or count twice.
+    pub(super) fn check_phase(&self) -> Result<()> {
+        let Self { function, phase, reach, .. } = self;
+        for (assignment, is_allowed) in [
+            (assigns::FORCE, *phase == Phase::PostForce),
+            (assigns::VELOCITY, *phase > Phase::AfterForces),
+            (assigns::TRAVEL, *phase == Phase::InitialIntegrate),
+            (assigns::POSITION, reach.contains("displace")),
+        ] {
+            let member = assignment.trim_end_matches(" =");
+            ensure!(
+                is_allowed || !reach.contains(assignment),
+                "`{function}` changes `{member}`, which a hook in {phase:?} may not"
+            );
+        }
+        Ok(())
     }
 }

@@ -172,6 +172,13 @@ impl Plan {
                 .into_iter()
                 .map(str::to_owned)
                 .collect();
+            let is_declared = self.sources.declares(&self.slots[hook.fix].sources, &hook.function);
+            ensure!(
+                hook.function.is_empty() || is_declared,
+                "a hook calls `{}`, which is in no file that was given to `source`",
+                hook.function
+            );
+            hook.check_phase()?;
         }
         ensure!(
             entry.fix.changes_cell().contains(&true) || !hooks.iter().any(Hook::changes_cell),
@@ -201,7 +208,7 @@ impl Plan {
     /// Puts the hooks into kernels, with a pause before each of some fixes ends a step.
     pub fn schedule(&mut self, mid_step_samples: &BTreeSet<usize>) -> Result<()> {
         let ending = || self.hooks.iter().filter(|hook| hook.phase == Phase::EndOfStep);
-        let rescales = !self.fix_kernels.is_empty() || ending().any(Hook::touches_velocity);
+        let rescales = !self.fix_kernels.is_empty() || ending().any(Hook::changes_velocity);
         let last_to_end = ending().map(|hook| hook.fix).max();
         self.hooks.retain(|hook| rescales || !hook.only_after_rescaling);
         let mut pausing = mid_step_samples.clone();

@@ -10,7 +10,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::hook::{Hook, Phase};
-use crate::error::{Result, ensure};
+use crate::error::{Result, bail};
 use crate::state::action;
 
 /// Of WebGPU's eight storage buffers, the first stage needs all, and a later one six.
@@ -125,10 +125,13 @@ impl Stages {
     fn check_sums(&self) -> Result<()> {
         for (index, stage) in self.on_atoms.iter().enumerate() {
             let is_read = |sums| self.between.get(index).is_some_and(|after| after.adds_to(sums));
-            ensure!(
-                stage.hooks.iter().flat_map(|hook| &hook.code.sums).all(is_read),
-                "a fix's sums must be read by its next hook, a global one of the same phase"
-            );
+            if let Some(Hook { function, .. }) =
+                stage.hooks.iter().find(|hook| !hook.code.sums.iter().all(is_read))
+            {
+                bail!(
+                    "the sums that the hook `{function}` takes must be read by its fix's next global hook, in the same phase"
+                );
+            }
         }
         Ok(())
     }

@@ -115,21 +115,21 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
 
     pub fn sums(&mut self, count: usize) -> Sums {
         self.plan.tallies.consumed += count;
-        Sums(self.plan.tallies.consumed - count)
+        Sums { first: self.plan.tallies.consumed - count, count }
     }
 
     /// Room for what [`FixState::report`] gives.
     pub fn reports(&mut self, count: usize) -> Reports {
         self.plan.tallies.reports += count;
         self.slots.reports.end += count;
-        Reports(self.plan.tallies.reports - count)
+        Reports(Sums { first: self.plan.tallies.reports - count, count })
     }
 
     /// Room for what [`FixState::total`] gives.
     pub fn totals(&mut self, count: usize) -> Totals {
         self.plan.tallies.totals += count;
         self.slots.totals.end += count;
-        Totals(self.plan.tallies.totals - count)
+        Totals(Sums { first: self.plan.tallies.totals - count, count })
     }
 
     /// For a hook on atoms, the way from the atom's place in the fix's column to its unwrapped position.
@@ -248,13 +248,14 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
     }
 
     fn hook(&mut self, phase: Phase, global: bool, call: Code) -> &mut Hook {
-        let (fix, statement) = (self.place(), Code { text: call.text.clone() + ";", ..call });
+        let (fix, statement) = (self.place(), Code { text: call.text.clone() + ";", ..call.clone() });
         let used: Vec<_> =
             self.summed.extract_if(.., |formula| statement.text.contains(&formula.result)).collect();
         let gathering = used.iter().flat_map(|formula| &formula.gathering).map(|code| (false, code));
         for (global, code) in gathering.chain(used.iter().map(|formula| (true, &formula.evaluation))) {
             self.plan.hooks.push(Hook::new(phase, fix, global, code.clone()));
         }
-        self.plan.hooks.push_mut(Hook::new(phase, fix, global, statement))
+        let function = call.text.split('(').next().unwrap_or_default().to_owned();
+        self.plan.hooks.push_mut(Hook { function, ..Hook::new(phase, fix, global, statement) })
     }
 }

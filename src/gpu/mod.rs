@@ -56,7 +56,7 @@ pub use kernel::{Kernel, Overrides};
 pub(crate) use layout::{
     Layout, declare_member, declare_struct, place_member, shared_constants, shared_struct,
 };
-pub(crate) use outline::{Declaration, Outline};
+pub(crate) use outline::{Declaration, Outline, assigns};
 pub use recorder::{Readback, Recorder};
 pub use shader::Shader;
 #[cfg(test)]

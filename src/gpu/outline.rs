@@ -45,6 +45,32 @@ fn tokens(source: &'static str) -> impl Iterator<Item = (usize, &'static str)> {
     })
 }
 
+/// What a declaration is said to mention if it assigns to a member of the step's `atom`, or takes a pointer to one.
+pub(crate) mod assigns {
+    pub const FORCE: &str = "atom.force =";
+    pub const VELOCITY: &str = "atom.velocity =";
+    pub const TRAVEL: &str = "atom.travel =";
+    pub const POSITION: &str = "atom.position =";
+}
+
+/// The one of [`assigns`] that some tokens do, if any. `atom` is their third.
+fn assignment(tokens: &[&str]) -> Option<&'static str> {
+    let [before, just_before, "atom", ".", member, after @ ..] = tokens else { return None };
+    let mut after = after;
+    loop {
+        after = match after {
+            [".", _, rest @ ..] => rest,
+            ["[", rest @ ..] => &rest[rest.iter().position(|&token| token == "]")? + 1..],
+            _ => break,
+        };
+    }
+    let is_pointer = *just_before == "&" && ["(", ",", "="].contains(before);
+    let is_assigned =
+        matches!(after, ["+" | "-" | "*" | "/", "=", ..]) || matches!(after, ["=", next, ..] if *next != "=");
+    let all = [assigns::FORCE, assigns::VELOCITY, assigns::TRAVEL, assigns::POSITION];
+    all.into_iter().find(|name| (is_pointer || is_assigned) && **name == format!("atom.{member} ="))
+}
+
 /// The name that some tokens declare.
 fn declared(tokens: &[&'static str]) -> Option<&'static str> {
     const KEYWORDS: [&str; 6] = ["fn", "struct", "const", "override", "alias", "var"];
@@ -74,10 +100,18 @@ impl Outline {
             // A declaration that is never closed is kept, for the compiler to complain of.
             if (depth <= 0 && ["}", ";"].contains(&token)) || tokens.peek().is_none() {
                 let (name, span) = (declared(&words).unwrap_or_default(), first..offset + token.len());
-                self.0.push(Declaration { name, source, span, mentions: words.drain(..).collect() });
+                let mut mentions: BTreeSet<_> =
+                    (0..words.len()).filter_map(|at| assignment(&words[at..])).collect();
+                mentions.extend(words.drain(..));
+                self.0.push(Declaration { name, source, span, mentions });
                 (start, depth) = (None, 0);
             }
         }
+    }
+
+    /// Whether one of some sources declares a name.
+    pub fn declares(&self, sources: &[&str], name: &str) -> bool {
+        self.0.iter().any(|declaration| declaration.name == name && sources.contains(&declaration.source))
     }
 
     /// Every name that some declarations mention, themselves or through others: those of a library, and those in some of

@@ -56,8 +56,10 @@ shared_constants! {
         TOO_THIN = 64;
         TOO_SKEWED = 128;
         CELL_RUNAWAY = 256;
+        /// A fix's WGSL has used more sums than the fix asked for.
+        PAST_ITS_SUMS = 512;
         /// This bit and those above it stand for the errors that the run's fixes have registered.
-        FIRST_OF_FIXES = 512;
+        FIRST_OF_FIXES = 1024;
     }
 }
 

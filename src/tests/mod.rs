@@ -2,6 +2,7 @@
 
 mod blow_ups;
 mod faults;
+mod fix_mistakes;
 mod forces;
 mod oracle;
 mod readers;

@@ -79,3 +79,15 @@ fn mistakes_are_named() {
         assert_has(&Folder::new().refuse(&format!("{ALLOY}{commands}")), parts);
     }
 }
+
+#[test]
+fn a_file_gives_masses_only_to_the_types_that_it_is_for() {
+    for (style, file) in [("eam/alloy", "alloy.eam.alloy"), ("eam/fs", "alloy.eam.fs")] {
+        let out = Folder::new().run(&format!(
+            "{ALLOY} group first type 1 \n group second type 2 \n pair_style hybrid {style} \n pair_coeff * * {style} {file} NULL X
+            print 'masses $(mass(first)/count(first)) $(mass(second)/count(second))'"
+        ));
+        let masses = printed(&out, "masses");
+        assert!(masses[0] == 28.0 && masses[1] != 28.0, "{masses:?}");
+    }
+}

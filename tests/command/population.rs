@@ -38,3 +38,13 @@ fn every_atom_may_go_and_a_wait_at_every_step_is_announced() {
     assert_has(&out, &["fix pump edits the atoms at every step"]);
     assert_eq!(printed(&out, "left"), [0.0, 0.0]);
 }
+
+/// The values are LAMMPS's. A piston that lost mass with the atoms would move further.
+#[test]
+fn a_piston_keeps_its_mass() {
+    let out = Folder::new().run(&format!(
+        "{CRYSTAL}region top block INF INF INF INF 1.1 1.9 \n velocity all create 100 1 \n fix pump all evaporate 2 99 top 1
+        fix bath all npt temp 100 100 0.1 iso 5e4 5e4 0.3 \n thermo_style custom step temp ecouple \n run 40 \n print \"end $(lx) $(temp) $(ecouple)\""
+    ));
+    assert_near(&printed(&out, "end"), &[10.5197707, 215.303937, -2.33758552], 0.0, 1e-4);
+}

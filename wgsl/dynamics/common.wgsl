@@ -1,5 +1,19 @@
-// What both kinds of the step's kernels share: small matrices, and the pressure that barostats aim for.
+// What both kinds of the step's kernels share: fixes' sums, small matrices, and the pressure that barostats aim for.
 // The structs are in src/dynamics/shared.rs.
+
+// Some consecutive sums over atoms that a fix has asked for.
+struct Sums {
+    first: u32,
+    count: u32,
+}
+
+// The place of `count` of them among all the sums. This test is made as the kernel is compiled.
+fn place_among(sums: Sums, index: u32, count: u32) -> u32 {
+    if index + count > sums.count {
+        halt_next(PAST_ITS_SUMS);
+    }
+    return sums.first + index;
+}
 
 fn target_pressure(aim: Target, ramp: f32) -> Upper {
     return Upper(mix(aim.start.diagonal, aim.stop.diagonal, ramp), mix(aim.start.shear, aim.stop.shear, ramp));

@@ -18,7 +18,7 @@ var<private> geometry: Geometry;
 var<private> latest: Latest;
 
 // The sums, which are zeroed as they are taken.
-var<workgroup> sums: array<f32, CONSUMED + 1u>;
+var<workgroup> taken: array<f32, CONSUMED + 1u>;
 
 fn take_limb(word: u32) -> vec2<u32> {
     return vec2(atomicExchange(&status.words[word], 0u), atomicExchange(&status.words[word + 1u], 0u));
@@ -30,12 +30,13 @@ fn take_tally(index: u32) -> f32 {
     return dot(limbs, vec4(0x1p54f, 0x1p32f, 0x1p10f, 0x1p-12f));
 }
 
-fn sum_of(index: u32) -> f32 {
-    return sums[index];
+fn sum_of(sums: Sums, index: u32) -> f32 {
+    return taken[place_among(sums, index, 1u)];
 }
 
-fn sum3(first: u32) -> vec3<f32> {
-    return vec3(sums[first], sums[first + 1u], sums[first + 2u]);
+fn sum3_of(sums: Sums, first: u32) -> vec3<f32> {
+    let place = place_among(sums, first, 3u);
+    return vec3(taken[place], taken[place + 1u], taken[place + 2u]);
 }
 
 fn take_extent(first: u32) -> vec3<u32> {
@@ -45,7 +46,7 @@ fn take_extent(first: u32) -> vec3<u32> {
 
 // What barostats know of the latest forces, kept for them until the next.
 fn note_forces() {
-    latest.virial = Upper(sum3(1u), sum3(4u));
+    latest.virial = Upper(sum3_of(Sums(1u, 6u), 0u), sum3_of(Sums(1u, 6u), 3u));
     if STEP_EXTENT {
         latest.highest = vec3<f32>(take_extent(0u)) * 0x1p-32f;
         latest.lowest = vec3<f32>(~take_extent(3u)) * 0x1p-32f;
@@ -59,7 +60,7 @@ fn global(invocation: Invocation) {
     latest = system.fixes.latest;
     // After a halt there is nothing in them that the host will keep.
     for (var index = invocation.local; index < CONSUMED; index += GROUP_SIZE) {
-        sums[index] = take_tally(index);
+        taken[index] = take_tally(index);
     }
     workgroupBarrier();
     if invocation.local != 0u || !running {

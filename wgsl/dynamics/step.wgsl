@@ -34,21 +34,29 @@ fn nudge(change: vec3<f32>) {
     atom.velocity = add_dithered(atom.velocity, change, random, tick.zero);
 }
 
-// The first of some sums for output.
+fn add_to(sums: Sums, index: u32, term: f32) {
+    tally(place_among(sums, index, 1u), term);
+}
+
+fn add3_to(sums: Sums, first: u32, terms: vec3<f32>) {
+    tally3(place_among(sums, first, 3u), terms);
+}
+
+// Some sums for output.
 struct Reports {
-    first: u32,
+    sums: Sums,
 }
 
 // Adds to one of them, if this step may have output.
 fn report(reports: Reports, index: u32, term: f32) {
     if !tick_does(START_STEP) {
-        tally(reports.first + index, term);
+        add_to(reports.sums, index, term);
     }
 }
 
 fn report3(reports: Reports, first: u32, terms: vec3<f32>) {
     if !tick_does(START_STEP) {
-        tally3(reports.first + first, terms);
+        add3_to(reports.sums, first, terms);
     }
 }
 

@@ -70,6 +70,8 @@ shared_struct! {
         piston_freedom: f32,
         /// The kT that is taken if it is to be the atoms' own, but they are at rest.
         cold_energy: f32,
+        /// See [`piston_atoms`].
+        piston_atoms: f32,
     }
 
     struct Link {
@@ -99,6 +101,11 @@ shared_struct! {
         piston_energy: f32,
         ramp: f32,
     }
+}
+
+/// What the piston's mass is proportional to. As in LAMMPS, atoms that leave in a run count until the next.
+fn piston_atoms(system: &System) -> f64 {
+    system.atoms.len() as f64 + system.departed_from(Group::ALL) + 1.0
 }
 
 impl NoseHoover {
@@ -157,6 +164,7 @@ impl NoseHoover {
             fixed_point: fixed_point.as_vec3(),
             mtk: self.mtk.into(),
             energies: temperatures.map(|temperature| (temperature * units.boltzmann()) as f32).into(),
+            piston_atoms: piston_atoms(step.system) as f32,
             piston_freedom: if self.is_isotropic() { 1.0 } else { self.components() as f32 },
             cold_energy: (units.boltzmann() * if units == Units::Lj { 1.0 } else { 300.0 }) as f32,
         }
@@ -190,7 +198,7 @@ impl NoseHoover {
             .into_iter()
             .zip(self.pressure.damping)
             .map(|(rate, damping)| (rate * damping).powi(2));
-        let piston = 0.5 * (system.atoms.len() + 1) as f64 * piston_energy * speeds.sum::<f64>();
+        let piston = 0.5 * piston_atoms(system) * piston_energy * speeds.sum::<f64>();
         let ((mean, deviator), volume) =
             (self.pressure.split(memory.ramp.into()), f64::from(memory.reference_volume));
         let (edges, reference) = (cell.edges(), upper(memory.reference.values()));

@@ -152,6 +152,7 @@ impl EmbeddedAtom {
     /// density of its own.
     pub(super) fn read(words: &[&str], by_pair: bool, context: &mut Context<'_>) -> Result<Self> {
         let (file, mapping) = Mapping::parse(words, context)?;
+        let named: Vec<_> = context.pairs.iter().filter(|[i, j]| i == j).map(|&[kind, _]| kind).collect();
         let mut parser = Parser::open(file, 3, context)?;
         let names: Vec<String> = parser.line("the number of elements and their names", 2, |words| {
             let count = integer(words[0], "the number of elements", 1..=200)?;
@@ -189,7 +190,7 @@ impl EmbeddedAtom {
             }
             let Some(element) = giver else { continue };
             embeddings[element] = Spline::new(density_spacing, &embedding);
-            let kinds = (0..context.types).filter(|&kind| mapping.elements[kind] as usize == element);
+            let kinds = named.iter().copied().filter(|&kind| mapping.elements[kind] as usize == element);
             context.masses.extend(kinds.map(|kind| (kind, mass)));
         }
         for (i, j) in (0..names.len()).flat_map(|i| (0..=i).map(move |j| (i, j))) {

@@ -14,9 +14,9 @@ fn langevin_force(fix: Langevin, memory: LangevinMemory, temperature: f32) -> ve
     return langevin_noise(fix, temperature) - memory.mean_noise - atom.atom_type.inertia * fix.friction * thermal_velocity(fix.thermometer, memory.drift);
 }
 
-fn langevin_weigh_noise(fix: Langevin, temperature: f32, first: u32) {
+fn langevin_weigh_noise(fix: Langevin, temperature: f32, sums: Sums) {
     if is_in(fix.group) {
-        tally3(first, langevin_noise(fix, temperature));
+        add3_to(sums, 0u, langevin_noise(fix, temperature));
     }
 }
 
@@ -25,8 +25,8 @@ fn langevin_keep_drift(memory: ptr<function, LangevinMemory>, heat: Heat) {
     (*memory).drift = heat.drift;
 }
 
-fn langevin_keep_noise(fix: Langevin, memory: ptr<function, LangevinMemory>, first: u32) {
-    (*memory).mean_noise = sum3(first) * fix.inverse_count;
+fn langevin_keep_noise(fix: Langevin, memory: ptr<function, LangevinMemory>, sums: Sums) {
+    (*memory).mean_noise = sum3_of(sums, 0u) * fix.inverse_count;
 }
 
 // A checkpoint may come from a fix that kept both.
@@ -41,12 +41,12 @@ fn langevin_push(fix: Langevin, memory: LangevinMemory, temperature: f32) {
 }
 
 // The bath's work in the half steps on either side of this step. At a run's start there is only the second.
-fn langevin_work(fix: Langevin, memory: LangevinMemory, temperature: f32, total: u32, reports: Reports) {
+fn langevin_work(fix: Langevin, memory: LangevinMemory, temperature: f32, total: Sums, reports: Reports) {
     if is_in(fix.group) {
         let finishes = tick_does(FINISH_STEP);
         let velocity = atom.velocity + select(0.0, atom.atom_type.half_kick, finishes) * atom.force;
         let half_work = 0.5 * this_system().timestep * dot(langevin_force(fix, memory, temperature), velocity);
-        tally(total, select(1.0, 2.0, finishes) * half_work);
+        add_to(total, 0u, select(1.0, 2.0, finishes) * half_work);
         report(reports, 0u, half_work);
     }
 }

@@ -2,22 +2,22 @@
 // Its structs are in src/dynamics/fixes/momentum.rs.
 
 // Sums m v and m v².
-fn momentum_weigh(fix: Momentum, first: u32) {
+fn momentum_weigh(fix: Momentum, sums: Sums) {
     if is_in(fix.group) {
         let momentum = atom.atom_type.inertia * atom.velocity;
-        tally3(first, momentum);
-        tally(first + 3u, dot(momentum, atom.velocity));
+        add3_to(sums, 0u, momentum);
+        add_to(sums, 3u, dot(momentum, atom.velocity));
     }
 }
 
 // Sums m r, m r × v and m r ⊗ r, after those.
-fn momentum_weigh_spin(fix: Momentum, memory: MomentumMemory, first: u32) {
+fn momentum_weigh_spin(fix: Momentum, memory: MomentumMemory, sums: Sums) {
     if is_in(fix.group) {
         let arm = unwrapped() - memory.centre;
-        tally3(first + 4u, atom.atom_type.inertia * arm);
-        tally3(first + 7u, cross(arm, atom.atom_type.inertia * atom.velocity));
-        tally3(first + 10u, atom.atom_type.inertia * arm * arm);
-        tally3(first + 13u, atom.atom_type.inertia * arm.xxy * arm.yzz);
+        add3_to(sums, 4u, atom.atom_type.inertia * arm);
+        add3_to(sums, 7u, cross(arm, atom.atom_type.inertia * atom.velocity));
+        add3_to(sums, 10u, atom.atom_type.inertia * arm * arm);
+        add3_to(sums, 13u, atom.atom_type.inertia * arm.xxy * arm.yzz);
     }
 }
 
@@ -44,19 +44,19 @@ fn angular_velocity(second_moments: Upper, angular_momentum: vec3<f32>) -> vec3<
     return select(angular_momentum, adjugate * angular_momentum / max(volume, 1e-6), volume > 1e-6) / trace;
 }
 
-fn momentum_find(fix: Momentum, memory: ptr<function, MomentumMemory>, angular: bool, rescale: bool, first: u32) {
-    let momentum = sum3(first);
+fn momentum_find(fix: Momentum, memory: ptr<function, MomentumMemory>, angular: bool, rescale: bool, sums: Sums) {
+    let momentum = sum3_of(sums, 0u);
     let drift = fix.linear * momentum / fix.mass;
     var removed = dot(momentum, drift);
     (*memory).drift = drift;
     if angular {
-        let moment = sum3(first + 4u);
+        let moment = sum3_of(sums, 4u);
         let shift = moment / fix.mass;
-        let angular_momentum = sum3(first + 7u) - cross(shift, momentum);
-        (*memory).spin = angular_velocity(Upper(sum3(first + 10u) - moment * shift, sum3(first + 13u) - moment.xxy * shift.yzz), angular_momentum);
+        let angular_momentum = sum3_of(sums, 7u) - cross(shift, momentum);
+        (*memory).spin = angular_velocity(Upper(sum3_of(sums, 10u) - moment * shift, sum3_of(sums, 13u) - moment.xxy * shift.yzz), angular_momentum);
         (*memory).centre += shift;
         removed += dot(angular_momentum, (*memory).spin);
     }
-    let left = sum_of(first + 3u) - removed;
+    let left = sum_of(sums, 3u) - removed;
     (*memory).by = select(0.0, root_growth(removed / max(left, 1e-30)), rescale && left > 1e-6 * removed);
 }

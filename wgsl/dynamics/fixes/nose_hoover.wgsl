@@ -82,7 +82,7 @@ fn kick_links(memory: ptr<function, NoseHooverMemory>, chains: Chains, excess: v
 
 // 1 / the piston's mass for each component, and 0 where it is not controlled.
 fn piston_mobility(fix: NoseHoover, piston_energy: f32) -> Upper {
-    let scale = 1.0 / ((f32(this_system().atoms) + 1.0) * piston_energy);
+    let scale = 1.0 / (fix.piston_atoms * piston_energy);
     return Upper(fix.frequency.diagonal * fix.frequency.diagonal * scale, fix.frequency.shear * fix.frequency.shear * scale);
 }
 
