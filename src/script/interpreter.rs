@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::flow::{Flow, Frame};
-use super::source::{MAX_SCRIPT, Stream};
+use super::flow::Flow;
+use super::source::MAX_SCRIPT;
 use super::{Script, Session, commands, words};
 use crate::error::{Kind, Result, ensure, error};
 use crate::text::Reader;
@@ -19,8 +19,8 @@ impl Session {
     /// Does the same, with each command run as soon as it has been read.
     #[cfg(feature = "cli")]
     pub async fn run_stream(&mut self, reader: Reader) -> Result<u8> {
-        let stream = Some(Stream::new(reader));
-        let frame = Frame { script: Arc::default(), next: 0, size: 0, is_branch: false, stream };
+        let stream = Some(super::source::Stream::new(reader));
+        let frame = super::flow::Frame { script: Arc::default(), next: 0, size: 0, is_branch: false, stream };
         self.flow = Flow { frames: vec![frame], ..Flow::default() };
         self.run_frames().await
     }
