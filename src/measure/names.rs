@@ -197,9 +197,9 @@ impl Names {
         self.sums.each(needs.sums)
     }
 
-    /// The same needs, with those of the sums' formulas in place of the sums.
+    /// The same needs, with those of the sums' formulas in place of the sums, and with the atoms for any pass.
     pub fn on_host(&self, needs: Needs) -> Result<Needs> {
-        let mut all = Needs { sums: 0, ..needs };
+        let mut all = Needs { sums: 0, atoms: needs.atoms || needs.passes != 0, ..needs };
         for sums in self.sums_in(needs) {
             for formula in sums.formulas() {
                 all = all | Needs::ATOMS | self.on_host(self.survey(formula)?.needs)?;

@@ -24,7 +24,7 @@ pub(crate) struct Needs {
     pub centroids: bool,
     /// Some [`Sums`](super::Sums).
     pub sums: Handles,
-    /// Some computes' [`NeighborPass`](super::NeighborPass)es, whose values for each atom are wanted on the host.
+    /// Some computes' [`NeighborPass`](super::NeighborPass)es, whose results are wanted on the host.
     pub passes: Handles,
 }
 
@@ -177,6 +177,8 @@ pub(crate) struct Sample {
     pub sums: Vec<(Handles, Arc<Vec<Vec<f64>>>)>,
     /// The results of computes' kernels, by their handles: for each column, each atom's value. The host works out any others.
     pub passes: Vec<(Handles, Arc<Vec<Vec<f64>>>)>,
+    /// The histograms of computes' kernels, by their handles.
+    pub histograms: Vec<(Handles, Vec<f64>)>,
     pub derived: Derived,
     /// The state of the run at this step, which a checkpoint needs besides the atoms.
     pub continuation: Continuation,
@@ -198,6 +200,7 @@ impl Sample {
             centroids: Vec::new(),
             sums: Vec::new(),
             passes: Vec::new(),
+            histograms: Vec::new(),
             derived: Derived::default(),
             continuation: Continuation::default(),
         }
@@ -226,7 +229,8 @@ impl Sample {
 
     /// Forgets what depends on a script's variables and computes, which may have been defined anew.
     pub fn forget_formulas(&mut self) {
-        (self.holds.sums, self.holds.passes, self.sums, self.passes, self.derived) = Default::default();
+        (self.holds.sums, self.holds.passes, self.sums, self.passes, self.histograms, self.derived) =
+            Default::default();
     }
 
     /// Forgets its copy of the system, which [`Self::complete`] makes again.

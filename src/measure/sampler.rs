@@ -54,6 +54,8 @@ pub(crate) struct SamplePlan {
     read_back: Vec<(Quantity, Buffer<Parts>)>,
     /// The values of computes' kernels that are read back.
     passes: Vec<(Handles, Buffer<Parts>)>,
+    /// The kernels that leave a histogram, each with its offset in the slot.
+    histograms: Vec<(Arc<NeighborPass>, usize)>,
     /// What the force field's per-atom values have been multiplied by.
     sum_scale: f64,
 }
@@ -106,13 +108,24 @@ impl Sampler {
         // Sums that fall to the host may need the motion of any group.
         let mut room = self.room.saturating_sub(extremes + EXTREME_WORDS + 32 * MOTION_WORDS);
         for sums in scope.names.sums_in(needs) {
-            let fits = |wgsl: &Lowered| sums.words() <= room && wgsl.pass.iter().all(|pass| pass.fits(state));
+            let fits = |wgsl: &Lowered| {
+                sums.words() <= room && wgsl.pass.iter().all(|pass| pass.fits(state, &scope))
+            };
             match Lowered::new(&sums, scope, self.cell_changes).filter(fits) {
                 Some(wgsl) => {
                     room -= sums.words();
                     lowered.push((sums, wgsl));
                 }
                 None => holds = holds | scope.names.on_host(Needs { sums: sums.bit, ..Needs::NOTHING })?,
+            }
+        }
+        let mut passes = Vec::new();
+        for pass in scope.names.passes.each(holds.passes) {
+            if pass.fits(state, &scope) && pass.words() <= room {
+                room -= pass.words();
+                passes.push(pass);
+            } else {
+                holds.atoms = true;
             }
         }
         let mut sample_plan = SamplePlan {
@@ -125,6 +138,7 @@ impl Sampler {
             sums: Vec::new(),
             read_back: Vec::new(),
             passes: Vec::new(),
+            histograms: Vec::new(),
             sum_scale: subject.forces.sum_scale(),
         };
 
@@ -160,24 +174,25 @@ impl Sampler {
             sample_plan.after.push(motion.dispatch("motion", workgroups)?);
             sample_plan.words += MOTION_WORDS;
         }
-        let mut passes: Vec<(Arc<NeighborPass>, Buffer<Parts>)> = Vec::new();
-        let mut values_of = |pass: &Arc<NeighborPass>, after: &mut Vec<Dispatch>| -> Result<Buffer<Parts>> {
-            if let Some((_, values)) = passes.iter().find(|(known, _)| Arc::ptr_eq(known, pass)) {
-                return Ok(values.clone());
+        let mut analysed: Vec<(Arc<NeighborPass>, Buffer<Parts>)> = Vec::new();
+        for pass in passes.iter().chain(lowered.iter().flat_map(|(_, wgsl)| &wgsl.pass)) {
+            if !analysed.iter().any(|(known, _)| Arc::ptr_eq(known, pass)) {
+                let (kernels, values) = pass.kernels(state, &scope, sample_plan.words)?;
+                sample_plan.after.extend(kernels);
+                sample_plan.histograms.extend((pass.bins > 0).then(|| (pass.clone(), sample_plan.words)));
+                sample_plan.words += pass.words();
+                analysed.push((pass.clone(), values));
             }
-            let (kernels, values) = pass.kernels(state, &scope.view()?.system.cell)?;
-            after.extend(kernels);
-            Ok(passes.push_mut((pass.clone(), values)).1.clone())
-        };
-        for pass in scope.names.passes.each(holds.passes).iter().filter(|pass| pass.fits(state)) {
-            sample_plan.passes.push((pass.handle, values_of(pass, &mut sample_plan.after)?));
         }
-        for (sums, wgsl) in lowered {
-            let analysed =
-                wgsl.pass.as_ref().map(|pass| values_of(pass, &mut sample_plan.after)).transpose()?;
-            let shares = analysed.as_ref().or(wgsl.quantity().map(planes));
+        let values_of =
+            |pass| analysed.iter().find(|(known, _)| Arc::ptr_eq(known, pass)).map(|(_, values)| values);
+        let read_back = passes.iter().filter(|pass| pass.columns > 0);
+        sample_plan.passes =
+            read_back.filter_map(|pass| Some((pass.handle, values_of(pass)?.clone()))).collect();
+        for (sums, wgsl) in &lowered {
+            let shares = wgsl.pass.as_ref().and_then(values_of).or(wgsl.quantity().map(planes));
             sample_plan.after.extend(wgsl.kernels(
-                &sums,
+                sums,
                 state,
                 &subject.forces,
                 shares,
@@ -273,6 +288,9 @@ impl PendingSample {
             .iter()
             .map(|(sums, offset)| (sums.bit, Arc::new(sums.decode(&slot[*offset..]))))
             .collect();
+        let histograms = sample_plan.histograms.iter();
+        sample.histograms =
+            histograms.map(|(pass, offset)| (pass.handle, pass.decode(&slot[*offset..]))).collect();
 
         let Some(download) = self.atoms else { return Ok(sample) };
         let order = download.apply(&state.encoding, sample.system.insert(system.clone())).await?;

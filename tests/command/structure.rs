@@ -121,3 +121,25 @@ fn coordination_is_the_same_on_the_gpu_and_on_the_host() {
         assert!(sum > 500.0 && crate::column(&out, "c_sum")[3] == sum);
     }
 }
+
+/// A run counts pairs on the GPU, and `run 0` on the host. A pair on the edge of a bin may fall on either side.
+#[test]
+fn the_radial_distribution_is_the_same_on_the_gpu_and_on_the_host() {
+    for (boundary, cutoff) in [("p p p", ""), ("p p p", "cutoff 8"), ("p s p", "cutoff 6")] {
+        let folder = Folder::new();
+        folder.run(&format!(
+            "units metal \n boundary {boundary} \n lattice diamond 5.431 \n region cell block 0 3 0 2 0 1 \n create_box 3 cell
+            create_atoms 1 box basis 3 2 basis 4 3 \n mass * 28 \n pair_style sw \n pair_coeff * * Si.sw Si Si Si
+            velocity all create 4000 3 \n fix 1 all npt temp 4000 4000 0.1 x 0 0 0.2 \n group some id 5:40
+            compute shells some rdf 25 * * 1 2*3 3 1 {cutoff}
+            fix out all ave/time 30 1 30 c_shells[*] mode vector file gpu.rdf start 30 \n run 30 \n unfix out
+            fix out all ave/time 30 1 30 c_shells[*] mode vector file host.rdf \n run 0"
+        ));
+        let [gpu, host] = ["gpu.rdf", "host.rdf"].map(|file| {
+            let rows: Vec<_> = folder.read(file).lines().filter_map(crate::numbers).collect();
+            rows[rows.len() - 25..].concat()
+        });
+        assert!(host[host.len() - 5] > 1.0, "there are no pairs: {host:?}");
+        assert_near(&gpu, &host, 0.0, 1e-5);
+    }
+}

@@ -3,7 +3,7 @@
 
 var<private> counts: array<u32, COLUMNS>;
 
-fn visit_neighbor(other: u32, delta: vec3<f32>) {
+fn visit_neighbor(atom: u32, other: u32, delta: vec3<f32>) {
     let atom_type = positions[other].w & 0xffu;
     for (var column = 0u; column < COLUMNS; column++) {
         let counted = parameters[column];

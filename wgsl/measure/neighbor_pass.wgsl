@@ -1,13 +1,19 @@
 // Works out a compute's values for each atom from its neighbours within `grid.radius`, periodic images included. The
 // compute's file gives
-//     fn visit_neighbor(other: u32, delta: vec3<f32>)    which is called in an order that varies from run to run, and
-//     fn value_in(column: u32) -> f32                    for each of COLUMNS, afterwards.
+//     fn visit_neighbor(atom: u32, other: u32, delta: vec3<f32>)    called in an order that varies from run to run, and
+//     fn value_in(column: u32) -> f32                               for each of COLUMNS, afterwards.
+// The first may call `count_in`, for a histogram over all atoms.
 
 const GROUP_SIZE = 128u;
 
 override GROUP: u32;
 // A bit for each axis.
 override PERIODIC_AXES: u32;
+
+// The histogram's bins, and where it goes in the sample's slot: each count as its low and its high word.
+override BINS: u32;
+override OFFSET: u32;
+override SHARED_BINS = max(BINS, 1u);
 
 var<uniform> grid: Grid;
 var<storage, read> positions: array<vec4<u32>>;
@@ -16,6 +22,24 @@ var<storage, read> bin_starts: array<u32>;
 var<storage, read> binned: array<vec4<u32>>;
 var<storage, read> parameters: array<vec4<u32>>;
 var<storage, read_write> values: array<vec2<f32>>;
+
+var<workgroup> histogram: array<atomic<u32>, SHARED_BINS>;
+
+fn count_in(bin: u32) {
+    atomicAdd(&histogram[bin], 1u);
+}
+
+// Every thread must call it.
+fn flush_histogram(local: u32) {
+    workgroupBarrier();
+    for (var bin = local; bin < BINS; bin += GROUP_SIZE) {
+        let count = atomicLoad(&histogram[bin]);
+        let word = tick.slot + OFFSET + 2u * bin;
+        if count != 0u && atomicAdd(&status.words[word], count) > ~count {
+            atomicAdd(&status.words[word + 1u], 1u);
+        }
+    }
+}
 
 fn visit_images(atom: u32, here: vec3<u32>, other: vec4<u32>, images: vec3<i32>) {
     let is_periodic = (vec3(PERIODIC_AXES) & vec3(1u, 2u, 4u)) != vec3(0u);
@@ -29,7 +53,7 @@ fn visit_images(atom: u32, here: vec3<u32>, other: vec4<u32>, images: vec3<i32>)
                 let shift = vec3(x, y, z);
                 let delta = image_separation(here, other.xyz, shift);
                 if dot(delta, delta) < grid.radius * grid.radius && (other.w != atom || any(shift != vec3(0))) {
-                    visit_neighbor(other.w, delta);
+                    visit_neighbor(atom, other.w, delta);
                 }
             }
         }
@@ -45,10 +69,8 @@ fn visit_bins(atom: u32, here: vec3<u32>, images: vec3<i32>, first_bin: u32, end
 @compute @workgroup_size(GROUP_SIZE)
 fn neighbor_pass(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
-    if atom >= this_system().atoms || !is_running() {
-        return;
-    }
-    let is_member = (motions[atom].groups & GROUP) != 0u;
+    let is_live = atom < this_system().atoms && is_running();
+    let is_member = is_live && (motions[atom].groups & GROUP) != 0u;
     if is_member {
         let here = positions[atom].xyz;
         let periods = grid.radius * words_per_width(this_system().geometry) * 0x1p-32f;
@@ -61,7 +83,8 @@ fn neighbor_pass(invocation: Invocation) {
             visit_bins(atom, here, images, start, start + max(past_x, grid.bins.x) - grid.bins.x);
         }
     }
-    for (var column = 0u; column < COLUMNS; column++) {
+    for (var column = 0u; column < COLUMNS && is_live; column++) {
         values[column * this_system().atoms + atom] = vec2(select(0.0, value_in(column), is_member), 0.0);
     }
+    flush_histogram(invocation.local);
 }

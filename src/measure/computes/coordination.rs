@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::neighbours::{Kinds, from_neighbours, is_of};
+use super::neighbours::{Kinds, from_neighbours, from_zero, is_of};
 use crate::error::Result;
 use crate::gpu::wgsl;
 use crate::measure::{Compute, Names, NeighborPass, Scope, Shape};
-use crate::system::{Group, MAX_TYPES};
+use crate::system::Group;
 
 pub(crate) struct Coordination {
     pass: Arc<NeighborPass>,
@@ -17,13 +17,21 @@ pub(crate) struct Coordination {
 
 impl Coordination {
     pub fn new(names: &Names, group: Group, cutoff: f64, counted: Group, kinds: Vec<Kinds>) -> Self {
-        let from_zero = |atom_type: usize| atom_type.clamp(1, MAX_TYPES) as u32 - 1;
-        let parameters =
-            kinds.iter().map(|kinds| [from_zero(*kinds.start()), from_zero(*kinds.end()), counted.0, 0]);
+        let parameters = kinds.iter().map(|kinds| {
+            let [first, last] = from_zero(kinds);
+            [first, last, counted.0, 0]
+        });
         let (source, columns, parameters) =
             (wgsl!("measure/coordination"), kinds.len(), parameters.collect());
-        let pass =
-            names.passes.add(|handle| NeighborPass { source, group, cutoff, columns, parameters, handle });
+        let pass = names.passes.add(|handle| NeighborPass {
+            source,
+            group,
+            cutoff: Some(cutoff),
+            columns,
+            bins: 0,
+            parameters,
+            handle,
+        });
         Self { pass, counted, kinds }
     }
 }
@@ -42,7 +50,7 @@ impl Compute for Coordination {
     }
 
     fn columns(&self, scope: &Scope<'_>) -> Result<Vec<Vec<f64>>> {
-        from_neighbours(scope, self.pass.group, Some(self.pass.cutoff), self.kinds.len(), |neighbours| {
+        from_neighbours(scope, self.pass.group, self.pass.cutoff, self.kinds.len(), |neighbours| {
             let counted = neighbours.iter().filter(|(atom, _)| atom.is_in(self.counted));
             let count = |kinds| counted.clone().filter(|(atom, _)| is_of(atom, kinds)).count() as f64;
             self.kinds.iter().map(count).collect()

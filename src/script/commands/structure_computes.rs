@@ -50,7 +50,7 @@ pub(super) fn radial_distribution(args: &mut Args<'_>) -> Result<MakeCompute> {
     made(move |session, group| {
         check_kinds(session, &kinds)?;
         let pairs = if kinds.is_empty() { vec![[ANY_TYPE; 2]] } else { kinds.as_chunks().0.to_vec() };
-        Ok(RadialDistribution { group, bins, pairs, cutoff })
+        Ok(RadialDistribution::new(&session.names, group, bins, pairs, cutoff))
     })
 }
 
