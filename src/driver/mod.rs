@@ -19,6 +19,7 @@ use crate::error::{Result, error};
 use crate::evaluator::Tuning;
 use crate::io::checkpoint::{Checkpoint, SavedPairStyle};
 use crate::measure::{Clock, Sample};
+use crate::neighbor::HostList;
 use crate::potential::ForceField;
 use crate::state::{Continuation, FixState, SavedFix};
 use crate::system::{Cell, System, Thermometer};
@@ -45,7 +46,11 @@ pub(crate) struct Driver {
     unedited: Option<(Cell, u64)>,
     /// The terms' energies in `f64`, once they are known for the present atoms.
     static_energy: Option<Vec<f64>>,
+    /// The neighbours that evaluations in `f64` have used since the last step or minimisation.
+    host_list: Option<HostList>,
     most_atoms_in_double: usize,
+    /// Whether a minimiser starts on the GPU even where the host would be faster.
+    always_starts_on_gpu: bool,
     /// Whether the user has been told that there are more atoms than that.
     has_announced_single: bool,
     /// What is known of the current step.
@@ -77,7 +82,9 @@ impl Driver {
                 _ => History::Static,
             },
             static_energy: None,
+            host_list: None,
             most_atoms_in_double: statics::MOST_ATOMS_IN_DOUBLE,
+            always_starts_on_gpu: false,
             has_announced_single: false,
             system,
             field: Err(error!("there is no potential: set one with `pair_style` and `pair_coeff`")),
@@ -292,6 +299,11 @@ impl Driver {
     #[cfg(test)]
     pub fn set_most_atoms_in_double(&mut self, atoms: usize) {
         self.most_atoms_in_double = atoms;
+    }
+
+    #[cfg(test)]
+    pub fn start_minimisers_on_gpu(&mut self) {
+        self.always_starts_on_gpu = true;
     }
 
     /// Takes the general path where the potential has a faster one.

@@ -54,7 +54,7 @@ impl Driver {
         let takes_steps = clock.span[1] != self.step;
         if takes_steps {
             self.end_interruption().await?;
-            self.static_energy = None;
+            (self.static_energy, self.host_list) = (None, None);
         } else {
             self.announce_single_statics(receiver)?;
             if self.history == History::Stepped {

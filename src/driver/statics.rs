@@ -5,14 +5,19 @@ use super::running::Purpose;
 use super::truth::History;
 use crate::dynamics::{FixEntry, Receiver, StaticForces, Statics};
 use crate::error::{Kind, Result, ensure, unsupported};
-use crate::gpu::Gpu;
+use crate::gpu::{Buffer, Gpu};
 use crate::measure::{Clock, Needs, Sample, Scope, Totals};
 use crate::minimize::{Goal, Landscape, Outcome, Settings, Stop, minimize};
-use crate::potential::host::{self, Share};
+use crate::neighbor::HostList;
+use crate::potential::host;
+use crate::potential::host_forces::{self, HostForces};
 use crate::system::{Group, System};
 
 /// The most atoms whose static energies are computed on the host. An energy then takes a few seconds on 16 cores.
 pub(super) const MOST_ATOMS_IN_DOUBLE: usize = 4_000_000;
+
+/// The most atoms that are minimised wholly on the host. A trip to the GPU and back takes longer than their evaluation.
+const MOST_ATOMS_ON_HOST: usize = 4_000;
 
 struct Minimizing<'a> {
     driver: &'a mut Driver,
@@ -58,6 +63,13 @@ impl Minimizing<'_> {
 }
 
 impl Landscape for Minimizing<'_> {
+    fn is_always_precise(&self) -> bool {
+        // A viewer draws what the GPU has.
+        let (driver, is_watched) = (&self.driver, self.driver.remote.is_watched());
+        let host_is_faster = driver.system.atoms.len() <= MOST_ATOMS_ON_HOST || self.gpu.is_software();
+        host_is_faster && driver.has_double_statics() && !is_watched && !driver.always_starts_on_gpu
+    }
+
     fn system(&mut self) -> &mut System {
         let driver = &mut *self.driver;
         driver.set_engine_aside();
@@ -122,9 +134,17 @@ impl Driver {
         (self.interruption, self.system.departed) = Default::default();
         self.start_tallies();
         self.announce_single_statics(receiver)?;
+        // A minimisation on the host would not otherwise notice that the device is lost, before it or during it.
+        let sign_of_life = Buffer::<u32>::zeroed(gpu, "sign of life", 1)?;
+        sign_of_life.read(gpu).await?;
         let mut minimizing = Minimizing { driver: self, gpu, scope, receiver };
         minimizing.system().settle();
-        let first_energy = minimizing.show_end(precise).await?;
+        let is_on_host = minimizing.is_always_precise();
+        if is_on_host {
+            // This refuses at once, as the GPU would, a system so dense that it would keep the host busy for hours.
+            HostList::for_system(&mut minimizing.driver.host_list, &minimizing.driver.system, cutoff)?;
+        }
+        let first_energy = minimizing.show_end(precise || is_on_host).await?;
         minimizing.receiver.started();
         let mut outcome = minimize(
             &mut minimizing,
@@ -142,6 +162,8 @@ impl Driver {
         let [_, next_to_last, found] = outcome.energies;
         outcome.energies = [first_energy, last_energy + (next_to_last - found), last_energy];
         self.history = if self.has_double_statics() { History::Minimised } else { History::Static };
+        self.host_list = None;
+        sign_of_life.read(gpu).await?;
         Ok(outcome)
     }
 
@@ -190,7 +212,7 @@ impl Driver {
                 )
                 .await?
             }
-            None => self.sample_on_host()?,
+            None => self.sample_on_host(needs)?,
         };
         // No step was taken, so the host's atoms are still the truth.
         self.truth.host_caught_up();
@@ -239,7 +261,7 @@ impl Driver {
         needs: Needs,
     ) -> Result<Sample> {
         self.sync().await?;
-        let Some(gpu) = gpu else { return self.sample_on_host() };
+        let Some(gpu) = gpu else { return self.sample_on_host(needs) };
         self.take_in_edits();
         // The GPU's forces are overwritten, so a run must get the last ones from the host.
         self.set_engine_aside();
@@ -254,22 +276,27 @@ impl Driver {
         sample
     }
 
-    fn sample_on_host(&mut self) -> Result<Sample> {
+    fn sample_on_host(&mut self, needs: Needs) -> Result<Sample> {
         let field = self.field()?;
         self.edit().settle();
-        let (shares, term_energies) = host::evaluate(&field, &self.system)?;
+        let HostForces { forces, energies, virial } =
+            host_forces::evaluate(&field, &self.system, &mut self.host_list)?;
         let mut system = self.system.clone();
-        system.atoms.iter_mut().zip(&shares).for_each(|(atom, share)| atom.force = share.force);
-        let Share { energy, virial, .. } = host::pairwise_sum(&shares);
-        Ok(Sample {
-            holds: Needs { totals: true, energies: true, virials: true, centroids: true, ..Needs::ATOMS },
-            totals: Totals { energy, virial, ..Totals::default() },
-            term_energies,
-            energies: shares.iter().map(|share| share.energy).collect(),
-            virials: shares.iter().map(|share| share.virial).collect(),
-            centroids: shares.iter().map(|share| share.centroid).collect(),
+        system.atoms.iter_mut().zip(forces).for_each(|(atom, force)| atom.force = force);
+        let mut sample = Sample {
+            holds: Needs::TOTALS | Needs::ATOMS,
+            totals: Totals { virial, ..Totals::default() },
             system: Some(system),
             ..Sample::empty(&self.system, self.step)
-        })
+        };
+        sample.set_energies(energies);
+        if !needs.quantities().is_empty() {
+            let (shares, _) = host::evaluate(&field, &self.system)?;
+            sample.holds = Needs { energies: true, virials: true, centroids: true, ..sample.holds };
+            sample.energies = shares.iter().map(|share| share.energy).collect();
+            sample.virials = shares.iter().map(|share| share.virial).collect();
+            sample.centroids = shares.iter().map(|share| share.centroid).collect();
+        }
+        Ok(sample)
     }
 }

@@ -39,6 +39,11 @@ struct Wishes {
 }
 
 impl Remote {
+    /// Whether a viewer is drawing the atoms.
+    pub(crate) fn is_watched(&self) -> bool {
+        self.stage().is_watched
+    }
+
     /// Holds the present run or minimisation, or else the next, once the steps under way are done. The
     /// [`Observer`](crate::Observer) is given a row for the step that a run is held at.
     pub fn pause(&self) {

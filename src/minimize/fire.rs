@@ -1,6 +1,6 @@
 //! FIRE 2.0 (Guénolé et al., Comput. Mater. Sci. 175, 109584), with the semi-implicit Euler integrator.
 
-use super::{Ground, Landscape, Point, along, dot};
+use super::{Ground, Landscape, Point, along, dot, stop_atoms};
 use crate::error::Result;
 use crate::system::System;
 
@@ -53,14 +53,8 @@ pub(super) struct Fire {
 }
 
 impl Fire {
-    /// Also stops the atoms, as LAMMPS's damped dynamics leave them.
     pub fn new(system: &mut System, settings: FireSettings, timestep: f64) -> Self {
-        system.atoms.iter_mut().for_each(|atom| atom.velocity = glam::DVec3::ZERO);
-        let mobility: Vec<_> = system
-            .atoms
-            .iter()
-            .flat_map(|atom| [(system.mass(atom) * system.units.mvv_to_energy()).recip(); 3])
-            .collect();
+        let mobility = stop_atoms(system);
         let (velocity, mixing) = (vec![0.0; mobility.len()], settings.alpha0);
         Self {
             settings,

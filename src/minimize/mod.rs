@@ -1,14 +1,16 @@
 //! Energy minimisation. Forces come from the GPU while they are well above its noise, and from the `f64`
-//! potential after that. A minimisation always ends in `f64`, so its reason for stopping is true.
+//! potential after that, or throughout where that is faster. A minimisation always ends in `f64`, so its reason for stopping is true.
 
 mod coordinates;
 mod descent;
 mod fire;
+mod quickmin;
 
 use self::coordinates::{Coordinates, Point};
 use self::descent::Descent;
 use self::fire::Fire;
 pub(crate) use self::fire::FireSettings;
+use self::quickmin::Quickmin;
 use crate::dynamics::fixes::BoxRelax;
 use crate::error::{Result, ensure};
 use crate::measure::Sample;
@@ -24,6 +26,7 @@ pub(crate) enum Style {
     ConjugateGradient,
     SteepestDescent,
     Fire,
+    Quickmin,
 }
 
 /// How forces are compared with their tolerance.
@@ -64,6 +67,9 @@ pub(crate) struct Goal {
 
 /// What is minimised.
 pub(crate) trait Landscape {
+    /// Whether every evaluation is to be in `f64`.
+    fn is_always_precise(&self) -> bool;
+
     /// The system, to be moved.
     fn system(&mut self) -> &mut System;
 
@@ -152,6 +158,7 @@ impl<L: Landscape> Ground<'_, L> {
 enum Method {
     Descent(Descent),
     Fire(Fire),
+    Quickmin(Quickmin),
 }
 
 pub(crate) async fn minimize(
@@ -162,16 +169,18 @@ pub(crate) async fn minimize(
     [cutoff, timestep]: [f64; 2],
 ) -> Result<Outcome> {
     ensure!(
-        settings.style != Style::Fire || relax.is_none(),
-        "`fix box/relax` needs the minimiser cg or sd, not fire"
+        !matches!(settings.style, Style::Fire | Style::Quickmin) || relax.is_none(),
+        "`fix box/relax` needs the minimiser cg or sd, not fire or quickmin"
     );
     let reset_every = relax.as_ref().map_or(0, |relax| relax.reset_every);
     let (coordinates, start) = Coordinates::new(landscape.system(), relax, settings.max_move)?;
     let mut method = match settings.style {
         Style::Fire => Method::Fire(Fire::new(landscape.system(), settings.fire, timestep)),
+        Style::Quickmin => Method::Quickmin(Quickmin::new(landscape.system(), timestep)),
         style => Method::Descent(Descent::new(style == Style::ConjugateGradient)),
     };
-    let mut ground = Ground { landscape, coordinates, precise: false, evaluations: [0; 2] };
+    let mut ground =
+        Ground { precise: landscape.is_always_precise(), landscape, coordinates, evaluations: [0; 2] };
     let mut point = ground.at(start).await?;
     let norms = |coordinates: &Coordinates, point: &Point| {
         [Norm::Two, Norm::Infinity].map(|norm| coordinates.norm(point, norm))
@@ -204,6 +213,9 @@ pub(crate) async fn minimize(
         let (next, settled) = match &mut method {
             Method::Descent(descent) => (descent.step(&mut ground, &point).await?, true),
             Method::Fire(fire) => (fire.step(&mut ground, &point).await?, fire.is_settled()),
+            Method::Quickmin(quickmin) => {
+                (Some(quickmin.step(&mut ground, &point).await?), quickmin.is_settled())
+            }
         };
         let Some(next) = next else {
             ended = Some(if settings.style == Style::Fire { Stop::Uphill } else { Stop::LineSearch });
@@ -238,6 +250,13 @@ pub(crate) async fn minimize(
         iterations,
         evaluations: ground.evaluations,
     })
+}
+
+/// Stops the atoms, as LAMMPS's damped dynamics leave them, and returns each coordinate's acceleration by a unit of force.
+fn stop_atoms(system: &mut System) -> Vec<f64> {
+    system.atoms.iter_mut().for_each(|atom| atom.velocity = glam::DVec3::ZERO);
+    let mobility = |atom| [(system.mass(atom) * system.units.mvv_to_energy()).recip(); 3];
+    system.atoms.iter().flat_map(mobility).collect()
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {

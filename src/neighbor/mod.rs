@@ -1,7 +1,8 @@
-//! Neighbour lists: on the GPU, with the schedule of their rebuilds, and a plain search for the `f64` path.
+//! Neighbour lists: on the GPU, with the schedule of their rebuilds, and on the host for the `f64` path.
 
 mod grid;
 mod host;
+mod host_list;
 mod lists;
 mod schedule;
 mod short_list;
@@ -9,6 +10,7 @@ mod skin;
 
 pub(crate) use grid::Grid;
 pub(crate) use host::{HostSearch, check_thickness, overlapping};
+pub(crate) use host_list::{Block, HostList};
 pub(crate) use lists::{Capacity, Lists};
 pub(crate) use schedule::{Age, REPORTED_SHARE, Schedule};
 pub(crate) use short_list::{TermTypes, Usage};

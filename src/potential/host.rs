@@ -40,8 +40,14 @@ impl std::ops::AddAssign for Share {
 pub(crate) struct Terms<'a> {
     neighbors: &'a [Neighbor],
     centre: Share,
-    /// `None` if only the energy is wanted, which is then all the centre's.
-    ends: Option<Vec<Share>>,
+    wanted: Wanted<'a>,
+}
+
+/// What is gathered for each neighbour. Unless that is its share, the centre gets all the energy.
+enum Wanted<'a> {
+    Nothing,
+    Gradients(&'a mut [DVec3]),
+    Shares(&'a mut [Share]),
 }
 
 /// A neighbour's part in a term.
@@ -54,18 +60,33 @@ pub(crate) struct End {
     pub shares: [f64; 2],
 }
 
-impl Terms<'_> {
+impl<'a> Terms<'a> {
+    /// Sums the gradient by each neighbour's vector into `gradients`, which it first clears.
+    pub fn for_gradients(neighbors: &'a [Neighbor], gradients: &'a mut Vec<DVec3>) -> Self {
+        gradients.clear();
+        gradients.resize(neighbors.len(), DVec3::ZERO);
+        Self { neighbors, centre: Share::default(), wanted: Wanted::Gradients(gradients) }
+    }
+
+    pub fn energy(&self) -> f64 {
+        self.centre.energy
+    }
+
     /// Adds a term. The centre gets what its ends do not.
     #[inline]
     pub fn add(&mut self, energy: f64, ends: &[End]) {
-        match self.ends {
-            Some(_) => self.share_out(energy, ends),
-            None => self.centre.energy += energy,
+        match &mut self.wanted {
+            Wanted::Shares(_) => return self.share_out(energy, ends),
+            Wanted::Gradients(gradients) => {
+                ends.iter().for_each(|end| gradients[end.neighbor] += end.gradient)
+            }
+            Wanted::Nothing => {}
         }
+        self.centre.energy += energy;
     }
 
     fn share_out(&mut self, energy: f64, ends: &[End]) {
-        let Some(of_ends) = &mut self.ends else { return };
+        let Wanted::Shares(of_ends) = &mut self.wanted else { return };
         let (mut virial, mut centroid, mut pull, mut rest) = ([0.0; 6], DVec3::ZERO, DVec3::ZERO, [1.0; 2]);
         for &End { neighbor, gradient, shares } in ends {
             let (delta, part) =
@@ -141,17 +162,12 @@ fn evaluate_term(term @ Term { potential, .. }: &Term, system: &System) -> Resul
         if !is_centre {
             return Vec::new();
         }
-        let mut terms = Terms {
-            neighbors: &neighbors,
-            centre: Share::default(),
-            ends: Some(vec![Share::default(); neighbors.len()]),
-        };
+        let mut ends = vec![Share::default(); neighbors.len()];
+        let mut terms =
+            Terms { neighbors: &neighbors, centre: Share::default(), wanted: Wanted::Shares(&mut ends) };
         potential.centre_terms(element(centre), &neighbors, &mut terms);
-        atoms
-            .into_iter()
-            .zip(terms.ends.unwrap_or_default())
-            .chain([(centre, terms.centre)])
-            .collect::<Vec<_>>()
+        let own = terms.centre;
+        atoms.into_iter().zip(ends).chain([(centre, own)]).collect::<Vec<_>>()
     };
     const PIECE: usize = 1 << 14;
     let mut shares = vec![Share::default(); system.atoms.len()];
@@ -181,7 +197,7 @@ fn energy_of_term(term @ Term { potential, .. }: &Term, system: &System) -> Resu
         if !neighbours(term, &kinds, &search, centre, |_, neighbor| neighbors.push(neighbor)) {
             return 0.0;
         }
-        let mut terms = Terms { neighbors, centre: Share::default(), ends: None };
+        let mut terms = Terms { neighbors, centre: Share::default(), wanted: Wanted::Nothing };
         potential.centre_terms(potential.elements()[usize::from(kinds[centre])], neighbors, &mut terms);
         terms.centre.energy
     };

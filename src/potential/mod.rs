@@ -6,6 +6,7 @@ mod entries;
 mod file;
 mod force_field;
 pub(crate) mod host;
+pub(crate) mod host_forces;
 mod kernels;
 mod pair;
 mod records;

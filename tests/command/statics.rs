@@ -12,16 +12,17 @@ fn rattled() -> String {
 /// The perfect crystal has −2ε for each atom, to the nine digits of the paper's constants.
 #[test]
 fn each_style_reaches_the_crystal_in_double_precision() {
-    for style in ["cg", "sd", "fire"] {
+    for style in ["cg", "sd", "fire", "quickmin"] {
         let out = Folder::new().run(&format!(
             "{}min_style {style}\nminimize 0 1e-9 5000 50000\nprint \"end $(pe/atoms) $(fnorm)\"",
             rattled()
         ));
         assert_has(&out, &["Stopping criterion = force tolerance"]);
         assert_near(&printed(&out, "end"), &[-2.0 * 2.1683, 0.0], 1e-8, 0.0);
-        assert!(
-            printed(&out, "  Evaluations on the GPU, in double precision =").iter().all(|&count| count > 3.0),
-            "{out}"
+        assert_eq!(
+            printed(&out, "  Evaluations on the GPU, in double precision =")[0],
+            0.0,
+            "64 atoms stay on the host"
         );
     }
 }

@@ -11,7 +11,12 @@ use crate::script::{Action, Session, awaiting, plain};
 pub(super) fn min_style(args: &mut Args<'_>) -> Result<Action> {
     let style = args.style(
         "minimiser",
-        &[("cg", Style::ConjugateGradient), ("sd", Style::SteepestDescent), ("fire", Style::Fire)],
+        &[
+            ("cg", Style::ConjugateGradient),
+            ("sd", Style::SteepestDescent),
+            ("fire", Style::Fire),
+            ("quickmin", Style::Quickmin),
+        ],
     )?;
     plain(move |session| {
         session.model.minimizer = Settings { style, ..Settings::default() };

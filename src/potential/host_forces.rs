@@ -1,0 +1,135 @@
+//! Forces, energies and the virial in `f64` on all cores, from a kept list: what a minimiser evaluates again and again.
+//! For each atom's energy and virial, see [`host`](super::host).
+
+use glam::DVec3;
+use rayon::prelude::*;
+
+use super::host::{self, Neighbor, Terms, pairwise_sum};
+use super::{ForceField, Term};
+use crate::error::Result;
+use crate::neighbor::{Block, HostList};
+use crate::system::{System, Tensor, outer};
+
+pub(crate) struct HostForces {
+    pub forces: Vec<DVec3>,
+    /// Each term's.
+    pub energies: Vec<f64>,
+    pub virial: Tensor,
+}
+
+/// What the terms centred on one block's atoms give. The forces are on the block's `atoms`.
+fn of_block(field: &ForceField, system: &System, list: &HostList, block: &Block) -> HostForces {
+    let (members, edges) = (list.members(block, system), system.cell.edges());
+    let (mut forces, mut virial) = (vec![DVec3::ZERO; members.len()], [0.0; 6]);
+    let (mut places, mut neighbors, mut gradients) = (Vec::new(), Vec::new(), Vec::new());
+    let mut of_term = |Term { potential, acts, .. }: &Term| {
+        let (elements, cutoff, mut energies) = (potential.elements(), potential.cutoff(), Vec::new());
+        for (rank, place) in block.centres().enumerate() {
+            let (centre, kind) = (&members[place], usize::from(members[place].kind));
+            if !acts.has_type(kind) {
+                continue;
+            }
+            places.clear();
+            neighbors.clear();
+            block.around(rank, centre, &members, &edges, cutoff, |other, delta| {
+                let other_kind = usize::from(members[other].kind);
+                if acts.has([kind, other_kind]) {
+                    places.push(other);
+                    neighbors.push(Neighbor { element: elements[other_kind], delta });
+                }
+            });
+            let mut terms = Terms::for_gradients(&neighbors, &mut gradients);
+            potential.centre_terms(elements[kind], &neighbors, &mut terms);
+            energies.push(terms.energy());
+            let (mut pull, mut own_virial) = (DVec3::ZERO, [0.0; 6]);
+            for ((&other, neighbor), &gradient) in places.iter().zip(&neighbors).zip(&gradients) {
+                let part = outer(neighbor.delta, gradient);
+                own_virial = std::array::from_fn(|i| own_virial[i] - part[i]);
+                forces[other] -= gradient;
+                pull += gradient;
+            }
+            forces[place] += pull;
+            virial = std::array::from_fn(|i| virial[i] + own_virial[i]);
+        }
+        pairwise_sum(&energies)
+    };
+    let energies = field.terms.iter().map(&mut of_term).collect();
+    HostForces { forces, energies, virial }
+}
+
+/// The system's atoms must be wrapped into its cell. `kept` is the list of an earlier call, and is rebuilt if need be.
+pub(crate) fn evaluate(
+    field: &ForceField,
+    system: &System,
+    kept: &mut Option<HostList>,
+) -> Result<HostForces> {
+    /// The atoms whose forces one thread gathers from the blocks.
+    const PIECE: usize = 4096;
+    let Ok(list) = HostList::for_system(kept, system, field.cutoff()) else {
+        // There are too many neighbours to keep.
+        let (shares, energies) = host::evaluate(field, system)?;
+        let forces = shares.iter().map(|share| share.force).collect();
+        return Ok(HostForces { forces, energies, virial: pairwise_sum(&shares).virial });
+    };
+    let parts: Vec<_> = list.blocks.par_iter().map(|block| of_block(field, system, list, block)).collect();
+    let mut forces = vec![DVec3::ZERO; system.atoms.len()];
+    forces.par_chunks_mut(PIECE).enumerate().for_each(|(piece, forces)| {
+        let first = piece * PIECE;
+        for (block, part) in list.blocks.iter().zip(&parts) {
+            let [start, end] = [first, first + PIECE]
+                .map(|bound| block.atoms.partition_point(|&atom| (atom as usize) < bound));
+            for (&atom, &force) in block.atoms[start..end].iter().zip(&part.forces[start..end]) {
+                forces[atom as usize - first] += force;
+            }
+        }
+    });
+    if !forces.iter().all(|force| force.is_finite()) {
+        // This finds the atoms to blame.
+        host::evaluate(field, system)?;
+    }
+    let sum = |value: &dyn Fn(&HostForces) -> f64| pairwise_sum(&parts.iter().map(value).collect::<Vec<_>>());
+    Ok(HostForces {
+        energies: (0..field.terms.len()).map(|term| sum(&|part| part.energies[term])).collect(),
+        virial: std::array::from_fn(|component| sum(&|part| part.virial[component])),
+        forces,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::system::{Face, ParkMiller};
+    use crate::testing::{crystal, every_potential, seeded, sheared};
+
+    proptest! {
+        #![proptest_config(seeded(12))]
+        /// The atoms wander and the cell shrinks, by steps that are small and large beside the skin.
+        #[test]
+        fn a_kept_list_gives_the_bits_of_a_new_one_and_the_oracles_numbers(
+            style in any::<prop::sample::Index>(), is_free: bool, stride in 0.01..0.3f64, seed in 1..9999u32
+        ) {
+            let field = ForceField::from(style.get(&every_potential()).1.clone());
+            let boundary = [[Face::Periodic; 2], [Face::Periodic; 2], [if is_free { Face::Shrink } else { Face::Periodic }; 2]];
+            let mut system = sheared(crystal([3, 1, 2], boundary, 0.2, seed), DVec3::new(1.5, 0.0, 0.0));
+            let (mut random, mut kept) = (ParkMiller::new(seed), None);
+            for _ in 0..8 {
+                let old = system.cell.clone();
+                system.cell.resize(0, old.lengths().x * (1.0 - 0.05 * stride));
+                for atom in &mut system.atoms {
+                    atom.position = system.cell.point(old.fractional(atom.position)) + stride * (random.centred_cube() + 0.3 * DVec3::Y);
+                }
+                system.settle();
+                let [ours, fresh] = [&mut kept, &mut None].map(|list| evaluate(&field, &system, list).unwrap());
+                prop_assert!((&ours.forces, &ours.energies, ours.virial) == (&fresh.forces, &fresh.energies, fresh.virial));
+
+                let (shares, energies) = host::evaluate(&field, &system).unwrap();
+                let is_near = |ours: f64, right: f64| (ours - right).abs() < 1e-10 * (1.0 + right.abs());
+                prop_assert!(is_near(ours.energies[0], energies[0]));
+                prop_assert!(ours.virial.iter().zip(pairwise_sum(&shares).virial).all(|(&ours, right)| is_near(ours, right)));
+                prop_assert!(ours.forces.iter().zip(&shares).all(|(ours, share)| ours.distance(share.force) < 1e-10 * (1.0 + share.force.length())));
+            }
+        }
+    }
+}
