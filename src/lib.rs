@@ -51,6 +51,7 @@ mod minimize;
 mod neighbor;
 mod output;
 mod potential;
+mod profile;
 mod script;
 mod simulation;
 mod state;

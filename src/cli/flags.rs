@@ -59,7 +59,7 @@ pub(super) struct Flags {
     /// The device to run on: its number in `moissan devices`, or part of its name [default: the best]
     #[arg(long, value_name = "DEVICE")]
     pub device: Option<String>,
-    /// Print the GPU time of each kernel at the end
+    /// Print the GPU time of each kernel, and the host's time and waits by script line, at the end
     #[arg(long)]
     pub profile: bool,
     #[command(subcommand)]

@@ -6,6 +6,7 @@ mod input;
 mod launcher;
 mod picture;
 mod plot;
+mod profile;
 mod screen;
 mod signals;
 
@@ -78,6 +79,9 @@ async fn run(flags: &Flags, remote: &Remote) -> Result<u8> {
     if matches!(role, Role::Idle) {
         return Ok(0);
     }
+    if flags.profile {
+        crate::profile::start("starting up");
+    }
     let input = input::open(flags.input.as_deref(), remote)?;
     let gpu = Gpu::new(&flags.device.as_deref().map_or(DeviceChoice::Best, DeviceChoice::from)).await?;
     prove(&gpu).await?;
@@ -115,7 +119,7 @@ async fn run(flags: &Flags, remote: &Remote) -> Result<u8> {
         let _ = session.log.write(&error.render(false), Echo { screen: flags.screen.is_some(), log: true });
     })?;
     if flags.profile {
-        print_profile(&gpu, &mut session.log).await?;
+        profile::print(&gpu, &mut session.log).await?;
     }
     let seconds = started.elapsed().as_secs();
     session.log.line(&format!(
@@ -125,19 +129,4 @@ async fn run(flags: &Flags, remote: &Remote) -> Result<u8> {
         seconds % 60
     ))?;
     session.log.flush().map(|()| status)
-}
-
-async fn print_profile(gpu: &Gpu, log: &mut Log) -> Result<()> {
-    let times = gpu.finish_profiling().await?;
-    let total: f64 = times.iter().map(|time| time.total.as_secs_f64()).sum();
-    log.line(&format!(
-        "\n{:<28} {:>10} {:>12} {:>12} {:>7}",
-        "Kernel", "calls", "us/call", "total ms", "share"
-    ))?;
-    for time in times {
-        let (name, calls, seconds) = (time.name, time.calls, time.total.as_secs_f64());
-        let (each, share) = (seconds / calls as f64 * 1e6, seconds / total * 100.0);
-        log.line(&format!("{name:<28} {calls:>10} {each:>12.1} {:>12.2} {share:>6.1}%", seconds * 1e3))?;
-    }
-    Ok(())
 }

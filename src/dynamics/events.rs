@@ -32,6 +32,8 @@ impl Engine {
 
     /// Fetches the atoms, has the fixes edit them, and uploads them if they have changed. No tick may be in flight.
     pub(super) async fn hold_events(&mut self, job: &mut Job<'_>, step: i64, steps_taken: u64) -> Result<()> {
+        let first = self.plan.events.iter().find(|event| step % event.every == 0);
+        let _charge = first.map(|event| crate::profile::charge_definition("fix", &job.fixes[event.fix].id));
         self.catch_up(job).await?;
         self.evaluator.state.download_now(job.system).await?;
         let mut has_changed = false;

@@ -120,6 +120,8 @@ pub(super) struct Plan {
     pub flip_limit: Option<f32>,
     /// What the host must see at each step to work out the inputs.
     pub lockstep: Option<Needs>,
+    /// The id of the first fix that has asked for that.
+    pub lockstep_cause: Option<String>,
     /// A hash of what the forces depend on besides hooks, parameters and values.
     extra: u32,
     /// Whether a fix has no state yet.
@@ -164,6 +166,7 @@ impl Plan {
         let mut step = StepBuilder::new(self, &mut entry.state, entry.column, scope, occasion)?;
         entry.fix.join(&mut step)?;
         step.finish();
+        self.lockstep_cause = self.lockstep_cause.take().or(self.lockstep.map(|_| entry.id.clone()));
         let hooks = &mut self.hooks[first_hook..];
         for hook in hooks.iter_mut() {
             hook.reach = self

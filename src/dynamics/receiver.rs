@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::error::Result;
 use crate::measure::{Needs, Sample};
+use crate::profile::Charge;
 use crate::system::System;
 
 /// Receives a run's samples, in order and a little after their steps.
@@ -12,6 +13,11 @@ pub(crate) trait Receiver {
     fn needs(&mut self, step: i64, system: &System) -> Result<Needs>;
 
     fn receive(&mut self, sample: &Sample, system: &System) -> Result<()>;
+
+    /// Opens the profile's account for whatever has had all atoms fetched at a step.
+    fn charge_for_atoms(&self, _step: i64) -> Charge {
+        Charge::NONE
+    }
 
     /// Given the places of the fixes that act at the end of a step, says which of them it would sample steps ahead of.
     fn mid_step_samples(&mut self, _ending: &BTreeSet<usize>) -> BTreeSet<usize> {

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::measure::{PendingSample, Sample};
 use crate::neighbor::Age;
 use crate::potential::host;
+use crate::profile::charge_definition;
 use crate::state::{Continuation, Report, SavedFix, Submitted, reason};
 use crate::system::{Group, System};
 
@@ -153,10 +154,10 @@ impl Engine {
                 "fix {id} edits the atoms at every step, so each step waits for the host, which is slow"
             ))?;
         }
-        if self.plan.lockstep.is_some() {
-            run.receiver.notice(
-                "a fix's variable depends on the state, so each step waits for the host, which is slow",
-            )?;
+        if let Some(id) = &self.plan.lockstep_cause {
+            run.receiver.notice(&format!(
+                "a variable of fix {id} depends on the state, so each step waits for the host, which is slow"
+            ))?;
             self.drive(run, Task::Peek { then_advance: false }).await?;
         }
         let (_, values_hash) = self.plan.tabulate(&run.tick_context(first, first))?;
@@ -224,6 +225,8 @@ impl Engine {
                 }
                 continue;
             };
+            let cause = self.plan.lockstep_cause.as_ref().filter(|_| self.must_wait(cursor));
+            let _charge = cause.map(|id| charge_definition("fix", id));
             let report = submitted.report().await?;
             self.pace.reported();
             let mut skipped =
@@ -286,7 +289,10 @@ impl Engine {
             run.statistics.rebuilds += u64::from(tick.rebuild.is_some());
             (oldest, latest) = (oldest.max(tick.age), tick.age.moves);
             for (before, pending) in tick.samples {
+                let is_for_output = pending.has_atoms() && !matches!(tick.task, Task::Peek { .. });
+                let charge = is_for_output.then(|| run.receiver.charge_for_atoms(pending.step));
                 let sample = self.decode(run.job, report, pending).await?;
+                drop(charge);
                 if let Some(fix) = before {
                     run.hand_over(|receiver, system| receiver.receive_before(fix, &sample, system));
                 } else if matches!(tick.task, Task::Peek { .. }) {

@@ -113,6 +113,7 @@ impl Gpu {
             *latest = request;
             return Ok(kernel.clone());
         }
+        let _charge = crate::profile::compiling();
         cache.trim();
         let blame_shader = |error| match error {
             Error::Argument(message) => shader.error(message),

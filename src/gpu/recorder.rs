@@ -193,6 +193,7 @@ impl<T: Pod> Readback<T> {
                 "a read-back was awaited, but its recorder was not submitted".into(),
             ));
         };
+        let charge = crate::profile::waiting(self.staging.size());
         // A browser refuses to wait, and maps the buffer of its own accord.
         if cfg!(not(target_family = "wasm")) {
             let wait = wgpu::PollType::Wait { submission_index: index.clone(), timeout: None };
@@ -201,6 +202,7 @@ impl<T: Pod> Readback<T> {
             waited.map_err(|_| failed("the device was lost"))?.map_err(failed)?;
         }
         (&mut self.mapped).await.map_err(failed)?.map_err(failed)?;
+        drop(charge);
         self.contents()
     }
 

@@ -62,7 +62,7 @@ pub(crate) struct SamplePlan {
 
 /// A sample that has been recorded.
 pub(crate) struct PendingSample {
-    step: i64,
+    pub step: i64,
     sample_plan: Arc<SamplePlan>,
     pub slot: Slot,
     atoms: Option<Download>,

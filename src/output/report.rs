@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::io::checkpoint::Checkpoint;
 use crate::measure::{Clock, Needs, Sample, Scope};
 use crate::minimize::Outcome;
+use crate::profile::{Charge, charge_definition};
 use crate::system::{Atom, System, Units};
 use crate::text::general;
 
@@ -213,6 +214,7 @@ impl Reporter<'_> {
         for RecorderEntry { id, recorder, .. } in
             taking_part.filter(|entry| Self::is_due(entry, step, before, &self.clock))
         {
+            let _charge = charge_definition("fix", id);
             if recorder.record(scope, self.log).map_err(|error| error.prefixed(&format!("fix {id}: ")))? {
                 scope.names.set_average(id, Some(recorder.reading()));
             }
@@ -221,6 +223,7 @@ impl Reporter<'_> {
     }
 
     fn write_row(&mut self, scope: &Scope<'_>) -> Result<()> {
+        let _charge = charge_definition("thermo_style", "");
         let row = Thermo::measure(&self.columns, scope)?;
         if self.started.is_none() {
             let memory = general((self.atoms * size_of::<Atom>()) as f64 / f64::from(1 << 20), 4);
@@ -237,6 +240,7 @@ impl Reporter<'_> {
 
     /// All earlier output is written first, so that a run that goes on from it leaves no gap.
     fn write_checkpoint(&mut self, scope: &Scope<'_>, sample: &Sample) -> Result<()> {
+        let _charge = charge_definition("restart", "");
         let (system, continuation, Clock { timestep, epoch, .. }) =
             (scope.system()?.clone(), sample.continuation.clone(), self.clock);
         let pair_style = scope.names.saved_pair_style.clone();
@@ -268,8 +272,9 @@ impl Reporter<'_> {
         } else if self.held == Some(step) && sample.holds.covers(self.row_needs) {
             self.log.observer.thermo(&Thermo::measure(&self.columns, &scope)?);
         }
-        for (_, dump) in &mut self.outputs.dumps {
+        for (id, dump) in &mut self.outputs.dumps {
             if dump.is_due(step, self.clock.span[0], self.result) {
+                let _charge = charge_definition("dump", id);
                 self.scribe.hand(dump.take(&scope)?)?;
             }
         }
@@ -295,6 +300,20 @@ impl Receiver for Reporter<'_> {
 
     fn receive(&mut self, sample: &Sample, system: &System) -> Result<()> {
         self.write_all(sample, system).map_err(|error| error.prefixed(&format!("at step {}, ", sample.step)))
+    }
+
+    fn charge_for_atoms(&self, step: i64) -> Charge {
+        let dumps = self.outputs.dumps.iter().zip(&self.dump_needs);
+        let dumps = dumps.filter(|((_, dump), _)| dump.is_due(step, self.clock.span[0], self.result));
+        let recorders = self.outputs.recorders.iter().zip(&self.recorder_needs);
+        let recorders = recorders.filter(|(entry, _)| entry.recorder.is_due(step));
+        let due = (dumps.map(|((id, _), &needs)| ("dump", id.as_str(), needs)))
+            .chain(self.checkpoint_is_due(step).then_some(("restart", "", Needs::ATOMS)))
+            .chain(recorders.map(|(entry, &needs)| ("fix", entry.id.as_str(), needs)))
+            .chain(self.thermo_is_due(step).then_some(("thermo_style", "", self.row_needs)));
+        // If none has asked for the atoms, the GPU could not take some sum or compute.
+        let cause = due.min_by_key(|(.., needs)| (!needs.is_per_atom(), needs.sums | needs.passes == 0));
+        cause.map_or(Charge::NONE, |(command, id, _)| charge_definition(command, id))
     }
 
     fn mid_step_samples(&mut self, ending: &BTreeSet<usize>) -> BTreeSet<usize> {

@@ -6,6 +6,7 @@ use super::flow::Flow;
 use super::source::MAX_SCRIPT;
 use super::{Script, Session, commands, words};
 use crate::error::{Kind, Result, ensure, error};
+use crate::profile;
 use crate::text::Reader;
 
 impl Session {
@@ -44,6 +45,7 @@ impl Session {
                 continue;
             };
             frame.next += 1;
+            let _charge = profile::charge_line(&line.place);
             self.command(&line.text).await.map_err(|error| error.at(line.place))?;
         }
         Ok(self.flow.exit_status)
@@ -59,7 +61,13 @@ impl Session {
         if substituted != text {
             self.log.echo(&substituted)?;
         }
-        match commands::parse(&words::split(&substituted)?)? {
+        let words = words::split(&substituted)?;
+        match words[..] {
+            [command @ ("fix" | "dump"), id, ..] => profile::define(command, id),
+            [command @ ("thermo_style" | "restart"), ..] => profile::define(command, ""),
+            _ => {}
+        }
+        match commands::parse(&words)? {
             Some(action) => action.0(self).await,
             None => Ok(()),
         }

@@ -65,8 +65,12 @@ impl Parser {
             (_, false) => Err(error!("expected {what} here")),
             _ => parse(&words),
         };
-        let advise = |error: Error| error.help("is the file for this pair style: eam, eam/alloy or eam/fs?");
-        outcome.map_err(|error| self.reader.locate(advise(error)))
+        outcome.map_err(|error| self.blame(error))
+    }
+
+    /// Points an error at the current line.
+    fn blame(&self, error: Error) -> Error {
+        self.reader.locate(error.help("is the file for this pair style: eam, eam/alloy or eam/fs?"))
     }
 
     fn positive(word: &str, what: &str) -> Result<f64> {
@@ -98,19 +102,17 @@ impl Parser {
         let (mut values, may_diverge) = (Vec::new(), what.contains("(r)"));
         let is_usable = |value: f64| value.abs() < 1e30;
         while values.len() < points {
-            self.line(&format!("value {} of the {points} of {what}", values.len() + 1), 1, |words| {
-                for word in words.iter().take(points - values.len()) {
-                    let value = word
-                        .parse()
-                        .ok()
-                        .filter(|&value| is_usable(value) || (may_diverge && values.is_empty()));
-                    let place = values.len() + 1;
-                    let unfit =
-                        || error!("expected a number under 1e30 for value {place} of {what}, not `{word}`");
-                    values.push(value.ok_or_else(|| unfit().about(word))?);
-                }
-                Ok(())
-            })?;
+            if !self.reader.advance_to_content()? {
+                let (file, place) = (self.reader.name(), values.len() + 1);
+                return Err(self.blame(error!("{file} ends before value {place} of the {points} of {what}")));
+            }
+            for word in self.reader.content().split_whitespace().take(points - values.len()) {
+                let value =
+                    word.parse().ok().filter(|&value| is_usable(value) || (may_diverge && values.is_empty()));
+                let place = values.len() + 1;
+                let unfit = || error!("expected a number under 1e30 for value {place} of {what}, not `{word}`");
+                values.push(value.ok_or_else(|| self.blame(unfit().about(word)))?);
+            }
         }
         if !is_usable(values[0]) {
             values[0] = values[1];
