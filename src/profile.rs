@@ -95,7 +95,12 @@ impl Drop for Charge {
 #[cfg(feature = "cli")]
 pub(crate) fn start(label: &str) {
     let open = vec![(label.to_owned(), Activity::Working)];
-    BOOKS.set(Some(Books { accounts: HashMap::new(), open, since: Instant::now(), definitions: HashMap::new() }));
+    BOOKS.set(Some(Books {
+        accounts: HashMap::new(),
+        open,
+        since: Instant::now(),
+        definitions: HashMap::new(),
+    }));
 }
 
 /// Ends them, and returns them with the longest first.

@@ -31,10 +31,13 @@ pub(super) async fn print(gpu: &Gpu, log: &mut Log) -> Result<()> {
         "\n{:>10} {:>12} {:>10} {:>8} {:>9}  Caused by",
         "Host ms", "compiling ms", "waiting ms", "waits", "MB read"
     ))?;
-    for Account { label, working, compiling, waiting, waits, bytes } in accounts.into_iter().take(MOST_LINES) {
+    for Account { label, working, compiling, waiting, waits, bytes } in accounts.into_iter().take(MOST_LINES)
+    {
         let [working, compiling, waiting] = [working, compiling, waiting].map(milliseconds);
         let read = bytes as f64 / 1e6;
-        log.line(&format!("{working:>10.1} {compiling:>12.1} {waiting:>10.1} {waits:>8} {read:>9.1}  {label:.80}"))?;
+        log.line(&format!(
+            "{working:>10.1} {compiling:>12.1} {waiting:>10.1} {waits:>8} {read:>9.1}  {label:.80}"
+        ))?;
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The kernels that turn a force field's terms into forces, energies and virials.
 
 use super::records::Records;
-use super::{FastPath, ForceField, Term, TermKernels};
+use super::{FastPath, ForceField, PathTables, Term, TermKernels};
 use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Layout, Overrides, Result, wgsl};
 use crate::neighbor::Lists;
 use crate::ops::clear;
@@ -54,7 +54,8 @@ impl Quantity {
 }
 
 enum Workspace {
-    Fast(FastPath, Records),
+    /// With the path's own tables, whose constants its passes have been given.
+    Fast(FastPath, Records, Buffer<u32>),
     /// Six planes of words for the forces.
     General(Buffer<Entry>),
 }
@@ -102,8 +103,14 @@ impl ForceKernels {
         let serves = |path: &FastPath| (path.serves_thin_cells || is_thick) && path.records.suits(gpu, atoms);
         let workspace = match field.sole_term().and_then(|term| term.kernels.fast_path.clone()).filter(serves)
         {
-            Some(path) => {
-                Records::new(gpu, path.records, atoms).map(|records| Workspace::Fast(path, records))?
+            Some(mut path) => {
+                let PathTables { words, overrides } =
+                    path.tables.as_ref().map_or_else(Default::default, |make| make());
+                path.passes
+                    .iter_mut()
+                    .for_each(|pass| pass.overrides = overrides.clone().and(&pass.overrides));
+                let records = Records::new(gpu, path.records, atoms)?;
+                Workspace::Fast(path, records, Buffer::from_slice(gpu, "parameters", &words)?)
             }
             None => Workspace::General(Buffer::zeroed(gpu, "force sums", (3 * atoms).div_ceil(2))?),
         };
@@ -167,8 +174,8 @@ impl ForceKernels {
     /// What must run before a step kernel can call `potential_force`. Together they can add the virial to the
     /// step's sums 1 to 6.
     pub fn prepare(&self, state: &State, lists: &Lists, virial: bool) -> Result<Vec<Dispatch>> {
-        let (path, records, term) = match &self.workspace {
-            Workspace::Fast(path, records) => (path, records, &self.terms[0]),
+        let (path, records, tables, term) = match &self.workspace {
+            Workspace::Fast(path, records, tables) => (path, records, tables, &self.terms[0]),
             Workspace::General(sums) => {
                 return self.scatter(state, lists, "forces", |assembly, _| {
                     assembly.set("VIRIAL", if virial { TOTAL } else { OFF }).bind("accumulators", sums)
@@ -178,7 +185,10 @@ impl ForceKernels {
         let mut dispatches = Vec::new();
         for pass in &path.passes {
             let assembly = term.include(state.assembly(term.kernels.name)).source(self.view_of_types);
-            let mut assembly = records.to_write(assembly.sources(&pass.sources)).set_all(&pass.overrides);
+            let mut assembly = records
+                .to_write(assembly.sources(&pass.sources), pass.only_record)
+                .set_all(&pass.overrides)
+                .bind("path_tables", tables);
             if pass.sums_virial {
                 assembly = assembly.set("STEP_VIRIAL", virial).set("TALLIES", TOTALS as u32);
             }
@@ -190,7 +200,7 @@ impl ForceKernels {
     /// Gives a step kernel `potential_force`: fused with it on a fast path, and otherwise the sum that the terms have left.
     pub fn include<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
         match &self.workspace {
-            Workspace::Fast(path, records) => {
+            Workspace::Fast(path, records, _) => {
                 records.to_read(self.terms[0].include(assembly)).sources(&path.gather)
             }
             Workspace::General(sums) => assembly

@@ -21,7 +21,7 @@ pub(crate) use force_field::{ForceField, Term, TypePairs};
 pub(crate) use kernels::{ForceKernels, Parts, Quantity, TOTALS};
 pub(crate) use records::Layout;
 pub(crate) use settings::{PairSettings, take_term};
-pub(crate) use term_kernels::{FastPath, Pass, Scratch, TermKernels};
+pub(crate) use term_kernels::{FastPath, Pass, PathTables, Scratch, TermKernels};
 
 use crate::error::{Result, bail};
 use crate::system::Units;

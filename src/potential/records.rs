@@ -48,20 +48,25 @@ impl Records {
 
     /// Gives a kernel `record(which, atom)`.
     pub fn to_read<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
-        self.declare(assembly, "read")
+        self.declare(assembly, |_| false)
     }
 
-    /// Gives a kernel that and `set_record(which, atom, words)`.
-    pub fn to_write<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
-        let write = self.on_record(|record| format!("{record} = words;"));
-        self.declare(assembly, "read_write")
+    /// Gives a kernel that and `set_record(which, atom, words)`, for one record or for all.
+    pub fn to_write<'a>(&'a self, assembly: Assembly<'a>, only: Option<usize>) -> Assembly<'a> {
+        let only = only.filter(|_| self.buffers.len() > 1);
+        let write = match only {
+            Some(which) => format!("{}[atom] = words;", NAMES[which]),
+            None => self.on_record(|record| format!("{record} = words;")),
+        };
+        self.declare(assembly, |which| only.is_none_or(|only| only == which))
             .source(format!("fn set_record(which: u32, atom: u32, words: vec4<u32>) {{ {write} }}"))
     }
 
-    fn declare<'a>(&'a self, assembly: Assembly<'a>, access: &str) -> Assembly<'a> {
+    fn declare<'a>(&'a self, assembly: Assembly<'a>, is_written: impl Fn(usize) -> bool) -> Assembly<'a> {
         let read = self.on_record(|record| format!("return {record};"));
         let assembly = assembly.source(format!("fn record(which: u32, atom: u32) -> vec4<u32> {{ {read} }}"));
-        NAMES.iter().zip(&self.buffers).fold(assembly, |assembly, (name, buffer)| {
+        NAMES.iter().zip(&self.buffers).enumerate().fold(assembly, |assembly, (which, (name, buffer))| {
+            let access = if is_written(which) { "read_write" } else { "read" };
             assembly.source(format!("var<storage, {access}> {name}: array<vec4<u32>>;")).bind(*name, buffer)
         })
     }

@@ -1,6 +1,7 @@
 //! A term's side of the GPU kernels.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::Layout;
 use crate::error::{Result, error};
@@ -72,6 +73,15 @@ pub(crate) struct FastPath {
     pub constants: Vec<[f32; 4]>,
     /// Whether it serves a cell thinner than twice the cutoff.
     pub serves_thin_cells: bool,
+    /// Makes tables that only its passes use. That waits until a GPU needs them.
+    pub tables: Option<Arc<dyn Fn() -> PathTables + Send + Sync>>,
+}
+
+#[derive(Default)]
+pub(crate) struct PathTables {
+    /// Bound as `path_tables`.
+    pub words: Vec<u32>,
+    pub overrides: Overrides,
 }
 
 /// A kernel that calls `set_record`.
@@ -82,15 +92,23 @@ pub(crate) struct Pass {
     pub overrides: Overrides,
     /// Whether it, rather than the step, sums the virial for a barostat.
     pub sums_virial: bool,
+    /// The record that it sets, unless it sets all. The others are bound for reading, which is faster.
+    pub only_record: Option<usize>,
 }
 
 impl FastPath {
     /// For forces along the lines between atoms, taken straight from the lists. `pull` defines what
     /// `wgsl/potential/pair_forces.wgsl` asks for, and `first` may leave a second record an atom for it.
-    pub fn of_pairs(first: Option<Pass>, pull: &'static str) -> Self {
+    pub fn of_pairs(first: Option<Pass>, pull: &[&'static str]) -> Self {
         let sources =
-            vec![wgsl!("neighbor/visit"), wgsl!("potential/pair_forces"), wgsl!("state/tally"), pull];
-        let forces = Pass { sources, entry: "pair_forces", overrides: Overrides::new(), sums_virial: true };
+            [&[wgsl!("neighbor/visit"), wgsl!("potential/pair_forces"), wgsl!("state/tally")], pull].concat();
+        let forces = Pass {
+            sources,
+            entry: "pair_forces",
+            overrides: Overrides::new(),
+            sums_virial: true,
+            only_record: Some(0),
+        };
         Self {
             records: Layout::Apart(1 + usize::from(first.is_some())),
             differs_by_element: false,
@@ -98,6 +116,7 @@ impl FastPath {
             gather: vec![wgsl!("potential/recorded_force"), wgsl!("dynamics/stored_position")],
             constants: Vec::new(),
             serves_thin_cells: false,
+            tables: None,
         }
     }
 }

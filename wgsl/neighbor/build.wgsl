@@ -7,14 +7,41 @@ var<storage, read> anchors: array<vec4<u32>>;
 var<storage, read_write> list: array<vec4<u32>>;
 var<storage, read_write> list_lengths: array<u32>;
 
-var<private> found: u32;
-var<private> pending: vec4<u32>;
+// Threads find their neighbours at different turns, so writing each as it is found would keep the others waiting. They are
+// first marked, 32 entries of `binned` to a mask, and then all threads write together.
+struct Marks {
+    first_slot: u32,
+    mask: u32,
+}
 
-fn append(site: Site, other: u32) {
-    pending = vec4(pending.yzw, other);
-    found++;
-    if found % 4u == 0u && found <= 4u * range.list_capacity {
-        list[list_index(site, found / 4u - 1u)] = pending;
+const MOST_MASKS = 24u;
+var<private> stack: array<Marks, MOST_MASKS>;
+var<private> stacked: u32;
+// The marks that are being written, and how many there are in all.
+var<private> top: Marks;
+var<private> marked: u32;
+var<private> chunks: u32;
+
+// Takes a mark off, and returns its atom.
+fn next_marked(site: Site) -> u32 {
+    if top.mask == 0u && stacked > 0u {
+        stacked--;
+        top = stack[stacked];
+    }
+    let bit = firstLeadingBit(top.mask | 1u);
+    let other = select(binned[top.first_slot + bit].w, site.atom, top.mask == 0u);
+    top.mask &= ~(1u << bit);
+    return other;
+}
+
+// Writes whole chunks until at most `left` marks are left.
+fn write_marked(site: Site, left: u32) {
+    for (; marked > left; marked -= min(marked, 4u)) {
+        let chunk = vec4(next_marked(site), next_marked(site), next_marked(site), next_marked(site));
+        if chunks < range.list_capacity {
+            list[list_index(site, chunks)] = chunk;
+        }
+        chunks++;
     }
 }
 
@@ -32,32 +59,44 @@ fn has_image_near(here: vec3<u32>, there: vec3<u32>, images: vec3<i32>) -> bool 
     return false;
 }
 
-fn consider(site: Site, here: vec3<u32>, other: vec4<u32>, present: bool) {
+fn bit_if_near(site: Site, here: vec3<u32>, other: vec4<u32>, bit: u32) -> u32 {
     let delta = separation(here, other.xyz);
-    if present && dot(delta, delta) < range.grid.radius * range.grid.radius && other.w != site.atom {
-        append(site, other.w);
+    return select(0u, bit, (dot(delta, delta) < range.grid.radius * range.grid.radius) & (other.w != site.atom));
+}
+
+// A bit for each of `count` entries of `binned` that belongs in the list.
+fn near_ones(site: Site, here: vec3<u32>, images: vec3<i32>, first: u32, count: u32) -> u32 {
+    var mask = 0u;
+    // In an orthogonal cell no image is nearer than the one that subtraction gives.
+    if TRICLINIC && any(images > vec3(0)) {
+        for (var rank = 0u; rank < count; rank++) {
+            let other = binned[first + rank];
+            mask |= u32(other.w != site.atom && has_image_near(here, other.xyz, images)) << rank;
+        }
+        return mask;
     }
+    // Four loads are in flight at a time. `binned` has spare entries for those past the end.
+    for (var rank = 0u; rank < count; rank += 4u) {
+        let slot = first + rank;
+        let others = array(binned[slot], binned[slot + 1u], binned[slot + 2u], binned[slot + 3u]);
+        mask |= (bit_if_near(site, here, others[0], 1u) | bit_if_near(site, here, others[1], 2u)
+            | bit_if_near(site, here, others[2], 4u) | bit_if_near(site, here, others[3], 8u)) << rank;
+    }
+    return mask & (0xffffffffu >> (32u - count));
 }
 
 fn search_bins(site: Site, here: vec3<u32>, images: vec3<i32>, first_bin: u32, end_bin: u32) {
     let end = bin_starts[end_bin];
-    var slot = bin_starts[first_bin];
-    // In an orthogonal cell no image is nearer than the one that subtraction gives.
-    if TRICLINIC && any(images > vec3(0)) {
-        for (; slot < end; slot++) {
-            let other = binned[slot];
-            if other.w != site.atom && has_image_near(here, other.xyz, images) {
-                append(site, other.w);
+    for (var slot = bin_starts[first_bin]; slot < end; slot += 32u) {
+        let mask = near_ones(site, here, images, slot, min(end - slot, 32u));
+        if mask != 0u {
+            stack[stacked] = Marks(slot, mask);
+            stacked++;
+            marked += countOneBits(mask);
+            if stacked == MOST_MASKS {
+                write_marked(site, 3u);
             }
         }
-    }
-    // Four loads are in flight at a time. `binned` has spare entries for those past the end.
-    for (; slot < end; slot += 4u) {
-        let others = array(binned[slot], binned[slot + 1u], binned[slot + 2u], binned[slot + 3u]);
-        consider(site, here, others[0], true);
-        consider(site, here, others[1], slot + 1u < end);
-        consider(site, here, others[2], slot + 2u < end);
-        consider(site, here, others[3], slot + 3u < end);
     }
 }
 
@@ -87,10 +126,7 @@ fn build(invocation: Invocation) {
             }
         }
     }
-    while found % 4u != 0u {
-        append(site, site.atom);
-    }
-    let chunks = found / 4u;
+    write_marked(site, 0u);
     list_lengths[site.atom] = min(chunks, range.list_capacity);
     if chunks > range.list_capacity {
         atomicMax(&status.list_needed, chunks);

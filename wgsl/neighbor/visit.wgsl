@@ -19,8 +19,13 @@ fn visit_entry(here: vec4<u32>, there: vec4<u32>, is_padding: bool) {
 
 fn visit_list(site: Site, here: vec4<u32>) {
     let chunks = select(0u, list_lengths[site.atom], site.live);
+    // Each chunk is asked for a turn early.
+    var next = list[list_index(site, min(site.lane, range.list_capacity - 1u))];
     for (var chunk = site.lane; chunk < chunks; chunk += LANES) {
-        let others = list[list_index(site, chunk)];
+        let others = next;
+        if chunk + LANES < chunks {
+            next = list[list_index(site, chunk + LANES)];
+        }
         let there = array(record_of(others.x), record_of(others.y), record_of(others.z), record_of(others.w));
         visit_entry(here, there[0], false);
         visit_entry(here, there[1], others.y == site.atom);

@@ -110,7 +110,8 @@ impl Parser {
                 let value =
                     word.parse().ok().filter(|&value| is_usable(value) || (may_diverge && values.is_empty()));
                 let place = values.len() + 1;
-                let unfit = || error!("expected a number under 1e30 for value {place} of {what}, not `{word}`");
+                let unfit =
+                    || error!("expected a number under 1e30 for value {place} of {what}, not `{word}`");
                 values.push(value.ok_or_else(|| self.blame(unfit().about(word)))?);
             }
         }
@@ -174,7 +175,7 @@ impl EmbeddedAtom {
             .map(|index| mapping.names.iter().position(|name| place(name) == Some(index)))
             .collect();
 
-        let unread = |count: usize| vec![Spline { spacing, cubics: Vec::new() }; count];
+        let unread = |count: usize| vec![Spline::default(); count];
         let (mut embeddings, mut densities, mut pairs) =
             (unread(count), unread(count * count), unread(count * count));
         for (name, &giver) in names.iter().zip(&used) {

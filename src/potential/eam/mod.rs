@@ -5,9 +5,12 @@
 //! ```
 
 mod file;
+mod packed;
 mod spline;
 mod style;
 mod thinning;
+
+use std::sync::Arc;
 
 pub(super) use style::{Format, style};
 
@@ -49,21 +52,28 @@ impl Potential for EmbeddedAtom {
 
     fn centre_terms(&self, centre: u32, neighbors: &[Neighbor], terms: &mut Terms<'_>) {
         let pair = |neighbor: &Neighbor| centre as usize * self.embeddings.len() + neighbor.element as usize;
-        let given: Vec<_> = neighbors
-            .iter()
-            .map(|neighbor| self.densities[pair(neighbor)].at(neighbor.delta.length()))
-            .collect();
-        let density: f64 = given.iter().map(|(density, _)| density).sum();
+        let grid = &self.densities[0];
+        // For each neighbour, the slopes of its density and of half its pair's energy, over the distance, and that energy.
+        let (mut slopes, mut density) = (Vec::with_capacity(neighbors.len()), 0.0);
+        for neighbor in neighbors {
+            let r = neighbor.delta.length();
+            let (place, inverse) = (grid.place(r), r.recip());
+            let (given, density_slope) = self.densities[pair(neighbor)].at_place(place);
+            let (product, product_slope) = self.pairs[pair(neighbor)].at_place(place);
+            let half_pair = 0.5 * product * inverse;
+            density += given;
+            slopes.push([
+                density_slope * inverse,
+                (0.5 * product_slope - half_pair) * inverse * inverse,
+                half_pair,
+            ]);
+        }
         let (embedding, by_density) = self.embeddings[centre as usize].at(density);
         terms.add(embedding + by_density * (density - self.highest_density).max(0.0), &[]);
-        for (index, (neighbor, (_, density_slope))) in neighbors.iter().zip(given).enumerate() {
-            let r = neighbor.delta.length();
-            let (product, product_slope) = self.pairs[pair(neighbor)].at(r);
-            let slope = by_density * density_slope + 0.5 * (product_slope - product / r) / r;
-            terms.add(
-                0.5 * product / r,
-                &[End { neighbor: index, gradient: slope / r * neighbor.delta, shares: [0.0, 0.5] }],
-            );
+        for (index, (neighbor, [of_density, of_pair, half_pair])) in neighbors.iter().zip(slopes).enumerate()
+        {
+            let gradient = (by_density * of_density + of_pair) * neighbor.delta;
+            terms.add(half_pair, &[End { neighbor: index, gradient, shares: [0.0, 0.5] }]);
         }
     }
 
@@ -87,8 +97,18 @@ impl Potential for EmbeddedAtom {
             .set("DENSITY_INTERVALS", embedding.cubics.len() as u32)
             .set("PER_DENSITY", (embedding.spacing * scale).recip())
             .set("FULL_DENSITY", FULL_DENSITY);
-        let sources = vec![wgsl!("neighbor/visit"), wgsl!("potential/eam/embed")];
-        let embed = Pass { sources, entry: "embed", overrides: Overrides::new(), sums_virial: false };
+        let sources =
+            vec![wgsl!("neighbor/visit"), wgsl!("potential/eam/packed"), wgsl!("potential/eam/embed")];
+        let embed = Pass {
+            sources,
+            entry: "embed",
+            overrides: Overrides::new(),
+            sums_virial: false,
+            only_record: Some(1),
+        };
+        let path =
+            FastPath::of_pairs(Some(embed), &[wgsl!("potential/eam/packed"), wgsl!("potential/eam/pull")]);
+        let potential = self.clone();
         TermKernels {
             name: "eam",
             cutoff: self.cutoff,
@@ -100,7 +120,10 @@ impl Potential for EmbeddedAtom {
             terms: wgsl!("potential/eam/terms"),
             scratch: Scratch::None,
             tables: term_kernels::tables(radial.chain(embeddings)),
-            fast_path: Some(FastPath::of_pairs(Some(embed), wgsl!("potential/eam/pull"))),
+            fast_path: Some(FastPath {
+                tables: Some(Arc::new(move || potential.packed_tables(scale))),
+                ..path
+            }),
         }
     }
 }

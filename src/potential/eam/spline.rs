@@ -1,14 +1,17 @@
 //! A function that is known at even steps from 0, interpolated as the tables' authors expect: by cubics whose slopes at
 //! the points come from finite differences.
 
+use std::sync::Arc;
+
 /// The fewest points of a table.
 pub(super) const MIN_POINTS: usize = 5;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Spline {
     pub spacing: f64,
+    per_unit: f64,
     /// For each interval, in powers of the share of the way along it, the constant first.
-    pub cubics: Vec<[f64; 4]>,
+    pub cubics: Arc<[[f64; 4]]>,
 }
 
 impl Spline {
@@ -23,7 +26,7 @@ impl Spline {
         };
         let cubic =
             |point: usize| Self::cubic([values[point], values[point + 1]], [slope(point), slope(point + 1)]);
-        Self { spacing, cubics: (0..last).map(cubic).collect() }
+        Self { spacing, per_unit: spacing.recip(), cubics: (0..last).map(cubic).collect() }
     }
 
     /// From the values and the slopes at an interval's ends.
@@ -34,10 +37,19 @@ impl Spline {
 
     /// The value and the slope. Past the end, both are those at the end.
     pub fn at(&self, argument: f64) -> (f64, f64) {
-        let place = argument / self.spacing;
-        let interval = (place as usize).min(self.cubics.len() - 1);
-        let ([a, b, c, d], t) = (self.cubics[interval], (place - interval as f64).min(1.0));
-        (a + t * (b + t * (c + t * d)), (b + t * (2.0 * c + t * 3.0 * d)) / self.spacing)
+        self.at_place(self.place(argument))
+    }
+
+    /// An argument's interval, and its share of the way along that. Splines on one grid have the same.
+    pub fn place(&self, argument: f64) -> (usize, f64) {
+        let place = argument * self.per_unit;
+        let interval = (place as i32).clamp(0, self.cubics.len() as i32 - 1);
+        (interval as usize, (place - f64::from(interval)).min(1.0))
+    }
+
+    pub fn at_place(&self, (interval, t): (usize, f64)) -> (f64, f64) {
+        let [a, b, c, d] = self.cubics[interval];
+        (a + t * (b + t * (c + t * d)), (b + t * (2.0 * c + t * 3.0 * d)) * self.per_unit)
     }
 
     /// The intervals that arguments up to this one can fall into.

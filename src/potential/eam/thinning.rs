@@ -1,4 +1,4 @@
-//! Tables of distances often have 10,000 points, and a GPU spends most of a step on fetching them. Where a table is smooth,
+//! Tables of distances often have 10,000 points, and the general path spends most of its time on fetching them. Where a table is smooth,
 //! one cubic can stand for several, within the rounding of `f32`.
 
 use super::spline::Spline;

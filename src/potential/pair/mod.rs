@@ -219,7 +219,7 @@ impl Potential for Pairs {
             terms: wgsl!("potential/pair/terms"),
             scratch: Scratch::None,
             tables: tables(self.pairs.iter().flat_map(rows)),
-            fast_path: Some(FastPath::of_pairs(None, wgsl!("potential/pair/pull"))),
+            fast_path: Some(FastPath::of_pairs(None, &[wgsl!("potential/pair/pull")])),
         }
     }
 }

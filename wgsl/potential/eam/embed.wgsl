@@ -1,6 +1,8 @@
 // The embedded-atom method's first pass. An atom's second record is its position, and the slope of its embedding energy.
 
 var<storage, read> positions: array<vec4<u32>>;
+// The densities follow the slopes, which take two entries an interval.
+var<storage, read> path_tables: array<vec2<u32>>;
 
 var<private> total: Sum;
 
@@ -9,10 +11,9 @@ fn record_of(atom: u32) -> vec4<u32> {
 }
 
 fn visit(here: vec4<u32>, there: vec4<u32>, delta: vec3<f32>, square: f32) {
-    if square < CUTOFF_SQUARED {
-        let place = place_of(length_and_inverse(square).x);
-        total = sum_add(total, vec4(density(element_of(here), element_of(there), place).x, 0.0, 0.0, 0.0));
-    }
+    let place = packed_place(square);
+    let words = path_tables[2u * ELEMENTS * ELEMENTS * PACKED_INTERVALS + packed_index(element_of(here), element_of(there), place)];
+    total = sum_add(total, vec4(unpacked(words, place), 0.0, 0.0, 0.0));
 }
 
 @compute @workgroup_size(GROUP_SIZE)
