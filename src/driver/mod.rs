@@ -5,6 +5,7 @@
 //! encoding, so atoms that were not touched get the same words back.
 
 mod interruption;
+mod minimizing;
 mod running;
 mod statics;
 mod truth;

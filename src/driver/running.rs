@@ -14,6 +14,8 @@ pub(super) enum Purpose {
     Run,
     Measure,
     MeasureWithoutFixes,
+    /// Iterating or measuring, with only the fixes that act in a minimisation.
+    Minimize,
 }
 
 /// Asks for the same at every step, and keeps nothing.
@@ -102,31 +104,40 @@ impl Driver {
         receiver: &mut dyn Receiver,
     ) -> Result<Statistics> {
         if self.history == History::Minimised {
-            let (sample, _) = self.evaluate(None, scope, receiver.needs(self.step, &self.system)?).await?;
+            let sample = self.evaluate(scope, receiver.needs(self.step, &self.system)?).await?;
             receiver.receive(&sample, &self.system)?;
             self.known = Some(sample);
             return Ok(Statistics::default());
         }
-        let Ending { statistics, sample, failure } =
-            self.drive(gpu, scope, self.clock, Purpose::Run, receiver).await?;
+        let Ending { statistics, sample, failure } = self
+            .drive(gpu, scope, self.clock, Purpose::Run, async |engine, job| engine.run(job, receiver).await)
+            .await?;
         self.known = sample;
         failure.map_or(Ok(statistics), Err)
     }
 
-    /// Runs on the GPU. If that fails, the host has the atoms as they were left, and their step.
-    async fn drive(
+    /// Has the GPU iterate up to a step, with a minimiser as the last fix. The caller counts the steps.
+    pub(super) async fn relax(&mut self, gpu: &Gpu, scope: Scope<'_>, until: i64) -> Result<()> {
+        self.drive(gpu, scope, self.clock, Purpose::Minimize, async |engine, job| {
+            engine.relax(job, until).await
+        })
+        .await
+    }
+
+    /// Gives an engine that has the atoms some work. If that fails, the host has the atoms as they were left, and their step.
+    async fn drive<T>(
         &mut self,
         gpu: &Gpu,
         scope: Scope<'_>,
         clock: Clock,
         purpose: Purpose,
-        receiver: &mut dyn Receiver,
-    ) -> Result<Ending> {
+        work: impl AsyncFnOnce(&mut Engine, &mut Job<'_>) -> Result<T>,
+    ) -> Result<T> {
         let field = self.field()?;
         let cutoff = field.check_strength().map(|()| field.longest().cutoff)?;
         self.take_in_edits();
         let in_double = self.history != History::Stepped
-            && purpose != Purpose::MeasureWithoutFixes
+            && matches!(purpose, Purpose::Run | Purpose::Measure)
             && self.has_double_statics();
         if in_double && self.static_energy.is_none() {
             self.sync().await?;
@@ -156,6 +167,7 @@ impl Driver {
             scope,
             clock,
             measure_only: purpose != Purpose::Run,
+            minimizes: purpose == Purpose::Minimize,
             mid_step_samples: Default::default(),
             reached: self.step,
             static_energy: in_double.then_some(&mut self.static_energy),
@@ -172,7 +184,7 @@ impl Driver {
         };
         self.truth = Truth::Gpu(engine);
         let Truth::Gpu(engine) = &mut self.truth else { unreachable!() };
-        let ending = engine.run(&mut job, receiver).await;
+        let ending = work(engine, &mut job).await;
         self.step = job.reached;
         if ending.is_err() {
             self.known = None;
@@ -194,7 +206,9 @@ impl Driver {
     ) -> Result<Sample> {
         let states: Vec<_> = self.fixes.iter().map(|entry| entry.state.clone()).collect();
         let clock = Clock { span: [self.step; 2], ..self.clock };
-        let ending = self.drive(gpu, scope, clock, purpose, &mut Asking(needs)).await;
+        let ending = self
+            .drive(gpu, scope, clock, purpose, async |engine, job| engine.run(job, &mut Asking(needs)).await)
+            .await;
         self.fixes.iter_mut().zip(states).for_each(|(entry, state)| entry.state = state);
         ending?.sample.ok_or_else(|| error!("the step was not sampled"))
     }
@@ -208,7 +222,7 @@ impl Driver {
         if !sample.holds.covers(needs.of_potential()) {
             sample =
                 match self.history == History::Minimised && self.fix_without_static_force(scope).is_none() {
-                    true => self.evaluate(None, scope, needs | sample.holds).await?.0,
+                    true => self.evaluate(scope, needs | sample.holds).await?,
                     false => self.sample_on_gpu(gpu, scope, needs | sample.holds, Purpose::Measure).await?,
                 };
         }

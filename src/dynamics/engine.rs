@@ -30,6 +30,8 @@ pub(crate) struct Job<'a> {
     /// Whether it only measures the atoms between two runs. It then keeps their forces from the last run, unless the
     /// potential has changed.
     pub measure_only: bool,
+    /// Whether only the fixes that act in a minimisation join the step.
+    pub minimizes: bool,
     /// The places of the fixes that a step may be sampled ahead of, before they end it. The engine fills it in.
     pub mid_step_samples: BTreeSet<usize>,
     /// The step that the atoms have reached, which tells where a run that failed has left them.
@@ -67,9 +69,8 @@ pub(crate) struct Engine {
     /// The fixes' words, as of the latest snapshot.
     pub(super) words: FixWords,
     pub(super) kernels: Kernels,
-    /// `Some` while the kernels are bound for a job without fixes, so that the next such job can reuse them. It holds whether
-    /// the box was shrink-wrapped then.
-    bound_without_fixes: Option<bool>,
+    /// The [`Plan::shape`] that the kernels are bound for, while the next job with the same can reuse them.
+    bound_for: Option<String>,
 }
 
 impl Engine {
@@ -84,7 +85,7 @@ impl Engine {
             plan: Plan::default(),
             words: FixWords::default(),
             kernels: Kernels::default(),
-            bound_without_fixes: None,
+            bound_for: None,
             evaluator,
         })
     }
@@ -93,7 +94,7 @@ impl Engine {
     pub fn reload(&mut self, job: &Job<'_>, encoding: Encoding) -> Result<()> {
         self.schedule = Schedule::new(job.tuning.rebuilds);
         if self.evaluator.reload(job.system, encoding)? {
-            self.bound_without_fixes = None;
+            self.bound_for = None;
         }
         Ok(())
     }
@@ -119,7 +120,11 @@ impl Engine {
         }
         self.plan = Plan::new(
             job,
-            Occasion { starting: receiver.is_some(), span: self.evaluator.state.encoding.span },
+            Occasion {
+                minimizes: job.minimizes,
+                starting: receiver.is_some(),
+                span: self.evaluator.state.encoding.span,
+            },
         )?;
         if let Some(receiver) = receiver {
             job.mid_step_samples = receiver.mid_step_samples(&self.plan.fixes_that_end_steps());
@@ -129,8 +134,8 @@ impl Engine {
         if !job.measure_only {
             job.remote.note_thermostat(self.plan.has_thermostat);
         }
-        // Minimisers and calculators come here for every evaluation.
-        if job.fixes.is_empty() && self.bound_without_fixes == Some(self.plan.follows_atoms) {
+        // Loops of short runs, minimisers and calculators come here again and again.
+        if self.bound_for.is_some() && self.bound_for == self.plan.shape() {
             self.sampler.forget_formulas();
             return self.show(job);
         }
@@ -172,8 +177,10 @@ impl Engine {
             let columns = stage.columns().into_iter().map(|place| (place, state.column(place)));
             let assembly =
                 columns.fold(plan.stage(state.bare_assembly(&label), index), |assembly, (place, array)| {
+                    let is_changed = stage.any(|hook| hook.code.changes_columns.contains(&place));
+                    let access = if is_changed { "read_write" } else { "read" };
                     assembly
-                        .source(format!("var<storage, read> column{place}: array<vec4<u32>>;"))
+                        .source(format!("var<storage, {access}> column{place}: array<vec4<u32>>;"))
                         .bind(format!("column{place}"), array)
                 });
             let dispatches = match index {
@@ -199,7 +206,7 @@ impl Engine {
             }
         }
         let cell_changes = plan.cell_changes || plan.follows_atoms;
-        self.bound_without_fixes = job.fixes.is_empty().then_some(plan.follows_atoms);
+        self.bound_for = plan.shape();
         self.sampler =
             Sampler::new(&self.evaluator.state, &self.words, cell_changes, 1 + job.mid_step_samples.len())?;
         self.kernels = kernels;

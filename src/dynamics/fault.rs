@@ -5,8 +5,8 @@ use crate::error::{Error, Kind, Result, ensure, error};
 use crate::neighbor::HostSearch;
 use crate::potential::host::{LIKELY_CAUSES, too_close};
 use crate::state::reason::{
-    CELL_RUNAWAY, FIRST_OF_FIXES, LIST_IS_FULL, OUT_OF_RANGE, PAST_ITS_SUMS, RUNAWAY, SHORT_LIST_IS_FULL,
-    TOO_SKEWED,
+    AT_REST, CELL_RUNAWAY, FIRST_OF_FIXES, LIST_IS_FULL, LIST_IS_STALE, OUT_OF_RANGE, PAST_ITS_SUMS, RUNAWAY,
+    SHORT_LIST_IS_FULL, TOO_SKEWED,
 };
 use crate::state::{Header, flip_back};
 use crate::system::Atom;
@@ -27,7 +27,7 @@ impl Engine {
 
     async fn mend(&mut self, job: &mut Job<'_>, header: &Header) -> Result<()> {
         let has = |reasons: u32| header.reasons & reasons != 0;
-        if !has(!crate::state::reason::LIST_IS_STALE) {
+        if !has(!(LIST_IS_STALE | AT_REST)) {
             return Ok(());
         }
         self.catch_up(job).await?;

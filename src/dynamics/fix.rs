@@ -75,6 +75,8 @@ pub(crate) enum Statics<'f> {
     /// Its forces are friction and noise, which a minimisation goes without.
     Bath,
     Applied(&'f dyn StaticForce),
+    /// It is the minimiser.
+    Steers,
 }
 
 pub(crate) trait StaticForce {

@@ -11,10 +11,12 @@ use crate::system::Group;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Code {
     pub(super) text: String,
-    /// The [`Sums`] that it adds to or reads, each by its first sum.
+    /// The [`Sums`] and [`Maxima`] that it adds to or reads, each by a number of its own.
     pub(super) sums: Vec<usize>,
     /// The per-atom columns that it reads, by their places in the register.
     pub(super) columns: Vec<usize>,
+    /// Those of them that it changes.
+    pub(super) changes_columns: Vec<usize>,
     /// Whether it reads the fix's [`Memory`] where the atoms do.
     pub(super) reads_memory: bool,
     /// Where the fix's [`Memory`] is kept, if it is to be changed.
@@ -32,6 +34,7 @@ impl Code {
             text,
             sums: parts.iter().flat_map(|part| part.sums.clone()).collect(),
             columns: parts.iter().flat_map(|part| part.columns.clone()).collect(),
+            changes_columns: parts.iter().flat_map(|part| part.changes_columns.clone()).collect(),
             reads_memory: parts.iter().any(|part| part.reads_memory),
             changes_memory: parts.iter().find_map(|part| part.changes_memory.clone()),
         }
@@ -125,6 +128,21 @@ impl Sums {
     }
 }
 
+/// The largest of some numbers over all atoms, none of them negative. A hook on atoms calls `raise`, and the fix's next global
+/// hook must call `take_maximum` for each, once.
+#[derive(Clone, Copy)]
+pub(crate) struct Maxima(pub(super) usize);
+
+/// The atom's vector in a column, by that column's place in the register. A hook that is to change it takes `&mut column`,
+/// which in WGSL is a `ptr<function, vec3<f32>>`. The column must be one that kernels write.
+pub(crate) struct PerAtom(pub(super) usize);
+
+impl PerAtom {
+    pub(super) fn read(place: usize) -> String {
+        format!("bitcast<vec3<f32>>(column{place}[atom.index].xyz)")
+    }
+}
+
 /// Sums for the host, at the steps that have output. WGSL adds to them with `report`.
 #[derive(Clone, Copy)]
 pub(crate) struct Reports(pub(super) Sums);
@@ -150,6 +168,9 @@ arguments! {
     <T> for Memory<T>: memory => memory.0.code();
     <T> for &mut Memory<T>: memory => Code { changes_memory: Some(memory.0.code().text), ..Code::new("&memory") };
     for Sums: sums => Code { sums: vec![sums.first], ..Code::new(sums.among("0u")) };
+    for Maxima: Maxima(first) => Code { sums: vec![usize::MAX - first], ..Code::new(format!("Maxima({first}u)")) };
+    for PerAtom: &PerAtom(place) => Code { columns: vec![place], ..Code::new(PerAtom::read(place)) };
+    for &mut PerAtom: column => Code { changes_columns: vec![column.0], text: format!("&in_column{}", column.0), ..(**column).code() };
     for Reports: Reports(sums) => Code::new(format!("Reports({})", sums.among("CONSUMED")));
     for Totals: Totals(sums) => Code::new(sums.among("TOTALS"));
     for bool: flag => Code::new(flag.to_string());

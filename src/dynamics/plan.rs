@@ -10,23 +10,24 @@ use super::hook::{Hook, Phase};
 use super::shared::{self, Detail, Latest};
 use super::stages::{Stage, Stages};
 use super::step_builder::{Occasion, StepBuilder};
-use super::{FixEntry, Job};
+use super::{FixEntry, Job, Statics};
 use crate::error::{Error, Result, ensure};
 use crate::gpu::{Assembly, Declaration, Dispatch, Layout, Outline, wgsl};
 use crate::measure::{Clock, Needs, Sample, Scope};
 use crate::state::{
-    EXTENT_WORD, FixWords, MAX_FIX_WORDS, MAX_TALLIES, MAX_TICK_VALUES, TALLY_WORDS, exact_tally, reason,
-    tally_words,
+    EXTENT_WORD, FixWords, MAX_FIX_WORDS, MAX_TALLIES, MAX_TICK_VALUES, MAXIMA_WORD, MOST_MAXIMA,
+    TALLY_WORDS, exact_tally, reason, tally_words,
 };
 use crate::system::{Group, PARAMETERS};
 
 /// What hooks on atoms can call, and what global hooks can.
-const ON_ATOMS: [&str; 6] = [
+const ON_ATOMS: [&str; 7] = [
     wgsl!("dynamics/step"),
     wgsl!("lib/dither"),
     wgsl!("state/fixed_system"),
     wgsl!("state/tally"),
     wgsl!("state/extent"),
+    wgsl!("state/maxima"),
     wgsl!("state/atom"),
 ];
 const GLOBAL: [&str; 2] = [wgsl!("dynamics/global"), wgsl!("dynamics/cell")];
@@ -73,6 +74,8 @@ pub(super) struct FixKernels {
 /// Where a fix's state is among the words on the GPU, and its WGSL files.
 #[derive(Default)]
 pub(super) struct FixSlots {
+    /// Whether the fix has not joined, and its state is to be left alone.
+    pub is_absent: bool,
     pub sources: Vec<&'static str>,
     pub memory: Range<usize>,
     pub reports: Range<usize>,
@@ -80,7 +83,7 @@ pub(super) struct FixSlots {
 }
 
 /// How many sums over atoms there are of each kind, in the order in which they are stored.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Tallies {
     /// Those that global hooks read. The first seven are the potential's energy and virial.
     pub consumed: usize,
@@ -106,6 +109,7 @@ pub(super) struct Plan {
     /// How many of those members are rows of regions.
     pub region_rows: usize,
     pub tallies: Tallies,
+    pub maxima: usize,
     pub inputs: Vec<Input>,
     pub fix_kernels: Vec<FixKernels>,
     pub events: Vec<Event>,
@@ -134,8 +138,12 @@ impl Plan {
     pub fn new(job: &mut Job<'_>, occasion: Occasion) -> Result<Self> {
         let tallies = Tallies { consumed: 7, ..Tallies::default() };
         let mut plan = Self { structs: vec![0; Latest::WORDS], tallies, ..Self::default() };
+        let joins = |entry: &FixEntry| {
+            !occasion.minimizes || matches!(entry.fix.in_statics(), Statics::Applied(_) | Statics::Steers)
+        };
         for (parameter, name) in PARAMETERS.iter().enumerate() {
-            let changing = job.fixes.iter().filter(|entry| entry.fix.changes_cell()[parameter]);
+            let changing =
+                job.fixes.iter().filter(|entry| joins(entry) && entry.fix.changes_cell()[parameter]);
             let ids: Vec<_> = changing.map(|entry| entry.id.as_str()).collect();
             ensure!(ids.len() <= 1, "fixes {} both change the box's {name}", ids.join(" and "));
             plan.cell_changes |= !ids.is_empty();
@@ -149,11 +157,16 @@ impl Plan {
         let sample = Sample::empty(job.system, job.clock.span[0]);
         let scope = job.scope.at(job.system, &sample, job.clock);
         for entry in job.fixes.iter_mut() {
+            if !joins(entry) {
+                plan.slots.push(FixSlots { is_absent: true, ..FixSlots::default() });
+                continue;
+            }
             plan.add(entry, scope, occasion)
                 .map_err(|error| error.prefixed(&format!("fix {}: ", entry.id)))?;
         }
         let fits = plan.structs.len() <= MAX_FIX_WORDS
             && plan.tallies.count() <= MAX_TALLIES
+            && plan.maxima <= MOST_MAXIMA
             && plan.inputs.iter().map(|input| input.words).sum::<usize>() <= MAX_TICK_VALUES
             && plan.failures.len() <= reason::FIRST_OF_FIXES.leading_zeros() as usize;
         ensure!(fits, "the fixes need more room than the step has: use fewer at a time, or simpler formulas");
@@ -195,7 +208,8 @@ impl Plan {
     /// Whether a fix changes the atoms' forces, which is found by having it join a step that is never taken.
     pub fn has_force(entry: &FixEntry, scope: Scope<'_>) -> bool {
         let (mut plan, mut state) = (Self::default(), entry.state.clone());
-        let occasion = Occasion { starting: true, span: [glam::DVec3::ZERO, glam::DVec3::ONE] };
+        let occasion =
+            Occasion { minimizes: false, starting: true, span: [glam::DVec3::ZERO, glam::DVec3::ONE] };
         // What would stop a run is no concern of a minimisation.
         let _ = StepBuilder::new(&mut plan, &mut state, entry.column, scope, occasion)
             .and_then(|mut step| entry.fix.join(&mut step));
@@ -238,7 +252,8 @@ impl Plan {
         };
         let Tallies { consumed, reports, .. } = self.tallies;
         let glue = format!(
-            "struct Fixes {{\n    latest: Latest,\n{}}}\nconst CONSUMED = {consumed}u;\nconst TOTALS = {}u;\n",
+            "struct Fixes {{\n    latest: Latest,\n{}}}\nconst CONSUMED = {consumed}u;\nconst TOTALS = {}u;\n\
+             const MAXIMA_WORD = {MAXIMA_WORD}u;\nconst MOST_MAXIMA = {MOST_MAXIMA}u;\n",
             self.members,
             consumed + reports,
         );
@@ -273,6 +288,7 @@ impl Plan {
             .set("PUSHES", stage.any(|hook| hook.phase == Phase::PostForce))
             .set("MOVES", stage.any(|hook| hook.phase == Phase::InitialIntegrate))
             .set("GATHERS", (index == 0 && self.virial.is_some()) || stage.any(Hook::gathers))
+            .set("RAISES", stage.any(|hook| hook.reach.contains("group_maxima")))
             .set("VIRIAL_DETAIL", self.virial.unwrap_or(Detail::Trace) as u32)
             .set("TALLIES", self.tallies.count() as u32)
             .set("REPORTED_SHARE", crate::neighbor::REPORTED_SHARE)
@@ -323,7 +339,9 @@ impl Plan {
             .iter_mut()
             .zip(job.continuation.latest.iter().take(Latest::WORDS))
             .for_each(|(word, saved)| *word = *saved);
-        for (slots, FixEntry { state, .. }) in self.slots.iter().zip(&*job.fixes) {
+        for (slots, FixEntry { state, .. }) in
+            self.slots.iter().zip(&*job.fixes).filter(|(slots, _)| !slots.is_absent)
+        {
             words.structs[slots.memory.clone()].copy_from_slice(&state.memory);
             for (range, sums) in self.tally_ranges(slots).into_iter().zip([&state.reports, &state.totals]) {
                 words.tallies[range]
@@ -335,8 +353,12 @@ impl Plan {
 
     /// The inverse of [`Self::load`].
     pub fn store(&self, words: &FixWords, job: &mut Job<'_>) {
-        job.continuation.latest = words.structs[..Latest::WORDS].to_vec();
-        for (slots, FixEntry { state, .. }) in self.slots.iter().zip(job.fixes.iter_mut()) {
+        if !job.minimizes {
+            job.continuation.latest = words.structs[..Latest::WORDS].to_vec();
+        }
+        for (slots, FixEntry { state, .. }) in
+            self.slots.iter().zip(job.fixes.iter_mut()).filter(|(slots, _)| !slots.is_absent)
+        {
             state.memory = words.structs[slots.memory.clone()].to_vec();
             [state.reports, state.totals] = self
                 .tally_ranges(slots)
@@ -362,6 +384,22 @@ impl Plan {
         let mut hasher = crc32fast::Hasher::new_with_initial(self.extra);
         hasher.update(bytes);
         self.extra = hasher.finalize();
+    }
+
+    /// All that its kernels depend on. It has none if a fix makes kernels of its own, which may depend on anything.
+    pub fn shape(&self) -> Option<String> {
+        let Self { members, declarations, tallies, virial, cell_changes, follows_atoms, stages, .. } = self;
+        let sources: Vec<Vec<_>> = self
+            .slots
+            .iter()
+            .map(|slots| slots.sources.iter().map(|source| source.as_ptr()).collect())
+            .collect();
+        let hooks: Vec<_> =
+            self.hooks.iter().map(|hook| (hook.fix, hook.phase, hook.actions, &hook.code)).collect();
+        let kernels: Vec<_> =
+            stages.on_atoms.iter().chain(&stages.between).map(|stage| stage.hooks.len()).collect();
+        let rest = (members, declarations, tallies, virial, cell_changes, follows_atoms, &stages.pauses);
+        self.fix_kernels.is_empty().then(|| format!("{sources:?} {hooks:?} {kernels:?} {rest:?}"))
     }
 
     /// A hash of the hooks and the parameters.

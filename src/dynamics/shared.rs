@@ -7,11 +7,11 @@ use super::hook::{Hook, Phase};
 use super::step_builder::StepBuilder;
 use crate::error::{Result, ensure};
 use crate::gpu::{Layout, shared_constants, shared_struct, wgsl};
-use crate::system::{Cell, Group, PARAMETERS, TILTS, Tensor, Thermometer};
+use crate::system::{COMPONENTS, Cell, Group, PARAMETERS, TILTS, Tensor, Thermometer};
 
 shared_struct! {
     /// An upper triangular or a symmetric matrix.
-    pub(super) struct Upper {
+    pub(crate) struct Upper {
         pub diagonal: Vec3,
         /// xy, xz, yz.
         pub shear: Vec3,
@@ -69,6 +69,14 @@ impl Upper {
         Self { diagonal: Vec3::new(xx, yy, zz), shear: Vec3::new(xy, xz, yz) }
     }
 
+    pub fn of_matrix(matrix: glam::DMat3) -> Self {
+        Self::new(std::array::from_fn(|i| matrix.col(COMPONENTS[i][1])[COMPONENTS[i][0]]))
+    }
+
+    pub fn matrix(&self) -> glam::DMat3 {
+        crate::system::upper(self.values())
+    }
+
     pub fn values(&self) -> Tensor {
         std::array::from_fn(|i| f64::from([self.diagonal, self.shear][i / 3][i % 3]))
     }
@@ -85,7 +93,7 @@ shared_constants! {
 /// How much of a tensor is summed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u32)]
-pub(super) enum Detail {
+pub(crate) enum Detail {
     Trace = detail::TRACE,
     Diagonal = detail::DIAGONAL,
     Full = detail::FULL,

@@ -9,6 +9,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::handle::PerAtom;
 use super::hook::{Hook, Phase};
 use crate::error::{Result, bail};
 use crate::state::action;
@@ -63,7 +64,13 @@ impl Stage {
 fn statement(hooks: &[Hook]) -> String {
     let actions = hooks.iter().fold(0, |actions, hook| actions | hook.actions);
     if !hooks[0].global {
-        return format!("    if tick_does({actions}u) {{ {} }}\n", hooks[0].code.text);
+        let (mut loads, mut stores) = (String::new(), String::new());
+        for &place in &hooks[0].code.changes_columns {
+            loads += &format!("var in_column{place} = {}; ", PerAtom::read(place));
+            stores +=
+                &format!(" column{place}[atom.index] = vec4(bitcast<vec3<u32>>(in_column{place}), 0u);");
+        }
+        return format!("    if tick_does({actions}u) {{ {loads}{}{stores} }}\n", hooks[0].code.text);
     }
     let [load, store] = (hooks[0].code.changes_memory.as_ref())
         .map(|place| [format!("var memory = {place};"), format!("{place} = memory;")])

@@ -7,7 +7,7 @@ use glam::{DVec3, Vec3};
 
 use super::events::{Event, HostEvent};
 use super::formula::SummedFormula;
-use super::handle::{Argument, Code, Handle, Memory, Reports, Sums, Totals};
+use super::handle::{Argument, Code, Handle, Maxima, Memory, PerAtom, Reports, Sums, Totals};
 use super::hook::{Hook, Phase};
 use super::plan::{FixKernels, FixSlots, Input, Plan, TickContext};
 use super::shared::Detail;
@@ -20,6 +20,8 @@ use crate::system::{ColumnId, Content, System};
 /// What a fix is told of the run that it joins, beyond its scope.
 #[derive(Clone, Copy)]
 pub(crate) struct Occasion {
+    /// Whether it is a minimisation.
+    pub minimizes: bool,
     /// Whether the run is at its first step. A fix joins again whenever the engine is rebuilt.
     pub starting: bool,
     /// See [`crate::state::Encoding::span`].
@@ -49,8 +51,7 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
         occasion: Occasion,
     ) -> Result<Self> {
         let (view, reports, totals) = (scope.view()?, plan.tallies.reports, plan.tallies.totals);
-        let slots =
-            FixSlots { sources: Vec::new(), memory: 0..0, reports: reports..reports, totals: totals..totals };
+        let slots = FixSlots { reports: reports..reports, totals: totals..totals, ..FixSlots::default() };
         Ok(Self {
             plan,
             state,
@@ -118,6 +119,16 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
         Sums { first: self.plan.tallies.consumed - count, count }
     }
 
+    pub fn maxima(&mut self, count: usize) -> Maxima {
+        self.plan.maxima += count;
+        Maxima(self.plan.maxima - count)
+    }
+
+    /// A column of vectors, for hooks on atoms.
+    pub fn column(&mut self, id: ColumnId) -> Result<PerAtom> {
+        self.system.columns.find(id).map(|(place, _)| PerAtom(place))
+    }
+
     /// Room for what [`FixState::report`] gives.
     pub fn reports(&mut self, count: usize) -> Reports {
         self.plan.tallies.reports += count;
@@ -180,15 +191,28 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
         std::array::from_fn(|index| Handle::from_text(format!("tick_value({}u)", first as usize + index)))
     }
 
+    /// A whole number that the host works out for each tick.
+    pub fn count(&mut self, count: impl Fn(&TickContext<'_>) -> u32 + Send + 'static) -> Handle<u32> {
+        let word = self.tabulate(1, move |tick, words| {
+            words.push(count(tick));
+            Ok(())
+        });
+        Handle::from_text(format!("tick_word({word}u)"))
+    }
+
     /// A condition that the host works out for each tick.
     pub fn flag(&mut self, holds: impl Fn(&TickContext<'_>) -> bool + Send + 'static) -> Handle<bool> {
         let value = self.value(move |tick| Ok(holds(tick).into()));
         Handle::from_text(format!("({} > 0.0)", value.code().text))
     }
 
-    /// Whether the step is a multiple of an interval.
+    /// Whether the step is a multiple of an interval. A minimisation has one landscape, so there it always is.
     pub fn due(&mut self, every: i64) -> Handle<bool> {
-        if every == 1 { Handle::from_text("true") } else { self.flag(move |tick| tick.step % every == 0) }
+        if every == 1 || self.occasion.minimizes {
+            Handle::from_text("true")
+        } else {
+            self.flag(move |tick| tick.step % every == 0)
+        }
     }
 
     /// In a global hook, which one of its tick's actions it runs for.
@@ -228,7 +252,7 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
     }
 
     /// Has the step sum the virial, for `coupled_stress`.
-    pub(super) fn need_virial(&mut self, detail: Detail) {
+    pub fn need_virial(&mut self, detail: Detail) {
         self.plan.virial = self.plan.virial.max(Some(detail));
     }
 

@@ -22,11 +22,7 @@ impl Descent {
     }
 
     /// The next point, or `None` if there is no way down.
-    pub async fn step(
-        &mut self,
-        ground: &mut Ground<'_, impl Landscape>,
-        point: &Point,
-    ) -> Result<Option<Point>> {
+    pub fn step(&mut self, ground: &mut Ground<'_, impl Landscape>, point: &Point) -> Result<Option<Point>> {
         let downhill: Vec<_> = point.gradient.iter().map(|slope| -slope).collect();
         let last = self.last.take();
         let guess = last.as_ref().map_or(f64::MAX, |&(.., distance)| distance);
@@ -36,7 +32,7 @@ impl Descent {
             along(&downhill, memory.max(0.0), &direction)
         });
         for direction in bent.filter(|bent| dot(bent, &point.gradient) < 0.0).into_iter().chain([downhill]) {
-            if let Some((next, distance)) = search(ground, point, &direction, guess).await? {
+            if let Some((next, distance)) = search(ground, point, &direction, guess)? {
                 self.last = Some((direction, point.gradient.clone(), distance));
                 return Ok(Some(next));
             }
@@ -46,7 +42,7 @@ impl Descent {
 }
 
 /// A lower point along a direction, and the distance to it.
-async fn search(
+fn search(
     ground: &mut Ground<'_, impl Landscape>,
     start: &Point,
     direction: &[f64],
@@ -60,7 +56,7 @@ async fn search(
         if distance * largest(direction) <= f64::EPSILON * largest(&start.place) {
             return Ok(None);
         }
-        let trial = ground.at(along(&start.place, distance, direction)).await?;
+        let trial = ground.at(along(&start.place, distance, direction))?;
         let (slope, lower) =
             (dot(&trial.gradient, direction), trial.energy <= start.energy + ground.noise(start));
         if lower && (slope.abs() <= FLATNESS * -first_slope || (slope < 0.0 && distance >= reach)) {
@@ -82,7 +78,7 @@ async fn search(
     }
     // A potential with a step in it may have no flat place; any real gain is then good enough.
     if near > 0.0 {
-        let trial = ground.at(along(&start.place, near, direction)).await?;
+        let trial = ground.at(along(&start.place, near, direction))?;
         return Ok((trial.energy < start.energy - ground.noise(start)).then_some((trial, near)));
     }
     Ok(None)

@@ -1,6 +1,6 @@
 //! FIRE 2.0 (Guénolé et al., Comput. Mater. Sci. 175, 109584), with the semi-implicit Euler integrator.
 
-use super::{Ground, Landscape, Point, along, dot, stop_atoms};
+use super::{Ground, Landscape, Point, along, dot, mobilities};
 use crate::error::Result;
 use crate::system::System;
 
@@ -53,8 +53,8 @@ pub(super) struct Fire {
 }
 
 impl Fire {
-    pub fn new(system: &mut System, settings: FireSettings, timestep: f64) -> Self {
-        let mobility = stop_atoms(system);
+    pub fn new(system: &System, settings: FireSettings, timestep: f64) -> Self {
+        let mobility = mobilities(system);
         let (velocity, mixing) = (vec![0.0; mobility.len()], settings.alpha0);
         Self {
             settings,
@@ -76,11 +76,7 @@ impl Fire {
     }
 
     /// The next point, or `None` if it has gone uphill too often.
-    pub async fn step(
-        &mut self,
-        ground: &mut Ground<'_, impl Landscape>,
-        point: &Point,
-    ) -> Result<Option<Point>> {
+    pub fn step(&mut self, ground: &mut Ground<'_, impl Landscape>, point: &Point) -> Result<Option<Point>> {
         let (settings, gradient) = (self.settings, &point.gradient);
         let mut place = point.place.clone();
         self.iterations += 1;
@@ -113,6 +109,6 @@ impl Fire {
             .zip(gradient)
             .for_each(|(velocity, slope)| *velocity = (1.0 - self.mixing) * *velocity - turn * slope);
         self.last_duration = self.timestep.min(ground.coordinates.reach(&self.velocity));
-        ground.at(along(&place, self.last_duration, &self.velocity)).await.map(Some)
+        ground.at(along(&place, self.last_duration, &self.velocity)).map(Some)
     }
 }

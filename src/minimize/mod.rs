@@ -1,24 +1,22 @@
-//! Energy minimisation. Forces come from the GPU while they are well above its noise, and from the `f64`
-//! potential after that, or throughout where that is faster. A minimisation always ends in `f64`, so its reason for stopping is true.
+//! Energy minimisation. It starts and ends with forces in `f64`, so its reason for stopping is true. Between those, the GPU
+//! iterates in rounds (`round.rs`). The host iterates in `f64` where it is faster, and where the GPU gets no further.
 
 mod coordinates;
 mod descent;
 mod fire;
+mod minimization;
 mod quickmin;
+mod round;
+mod steering;
 
-use self::coordinates::{Coordinates, Point};
-use self::descent::Descent;
-use self::fire::Fire;
+use self::coordinates::Point;
 pub(crate) use self::fire::FireSettings;
-use self::quickmin::Quickmin;
-use crate::dynamics::fixes::BoxRelax;
-use crate::error::{Result, ensure};
+use self::minimization::Ground;
+pub(crate) use self::minimization::minimize;
+pub(crate) use self::round::{Progress, Round};
+use crate::error::Result;
 use crate::measure::Sample;
 use crate::system::System;
-
-/// The root mean square force, as a share of the energy per atom over the cutoff, under which the GPU's
-/// rounding, about 2e-6 on that scale, would mislead a search.
-const NOISE_FLOOR: f64 = 3e-5;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Style {
@@ -27,6 +25,12 @@ pub(crate) enum Style {
     SteepestDescent,
     Fire,
     Quickmin,
+}
+
+impl Style {
+    fn is_damped_dynamics(self) -> bool {
+        matches!(self, Self::Fire | Self::Quickmin)
+    }
 }
 
 /// How forces are compared with their tolerance.
@@ -67,23 +71,31 @@ pub(crate) struct Goal {
 
 /// What is minimised.
 pub(crate) trait Landscape {
-    /// Whether every evaluation is to be in `f64`.
-    fn is_always_precise(&self) -> bool;
+    fn prefers_gpu(&self) -> bool;
 
     /// The system, to be moved.
     fn system(&mut self) -> &mut System;
 
-    /// The atoms with their total forces, and the energy that those belong to: in `f64` if `precise`.
-    async fn evaluate(&mut self, precise: bool) -> Result<(Sample, f64)>;
+    fn atoms(&self) -> &System;
 
-    /// Whether the latest iteration is one that output is due at.
-    fn has_output(&mut self) -> Result<bool>;
+    /// Leaves the total forces on the atoms, and gives their sample and the energy that they belong to, all in `f64`.
+    fn evaluate(&mut self) -> Result<(Sample, f64)>;
 
-    /// Gives that output, with the system at the iteration's end.
-    async fn show(&mut self, precise: bool) -> Result<()>;
+    /// Told that the system is at an iteration's end, which may have output if another iteration follows.
+    fn hold_output(&mut self) -> Result<()>;
 
-    /// Told that the system is at an iteration's end, with the work done on its cell. Says whether to go on.
-    async fn iterated(&mut self, cell_energy: f64) -> bool;
+    /// Told of an iteration on the host, with the work done on the cell. Says whether to go on.
+    async fn iterated(&mut self, cell_energy: f64) -> Result<bool>;
+
+    /// Has the GPU take a round, from the latest evaluation, and leaves the system as the GPU has it.
+    async fn take_round(&mut self, round: &Round<'_>) -> Result<RoundEnd>;
+}
+
+pub(crate) struct RoundEnd {
+    pub progress: Progress,
+    /// The length of a position's word along each axis.
+    pub word_lengths: glam::DVec3,
+    pub is_interrupted: bool,
 }
 
 /// Why a minimisation has ended.
@@ -131,130 +143,8 @@ pub(crate) struct Outcome {
     pub evaluations: [u64; 2],
 }
 
-/// The landscape as a function of a vector.
-struct Ground<'a, L> {
-    landscape: &'a mut L,
-    coordinates: Coordinates,
-    precise: bool,
-    evaluations: [u64; 2],
-}
-
-impl<L: Landscape> Ground<'_, L> {
-    async fn at(&mut self, place: Vec<f64>) -> Result<Point> {
-        self.coordinates.put(&place, self.landscape.system());
-        self.landscape.system().cell.check()?;
-        let (sample, energy) = self.landscape.evaluate(self.precise).await?;
-        self.evaluations[usize::from(self.precise)] += 1;
-        Ok(self.coordinates.point(place, &sample, energy))
-    }
-
-    /// How much of a difference between two energies may be rounding.
-    fn noise(&self, point: &Point) -> f64 {
-        point.energy.abs()
-            * if self.precise { 1e-13 } else { 1e-6 / (self.coordinates.atoms() as f64).sqrt() }
-    }
-}
-
-enum Method {
-    Descent(Descent),
-    Fire(Fire),
-    Quickmin(Quickmin),
-}
-
-pub(crate) async fn minimize(
-    landscape: &mut impl Landscape,
-    settings: Settings,
-    goal: Goal,
-    relax: Option<BoxRelax>,
-    [cutoff, timestep]: [f64; 2],
-) -> Result<Outcome> {
-    ensure!(
-        !matches!(settings.style, Style::Fire | Style::Quickmin) || relax.is_none(),
-        "`fix box/relax` needs the minimiser cg or sd, not fire or quickmin"
-    );
-    let reset_every = relax.as_ref().map_or(0, |relax| relax.reset_every);
-    let (coordinates, start) = Coordinates::new(landscape.system(), relax, settings.max_move)?;
-    let mut method = match settings.style {
-        Style::Fire => Method::Fire(Fire::new(landscape.system(), settings.fire, timestep)),
-        Style::Quickmin => Method::Quickmin(Quickmin::new(landscape.system(), timestep)),
-        style => Method::Descent(Descent::new(style == Style::ConjugateGradient)),
-    };
-    let mut ground =
-        Ground { precise: landscape.is_always_precise(), landscape, coordinates, evaluations: [0; 2] };
-    let mut point = ground.at(start).await?;
-    let norms = |coordinates: &Coordinates, point: &Point| {
-        [Norm::Two, Norm::Infinity].map(|norm| coordinates.norm(point, norm))
-    };
-    let (first_energy, first_forces, atoms) =
-        (point.energy, norms(&ground.coordinates, &point), ground.coordinates.atoms() as f64);
-    let (mut iterations, mut previous_energy, mut ended) = (0, point.energy, None);
-
-    let reason = loop {
-        let force = ground.coordinates.norm(&point, settings.norm);
-        let reasons = [
-            (force < goal.force_tolerance, Stop::ForceTolerance),
-            (force == 0.0, Stop::ZeroForces),
-            (iterations > 0 && ground.evaluations.iter().sum::<u64>() > goal.evaluations, Stop::Evaluations),
-            (iterations >= goal.iterations, Stop::Iterations),
-        ];
-        let reason = ended.take().or(reasons.into_iter().find_map(|(holds, reason)| holds.then_some(reason)));
-        let rms = (dot(&point.gradient, &point.gradient) / (3.0 * atoms)).sqrt();
-        if !ground.precise && (reason.is_some() || rms < NOISE_FLOOR * point.energy.abs() / (atoms * cutoff))
-        {
-            ground.precise = true;
-            previous_energy -= point.energy;
-            point = ground.at(point.place).await?;
-            previous_energy += point.energy;
-            continue;
-        }
-        if let Some(reason) = reason {
-            break reason;
-        }
-        let (next, settled) = match &mut method {
-            Method::Descent(descent) => (descent.step(&mut ground, &point).await?, true),
-            Method::Fire(fire) => (fire.step(&mut ground, &point).await?, fire.is_settled()),
-            Method::Quickmin(quickmin) => {
-                (Some(quickmin.step(&mut ground, &point).await?), quickmin.is_settled())
-            }
-        };
-        let Some(next) = next else {
-            ended = Some(if settings.style == Style::Fire { Stop::Uphill } else { Stop::LineSearch });
-            continue;
-        };
-        // An iteration is shown only now that it is known not to be the last, which is shown in another precision.
-        if iterations > 0 && ground.landscape.has_output()? {
-            ground.coordinates.put(&point.place, ground.landscape.system());
-            ground.landscape.show(ground.precise).await?;
-            ground.coordinates.put(&next.place, ground.landscape.system());
-        }
-        (previous_energy, point, iterations) = (point.energy, next, iterations + 1);
-        let scale = 0.5 * (point.energy.abs() + previous_energy.abs() + 1e-8);
-        ended = (settled && (point.energy - previous_energy).abs() < goal.energy_tolerance * scale)
-            .then_some(Stop::EnergyTolerance);
-        ground.coordinates.follow_thickness(&mut point);
-        if !ground.landscape.iterated(point.cell_energy).await {
-            break Stop::Interrupted;
-        }
-        if iterations.checked_rem(reset_every) == Some(0) && ground.coordinates.renew_reference(&point.place)
-        {
-            point = ground.at(point.place).await?;
-        }
-    };
-    ground.coordinates.put(&point.place, ground.landscape.system());
-    let forces = [first_forces, norms(&ground.coordinates, &point)];
-    Ok(Outcome {
-        reason,
-        energies: [first_energy, previous_energy, point.energy],
-        cell_energy: point.cell_energy,
-        forces,
-        iterations,
-        evaluations: ground.evaluations,
-    })
-}
-
-/// Stops the atoms, as LAMMPS's damped dynamics leave them, and returns each coordinate's acceleration by a unit of force.
-fn stop_atoms(system: &mut System) -> Vec<f64> {
-    system.atoms.iter_mut().for_each(|atom| atom.velocity = glam::DVec3::ZERO);
+/// Each coordinate's acceleration by a unit of force.
+fn mobilities(system: &System) -> Vec<f64> {
     let mobility = |atom| [(system.mass(atom) * system.units.mvv_to_energy()).recip(); 3];
     system.atoms.iter().flat_map(mobility).collect()
 }

@@ -11,7 +11,7 @@ const MAX_IMAGES: f64 = 15.0;
 
 /// Refuses a cell so thin that a search would have to visit a vast number of images.
 pub(crate) fn check_thickness(cell: &Cell, cutoff: f64) -> Result<()> {
-    let width = DVec3::select(cell.periodic(), cell.widths(), DVec3::INFINITY).min_element();
+    let width = cell.least_period();
     ensure!(
         cutoff <= MAX_IMAGES * width,
         "the box is {width:.4} thick, under 1/{MAX_IMAGES} of the cutoff of {cutoff:.4}"

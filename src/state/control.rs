@@ -19,7 +19,10 @@ pub(crate) const TALLY_WORDS: usize = 8;
 pub(crate) const MAX_TALLIES: usize = 127;
 /// Where the step keeps the highest position words and the complements of the lowest.
 pub(crate) const EXTENT_WORD: usize = MAX_TALLIES * TALLY_WORDS;
-const LASTING_WORDS: usize = EXTENT_WORD + 8;
+/// Where the fixes' maxima over atoms are, and how many there may be.
+pub(crate) const MAXIMA_WORD: usize = EXTENT_WORD + 8;
+pub(crate) const MOST_MAXIMA: usize = 8;
+const LASTING_WORDS: usize = MAXIMA_WORD + MOST_MAXIMA;
 /// The most words that one sample may take.
 pub(crate) const MAX_SAMPLE_WORDS: usize = STATUS_WORDS - LASTING_WORDS;
 /// The most terms that a force field may have.
@@ -58,8 +61,10 @@ shared_constants! {
         CELL_RUNAWAY = 256;
         /// A fix's WGSL has used more sums than the fix asked for.
         PAST_ITS_SUMS = 512;
+        /// A minimiser has done what it was asked to.
+        AT_REST = 1024;
         /// This bit and those above it stand for the errors that the run's fixes have registered.
-        FIRST_OF_FIXES = 1024;
+        FIRST_OF_FIXES = 2048;
     }
 }
 

@@ -1,6 +1,7 @@
 //! Positions as words: fractions of a period, in 32 bits along each edge.
 
 use glam::{DVec3, I64Vec3, IVec3, UVec3, Vec3};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, ensure};
@@ -112,7 +113,16 @@ impl Encoding {
         let fenced = |words: I64Vec3| ((words.cmpge(low) & words.cmple(high)) | self.period.periodic()).all();
         self.cutoff == cutoff
             && self.is_thick_enough()
-            && system.atoms.iter().all(|atom| fenced(self.unwrapped_words(atom.position)))
+            && system
+                .atoms
+                .par_iter()
+                .with_min_len(8192)
+                .all(|atom| fenced(self.unwrapped_words(atom.position)))
+    }
+
+    /// The most that a change of one in each of a position's words moves it along each axis.
+    pub fn word_lengths(&self) -> DVec3 {
+        self.period.edges().abs() * DVec3::ONE / WORDS_PER_PERIOD
     }
 
     fn unwrapped_words(&self, point: DVec3) -> I64Vec3 {

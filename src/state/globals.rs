@@ -108,7 +108,7 @@ impl Wide {
         Self { low: whole.as_uvec3(), high: (whole >> 32i32).as_uvec3() }
     }
 
-    fn get(&self) -> DVec3 {
+    pub fn get(&self) -> DVec3 {
         DVec3::from_array([0, 1, 2].map(|axis| wide_value(UVec2::new(self.low[axis], self.high[axis]))))
     }
 }

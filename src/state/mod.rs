@@ -16,8 +16,8 @@ use rayon::prelude::*;
 pub(crate) use continuation::{Continuation, FixState, SavedFix};
 pub(crate) use control::{
     Batch, Control, EXTENT_WORD, Header, MAX_SAMPLE_WORDS, MAX_TALLIES, MAX_TERMS, MAX_TICK_VALUES,
-    MAX_TICKS, Report, Slot, Submitted, TALLY_WORDS, action, exact_tally, reason, tallies, tally_value,
-    tally_words,
+    MAX_TICKS, MAXIMA_WORD, MOST_MAXIMA, Report, Slot, Submitted, TALLY_WORDS, action, exact_tally, reason,
+    tallies, tally_value, tally_words,
 };
 pub(crate) use encoding::{Encoding, flip_back};
 pub(crate) use globals::{MAX_CONSTANTS, MAX_FIX_WORDS, Wide, wide_value};
@@ -49,10 +49,10 @@ fn widths(system: &System) -> impl Iterator<Item = usize> {
 /// Where the fixes' part of the globals starts.
 const FIX_WORD: usize = Globals::WORDS;
 
-/// The WGSL of `struct System` and of the geometry of positions.
-pub(crate) fn system_sources() -> [&'static str; 2] {
-    static STRUCTS: LazyLock<String> = LazyLock::new(|| Globals::declarations().join("\n"));
-    [&STRUCTS, wgsl!("state/system")]
+/// The WGSL of `struct System` and of the geometry of positions. Each struct is a part of its own, so that a fix may declare it too.
+pub(crate) fn system_sources() -> Vec<&'static str> {
+    static STRUCTS: LazyLock<Vec<String>> = LazyLock::new(Globals::declarations);
+    STRUCTS.iter().map(String::as_str).chain([wgsl!("state/system")]).collect()
 }
 
 pub(crate) struct State {
@@ -67,6 +67,8 @@ pub(crate) struct State {
     arrays: Vec<Array>,
     /// The columns that have been uploaded.
     columns: Vec<ColumnId>,
+    /// Those of them that kernels write.
+    written: Vec<ColumnId>,
     globals: Buffer<u32>,
 }
 
@@ -79,7 +81,11 @@ pub(crate) struct FixWords {
 }
 
 /// The per-atom arrays on their way to the host.
-pub(crate) struct Download(Vec<Readback<Entry>>);
+pub(crate) struct Download {
+    arrays: Vec<Readback<Entry>>,
+    /// The columns that follow the arrays which every system has.
+    columns: Vec<ColumnId>,
+}
 
 impl State {
     /// Uploads the atoms. [`Self::upload_globals`] must follow.
@@ -96,6 +102,7 @@ impl State {
             elements: elements.to_vec(),
             atoms: 0,
             columns: Vec::new(),
+            written: Vec::new(),
             arrays: arrays.collect::<crate::gpu::Result<_>>()?,
             globals: Buffer::zeroed(gpu, "system", FIX_WORD + MAX_FIX_WORDS)?,
         };
@@ -141,6 +148,7 @@ impl State {
             atoms: self.atoms,
             arrays: self.arrays.clone(),
             columns: self.columns.clone(),
+            written: self.written.clone(),
             globals: self.globals.clone(),
         })
     }
@@ -162,6 +170,8 @@ impl State {
     pub fn upload_atoms(&mut self, system: &System) -> Result<()> {
         (self.atoms, self.columns) =
             (system.atoms.len(), system.columns.in_use().map(|column| column.id).collect());
+        self.written =
+            system.columns.in_use().filter(|column| column.is_written).map(|column| column.id).collect();
         let bits = |vector: DVec3| UVec3::from(vector.as_vec3().to_array().map(f32::to_bits));
         let (encoding, elements) = (&self.encoding, &self.elements);
         let entries = |atom: &Atom| {
@@ -260,20 +270,32 @@ impl State {
         Ok(())
     }
 
-    /// No kernel changes a column, so those stay behind.
+    /// Columns that no kernel writes stay behind.
     pub fn download(&self, recorder: &mut Recorder) -> Result<Download> {
-        Ok(Download(
-            self.arrays[..ARRAYS.len()]
-                .iter()
-                .map(|array| recorder.read_start(array.buffer.raw(), self.atoms))
-                .collect::<crate::gpu::Result<_>>()?,
-        ))
+        self.download_some(recorder, |_| true)
+    }
+
+    fn download_some(
+        &self,
+        recorder: &mut Recorder,
+        is_wanted: impl Fn(ColumnId) -> bool,
+    ) -> Result<Download> {
+        let (built_in, of_columns) = self.arrays.split_at(ARRAYS.len());
+        let wanted = self
+            .columns
+            .iter()
+            .zip(of_columns)
+            .filter(|&(&id, _)| self.written.contains(&id) && is_wanted(id));
+        let (columns, wanted): (_, Vec<_>) = wanted.map(|(&id, array)| (id, array)).unzip();
+        let arrays =
+            built_in.iter().chain(wanted).map(|array| recorder.read_start(array.buffer.raw(), self.atoms));
+        Ok(Download { arrays: arrays.collect::<crate::gpu::Result<_>>()?, columns })
     }
 
     /// Copies the atoms to the host. See [`Download::apply`].
     pub async fn download_now(&self, system: &mut System) -> Result<Vec<u32>> {
         let mut recorder = self.gpu.recorder();
-        let download = self.download(&mut recorder)?;
+        let download = self.download_some(&mut recorder, |id| system.columns.find(id).is_ok())?;
         recorder.submit()?;
         download.apply(&self.encoding, system).await
     }
@@ -284,12 +306,15 @@ impl Download {
     /// velocity that has not changed keeps all the digits that the host had.
     pub async fn apply(self, encoding: &Encoding, system: &mut System) -> Result<Vec<u32>> {
         let mut arrays = Vec::new();
-        for readback in self.0 {
+        for readback in self.arrays {
             arrays.push(readback.get().await?);
         }
         let [positions, motions, tags, forces] = [0, 1, 2, 3].map(|column| &arrays[column]);
-        let order: Option<Vec<u32>> =
-            tags.iter().map(|tag| system.index_of(tag[3]).map(|index| index as u32)).collect();
+        let order: Option<Vec<u32>> = tags
+            .par_iter()
+            .with_min_len(8192)
+            .map(|tag| system.index_of(tag[3]).map(|index| index as u32))
+            .collect();
         let order = order.ok_or_else(|| error!("the GPU returned an atom that it was never given"))?;
         let mut slots = vec![0; order.len()];
         for (slot, &index) in order.iter().enumerate() {
@@ -299,6 +324,9 @@ impl Download {
         let lowest = positions.iter().map(words).fold(UVec3::MAX, UVec3::min);
         encoding.update(&mut system.cell, [lowest, positions.iter().map(words).fold(UVec3::MIN, UVec3::max)]);
         let floats = |entry: &Entry| Vec3::from(words(entry).to_array().map(f32::from_bits));
+        for (&id, entries) in self.columns.iter().zip(&arrays[ARRAYS.len()..]) {
+            system.columns.set(id, slots.iter().map(|&slot| floats(&entries[slot]).as_dvec3()).collect());
+        }
         system.atoms.par_iter_mut().zip(slots).with_min_len(4096).for_each(|(atom, slot)| {
             let (position, image) = (words(&positions[slot]), words(&tags[slot]).as_ivec3());
             let (held, wraps) = encoding.encode(atom.position);

@@ -142,6 +142,11 @@ impl Cell {
         point + self.edges() * image.as_dvec3()
     }
 
+    /// The smallest distance between opposite periodic faces.
+    pub fn least_period(&self) -> f64 {
+        DVec3::select(self.periodic(), self.widths(), DVec3::INFINITY).min_element()
+    }
+
     /// The lowest and highest corner of the bounding box.
     pub fn bounds(&self) -> [DVec3; 2] {
         let spread = |tilt: DVec3| DVec3::new(tilt.x + tilt.y, tilt.z, 0.0);

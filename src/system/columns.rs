@@ -33,6 +33,9 @@ pub(crate) struct Column {
     /// The default for a checkpoint's column that nothing has taken up.
     #[serde(skip)]
     pub id: ColumnId,
+    /// Whether kernels change it, so that it comes back from the GPU with the atoms.
+    #[serde(skip)]
+    pub is_written: bool,
     pub owner: Option<Owner>,
     /// `None` if it is from a checkpoint that did not say.
     pub content: Option<Content>,
@@ -68,8 +71,31 @@ impl Columns {
     pub fn add_values(&mut self, values: Vec<DVec3>) -> ColumnId {
         self.latest_id += 1;
         let id = ColumnId(self.latest_id);
-        self.all.push(Column { id, owner: None, content: Some(Content::Zero), values: Arc::new(values) });
+        self.all.push(Column {
+            id,
+            is_written: false,
+            owner: None,
+            content: Some(Content::Zero),
+            values: Arc::new(values),
+        });
         id
+    }
+
+    /// The same, for one that kernels change.
+    pub fn add_written(&mut self, values: Vec<DVec3>) -> ColumnId {
+        let id = self.add_values(values);
+        self.all.last_mut().into_iter().for_each(|column| column.is_written = true);
+        id
+    }
+
+    pub fn set(&mut self, id: ColumnId, values: Vec<DVec3>) {
+        if let Some(column) = self.all.iter_mut().find(|column| column.id == id) {
+            column.values = Arc::new(values);
+        }
+    }
+
+    pub fn remove_all(&mut self, ids: &[ColumnId]) {
+        self.all.retain(|column| !ids.contains(&column.id));
     }
 
     /// Gives a new column its owner, in place of any that the owner had. Says whether that was a checkpoint's column of

@@ -7,7 +7,12 @@ struct Sums {
     count: u32,
 }
 
-// The place of `count` of them among all the sums. This test is made as the kernel is compiled.
+// Likewise for maxima over atoms.
+struct Maxima {
+    first: u32,
+}
+
+// The place of `count` of some sums among all the sums. This test is made as the kernel is compiled.
 fn place_among(sums: Sums, index: u32, count: u32) -> u32 {
     if index + count > sums.count {
         halt_next(PAST_ITS_SUMS);

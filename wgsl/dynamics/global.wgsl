@@ -39,6 +39,10 @@ fn sum3_of(sums: Sums, first: u32) -> vec3<f32> {
     return vec3(taken[place], taken[place + 1u], taken[place + 2u]);
 }
 
+fn take_maximum(maxima: Maxima, index: u32) -> f32 {
+    return bitcast<f32>(atomicExchange(&status.words[MAXIMA_WORD + maxima.first + index], 0u));
+}
+
 fn take_extent(first: u32) -> vec3<u32> {
     let word = EXTENT_WORD + first;
     return vec3(atomicExchange(&status.words[word], 0u), atomicExchange(&status.words[word + 1u], 0u), atomicExchange(&status.words[word + 2u], 0u));

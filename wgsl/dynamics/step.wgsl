@@ -9,10 +9,11 @@
 
 override FIRST_STAGE: bool;
 override LAST_STAGE: bool;
-// Whether any hook of this stage changes the force, gives the atom travel, or adds to a sum.
+// Whether any hook of this stage changes the force, gives the atom travel, adds to a sum, or raises a maximum.
 override PUSHES: bool;
 override MOVES: bool;
 override GATHERS: bool;
+override RAISES: bool;
 // Whether a barostat needs the virial, and the extent of the atoms.
 override STEP_VIRIAL: bool;
 override VIRIAL_DETAIL: u32;
@@ -178,6 +179,9 @@ fn advance(invocation: Invocation) {
     }
     if GATHERS {
         flush_tallies(site.local, 0u);
+    }
+    if RAISES {
+        flush_maxima(site.local);
     }
     if STEP_EXTENT && FIRST_STAGE {
         flush_extent(site.local, EXTENT_WORD);

@@ -20,7 +20,13 @@ pub(super) fn decode(body: &[u8]) -> Option<Checkpoint> {
             (_, "compute") => {
                 let values = Arc::new(state.notes.as_chunks().0.iter().copied().map(DVec3::from).collect());
                 let owner = Some(Owner::Compute { id });
-                system.columns.all.push(Column { id: Default::default(), owner, content: None, values });
+                system.columns.all.push(Column {
+                    id: Default::default(),
+                    is_written: false,
+                    owner,
+                    content: None,
+                    values,
+                });
             }
             _ => continuation.fixes.push(SavedFix { id, style, state }),
         }
