@@ -13,6 +13,8 @@ mod truth;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use self::interruption::Interruption;
 use self::truth::{History, Truth};
 use crate::dynamics::{Engine, FixEntry, Remote};
@@ -23,7 +25,7 @@ use crate::measure::{Clock, Sample};
 use crate::neighbor::HostList;
 use crate::potential::ForceField;
 use crate::state::{Continuation, FixState, SavedFix};
-use crate::system::{Cell, System, Thermometer};
+use crate::system::{ATOMS_A_THREAD, Atom, Cell, System, Thermometer};
 
 pub(crate) struct Driver {
     system: System,
@@ -173,10 +175,15 @@ impl Driver {
     fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         self.system.masses.iter().for_each(|mass| mass.to_bits().hash(&mut hasher));
-        for atom in &self.system.atoms {
-            let motion = [atom.position, atom.velocity].map(|vector| vector.to_array().map(f64::to_bits));
-            (atom.id, atom.kind, atom.image.to_array(), motion).hash(&mut hasher);
-        }
+        let of_piece = |atoms: &[Atom]| {
+            let mut hasher = DefaultHasher::new();
+            for atom in atoms {
+                let motion = [atom.position, atom.velocity].map(|vector| vector.to_array().map(f64::to_bits));
+                (atom.id, atom.kind, atom.image.to_array(), motion).hash(&mut hasher);
+            }
+            hasher.finish()
+        };
+        self.system.atoms.par_chunks(ATOMS_A_THREAD).map(of_piece).collect::<Vec<_>>().hash(&mut hasher);
         hasher.finish()
     }
 

@@ -13,13 +13,18 @@ use crate::gpu::Gpu;
 use crate::measure::{Needs, Sample, Scope, Totals};
 use crate::potential::host;
 use crate::potential::host_forces::{self, HostForces};
-use crate::system::{Group, System};
+use crate::system::{ATOMS_A_THREAD, Group, System};
 
 /// The most atoms whose static energies are computed on the host. An energy then takes a few seconds on 16 cores.
 pub(super) const MOST_ATOMS_IN_DOUBLE: usize = 4_000_000;
 
 fn set_forces(system: &mut System, forces: &[DVec3]) {
-    system.atoms.par_iter_mut().zip(forces).with_min_len(8192).for_each(|(atom, &force)| atom.force = force);
+    system
+        .atoms
+        .par_iter_mut()
+        .zip(forces)
+        .with_min_len(ATOMS_A_THREAD)
+        .for_each(|(atom, &force)| atom.force = force);
 }
 
 impl Driver {

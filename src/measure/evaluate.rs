@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::{Attribute, Clock, Keyword, Names, Sample, View};
 use crate::error::{Result, bail, ensure, error};
 use crate::expr::{Expr, OfAtom, Variable};
-use crate::system::{SplitMix, System};
+use crate::system::{ATOMS_A_THREAD, SplitMix, System};
 use crate::text::{self, Files};
 
 /// All that a formula can refer to. A formula must have passed [`Names::survey`], and the sample must hold
@@ -92,7 +92,9 @@ impl<'a> Scope<'a> {
         let atoms = atoms
             .ok_or_else(|| error!("{what} has a value for each atom, where a single value is needed"))?;
         let system = self.system()?;
-        Ok(Values::Each(atoms.par_iter().with_min_len(4096).map(|&index| value(system, index)).collect()))
+        Ok(Values::Each(
+            atoms.par_iter().with_min_len(ATOMS_A_THREAD).map(|&index| value(system, index)).collect(),
+        ))
     }
 
     pub(super) fn values(&self, expr: &Expr, atoms: Option<&[usize]>) -> Result<Values> {
@@ -118,7 +120,15 @@ impl<'a> Scope<'a> {
                         .apply(&[0, 1, 2, 3].map(|i| arguments.get(i).map_or(0.0, |values| values.at(row))))
                 };
                 match atoms.filter(|_| arguments.iter().any(|values| matches!(values, Values::Each(_)))) {
-                    Some(atoms) => (0..atoms.len()).map(row).collect::<Result<_>>().map(Values::Each),
+                    // If some atom has no value, the first such names the error.
+                    Some(atoms) => (0..atoms.len())
+                        .into_par_iter()
+                        .with_min_len(ATOMS_A_THREAD)
+                        .map(row)
+                        .map(Result::ok)
+                        .collect::<Option<_>>()
+                        .map_or_else(|| (0..atoms.len()).map(row).collect(), Ok)
+                        .map(Values::Each),
                     None => row(0).map(Values::One),
                 }
             }

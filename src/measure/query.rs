@@ -55,16 +55,16 @@ impl Scope<'_> {
             _ => (group(&arguments[0])?, arguments[1].as_str(), region(arguments.get(2))?),
         };
         let chosen =
-            |atom: &&Atom| atom.is_in(group) && region.is_none_or(|region| region.contains(atom.position));
+            |atom: &Atom| atom.is_in(group) && region.is_none_or(|region| region.contains(atom.position));
         if name.ends_with("mask") {
             return self
-                .each(&format!("`{name}`"), atoms, |system, index| chosen(&&system.atoms[index]).into());
+                .each(&format!("`{name}`"), atoms, |system, index| chosen(&system.atoms[index]).into());
         }
         let system = if is_constant(name, arguments) { self.view()?.system } else { self.system()? };
         if !["count", "charge", "bound", "fcm"].contains(&name) {
             system.check_masses()?;
         }
-        group_function(name, component, system, system.atoms.iter().filter(chosen)).map(Values::One)
+        group_function(name, component, system, chosen).map(Values::One)
     }
 
     fn is_defined(&self, category: &str, id: &str) -> Result<bool> {
@@ -87,14 +87,15 @@ pub(super) fn check_category(category: &str) -> Result<()> {
     )
 }
 
-fn group_function<'a>(
+fn group_function(
     name: &str,
     component: &str,
     system: &System,
-    atoms: impl Iterator<Item = &'a Atom> + Clone,
+    is_chosen: impl Fn(&Atom) -> bool + Sync,
 ) -> Result<f64> {
+    let atoms = system.atoms.iter().filter(|atom| is_chosen(atom));
     let sum = |value: &dyn Fn(&Atom) -> f64| atoms.clone().fold(0.0, |sum, atom| sum + value(atom));
-    let body = || Body::of(system, atoms.clone());
+    let body = || Body::of(system, &is_chosen);
     let along =
         |vector: DVec3| choose(component, "component", &[("x", vector.x), ("y", vector.y), ("z", vector.z)]);
     match name {

@@ -293,7 +293,7 @@ impl PendingSample {
             histograms.map(|(pass, offset)| (pass.handle, pass.decode(&slot[*offset..]))).collect();
 
         let Some(download) = self.atoms else { return Ok(sample) };
-        let order = download.apply(&state.encoding, sample.system.insert(system.clone())).await?;
+        let order = download.apply(&state.encoding, sample.system.insert(system.copy())).await?;
         let share = |parts: Parts| parts.value() / sample_plan.sum_scale;
         for ((quantity, _), readback) in sample_plan.read_back.iter().zip(self.planes) {
             let planes = readback.get().await?;

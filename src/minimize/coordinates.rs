@@ -13,7 +13,7 @@ use crate::dynamics::Upper;
 use crate::dynamics::fixes::BoxRelax;
 use crate::error::Result;
 use crate::measure::Sample;
-use crate::system::{Atom, Cell, System, TILTS, Tensor, contract, symmetric};
+use crate::system::{ATOMS_A_THREAD, Atom, Cell, System, TILTS, Tensor, contract, symmetric};
 
 #[derive(Clone, Debug)]
 pub(super) struct Point {
@@ -52,12 +52,9 @@ pub(super) struct Coordinates {
     max_strain: f64,
 }
 
-/// The fewest atoms that are worth a thread.
-const PIECE: usize = 8192;
-
 /// The components of a vector for each atom, which is given with its index.
 fn of_atoms(system: &System, vector: impl Fn(usize, &Atom) -> DVec3 + Sync) -> Vec<f64> {
-    let atoms = system.atoms.par_iter().enumerate().with_min_len(PIECE);
+    let atoms = system.atoms.par_iter().enumerate().with_min_len(ATOMS_A_THREAD);
     atoms.map(|(index, atom)| vector(index, atom).to_array()).collect::<Vec<_>>().into_flattened()
 }
 
@@ -147,7 +144,7 @@ impl Coordinates {
         let ((positions, strains), corner) = (self.parts(place), self.start.lo);
         let (cell, displacement) = self.cell(strains);
         let atoms = system.atoms.par_iter_mut().zip(positions.par_chunks(3)).zip(&self.images);
-        atoms.with_min_len(PIECE).for_each(|((atom, position), &image)| {
+        atoms.with_min_len(ATOMS_A_THREAD).for_each(|((atom, position), &image)| {
             let position = DVec3::from_slice(position);
             (atom.position, atom.image) =
                 (position + (cell.lo - corner) + displacement * (position - corner), image);
@@ -211,7 +208,8 @@ impl Coordinates {
         );
         let thickness =
             if sample.cell.follows_atoms() { sample.cell.volume() / edges.determinant() } else { 1.0 };
-        let forces = system.atoms.par_iter().with_min_len(PIECE).map(|atom| atom.force.length_squared());
+        let forces =
+            system.atoms.par_iter().with_min_len(ATOMS_A_THREAD).map(|atom| atom.force.length_squared());
         let norms = [
             sample.totals.force_norm.powi(2),
             forces.reduce(|| 0.0, f64::max),

@@ -14,7 +14,7 @@ use super::{Goal, Norm, Settings, Stop, Style, largest, quickmin};
 use crate::dynamics::{Fix, Upper};
 use crate::gpu::Layout;
 use crate::state::FixState;
-use crate::system::{ColumnId, System, Tensor};
+use crate::system::{ATOMS_A_THREAD, ColumnId, System, Tensor};
 
 /// Root mean square forces, as shares of the energy per atom over the cutoff: three times the GPU's rounding, and what an
 /// amplified round starts from. No force is amplified past the last.
@@ -173,7 +173,12 @@ impl<'a> Round<'a> {
         (start.guess, start.timestep, start.mixing) = (single(guess / self.gain), timestep, mixing);
         (start.least_square, start.cell.reference) = (f32::MAX, Upper::of_matrix(coordinates.reference));
         let mut column = |factor: f64| {
-            let values = system.atoms.par_iter().with_min_len(4096).map(|atom| factor * atom.force).collect();
+            let values = system
+                .atoms
+                .par_iter()
+                .with_min_len(ATOMS_A_THREAD)
+                .map(|atom| factor * atom.force)
+                .collect();
             system.columns.add_written(values)
         };
         let columns = [column(0.0), column(0.0)];
@@ -194,11 +199,14 @@ impl<'a> Round<'a> {
         let mut place = coordinates.place_of(fetched, &point.place, self.cell_moves(progress));
         let (atoms, cell) = place.split_at_mut(3 * coordinates.atoms());
         // An atom that has not moved is off by the rounding of its words.
-        atoms.par_chunks_mut(3).zip(point.place.par_chunks(3)).with_min_len(4096).for_each(|(now, then)| {
-            let (then, moved) = (DVec3::from_slice(then), DVec3::from_slice(now) - DVec3::from_slice(then));
-            (then + DVec3::select(moved.abs().cmple(words), DVec3::ZERO, moved) / self.amplification)
-                .write_to_slice(now);
-        });
+        atoms.par_chunks_mut(3).zip(point.place.par_chunks(3)).with_min_len(ATOMS_A_THREAD).for_each(
+            |(now, then)| {
+                let (then, moved) =
+                    (DVec3::from_slice(then), DVec3::from_slice(now) - DVec3::from_slice(then));
+                (then + DVec3::select(moved.abs().cmple(words), DVec3::ZERO, moved) / self.amplification)
+                    .write_to_slice(now);
+            },
+        );
         for (now, then) in cell.iter_mut().zip(&point.place[3 * coordinates.atoms()..]) {
             *now = then + (*now - then) / self.amplification;
         }

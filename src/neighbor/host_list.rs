@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::short_list::MAX_NEIGHBORS;
 use super::{HostSearch, check_thickness};
 use crate::error::{Result, ensure};
-use crate::system::{Cell, System};
+use crate::system::{ATOMS_A_THREAD, Cell, System};
 
 /// As a share of the cutoff.
 const SKIN: f64 = 0.08;
@@ -150,8 +150,8 @@ impl HostList {
         let (edges, then) = (cell.edges(), self.cell.edges());
         let strain = (edges - then) * DMat3::from_diagonal(periodic.into()) * then.inverse();
         let corner_shift = (cell.lo - self.cell.lo) * DVec3::from(periodic);
-        let drifts =
-            system.atoms.par_iter().zip(&self.anchors).with_min_len(8192).map(|(atom, &(anchor, image))| {
+        let drifts = system.atoms.par_iter().zip(&self.anchors).with_min_len(ATOMS_A_THREAD).map(
+            |(atom, &(anchor, image))| {
                 let wraps = atom.image.wrapping_sub(image).as_dvec3();
                 let drift =
                     atom.position + edges * wraps - anchor - strain * (anchor - self.cell.lo) - corner_shift;
@@ -160,7 +160,8 @@ impl HostList {
                 } else {
                     f64::MAX
                 }
-            });
+            },
+        );
         let squeeze = crate::system::contract(strain, strain).sqrt() * (self.cutoff + self.skin);
         2.0 * drifts.reduce(|| 0.0, f64::max).sqrt() + squeeze <= self.skin
     }

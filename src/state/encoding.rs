@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, ensure};
-use crate::system::{AXES, Cell, Face, System, TILTS};
+use crate::system::{ATOMS_A_THREAD, AXES, Cell, Face, System, TILTS};
 
 pub(super) const WORDS_PER_PERIOD: f64 = (1u64 << 32) as f64;
 
@@ -116,7 +116,7 @@ impl Encoding {
             && system
                 .atoms
                 .par_iter()
-                .with_min_len(8192)
+                .with_min_len(ATOMS_A_THREAD)
                 .all(|atom| fenced(self.unwrapped_words(atom.position)))
     }
 

@@ -25,7 +25,7 @@ pub(crate) use globals::{MAX_CONSTANTS, MAX_FIX_WORDS, Wide, wide_value};
 use self::globals::{Geometry, Globals};
 use crate::error::{Result, error};
 use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Layout, Readback, Recorder, wgsl};
-use crate::system::{Atom, Column, ColumnId, Content, System};
+use crate::system::{ATOMS_A_THREAD, Atom, Column, ColumnId, Content, System};
 
 /// An entry of a per-atom array.
 pub(crate) type Entry = [u32; 4];
@@ -183,9 +183,9 @@ impl State {
             [position, bits(atom.velocity).extend(atom.groups), tag, bits(atom.force).extend(0)]
                 .map(Entry::from)
         };
-        const PIECE: usize = 1 << 16;
+        const PIECE: usize = 1 << 18;
         for (piece, atoms) in system.atoms.chunks(PIECE).enumerate() {
-            let rows: Vec<_> = atoms.par_iter().with_min_len(4096).map(entries).collect();
+            let rows: Vec<_> = atoms.par_iter().with_min_len(ATOMS_A_THREAD).map(entries).collect();
             let (built_in, of_columns) = self.arrays.split_at(ARRAYS.len());
             for (Array { buffer, width }, column) in of_columns.iter().zip(system.columns.in_use()) {
                 let entries = column.values[piece * PIECE..][..atoms.len()].iter().flat_map(|&vector| {
@@ -199,7 +199,7 @@ impl State {
                 array.buffer.write(
                     &self.gpu,
                     piece * PIECE,
-                    &rows.iter().map(|row| row[column]).collect::<Vec<_>>(),
+                    &rows.par_iter().with_min_len(ATOMS_A_THREAD).map(|row| row[column]).collect::<Vec<_>>(),
                 )?;
             }
             // Each piece is staged until it has been submitted, and on some devices in their own memory.
@@ -312,7 +312,7 @@ impl Download {
         let [positions, motions, tags, forces] = [0, 1, 2, 3].map(|column| &arrays[column]);
         let order: Option<Vec<u32>> = tags
             .par_iter()
-            .with_min_len(8192)
+            .with_min_len(ATOMS_A_THREAD)
             .map(|tag| system.index_of(tag[3]).map(|index| index as u32))
             .collect();
         let order = order.ok_or_else(|| error!("the GPU returned an atom that it was never given"))?;
@@ -327,7 +327,7 @@ impl Download {
         for (&id, entries) in self.columns.iter().zip(&arrays[ARRAYS.len()..]) {
             system.columns.set(id, slots.iter().map(|&slot| floats(&entries[slot]).as_dvec3()).collect());
         }
-        system.atoms.par_iter_mut().zip(slots).with_min_len(4096).for_each(|(atom, slot)| {
+        system.atoms.par_iter_mut().zip(slots).with_min_len(ATOMS_A_THREAD).for_each(|(atom, slot)| {
             let (position, image) = (words(&positions[slot]), words(&tags[slot]).as_ivec3());
             let (held, wraps) = encoding.encode(atom.position);
             if encoding.deformed || (held, atom.image.wrapping_add(wraps)) != (position, image) {

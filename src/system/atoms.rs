@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DVec3, IVec3};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{AXES, Cell, Columns, Group, GroupNames, Units};
@@ -14,6 +15,9 @@ pub(crate) const MAX_ATOMS: usize = if cfg!(fuzzing) { 1 << 11 } else { 1 << 27 
 pub(crate) const MAX_ID: u32 = i32::MAX as u32;
 /// The most atom types.
 pub(crate) const MAX_TYPES: usize = 256;
+
+/// The fewest atoms that are worth a thread of the host.
+pub(crate) const ATOMS_A_THREAD: usize = 8192;
 
 /// Which columns a data file has. Molecule ids and charges are kept but exert no force.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,6 +113,19 @@ impl System {
         })
     }
 
+    /// A clone, made on all cores.
+    pub fn copy(&self) -> Self {
+        Self {
+            cell: self.cell.clone(),
+            masses: self.masses.clone(),
+            groups: self.groups.clone(),
+            atoms: self.atoms.par_iter().with_min_len(ATOMS_A_THREAD).copied().collect(),
+            stored_first: self.stored_first.clone(),
+            columns: self.columns.clone(),
+            ..*self
+        }
+    }
+
     pub fn types(&self) -> usize {
         self.masses.len()
     }
@@ -130,6 +147,32 @@ impl System {
 
     pub fn members_mut(&mut self, group: Group) -> impl Iterator<Item = &mut Atom> {
         self.atoms.iter_mut().filter(move |atom| atom.is_in(group))
+    }
+
+    /// Changes each of a group's atoms, on all cores.
+    pub fn change(&mut self, group: Group, change: impl Fn(&mut Atom) + Sync + Send) {
+        self.atoms
+            .par_iter_mut()
+            .with_min_len(ATOMS_A_THREAD)
+            .filter(|atom| atom.is_in(group))
+            .for_each(change);
+    }
+
+    /// Sums some numbers over the chosen atoms, on all cores. The result does not depend on how many there are.
+    pub fn sum<const N: usize>(
+        &self,
+        is_chosen: impl Fn(&Atom) -> bool + Sync,
+        terms: impl Fn(&Atom) -> [f64; N] + Sync,
+    ) -> [f64; N] {
+        let add = |sum: [f64; N], terms: [f64; N]| std::array::from_fn(|i| sum[i] + terms[i]);
+        let of_piece =
+            |atoms: &[Atom]| atoms.iter().filter(|atom| is_chosen(atom)).map(&terms).fold([0.0; N], add);
+        self.atoms
+            .par_chunks(ATOMS_A_THREAD)
+            .map(of_piece)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .fold([0.0; N], add)
     }
 
     pub fn unwrapped(&self, atom: &Atom) -> DVec3 {
@@ -161,9 +204,20 @@ impl System {
 
     /// Appends an atom with the next id.
     pub fn add(&mut self, kind: u32, position: DVec3) -> Result<()> {
-        ensure!(self.largest_id() < MAX_ID, "there is no id left for a new atom: the largest is {MAX_ID}");
-        self.reserve(1.0)?;
-        self.atoms.push(Atom::new(self.largest_id() + 1, kind, position));
+        self.add_all(&[(kind, position)])
+    }
+
+    /// The same for several, each given by its type and its position.
+    pub fn add_all(&mut self, new: &[(u32, DVec3)]) -> Result<()> {
+        let largest = self.largest_id();
+        ensure!(
+            new.len() <= MAX_ID.saturating_sub(largest) as usize,
+            "there is no id left for a new atom: the largest is {MAX_ID}"
+        );
+        self.reserve(new.len() as f64)?;
+        let atom =
+            |(rank, &(kind, position)): (usize, _)| Atom::new(largest + 1 + rank as u32, kind, position);
+        self.atoms.par_extend(new.par_iter().enumerate().with_min_len(ATOMS_A_THREAD).map(atom));
         self.fill_columns();
         Ok(())
     }
@@ -183,7 +237,7 @@ impl System {
         let mut order = Vec::new();
         if !self.atoms.is_sorted_by_key(|atom| atom.id) {
             let created: Vec<_> = self.atoms.iter().map(|atom| atom.id).collect();
-            self.atoms.sort_by_key(|atom| atom.id);
+            self.atoms.par_sort_by_key(|atom| atom.id);
             order.extend(created.into_iter().filter_map(|id| self.index_of(id)).map(|index| index as u32));
         }
         self.set_storage_order(order);
@@ -201,7 +255,8 @@ impl System {
                 origins.swap_remove(place);
             }
         }
-        self.atoms = origins.iter().map(|&index| self.atoms[index]).collect();
+        self.atoms =
+            origins.par_iter().with_min_len(ATOMS_A_THREAD).map(|&index| self.atoms[index]).collect();
         if renumber {
             self.atoms.iter_mut().zip(1..).for_each(|(atom, id)| atom.id = id);
         } else {
@@ -231,9 +286,8 @@ impl System {
 
     /// Wraps the atoms into the cell, and the cell around the atoms.
     pub fn settle(&mut self) {
-        for atom in &mut self.atoms {
-            self.cell.wrap(&mut atom.position, &mut atom.image);
-        }
+        let cell = self.cell.clone();
+        self.change(Group::ALL, |atom| cell.wrap(&mut atom.position, &mut atom.image));
         if let Some(extent) = self.cell.follows_atoms().then(|| self.extent()).flatten() {
             self.cell.shrink_wrap(extent.map(|fractional| self.cell.levels(fractional)));
         }
@@ -241,8 +295,12 @@ impl System {
 
     /// The lowest and highest fractional coordinates of any atom.
     pub fn extent(&self) -> Option<[DVec3; 2]> {
-        let fractions = self.atoms.iter().map(|atom| [self.cell.fractional(atom.position); 2]);
-        fractions.reduce(|[lowest, highest], [low, high]| [lowest.min(low), highest.max(high)])
+        let fractions = self
+            .atoms
+            .par_iter()
+            .with_min_len(ATOMS_A_THREAD)
+            .map(|atom| [self.cell.fractional(atom.position); 2]);
+        fractions.reduce_with(|[lowest, highest], [low, high]| [lowest.min(low), highest.max(high)])
     }
 
     /// Repeats the system along its edges. Copy (i, j, k) adds `largest id × (i + nx·j + nx·ny·k)` to ids.
@@ -271,17 +329,17 @@ impl System {
         }
         self.set_storage_order(order);
         self.atoms.clear();
-        for copy in 0..if originals.is_empty() { 0 } else { count as i32 } {
+        let atom = |index: usize| {
+            let (copy, original) = ((index / originals.len()) as i32, originals[index % originals.len()]);
             let shift = IVec3::new(copy % copies.x, copy / copies.x % copies.y, copy / copies.x / copies.y);
-            for original in &originals {
-                let mut atom =
-                    Atom { id: original.id + id_stride * copy as u32, image: IVec3::ZERO, ..*original };
-                atom.molecule += if atom.molecule > 0 { largest_molecule * copy as u32 } else { 0 };
-                atom.position = old.unwrapped(old.unwrapped(original.position, original.image), shift);
-                self.cell.wrap(&mut atom.position, &mut atom.image);
-                self.atoms.push(atom);
-            }
-        }
+            let mut atom = Atom { id: original.id + id_stride * copy as u32, image: IVec3::ZERO, ..original };
+            atom.molecule += if atom.molecule > 0 { largest_molecule * copy as u32 } else { 0 };
+            atom.position = old.unwrapped(old.unwrapped(original.position, original.image), shift);
+            self.cell.wrap(&mut atom.position, &mut atom.image);
+            atom
+        };
+        let all = (0..originals.len() * count as usize).into_par_iter();
+        self.atoms.par_extend(all.with_min_len(ATOMS_A_THREAD).map(atom));
         self.fill_columns();
         Ok(())
     }

@@ -1,12 +1,16 @@
 //! Putting atoms on lattice sites.
 
-use glam::DVec3;
+use glam::{DVec3, U64Vec3};
+use rayon::prelude::*;
 
-use super::{Lattice, MAX_ATOMS, Region, System};
+use super::{ATOMS_A_THREAD, Lattice, MAX_ATOMS, Region, System};
 use crate::error::{Result, ensure};
 
 /// A site this close to a periodic face, as a share of the cell, belongs to the lower face only.
 const FACE_TOLERANCE: f64 = 1e-6;
+
+/// The lattice sites that are tried, on all cores, before their atoms are added.
+const SITES_AT_ONCE: usize = 1 << 19;
 
 /// Which sites get which atoms.
 pub(crate) struct Fill<'a> {
@@ -47,18 +51,19 @@ impl System {
         );
 
         let to_box = lattice.to_box();
-        let (first, last) = (first.as_i64vec3(), last.as_i64vec3());
-        for z in first.z..=last.z {
-            for y in first.y..=last.y {
-                for x in first.x..=last.x {
-                    for (&site, &kind) in lattice.basis.iter().zip(kinds) {
-                        let point = to_box(DVec3::new(x as f64, y as f64, z as f64) + site);
-                        if self.accepts(point) && region.is_none_or(|region| region.contains(point)) {
-                            self.add(kind, point)?;
-                        }
-                    }
-                }
-            }
+        let ([along_x, along_y, _], basis) =
+            ((last - first + 1.0).as_u64vec3().to_array(), lattice.basis.len() as u64);
+        for start in (0..sites as u64).step_by(SITES_AT_ONCE) {
+            let atom = |rank: usize| {
+                let (cell, site) = ((start + rank as u64) / basis, ((start + rank as u64) % basis) as usize);
+                let cell = U64Vec3::new(cell % along_x, cell / along_x % along_y, cell / along_x / along_y);
+                let point = to_box(first + cell.as_dvec3() + lattice.basis[site]);
+                (self.accepts(point) && region.is_none_or(|region| region.contains(point)))
+                    .then(|| (kinds[site], point))
+            };
+            let ranks = (0..SITES_AT_ONCE.min((sites as u64 - start).try_into().unwrap_or(usize::MAX)))
+                .into_par_iter();
+            self.add_all(&ranks.with_min_len(ATOMS_A_THREAD).filter_map(atom).collect::<Vec<_>>())?;
         }
         Ok(())
     }

@@ -13,7 +13,7 @@ mod thermometer;
 mod units;
 pub(crate) mod velocity;
 
-pub(crate) use atoms::{Atom, AtomStyle, MAX_ATOMS, MAX_ID, MAX_TYPES, System};
+pub(crate) use atoms::{ATOMS_A_THREAD, Atom, AtomStyle, MAX_ATOMS, MAX_ID, MAX_TYPES, System};
 pub(crate) use cell::{Boundary, Cell, Face};
 pub(crate) use columns::{Column, ColumnId, Columns, Content, Owner};
 pub(crate) use create::Fill;

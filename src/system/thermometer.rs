@@ -17,19 +17,16 @@ pub(crate) struct Motion {
 
 impl Motion {
     pub fn of(system: &System, group: Group) -> Self {
-        system.members(group).fold(
-            Self { atoms: system.departed_from(group), ..Self::default() },
-            |sum, atom| {
+        let [kinetic @ .., x, y, z, mass, atoms] = system.sum(
+            |atom| atom.is_in(group),
+            |atom| {
                 let mass = system.mass(atom) * system.units.mvv_to_energy();
-                let kinetic = outer(atom.velocity * mass, atom.velocity);
-                Self {
-                    kinetic: std::array::from_fn(|i| sum.kinetic[i] + kinetic[i]),
-                    momentum: sum.momentum + mass * atom.velocity,
-                    mass: sum.mass + mass,
-                    atoms: sum.atoms + 1.0,
-                }
+                let momentum = mass * atom.velocity;
+                let [xx, yy, zz, xy, xz, yz] = outer(momentum, atom.velocity);
+                [xx, yy, zz, xy, xz, yz, momentum.x, momentum.y, momentum.z, mass, 1.0]
             },
-        )
+        );
+        Self { kinetic, momentum: DVec3::new(x, y, z), mass, atoms: atoms + system.departed_from(group) }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DVec3};
 
-use super::{Atom, Group, Motion, ParkMiller, System, Thermometer};
+use super::{Atom, Group, Motion, ParkMiller, System, Thermometer, outer, symmetric};
 use crate::error::{Result, ensure};
 
 /// How random numbers are dealt to atoms.
@@ -54,22 +54,23 @@ pub(crate) struct Body {
 }
 
 impl Body {
-    pub fn of<'a>(system: &System, atoms: impl Iterator<Item = &'a Atom> + Clone) -> Self {
-        let mass: f64 = atoms.clone().map(|atom| system.mass(atom)).sum();
-        let mean = |value: &dyn Fn(&Atom) -> DVec3| {
-            atoms.clone().map(|atom| value(atom) * system.mass(atom)).sum::<DVec3>()
-                / if mass > 0.0 { mass } else { 1.0 }
-        };
-        let (centre, velocity) = (mean(&|atom| system.unwrapped(atom)), mean(&|atom| atom.velocity));
-        let mut body = Self { mass, centre, velocity, angular_momentum: DVec3::ZERO, inertia: DMat3::ZERO };
-        for atom in atoms {
+    pub fn of(system: &System, is_chosen: impl Fn(&Atom) -> bool + Sync) -> Self {
+        let [mass, moments @ ..] = system.sum(&is_chosen, |atom| {
+            let mass = system.mass(atom);
+            let [place, velocity] = [system.unwrapped(atom), atom.velocity].map(|vector| vector * mass);
+            [mass, place.x, place.y, place.z, velocity.x, velocity.y, velocity.z]
+        });
+        let [centre, velocity] =
+            [0, 3].map(|first| DVec3::from_slice(&moments[first..]) / if mass > 0.0 { mass } else { 1.0 });
+        let [x, y, z, inertia @ ..] = system.sum(&is_chosen, |atom| {
             let (mass, arm) = (system.mass(atom), system.unwrapped(atom) - centre);
-            body.angular_momentum += mass * arm.cross(atom.velocity);
-            body.inertia += (DMat3::IDENTITY * arm.length_squared()
-                - DMat3::from_cols(arm * arm.x, arm * arm.y, arm * arm.z))
-                * mass;
-        }
-        body
+            let (spin, square) = (mass * arm.cross(atom.velocity), arm.length_squared());
+            let [xx, yy, zz, xy, xz, yz] = outer(arm, arm);
+            let [xx, yy, zz, xy, xz, yz] =
+                [square - xx, square - yy, square - zz, -xy, -xz, -yz].map(|part| part * mass);
+            [spin.x, spin.y, spin.z, xx, yy, zz, xy, xz, yz]
+        });
+        Self { mass, centre, velocity, angular_momentum: DVec3::new(x, y, z), inertia: symmetric(inertia) }
     }
 
     pub fn angular_velocity(&self) -> DVec3 {
@@ -104,14 +105,16 @@ impl System {
                 stream.uniform();
             }
         }
-        for atom in &mut self.atoms {
-            let deviates = match creation.deal {
-                Deal::Local | Deal::Geom if !atom.is_in(group) => continue,
-                Deal::All | Deal::Local => draw(&mut stream),
-                Deal::Geom => draw(&mut ParkMiller::at(creation.seed, atom.position)),
-            };
-            if atom.is_in(group) {
-                atom.velocity = deviates / self.masses[atom.kind as usize].sqrt();
+        let roots: Vec<_> = self.masses.iter().map(|mass| mass.sqrt()).collect();
+        let set = |atom: &mut Atom, deviates: DVec3| atom.velocity = deviates / roots[atom.kind as usize];
+        if creation.deal == Deal::Geom {
+            self.change(group, |atom| set(atom, draw(&mut ParkMiller::at(creation.seed, atom.position))));
+        } else {
+            for atom in self.atoms.iter_mut().filter(|atom| creation.deal == Deal::All || atom.is_in(group)) {
+                let deviates = draw(&mut stream);
+                if atom.is_in(group) {
+                    set(atom, deviates);
+                }
             }
         }
         if creation.zero_momentum {
@@ -128,16 +131,16 @@ impl System {
     }
 
     pub fn zero_momentum(&mut self, group: Group) {
-        let drift = Body::of(self, self.members(group)).velocity;
-        self.members_mut(group).for_each(|atom| atom.velocity -= drift);
+        let drift = Body::of(self, |atom| atom.is_in(group)).velocity;
+        self.change(group, |atom| atom.velocity -= drift);
     }
 
     pub fn zero_rotation(&mut self, group: Group) {
-        let body = Body::of(self, self.members(group));
+        let body = Body::of(self, |atom| atom.is_in(group));
         let (spin, cell) = (body.angular_velocity(), self.cell.clone());
-        for atom in self.members_mut(group) {
-            atom.velocity -= spin.cross(cell.unwrapped(atom.position, atom.image) - body.centre);
-        }
+        self.change(group, |atom| {
+            atom.velocity -= spin.cross(cell.unwrapped(atom.position, atom.image) - body.centre)
+        });
     }
 
     /// Scales a group's velocities by the factor that would take a thermometer to a temperature.
@@ -149,7 +152,7 @@ impl System {
             "velocities cannot be scaled to {target} from a temperature of zero"
         );
         let factor = if now > 0.0 { (target / now).sqrt() } else { 0.0 };
-        self.members_mut(group).for_each(|atom| atom.velocity *= factor);
+        self.change(group, |atom| atom.velocity *= factor);
         Ok(())
     }
 }
