@@ -52,6 +52,8 @@ pub(crate) struct Driver {
     /// The neighbours that evaluations in `f64` have used since the last step or minimisation.
     host_list: Option<HostList>,
     most_atoms_in_double: usize,
+    /// Up to so many atoms, sums between runs are taken on the host, since fetching the atoms is quicker than compiling a kernel.
+    most_atoms_summed_on_host: usize,
     /// Whether a minimiser starts on the GPU even where the host would be faster.
     always_starts_on_gpu: bool,
     /// Whether the user has been told that there are more atoms than that.
@@ -87,6 +89,7 @@ impl Driver {
             static_energy: None,
             host_list: None,
             most_atoms_in_double: statics::MOST_ATOMS_IN_DOUBLE,
+            most_atoms_summed_on_host: 50_000,
             always_starts_on_gpu: false,
             has_announced_single: false,
             system,
@@ -309,9 +312,10 @@ impl Driver {
         self.most_atoms_in_double = atoms;
     }
 
+    /// Has the GPU minimise and sum, as it does in large systems.
     #[cfg(test)]
-    pub fn start_minimisers_on_gpu(&mut self) {
-        self.always_starts_on_gpu = true;
+    pub fn work_as_if_large(&mut self) {
+        (self.always_starts_on_gpu, self.most_atoms_summed_on_host) = (true, 0);
     }
 
     /// Takes the general path where the potential has a faster one.

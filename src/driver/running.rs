@@ -216,10 +216,17 @@ impl Driver {
     /// Finds out what is needed of the current step, so that [`Self::scope`] has it. A system in sync stays so.
     pub async fn measure(&mut self, gpu: &Gpu, scope: Scope<'_>, needs: Needs) -> Result<&Sample> {
         let mut sample = self.known.take().unwrap_or_else(|| Sample::empty(&self.system, self.step));
-        let needs = scope.names.on_host(needs)?;
         sample.forget_formulas();
+        // Whether the atoms happen to have been fetched must not decide this, or output would change a script's numbers.
+        self.take_in_edits();
+        let is_as_run =
+            self.history == History::Stepped && self.continuation.signature.is_some() && self.field.is_ok();
+        let sums_on_gpu =
+            is_as_run && self.system.atoms.len() > self.most_atoms_summed_on_host && !needs.is_per_atom();
+        let needs = if sums_on_gpu { needs } else { scope.names.on_host(needs)? };
+        let of_gpu = if sums_on_gpu { needs } else { needs.of_potential() };
         let was_in_sync = self.truth.host_is_current();
-        if !sample.holds.covers(needs.of_potential()) {
+        if !sample.holds.covers(of_gpu) {
             sample =
                 match self.history == History::Minimised && self.fix_without_static_force(scope).is_none() {
                     true => self.evaluate(scope, needs | sample.holds).await?,

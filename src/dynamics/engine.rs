@@ -167,22 +167,28 @@ impl Engine {
         let Self { evaluator: Evaluator { state, lists, forces }, plan, .. } = &*self;
         let mut kernels =
             Kernels { prepare: forces.prepare(state, lists, plan.virial.is_some())?, ..Kernels::default() };
+        if plan.sums_energy {
+            kernels.prepare.extend(forces.sum_energy(state, lists)?);
+        }
         if plan.tallies.reports > 0 {
             kernels
                 .clear_reports
-                .push(plan.without_hooks(state.bare_assembly("step")).dispatch("clear_reports", 1)?);
+                .push(plan.global(state.bare_assembly("step"), None).dispatch("clear_reports", 1)?);
         }
         for (index, stage) in plan.stages.on_atoms.iter().enumerate() {
             let label = if index == 0 { "step".to_owned() } else { format!("stage {}", index + 1) };
+            let is_fused = plan.is_fused(index, state);
             let columns = stage.columns().into_iter().map(|place| (place, state.column(place)));
-            let assembly =
-                columns.fold(plan.stage(state.bare_assembly(&label), index), |assembly, (place, array)| {
+            let assembly = columns.fold(
+                plan.stage(state.bare_assembly(&label), index, is_fused),
+                |assembly, (place, array)| {
                     let is_changed = stage.any(|hook| hook.code.changes_columns.contains(&place));
                     let access = if is_changed { "read_write" } else { "read" };
                     assembly
                         .source(format!("var<storage, {access}> column{place}: array<vec4<u32>>;"))
                         .bind(format!("column{place}"), array)
-                });
+                },
+            );
             let dispatches = match index {
                 0 => lists.dispatches(0, forces.include(assembly).set("BACKWARDS", true), "advance")?,
                 _ => lists.per_atom(
@@ -190,7 +196,8 @@ impl Engine {
                     "advance",
                 )?,
             };
-            kernels.sequence.push(Work::Stage(stage.actions, dispatches));
+            let of_global = if is_fused { plan.stages.between[index - 1].actions } else { 0 };
+            kernels.sequence.push(Work::Stage(stage.actions | of_global, dispatches));
             for (&fix, _) in plan.stages.pauses.iter().filter(|&(_, &stage)| stage == index) {
                 kernels.sequence.push(Work::MidStepSample(fix));
                 for own in plan.fix_kernels.iter().filter(|own| own.fix == fix) {
@@ -200,8 +207,13 @@ impl Engine {
                         .push(Work::FixKernels(own.every, (own.kernels)(assembly, state.atoms())?));
                 }
             }
-            if let Some(after) = plan.stages.between.get(index).filter(|after| after.actions != 0) {
-                let global = plan.global(state.bare_assembly(&label), index).dispatch("global", 1)?;
+            if let Some(after) = plan
+                .stages
+                .between
+                .get(index)
+                .filter(|after| after.actions != 0 && !plan.is_fused(index + 1, state))
+            {
+                let global = plan.global(state.bare_assembly(&label), Some(index)).dispatch("global", 1)?;
                 kernels.sequence.push(Work::Stage(after.actions, vec![global]));
             }
         }

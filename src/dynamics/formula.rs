@@ -1,22 +1,26 @@
 //! Variables and regions in fixes.
 //!
-//! What depends only on time is tabulated by the host, and what differs from atom to atom becomes WGSL. A formula of group
-//! functions such as `xcm` becomes sums over atoms and a global hook. Anything else makes the run wait for the host at
-//! each step.
+//! What depends only on time is tabulated by the host, and what differs from atom to atom becomes WGSL. A formula of the
+//! state, such as `temp`, `lx` or `xcm`, becomes sums over atoms and a global hook, if `measure/spelled_out.rs` can put it so.
+//! Anything else makes the run wait for the host at each step.
 
 use glam::Vec4;
 
-use super::handle::{Argument, Code, Handle, call};
+use super::handle::{Argument, Code, Handle, Sums, call};
 use super::plan::TickContext;
+use super::shared::Detail;
 use super::step_builder::StepBuilder;
-use crate::error::{Result, ensure};
-use crate::expr::{Expr, Reference, Source, Variable};
+use crate::error::{Result, ensure, error};
+use crate::expr::{Expr, OfSystem, Reference, Source, Variable};
 use crate::gpu::wgsl;
-use crate::measure::{GroupSum, Lowering, Needs, REGION_ROWS, Scope, Survey, Width};
+use crate::measure::{Lowering, Needs, REGION_ROWS, Scope, Survey, Width};
 use crate::system::Group;
 
 /// A formula of sums over atoms. Its hooks are put in ahead of the first hook that uses its result.
 pub(super) struct SummedFormula {
+    form: String,
+    /// How many rounds of sums its own terms wait for, as moments wait for the centre of mass.
+    pub depth: usize,
     pub result: String,
     pub gathering: Vec<Code>,
     pub evaluation: Code,
@@ -49,6 +53,14 @@ impl StepBuilder<'_, '_> {
     /// The temperature that a thermostat aims for.
     pub fn temperature(&mut self, expr: &Expr) -> Result<Handle<f32>> {
         self.plan.has_thermostat = true;
+        if self.is_summable(expr)? {
+            let (wanted, imposed) = (
+                Code::new(self.summed(expr)?),
+                self.value(|tick| Ok(tick.imposed_temperature.unwrap_or(0.0))),
+            );
+            let is_negative = self.failure(error!("a thermostat's temperature is negative"));
+            return Ok(Handle::new(call!(aimed_temperature(wanted, imposed, is_negative))));
+        }
         let wanted = self.tabulated(expr, Width::Single, |value, tick| {
             ensure!(value >= 0.0, "a thermostat's temperature is negative: {value}");
             Ok(tick.imposed_temperature.unwrap_or(value))
@@ -98,36 +110,43 @@ impl StepBuilder<'_, '_> {
         Ok(width.read(|word| format!("tick_word({}u)", first as usize + word)))
     }
 
-    /// Whether all that a formula takes from the state is group functions that the step can sum.
+    /// Whether a formula changes with the state, and the step can work it out.
     fn is_summable(&self, expr: &Expr) -> Result<bool> {
-        Ok(match expr {
-            _ if !self.changes_with_state(&self.scope.names.survey(expr)?) => true,
-            Expr::Query(name, arguments) => GroupSum::of(name, arguments).is_some(),
-            Expr::Apply(function, arguments) => match function.written_out(arguments) {
-                Some(arithmetic) => self.is_summable(&arithmetic)?,
-                None => {
-                    let each = arguments.iter().map(|argument| self.is_summable(argument));
-                    function.lower(&vec![String::new(); arguments.len()]).is_some()
-                        && !each.collect::<Result<Vec<_>>>()?.contains(&false)
-                }
-            },
-            Expr::Reference(Reference { source: Source::Variable, id, indices }) if indices.is_empty() => {
-                matches!(self.scope.names.variables.get(id)?, Variable::Equal(formula) if self.is_summable(formula)?)
-            }
-            _ => false,
-        })
+        let changes = self.changes_with_state(&self.survey_of_uniform(expr)?);
+        Ok(changes && Rehearsal { step: self, is_in_sum: false }.lower(expr).is_ok())
     }
 
     /// Has a global hook evaluate a formula from sums over atoms.
     fn summed(&mut self, expr: &Expr) -> Result<String> {
+        let form = format!("{expr:?}");
+        if let Some(known) = self.summed.iter().find(|known| known.form == form) {
+            return Ok(known.result.clone());
+        }
         self.add_formula_sources();
+        self.source(wgsl!("dynamics/state_values"));
         let mut kernel = OneThread { step: self, gathering: Vec::new(), sums: Vec::new() };
         let value = kernel.lower(expr)?;
         let OneThread { gathering, sums, .. } = kernel;
         let result = self.parameters(Vec4::ZERO).code().text + ".x";
-        let evaluation = Code::of_parts(format!("{result} = {value};"), &sums);
-        self.summed.push(SummedFormula { result: result.clone(), gathering, evaluation });
+        let sums: Vec<_> = sums.into_iter().map(|(_, sum)| sum.code()).collect();
+        let evaluation =
+            Code { stores: vec![result.clone()], ..Code::of_parts(format!("{result} = {value};"), &sums) };
+        let inner =
+            self.summed.iter().filter(|inner| gathering.iter().any(|code| code.text.contains(&inner.result)));
+        let depth = inner.map(|inner| inner.depth + 1).max().unwrap_or(0);
+        self.summed.push(SummedFormula { form, depth, result: result.clone(), gathering, evaluation });
         Ok(result)
+    }
+
+    /// Takes the formulas whose results a statement needs, directly or through each other.
+    pub(super) fn take_summed(&mut self, statement: &str) -> Vec<SummedFormula> {
+        let (mut text, mut taken) = (statement.to_owned(), Vec::new());
+        while let Some(place) = self.summed.iter().position(|formula| text.contains(&formula.result)) {
+            let formula = taken.push_mut(self.summed.remove(place));
+            text.extend(formula.gathering.iter().map(|code| code.text.as_str()));
+        }
+        taken.sort_by_key(|formula| formula.depth);
+        taken
     }
 
     /// Replaces the parts that are constant during the run by their values.
@@ -159,7 +178,7 @@ impl Lowering for StepBuilder<'_, '_> {
     }
 
     fn uniform(&mut self, expr: &Expr, width: Width) -> Result<String> {
-        if !self.changes_with_state(&self.survey_of_uniform(expr)?) || !self.is_summable(expr)? {
+        if !self.is_summable(expr)? {
             return self.tabulated(expr, width, |value, _| Ok(value));
         }
         let value = self.summed(expr)?;
@@ -177,7 +196,8 @@ struct OneThread<'s, 'p, 'a> {
     step: &'s mut StepBuilder<'p, 'a>,
     /// The statements for each atom that gather the formula's sums.
     gathering: Vec<Code>,
-    sums: Vec<Code>,
+    /// Each with the form of what it sums.
+    sums: Vec<(String, Sums)>,
 }
 
 impl Lowering for OneThread<'_, '_, '_> {
@@ -197,13 +217,69 @@ impl Lowering for OneThread<'_, '_, '_> {
         self.step.changes_with_state(survey)
     }
 
-    fn sum_over(&mut self, chosen: &str, term: &Expr) -> Result<String> {
-        let (term, sum) = (self.step.lower(term)?, self.step.sums(1));
-        self.gathering.push(Code::of_parts(
-            format!("if {chosen} {{ {}; }}", call!(add_to(sum, 0, Code::new(term))).text),
-            &[sum.code()],
-        ));
-        self.sums.push(sum.code());
-        Ok(call!(sum_of(sum, 0)).text)
+    fn of_system(&mut self, value: &OfSystem) -> Result<String> {
+        let step = &mut *self.step;
+        let needs_extent =
+            step.plan.follows_atoms && matches!(value, OfSystem::Edge(_) | OfSystem::Corner(_));
+        if needs_extent || matches!(value, OfSystem::Virial(_) | OfSystem::Energy { .. }) {
+            // The extent and the energy are noted with the virial.
+            step.need_virial(if matches!(value, OfSystem::Virial(_)) { Detail::Full } else { Detail::Trace });
+        }
+        let code = match *value {
+            OfSystem::Edge(index) => call!(box_edge(index as u32)),
+            OfSystem::Corner(axis) => call!(box_corner(axis as u32)),
+            OfSystem::Virial(component) => call!(latest_virial(component as u32)),
+            OfSystem::Energy { .. } => {
+                step.plan.sums_energy = true;
+                call!(latest_energy())
+            }
+            OfSystem::Sum { group, ref region, ref term } => {
+                let form = format!("{value:?}");
+                if let Some(&(_, sum)) = self.sums.iter().find(|(known, _)| *known == form) {
+                    return Ok(call!(sum_of(sum, 0)).text);
+                }
+                let (chosen, term, sum) =
+                    (step.selection(group, region.as_ref())?, step.lower(term)?, step.sums(1));
+                let addition = call!(add_to(sum, 0, Code::new(term))).text;
+                self.gathering.push(Code::of_parts(format!("if {chosen} {{ {addition}; }}"), &[sum.code()]));
+                self.sums.push((form, sum));
+                call!(sum_of(sum, 0))
+            }
+        };
+        Ok(code.text)
+    }
+}
+
+/// Lowers a formula as [`OneThread`] would, but adds nothing to the step: it only finds out whether that can be done.
+struct Rehearsal<'s, 'p, 'a> {
+    step: &'s StepBuilder<'p, 'a>,
+    is_in_sum: bool,
+}
+
+impl Lowering for Rehearsal<'_, '_, '_> {
+    fn scope(&self) -> Scope<'_> {
+        self.step.scope
+    }
+
+    fn uniform(&mut self, _: &Expr, _: Width) -> Result<String> {
+        Ok(String::new())
+    }
+
+    fn region_row(&mut self, _: [f32; 4]) -> Option<String> {
+        Some(String::new())
+    }
+
+    fn sums_for(&self, survey: &Survey) -> bool {
+        !self.is_in_sum && self.step.changes_with_state(survey)
+    }
+
+    fn of_system(&mut self, value: &OfSystem) -> Result<String> {
+        match value {
+            OfSystem::Sum { term, .. } => Self { is_in_sum: true, ..*self }.lower(term),
+            OfSystem::Energy { with_fixes: true } if self.step.plan.has_energy_of_fixes => {
+                Err(error!("fixes' energies are summed only for output"))
+            }
+            _ => Ok(String::new()),
+        }
     }
 }

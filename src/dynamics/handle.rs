@@ -21,6 +21,8 @@ pub(crate) struct Code {
     pub(super) reads_memory: bool,
     /// Where the fix's [`Memory`] is kept, if it is to be changed.
     pub(super) changes_memory: Option<String>,
+    /// Any other words of the fixes that a global hook sets.
+    pub(super) stores: Vec<String>,
 }
 
 impl Code {
@@ -35,6 +37,7 @@ impl Code {
             sums: parts.iter().flat_map(|part| part.sums.clone()).collect(),
             columns: parts.iter().flat_map(|part| part.columns.clone()).collect(),
             changes_columns: parts.iter().flat_map(|part| part.changes_columns.clone()).collect(),
+            stores: Vec::new(),
             reads_memory: parts.iter().any(|part| part.reads_memory),
             changes_memory: parts.iter().find_map(|part| part.changes_memory.clone()),
         }
@@ -129,7 +132,7 @@ impl Sums {
 }
 
 /// The largest of some numbers over all atoms, none of them negative. A hook on atoms calls `raise`, and the fix's next global
-/// hook must call `take_maximum` for each, once.
+/// hook reads them with `maximum_of`.
 #[derive(Clone, Copy)]
 pub(crate) struct Maxima(pub(super) usize);
 

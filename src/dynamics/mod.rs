@@ -15,6 +15,7 @@ mod relaxing;
 mod remote;
 mod run;
 mod scene;
+mod shaders;
 mod shared;
 mod stages;
 mod step_builder;

@@ -1,40 +1,24 @@
-//! All that the fixes of a run have asked of the step, and the shaders that are made of it.
+//! All that the fixes of a run have asked of the step.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use super::events::Event;
 use super::handle::Code;
 use super::hook::{Hook, Phase};
-use super::shared::{self, Detail, Latest};
-use super::stages::{Stage, Stages};
+use super::shaders::LIBRARY;
+use super::shared::{Detail, Latest};
+use super::stages::Stages;
 use super::step_builder::{Occasion, StepBuilder};
 use super::{FixEntry, Job, Statics};
 use crate::error::{Error, Result, ensure};
-use crate::gpu::{Assembly, Declaration, Dispatch, Layout, Outline, wgsl};
+use crate::gpu::{Assembly, Dispatch, Layout, Outline};
 use crate::measure::{Clock, Needs, Sample, Scope};
 use crate::state::{
-    EXTENT_WORD, FixWords, MAX_FIX_WORDS, MAX_TALLIES, MAX_TICK_VALUES, MAXIMA_WORD, MOST_MAXIMA,
-    TALLY_WORDS, exact_tally, reason, tally_words,
+    FixWords, MAX_FIX_WORDS, MAX_TALLIES, MAX_TICK_VALUES, MOST_MAXIMA, TALLY_WORDS, exact_tally, reason,
+    tally_words,
 };
 use crate::system::{Group, PARAMETERS};
-
-/// What hooks on atoms can call, and what global hooks can.
-const ON_ATOMS: [&str; 7] = [
-    wgsl!("dynamics/step"),
-    wgsl!("lib/dither"),
-    wgsl!("state/fixed_system"),
-    wgsl!("state/tally"),
-    wgsl!("state/extent"),
-    wgsl!("state/maxima"),
-    wgsl!("state/atom"),
-];
-const GLOBAL: [&str; 2] = [wgsl!("dynamics/global"), wgsl!("dynamics/cell")];
-
-static LIBRARY: LazyLock<Outline> = LazyLock::new(|| {
-    Outline::of(&[&ON_ATOMS[..], &GLOBAL, &[wgsl!("dynamics/common"), wgsl!("state/system")]].concat())
-});
 
 /// What the host knows of a tick as it works out the tick's values.
 pub(crate) struct TickContext<'a> {
@@ -92,7 +76,7 @@ pub(super) struct Tallies {
 }
 
 impl Tallies {
-    fn count(self) -> usize {
+    pub fn count(self) -> usize {
         self.consumed + self.reports + self.totals
     }
 }
@@ -118,6 +102,9 @@ pub(super) struct Plan {
     pub slots: Vec<FixSlots>,
     /// How much of the virial the step sums.
     pub virial: Option<Detail>,
+    /// Whether it sums the potential energy, and whether any fix adds to that.
+    pub sums_energy: bool,
+    pub has_energy_of_fixes: bool,
     pub cell_changes: bool,
     pub follows_atoms: bool,
     pub has_thermostat: bool,
@@ -148,6 +135,7 @@ impl Plan {
             ensure!(ids.len() <= 1, "fixes {} both change the box's {name}", ids.join(" and "));
             plan.cell_changes |= !ids.is_empty();
         }
+        plan.has_energy_of_fixes = job.fixes.iter().any(|entry| entry.counts_energy);
         plan.follows_atoms = job.system.cell.follows_atoms();
         let groups = job.fixes.iter().fold(0, |groups, entry| groups | entry.groups()) & !Group::ALL.0;
         if groups != 0 {
@@ -241,87 +229,6 @@ impl Plan {
         Ok(())
     }
 
-    /// Adds what all of the step's kernels have, and of the fixes' files what some hooks reach.
-    fn common<'a>(&self, assembly: Assembly<'a>, hooks: &[Hook]) -> Assembly<'a> {
-        // A buffer that a fix's file declares is for its own kernels.
-        let is_reached = |declared: &Declaration| {
-            let reaches = |hook: &Hook| {
-                hook.reach.contains(declared.name) && self.slots[hook.fix].sources.contains(&declared.source)
-            };
-            !declared.is_buffer() && hooks.iter().any(reaches)
-        };
-        let Tallies { consumed, reports, .. } = self.tallies;
-        let glue = format!(
-            "struct Fixes {{\n    latest: Latest,\n{}}}\nconst CONSUMED = {consumed}u;\nconst TOTALS = {}u;\n\
-             const MAXIMA_WORD = {MAXIMA_WORD}u;\nconst MOST_MAXIMA = {MOST_MAXIMA}u;\n",
-            self.members,
-            consumed + reports,
-        );
-        let parts =
-            [shared::declarations(), self.declarations.clone(), self.sources.keeping(is_reached), vec![glue]];
-        (parts.into_iter().flatten())
-            .fold(assembly.source(wgsl!("dynamics/common")), Assembly::source)
-            .set("STEP_VIRIAL", self.virial.is_some())
-            .set("STEP_EXTENT", self.virial.is_some() && self.follows_atoms)
-            .set("EXTENT_WORD", EXTENT_WORD as u32)
-            .set("CELL_CHANGES", self.cell_changes)
-    }
-
-    /// Adds a function that runs the hooks of one of some stages.
-    fn with_hooks<'a>(
-        &self,
-        assembly: Assembly<'a>,
-        function: &str,
-        stages: &[Stage],
-        index: usize,
-    ) -> Assembly<'a> {
-        self.common(assembly, &stages[index].hooks)
-            .source(format!("fn {function}() {{\n{}}}\n", stages[index].statements()))
-            .set("FIRST_STAGE", index == 0)
-            .set("LAST_STAGE", index + 1 == stages.len())
-    }
-
-    /// Adds a stage's kernel, `advance`, to an assembly that has `potential_force`.
-    pub fn stage<'a>(&self, assembly: Assembly<'a>, index: usize) -> Assembly<'a> {
-        let stage = &self.stages.on_atoms[index];
-        self.with_hooks(assembly.sources(&ON_ATOMS), "stage_hooks", &self.stages.on_atoms, index)
-            .set("PUSHES", stage.any(|hook| hook.phase == Phase::PostForce))
-            .set("MOVES", stage.any(|hook| hook.phase == Phase::InitialIntegrate))
-            .set("GATHERS", (index == 0 && self.virial.is_some()) || stage.any(Hook::gathers))
-            .set("RAISES", stage.any(|hook| hook.reach.contains("group_maxima")))
-            .set("VIRIAL_DETAIL", self.virial.unwrap_or(Detail::Trace) as u32)
-            .set("TALLIES", self.tallies.count() as u32)
-            .set("REPORTED_SHARE", crate::neighbor::REPORTED_SHARE)
-    }
-
-    /// Adds the kernel `global` that follows a stage.
-    pub fn global<'a>(&self, assembly: Assembly<'a>, index: usize) -> Assembly<'a> {
-        self.with_hooks(assembly.sources(&GLOBAL), "global_hooks", &self.stages.between, index)
-    }
-
-    /// Adds the kernel `clear_reports`.
-    pub fn without_hooks<'a>(&self, assembly: Assembly<'a>) -> Assembly<'a> {
-        self.with_hooks(assembly.sources(&GLOBAL), "global_hooks", &[Stage::default()], 0)
-    }
-
-    /// Adds a fix's own kernels. They have what global hooks have, and reach the fix's memory through `own_memory` and
-    /// `set_own_memory`, whose type they name `OwnMemory`.
-    pub fn own_kernels<'a>(&self, assembly: Assembly<'a>, own: &FixKernels) -> Assembly<'a> {
-        let sources = &self.slots[own.fix].sources;
-        let reach = self.sources.reach(sources, &LIBRARY, own.entries.iter().copied());
-        let accessors = own.memory.iter().map(|place| {
-            format!(
-                "fn own_memory() -> OwnMemory {{ return {place}; }}\n\
-                 fn set_own_memory(memory: OwnMemory) {{ {place} = memory; }}"
-            )
-        });
-        self.sources
-            .keeping(|declared| reach.contains(declared.name) && sources.contains(&declared.source))
-            .into_iter()
-            .chain(accessors)
-            .fold(self.without_hooks(assembly), Assembly::source)
-    }
-
     fn tally_ranges(&self, slots: &FixSlots) -> [Range<usize>; 2] {
         let Tallies { consumed, reports, .. } = self.tallies;
         let words = |range: &Range<usize>, first: usize| {
@@ -384,22 +291,6 @@ impl Plan {
         let mut hasher = crc32fast::Hasher::new_with_initial(self.extra);
         hasher.update(bytes);
         self.extra = hasher.finalize();
-    }
-
-    /// All that its kernels depend on. It has none if a fix makes kernels of its own, which may depend on anything.
-    pub fn shape(&self) -> Option<String> {
-        let Self { members, declarations, tallies, virial, cell_changes, follows_atoms, stages, .. } = self;
-        let sources: Vec<Vec<_>> = self
-            .slots
-            .iter()
-            .map(|slots| slots.sources.iter().map(|source| source.as_ptr()).collect())
-            .collect();
-        let hooks: Vec<_> =
-            self.hooks.iter().map(|hook| (hook.fix, hook.phase, hook.actions, &hook.code)).collect();
-        let kernels: Vec<_> =
-            stages.on_atoms.iter().chain(&stages.between).map(|stage| stage.hooks.len()).collect();
-        let rest = (members, declarations, tallies, virial, cell_changes, follows_atoms, &stages.pauses);
-        self.fix_kernels.is_empty().then(|| format!("{sources:?} {hooks:?} {kernels:?} {rest:?}"))
     }
 
     /// A hash of the hooks and the parameters.

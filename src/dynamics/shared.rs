@@ -17,12 +17,14 @@ shared_struct! {
         pub shear: Vec3,
     }
 
-    /// What barostats know of the latest forces.
+    /// What barostats and formulas know of the latest forces.
     pub(super) struct Latest {
         virial: Upper,
         /// The extent of the atoms, in fractions of the period.
         lowest: Vec3,
         highest: Vec3,
+        /// 0 unless a formula reads it.
+        energy: f32,
     }
 
     pub(super) struct GpuThermometer as Thermometer {

@@ -273,11 +273,11 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
 
     fn hook(&mut self, phase: Phase, global: bool, call: Code) -> &mut Hook {
         let (fix, statement) = (self.place(), Code { text: call.text.clone() + ";", ..call.clone() });
-        let used: Vec<_> =
-            self.summed.extract_if(.., |formula| statement.text.contains(&formula.result)).collect();
-        let gathering = used.iter().flat_map(|formula| &formula.gathering).map(|code| (false, code));
-        for (global, code) in gathering.chain(used.iter().map(|formula| (true, &formula.evaluation))) {
-            self.plan.hooks.push(Hook::new(phase, fix, global, code.clone()));
+        for used in self.take_summed(&statement.text).chunk_by(|one, next| one.depth == next.depth) {
+            let gathering = used.iter().flat_map(|formula| &formula.gathering).map(|code| (false, code));
+            for (global, code) in gathering.chain(used.iter().map(|formula| (true, &formula.evaluation))) {
+                self.plan.hooks.push(Hook::new(phase, fix, global, code.clone()));
+            }
         }
         let function = call.text.split('(').next().unwrap_or_default().to_owned();
         self.plan.hooks.push_mut(Hook { function, ..Hook::new(phase, fix, global, statement) })

@@ -1,8 +1,8 @@
 //! Writing formulas in Rust, as computes do.
 
-use std::ops::{Add, Mul, Sub};
+use std::ops::{Add, Div, Mul, Sub};
 
-use super::{Expr, OfAtom, function};
+use super::{Expr, OfAtom, OfSystem, function};
 use crate::system::Group;
 
 impl Expr {
@@ -45,6 +45,12 @@ impl From<OfAtom> for Expr {
     }
 }
 
+impl From<OfSystem> for Expr {
+    fn from(value: OfSystem) -> Self {
+        Self::OfSystem(value)
+    }
+}
+
 macro_rules! operators {
     ($($operator:ident $method:ident $symbol:literal),*) => {$(
         impl<T: Into<Expr>> $operator<T> for Expr {
@@ -56,4 +62,4 @@ macro_rules! operators {
         }
     )*};
 }
-operators!(Add add "+", Sub sub "-", Mul mul "*");
+operators!(Add add "+", Sub sub "-", Mul mul "*", Div div "/");

@@ -32,7 +32,7 @@ impl Function {
     /// A function of the time as arithmetic, so that the parts without an atom's values can be left to the host.
     pub fn written_out(&self, arguments: &[Expr]) -> Option<Expr> {
         let argument = |index: usize| arguments[index].clone();
-        let wave = |name| Expr::call(name, [Expr::call("/", [argument(3) * TAU, argument(2)])]);
+        let wave = |name| Expr::call(name, [argument(3) * TAU / argument(2)]);
         let factor = match self.name {
             "vdisplace" => argument(2),
             "swiggle" => wave("sin"),

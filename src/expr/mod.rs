@@ -37,6 +37,27 @@ pub(crate) enum Expr {
     Reduce(String, Reference),
     /// A value of each atom that computes are made of, and that scripts cannot name.
     OfAtom(OfAtom),
+    /// Likewise a value of the whole system, which only a fix's kernel evaluates.
+    OfSystem(OfSystem),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum OfSystem {
+    /// Of a formula, over a group's atoms in a region.
+    Sum {
+        group: Group,
+        region: Option<String>,
+        term: Box<Expr>,
+    },
+    /// lx, ly, lz, xy, xz or yz.
+    Edge(usize),
+    /// xlo, ylo or zlo.
+    Corner(usize),
+    /// A component of the potential's virial.
+    Virial(usize),
+    Energy {
+        with_fixes: bool,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +73,13 @@ pub(crate) enum OfAtom {
     Stored(ColumnId, usize),
     /// A component of the way from its place in a column to its unwrapped position.
     Displacement(ColumnId, usize),
+    /// A component of the way to its unwrapped position from some point near all the atoms that are being summed over.
+    FromCorner(usize),
+    /// A coordinate with the full precision of its own size, wherever the cell starts.
+    Coordinate {
+        axis: usize,
+        is_unwrapped: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -29,6 +29,11 @@ pub(crate) trait Compute: Send + Sync {
         Ok(Reading::default())
     }
 
+    /// Its scalar, or an entry of its vector, as a formula that a fix's kernel can evaluate. See `spelled_out.rs`.
+    fn as_formula(&self, _scope: &Scope<'_>, _entry: Option<usize>) -> Result<Option<Expr>> {
+        Ok(None)
+    }
+
     /// Each column of its values for each atom, if they are formulas.
     fn formulas(&self) -> &[Expr] {
         &[]

@@ -153,6 +153,7 @@ impl<'a> Scope<'a> {
             Expr::Reduce(name, reference) => reduce(name, &self.vector(reference)?).map(Values::One),
             Expr::Reference(reference) => self.reference(reference, atoms),
             Expr::OfAtom(value) => self.of_atom(value, atoms),
+            Expr::OfSystem(_) => bail!("a formula for the GPU has reached the host"),
         }
     }
 
@@ -175,6 +176,12 @@ impl<'a> Scope<'a> {
         match *value {
             OfAtom::Member(group) => {
                 self.each(what, atoms, |system, index| system.atoms[index].is_in(group).into())
+            }
+            OfAtom::Coordinate { axis, is_unwrapped: false } => {
+                self.each(what, atoms, |system, index| system.atoms[index].position[axis])
+            }
+            OfAtom::FromCorner(axis) | OfAtom::Coordinate { axis, .. } => {
+                self.each(what, atoms, |system, index| system.unwrapped(&system.atoms[index])[axis])
             }
             OfAtom::Energy => self.each(what, atoms, |_, index| sample.energies[index]),
             OfAtom::Virial(component) => self.each(what, atoms, |_, index| sample.virials[index][component]),

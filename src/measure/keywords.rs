@@ -166,6 +166,10 @@ impl Keyword {
         self.nature == Nature::Whole
     }
 
+    pub fn is_extensive(&self) -> bool {
+        self.nature == Nature::Extensive
+    }
+
     pub fn needs(&self, thermometers: Thermometers) -> Needs {
         match self.dependence {
             Velocities => Needs::motion(thermometers.for_energy.group),
@@ -175,8 +179,7 @@ impl Keyword {
     }
 
     pub fn value(&self, view: &View<'_>, per_atom: bool) -> f64 {
-        (self.value)(view)
-            / if per_atom && self.nature == Nature::Extensive { view.atoms().max(1.0) } else { 1.0 }
+        (self.value)(view) / if per_atom && self.is_extensive() { view.atoms().max(1.0) } else { 1.0 }
     }
 }
 

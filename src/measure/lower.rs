@@ -6,9 +6,9 @@
 
 use std::sync::Arc;
 
-use super::{GroupSum, NeighborPass, Scope, Survey, lookup};
+use super::{NeighborPass, Scope, Survey, lookup};
 use crate::error::{Error, Result, bail, unsupported};
-use crate::expr::{Expr, Function, OfAtom, Reference, Source, Variable};
+use crate::expr::{Expr, Function, OfAtom, OfSystem, Reference, Source, Variable};
 use crate::gpu::wgsl;
 use crate::system::{AXES, Group};
 
@@ -76,8 +76,7 @@ pub(crate) trait Lowering: Sized {
         false
     }
 
-    /// The sum of a formula over the atoms that a condition chooses.
-    fn sum_over(&mut self, _chosen: &str, _term: &Expr) -> Result<String> {
+    fn of_system(&mut self, _value: &OfSystem) -> Result<String> {
         Err(not_in_fixes("a sum over atoms"))
     }
 
@@ -160,23 +159,19 @@ impl Term {
             });
         }
         match expr {
+            Expr::OfSystem(value) => kernel.of_system(value).map(Self::float),
+            Expr::Name(_) | Expr::Query(..) | Expr::Reference(Reference { source: Source::Compute, .. })
+                if !survey.per_atom =>
+            {
+                let formula = scope.spelled_out(expr)?.ok_or_else(|| not_in_fixes("that value"))?;
+                Self::new(kernel, &formula, guard)
+            }
             Expr::Name(name) => attribute(name, scope.view()?.system.cell.follows_atoms())
                 .ok_or_else(|| not_in_fixes(&format!("`{name}`"))),
             Expr::Apply(function, arguments) => match function.written_out(arguments) {
                 Some(arithmetic) => Self::new(kernel, &arithmetic, guard),
                 None => Self::apply(kernel, function, expr, guard),
             },
-            Expr::Query(name, arguments) if let Some(sum) = GroupSum::of(name, arguments) => {
-                let group = scope.view()?.system.groups.find(&arguments[0])?;
-                let chosen = kernel.selection(group, sum.region)?;
-                let total = kernel.sum_over(&chosen, &sum.term)?;
-                Ok(Self::float(match sum.divisor {
-                    Some(divisor) => {
-                        format!("({total} / max({}, 1e-30))", kernel.sum_over(&chosen, &divisor)?)
-                    }
-                    None => total,
-                }))
-            }
             Expr::Query(name, arguments) => {
                 let (group, region) = match name.as_str() {
                     "rmask" => (Group::ALL, arguments.first()),

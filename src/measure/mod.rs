@@ -4,6 +4,7 @@ mod attributes;
 mod compute;
 pub(crate) mod computes;
 mod evaluate;
+mod group_sums;
 mod handles;
 mod keywords;
 mod lower;
@@ -14,6 +15,7 @@ mod query;
 mod reference;
 mod sample;
 mod sampler;
+mod spelled_out;
 mod summing;
 mod sums;
 
@@ -26,7 +28,6 @@ pub(crate) use lower::{FORMULA_SOURCES, Lowering, Width, is_on_gpu, not_in_fixes
 pub(crate) use lower_region::REGION_ROWS;
 pub(crate) use names::{Condition, Names, Survey, check_name, lookup};
 pub(crate) use neighbor_pass::NeighborPass;
-pub(crate) use query::GroupSum;
 pub(crate) use sample::{FixReport, Needs, Sample, Totals};
 pub(crate) use sampler::{PendingSample, SamplePlan, Sampler};
 pub(crate) use sums::Sums;

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::computes::{PotentialEnergy, Pressure};
+use super::group_sums::GroupSums;
 use super::keywords::{Dependence, Thermometers};
 use super::{Attribute, Compute, Keyword, Needs, NeighborPass, Reading, Register, Sums};
 use crate::error::{Kind, Result, ensure, error};
@@ -40,7 +41,8 @@ pub(crate) struct Names {
     averages: Mutex<HashMap<String, Arc<Reading>>>,
     /// The sums that the bits of [`Needs::sums`] stand for.
     sums: Register<Sums>,
-    /// Likewise for [`Needs::passes`].
+    pub(super) group_sums: GroupSums,
+    /// The passes that the bits of [`Needs::passes`] stand for.
     pub(super) passes: Register<NeighborPass>,
     /// How often `random` and `normal` have been evaluated.
     pub(super) draws: AtomicU64,
@@ -66,6 +68,7 @@ impl Default for Names {
             saved_pair_style: None,
             averages: Mutex::default(),
             sums: Register::default(),
+            group_sums: GroupSums::default(),
             passes: Register::default(),
             draws: AtomicU64::new(0),
         }
@@ -264,8 +267,12 @@ impl Names {
             }
             Expr::Query(name, arguments) => {
                 survey.per_atom |= name.ends_with("mask");
-                survey.needs.atoms |= !super::query::is_constant(name, arguments);
+                match self.sums_of_query(name, arguments) {
+                    Some((_, sums)) => survey.needs.sums |= sums.bit,
+                    None => survey.needs.atoms |= !super::query::is_constant(name, arguments),
+                }
             }
+            Expr::OfSystem(_) => survey.needs.totals = true,
             Expr::Reference(reference) | Expr::Reduce(_, reference) => {
                 self.visit_reference(reference, survey, open, depth)?
             }

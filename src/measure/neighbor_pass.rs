@@ -31,6 +31,12 @@ pub(crate) struct NeighborPass {
     pub bins: usize,
     /// What the file finds in `parameters`.
     pub parameters: Vec<Entry>,
+    /// The constants that the file needs.
+    pub sizes: Vec<(&'static str, usize)>,
+    /// About the most turns of its loops: for each neighbour, and for each atom besides.
+    pub turns: [usize; 2],
+    /// Whether single precision changes its results. `run 0` is where people look for exact numbers, so there the host takes it.
+    pub is_rounded: bool,
     pub handle: Handles,
 }
 
@@ -57,14 +63,15 @@ impl NeighborPass {
         let images = (cutoff / state.encoding.period.widths() + 0.6).floor() * 2.0 + 1.0;
         // Atoms are hardly ever closer than a quarter of the force field's range.
         let candidates = (16.0 * cutoff / state.encoding.cutoff).powi(3).min(state.atoms() as f64);
-        let turns = candidates * (2.0 + images.element_product() * (3 + self.parameters.len()) as f64);
+        let turns =
+            candidates * (2.0 + images.element_product() * (3 + self.turns[0]) as f64) + self.turns[1] as f64;
         let bytes = self.columns * state.atoms() * size_of::<Parts>();
-        // In single precision a few pairs fall into the next bin, and `run 0` is where people look for exact numbers.
         let takes_steps = scope.view().is_ok_and(|view| view.clock.span[0] < view.clock.span[1]);
         turns <= if state.gpu.is_software() { MAX_TURNS_IN_SOFTWARE } else { MAX_TURNS }
             && state.atoms() > 0
             && bytes <= state.gpu.binding_limit() as usize
-            && (self.bins == 0 || (self.bins <= MAX_BINS && takes_steps))
+            && self.bins <= MAX_BINS
+            && (takes_steps || !self.is_rounded)
     }
 
     /// Its kernels, and the planes that they write: one for each column, of floats in the first word of each entry. The
@@ -83,10 +90,11 @@ impl NeighborPass {
             Buffer::from_slice(gpu, "parameters", &self.parameters)?,
         );
         let values = Buffer::zeroed(gpu, "per-atom values", self.columns * state.atoms())?;
+        let sizes = self.sizes.iter().copied().chain([("COLUMNS", self.columns)]);
         let pass = grid
             .include(state.assembly("analysis"))
             .sources(&[wgsl!("measure/neighbor_pass"), self.source])
-            .source(format!("const COLUMNS = {}u;", self.columns))
+            .source(sizes.map(|(name, size)| format!("const {name} = {size}u;\n")).collect::<String>())
             .set("GROUP", self.group.0)
             .set("PERIODIC_AXES", scope.view()?.system.cell.periodic().bitmask())
             .set("BINS", self.bins as u32)

@@ -1,13 +1,15 @@
 //! The functions of formulas whose arguments are names: group functions, masks, and tests for things.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 
 use super::evaluate::Values;
-use super::{Scope, lookup};
+use super::group_sums::{Collective, Family};
+use super::{Names, Scope, Sums, lookup};
 use crate::error::Result;
-use crate::expr::Expr;
 use crate::system::velocity::Body;
-use crate::system::{AXES, Atom, Group, System};
+use crate::system::{Atom, Group, Region, System};
 use crate::text::choose;
 
 /// The group functions that have no component among their arguments.
@@ -18,26 +20,20 @@ pub(super) fn is_constant(name: &str, arguments: &[String]) -> bool {
     name.starts_with("is_") || (SCALAR[..3].contains(&name) && arguments.len() == 1)
 }
 
-/// A group function that is a sum over atoms, or the ratio of two.
-pub(crate) struct GroupSum<'a> {
-    pub term: Expr,
-    pub divisor: Option<Expr>,
-    pub region: Option<&'a String>,
+/// A group function's component, if it has one, and its region.
+pub(super) fn component_of<'a>(name: &str, arguments: &'a [String]) -> &'a str {
+    arguments.get(1).filter(|_| !SCALAR.contains(&name)).map_or("", String::as_str)
 }
 
-impl<'a> GroupSum<'a> {
-    pub fn of(name: &str, arguments: &'a [String]) -> Option<Self> {
-        let (of_atom, axis) = (Expr::Name, arguments.get(1).filter(|axis| AXES.contains(&axis.as_str())));
-        let mass = of_atom("mass".into());
-        let (term, divisor) = match (name, axis) {
-            ("count", _) => (1.0.into(), None),
-            ("mass", _) => (mass, None),
-            ("xcm", Some(axis)) => (mass.clone() * of_atom(format!("{axis}u")), Some(mass)),
-            ("vcm", Some(axis)) => (mass.clone() * of_atom(format!("v{axis}")), Some(mass)),
-            ("fcm", Some(axis)) => (of_atom(format!("f{axis}")), None),
-            _ => return None,
-        };
-        Some(Self { term, divisor, region: arguments.get(if SCALAR.contains(&name) { 1 } else { 2 }) })
+pub(super) fn region_of<'a>(name: &str, arguments: &'a [String]) -> Option<&'a String> {
+    arguments.get(if SCALAR.contains(&name) { 1 } else { 2 })
+}
+
+impl Names {
+    /// The sums that a query is made of, if it is a group function that the GPU can take.
+    pub(super) fn sums_of_query(&self, name: &str, arguments: &[String]) -> Option<(Family, Arc<Sums>)> {
+        let family = Family::of(name).filter(|_| !is_constant(name, arguments))?;
+        Some((family, self.group_sums(family, &arguments[0], region_of(name, arguments))?))
     }
 }
 
@@ -60,11 +56,20 @@ impl Scope<'_> {
             return self
                 .each(&format!("`{name}`"), atoms, |system, index| chosen(&system.atoms[index]).into());
         }
+        let taken = &self.view()?.sample.sums;
+        if let Some((family, sums)) = self.names.sums_of_query(name, arguments)
+            && taken.iter().any(|(bit, _)| *bit == sums.bit)
+        {
+            return family
+                .collective(&sums.values(self)?[0])
+                .value(name, component, self.view()?.system)
+                .map(Values::One);
+        }
         let system = if is_constant(name, arguments) { self.view()?.system } else { self.system()? };
         if !["count", "charge", "bound", "fcm"].contains(&name) {
             system.check_masses()?;
         }
-        group_function(name, component, system, chosen).map(Values::One)
+        Collective::of(name, system, chosen).value(name, component, system).map(Values::One)
     }
 
     fn is_defined(&self, category: &str, id: &str) -> Result<bool> {
@@ -87,54 +92,53 @@ pub(super) fn check_category(category: &str) -> Result<()> {
     )
 }
 
-fn group_function(
-    name: &str,
-    component: &str,
-    system: &System,
-    is_chosen: impl Fn(&Atom) -> bool + Sync,
-) -> Result<f64> {
-    let atoms = system.atoms.iter().filter(|atom| is_chosen(atom));
-    let sum = |value: &dyn Fn(&Atom) -> f64| atoms.clone().fold(0.0, |sum, atom| sum + value(atom));
-    let body = || Body::of(system, &is_chosen);
-    let along =
-        |vector: DVec3| choose(component, "component", &[("x", vector.x), ("y", vector.y), ("z", vector.z)]);
-    match name {
-        "count" => Ok(sum(&|_| 1.0)),
-        "mass" => Ok(sum(&|atom| system.mass(atom))),
-        "charge" => Ok(sum(&|atom| atom.charge)),
-        "ke" => Ok(0.5
-            * system.units.mvv_to_energy()
-            * sum(&|atom| system.mass(atom) * atom.velocity.length_squared())),
-        "gyration" => {
-            let Body { inertia, mass, .. } = body();
-            Ok(if mass > 0.0 {
-                (0.5 * (inertia.x_axis.x + inertia.y_axis.y + inertia.z_axis.z) / mass).sqrt()
-            } else {
-                0.0
-            })
+impl Collective {
+    /// As much of it as a group function needs, from the host's atoms.
+    fn of(name: &str, system: &System, is_chosen: impl Fn(&Atom) -> bool + Sync) -> Self {
+        let family = Family::of(name);
+        if family == Some(Family::Bounds) {
+            let (far, positions) =
+                (DVec3::splat(Region::FAR), system.atoms.iter().filter(|atom| is_chosen(atom)));
+            let bounds =
+                positions.fold([far, -far], |[lo, hi], atom| [lo.min(atom.position), hi.max(atom.position)]);
+            return Self { bounds, ..Self::default() };
         }
-        "xcm" => along(body().centre),
-        "vcm" => along(body().velocity),
-        "angmom" => along(body().angular_momentum),
-        "omega" => along(body().angular_velocity()),
-        "fcm" => along(atoms.map(|atom| atom.force).sum()),
-        "torque" => {
-            let centre = body().centre;
-            along(atoms.map(|atom| (system.unwrapped(atom) - centre).cross(atom.force)).sum())
-        }
-        "inertia" => {
-            let [[xx, xy, xz], [_, yy, yz], [.., zz]] = body().inertia.to_cols_array_2d();
-            choose(
+        let has_body = !["count", "charge", "ke", "fcm"].contains(&name);
+        let body = if has_body { Body::of(system, &is_chosen) } else { Body::default() };
+        let [count, charge, twice_kinetic, vectors @ ..] = system.sum(&is_chosen, |atom| {
+            let (force, torque) = (atom.force, (system.unwrapped(atom) - body.centre).cross(atom.force));
+            let twice_kinetic = system.mass(atom) * atom.velocity.length_squared();
+            [1.0, atom.charge, twice_kinetic, force.x, force.y, force.z, torque.x, torque.y, torque.z]
+        });
+        let [force, torque] = [0, 3].map(|first| DVec3::from_slice(&vectors[first..]));
+        Self { count, charge, twice_kinetic, body, force, torque, ..Self::default() }
+    }
+
+    fn value(&self, name: &str, component: &str, system: &System) -> Result<f64> {
+        let Self { body, bounds: [lo, hi], .. } = self;
+        let along = |vector: DVec3| {
+            choose(component, "component", &[("x", vector.x), ("y", vector.y), ("z", vector.z)])
+        };
+        let [[xx, xy, xz], [_, yy, yz], [.., zz]] = body.inertia.to_cols_array_2d();
+        match name {
+            "count" => Ok(self.count),
+            "mass" => Ok(body.mass),
+            "charge" => Ok(self.charge),
+            "ke" => Ok(0.5 * system.units.mvv_to_energy() * self.twice_kinetic),
+            "gyration" if body.mass > 0.0 => Ok((0.5 * (xx + yy + zz) / body.mass).max(0.0).sqrt()),
+            "gyration" => Ok(0.0),
+            "xcm" => along(body.centre),
+            "vcm" => along(body.velocity),
+            "angmom" => along(body.angular_momentum),
+            "omega" => along(body.angular_velocity(if self.is_single { 1e-7 } else { 1e-9 })),
+            "fcm" => along(self.force),
+            "torque" => along(self.torque),
+            "inertia" => choose(
                 component,
                 "component",
                 &[("xx", xx), ("yy", yy), ("zz", zz), ("xy", xy), ("xz", xz), ("yz", yz)],
-            )
-        }
-        _ => {
-            let far = DVec3::splat(crate::system::Region::FAR);
-            let (lo, hi) =
-                atoms.fold((far, -far), |(lo, hi), atom| (lo.min(atom.position), hi.max(atom.position)));
-            choose(
+            ),
+            _ => choose(
                 component,
                 "bound",
                 &[
@@ -145,7 +149,7 @@ fn group_function(
                     ("zmin", lo.z),
                     ("zmax", hi.z),
                 ],
-            )
+            ),
         }
     }
 }

@@ -7,6 +7,7 @@ use super::{FORMULA_SOURCES, Lowering, Needs, NeighborPass, REGION_ROWS, Scope, 
 use crate::error::{Result, ensure};
 use crate::expr::{Expr, OfAtom, Reference, Source, Variable};
 use crate::gpu::{Buffer, Dispatch, wgsl};
+use crate::ops::clear;
 use crate::potential::{ForceKernels, Parts, Quantity};
 use crate::state::State;
 use crate::system::AXES;
@@ -33,11 +34,14 @@ pub(super) struct Lowered {
     pub pass: Option<Arc<NeighborPass>>,
     /// The column that they read, by its place among those in use.
     stored: Option<usize>,
+    /// What finds the corner that they measure from, if they do: the highest unwrapped coordinates among their atoms.
+    corner: Option<Box<(Sums, Lowered)>>,
 }
 
 struct Lowerer<'a> {
     scope: Scope<'a>,
     cell_changes: bool,
+    needs_corner: bool,
     lowered: Lowered,
 }
 
@@ -92,6 +96,13 @@ impl Lowering for Lowerer<'_> {
                     if is_place { "displacement" } else { "stored_vector" },
                     AXES[axis]
                 ));
+            }
+            OfAtom::Coordinate { axis, is_unwrapped } => {
+                return Ok(format!("exact_coordinate({axis}u, {is_unwrapped})"));
+            }
+            OfAtom::FromCorner(axis) => {
+                self.needs_corner = true;
+                return Ok(format!("from_corner().{}", AXES[axis]));
             }
             _ => (&mut shares.energies, 0),
         };
@@ -150,15 +161,21 @@ impl Lowered {
             shares: Needs::NOTHING,
             pass: None,
             stored: None,
+            corner: None,
         };
-        let mut lowerer = Lowerer { scope, cell_changes, lowered };
+        let mut lowerer = Lowerer { scope, cell_changes, needs_corner: false, lowered };
         sums.formulas().try_for_each(|formula| lowerer.decades(formula).map(drop)).ok()?;
         let mut glue = format!("fn bin_of_atom() -> f32 {{ return {}; }}\n", lowerer.lower(&sums.bin).ok()?);
         glue += "fn add_terms() {\n";
         for (index, term) in sums.terms.iter().enumerate() {
             let _ = writeln!(glue, "    add_term({index}u, {});", lowerer.lower(term).ok()?);
         }
-        let lowered = Self { glue: glue + "}\n", ..lowerer.lowered };
+        let mut lowered = Self { glue: glue + "}\n", ..lowerer.lowered };
+        if lowerer.needs_corner {
+            let places = AXES.map(|axis| Expr::name(format!("{axis}u"))).into();
+            let highest = Sums { terms: places, maxima: true, ..sums.clone() };
+            lowered.corner = Some(Box::new((highest.clone(), Self::new(&highest, scope, cell_changes)?)));
+        }
         let fits = sums.terms.len() <= CACHED_SUMS && sums.bins * sums.terms.len() <= MAX_SUMS;
         (fits && lowered.shares.quantities().len() + usize::from(lowered.pass.is_some()) <= 1)
             .then_some(lowered)
@@ -177,14 +194,33 @@ impl Lowered {
         forces: &ForceKernels,
         shares: Option<&Buffer<Parts>>,
         offset: usize,
-    ) -> Result<[Dispatch; 2]> {
+    ) -> Result<Vec<Dispatch>> {
+        let (mut kernels, mut corner) = (Vec::new(), None);
+        if let Some((highest, lowered)) = self.corner.as_deref() {
+            let ([gather, _], totals) = lowered.pair_of_kernels(highest, state, forces, [None; 2], offset)?;
+            kernels.extend([clear(&state.gpu, &[totals.binding()])?, gather]);
+            corner = Some(totals);
+        }
+        kernels.extend(self.pair_of_kernels(sums, state, forces, [shares, corner.as_ref()], offset)?.0);
+        Ok(kernels)
+    }
+
+    /// The kernel that gathers the sums, the one that hands them over, and the buffer between the two.
+    fn pair_of_kernels(
+        &self,
+        sums: &Sums,
+        state: &State,
+        forces: &ForceKernels,
+        [shares, corner]: [Option<&Buffer<Parts>>; 2],
+        offset: usize,
+    ) -> Result<([Dispatch; 2], Buffer<Parts>)> {
         let (gpu, count) = (&state.gpu, sums.bins * sums.terms.len());
         let constants = Buffer::zeroed(gpu, "constants", MAX_CONSTANTS)?;
         constants.write(gpu, 0, &self.constants)?;
-        let totals = Buffer::<u64>::zeroed(gpu, "sums", count * LIMBS)?;
+        let totals = Buffer::zeroed(gpu, "sums", count * LIMBS)?;
         let assembly = state
             .assembly("sums")
-            .source(wgsl!("measure/sums"))
+            .sources(&[wgsl!("measure/sums"), wgsl!("lib/dither")])
             .sources(&FORMULA_SOURCES)
             .source(self.glue.clone())
             .set("SUM_SCALE", forces.sum_scale())
@@ -196,14 +232,16 @@ impl Lowered {
             .bind("constants", &constants)
             .bind("totals", &totals);
         let assembly = shares.into_iter().fold(assembly, |assembly, shares| assembly.bind("shares", shares));
+        let assembly = corner.into_iter().fold(assembly, |assembly, corner| assembly.bind("corner", corner));
         let assembly = self
             .stored
             .into_iter()
             .fold(assembly, |assembly, place| assembly.bind("stored", state.column(place)));
-        Ok([
+        let kernels = [
             assembly.dispatch("gather", state.atoms().div_ceil(GROUP_SIZE))?,
             assembly.set("OFFSET", offset as u32).dispatch("hand_over", count.div_ceil(GROUP_SIZE))?,
-        ])
+        ];
+        Ok((kernels, totals))
     }
 }
 

@@ -16,9 +16,9 @@ use crate::gpu::Layout;
 use crate::state::FixState;
 use crate::system::{ATOMS_A_THREAD, ColumnId, System, Tensor};
 
-/// Root mean square forces, as shares of the energy per atom over the cutoff: three times the GPU's rounding, and what an
+/// Root mean square forces, as shares of the energy per atom over the cutoff: about the GPU's rounding, and what an
 /// amplified round starts from. No force is amplified past the last.
-const NOISE: f64 = 6e-6;
+const NOISE: f64 = 2e-6;
 const AMPLIFIED: [f64; 2] = [3e-3, 3e-2];
 /// What an amplified round lowers the forces by. Further down, the forces' curvature would mislead it.
 const GAIN_OF_A_ROUND: f64 = 1e-2;
@@ -119,7 +119,7 @@ impl<'a> Round<'a> {
         } = *self;
         let (fire, components) = (settings.fire, 3.0 * coordinates.atoms() as f64);
         // The margins make it rare that `f64` finds a tolerance just missed.
-        let rounding = self.noise * if settings.norm == Norm::Two { components.sqrt() } else { 2.0 };
+        let rounding = self.noise * if settings.norm == Norm::Two { components.sqrt() } else { 5.0 };
         let force_tolerance = self.amplification * goal.force_tolerance;
         // No smaller change shows in an energy in `f64`.
         let energy_tolerance =

@@ -73,6 +73,7 @@ impl<'a> Reporter<'a> {
     ) -> Result<Self> {
         outputs.dumps.iter_mut().try_for_each(|(_, dump)| dump.open(scope.files))?;
         outputs.restarts.check_folders(scope.files)?;
+        scope.names.forget_group_sums();
         let columns = outputs.thermo.columns(volume_changes || system.cell.follows_atoms());
         let dump_needs =
             outputs.dumps.iter().map(|(_, dump)| dump.needs(scope.names)).collect::<Result<_>>()?;

@@ -105,7 +105,7 @@ impl ForceKernels {
         {
             Some(mut path) => {
                 let PathTables { words, overrides } =
-                    path.tables.as_ref().map_or_else(Default::default, |make| make());
+                    path.tables.as_ref().map_or_else(Default::default, |made| (***made).clone());
                 path.passes
                     .iter_mut()
                     .for_each(|pass| pass.overrides = overrides.clone().and(&pass.overrides));
@@ -195,6 +195,18 @@ impl ForceKernels {
             dispatches.extend(lists.dispatches(0, assembly, pass.entry)?);
         }
         Ok(dispatches)
+    }
+
+    /// The kernels that add the energy to the step's first sum.
+    pub fn sum_energy(&self, state: &State, lists: &Lists) -> Result<Vec<Dispatch>> {
+        let unused = Buffer::<Parts>::zeroed(&state.gpu, "per-atom values", 0)?;
+        self.scatter(state, lists, "energy", |assembly, _| {
+            assembly
+                .set("FORCES", false)
+                .set("FOR_STEP", true)
+                .set("ENERGY", TOTAL)
+                .bind("accumulators", &unused)
+        })
     }
 
     /// Gives a step kernel `potential_force`: fused with it on a fast path, and otherwise the sum that the terms have left.

@@ -9,6 +9,7 @@ pub(crate) mod host;
 pub(crate) mod host_forces;
 mod kernels;
 mod pair;
+mod recent;
 mod records;
 mod settings;
 pub(crate) mod sw;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 
 pub(crate) use force_field::{ForceField, Term, TypePairs};
 pub(crate) use kernels::{ForceKernels, Parts, Quantity, TOTALS};
+pub(crate) use recent::Recent;
 pub(crate) use records::Layout;
 pub(crate) use settings::{PairSettings, take_term};
 pub(crate) use term_kernels::{FastPath, Pass, PathTables, Scratch, TermKernels};
@@ -74,6 +76,7 @@ pub(crate) struct Context<'a> {
     pub pairs: Vec<[usize; 2]>,
     /// Whether the style has forgotten those of earlier commands.
     pub replaces_earlier: bool,
+    pub recent: Recent,
 }
 
 impl<'a> Context<'a> {
@@ -86,6 +89,7 @@ impl<'a> Context<'a> {
             masses: Vec::new(),
             pairs: Vec::new(),
             replaces_earlier: false,
+            recent: Recent::default(),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A term's side of the GPU kernels.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::Layout;
 use crate::error::{Result, error};
@@ -73,11 +73,14 @@ pub(crate) struct FastPath {
     pub constants: Vec<[f32; 4]>,
     /// Whether it serves a cell thinner than twice the cutoff.
     pub serves_thin_cells: bool,
-    /// Makes tables that only its passes use. That waits until a GPU needs them.
-    pub tables: Option<Arc<dyn Fn() -> PathTables + Send + Sync>>,
+    /// Tables that only its passes use.
+    pub tables: Option<Arc<LazyPathTables>>,
 }
 
-#[derive(Default)]
+/// They are made when a GPU first needs them.
+type LazyPathTables = LazyLock<PathTables, Box<dyn FnOnce() -> PathTables + Send>>;
+
+#[derive(Clone, Default)]
 pub(crate) struct PathTables {
     /// Bound as `path_tables`.
     pub words: Vec<u32>,

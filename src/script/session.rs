@@ -16,7 +16,7 @@ use crate::io::data::Settings;
 use crate::measure::{Names, Needs, Scope, check_name, lookup};
 use crate::minimize;
 use crate::output::{Log, Outputs};
-use crate::potential::PairSettings;
+use crate::potential::{PairSettings, Recent};
 use crate::system::{Group, Lattice, Region, System};
 use crate::text::{Files, Format};
 
@@ -28,6 +28,7 @@ pub(crate) struct Session {
     pub(super) names: Names,
     pub(super) model: Model,
     pub(super) flow: Flow,
+    pub(super) recent_potentials: Recent,
 }
 
 /// The part of a session that `clear` starts afresh, with the names other than variables.
@@ -80,6 +81,7 @@ impl Session {
             names: Names::default(),
             model: Model::default(),
             flow: Flow::default(),
+            recent_potentials: Recent::default(),
         }
     }
 

@@ -22,7 +22,9 @@ pub(crate) const EXTENT_WORD: usize = MAX_TALLIES * TALLY_WORDS;
 /// Where the fixes' maxima over atoms are, and how many there may be.
 pub(crate) const MAXIMA_WORD: usize = EXTENT_WORD + 8;
 pub(crate) const MOST_MAXIMA: usize = 8;
-const LASTING_WORDS: usize = MAXIMA_WORD + MOST_MAXIMA;
+/// Where `wgsl/dynamics/global_fused.wgsl` counts.
+pub(crate) const ARRIVALS_WORD: usize = MAXIMA_WORD + MOST_MAXIMA;
+const LASTING_WORDS: usize = ARRIVALS_WORD + 1;
 /// The most words that one sample may take.
 pub(crate) const MAX_SAMPLE_WORDS: usize = STATUS_WORDS - LASTING_WORDS;
 /// The most terms that a force field may have.

@@ -15,9 +15,9 @@ use rayon::prelude::*;
 
 pub(crate) use continuation::{Continuation, FixState, SavedFix};
 pub(crate) use control::{
-    Batch, Control, EXTENT_WORD, Header, MAX_SAMPLE_WORDS, MAX_TALLIES, MAX_TERMS, MAX_TICK_VALUES,
-    MAX_TICKS, MAXIMA_WORD, MOST_MAXIMA, Report, Slot, Submitted, TALLY_WORDS, action, exact_tally, reason,
-    tallies, tally_value, tally_words,
+    ARRIVALS_WORD, Batch, Control, EXTENT_WORD, Header, MAX_SAMPLE_WORDS, MAX_TALLIES, MAX_TERMS,
+    MAX_TICK_VALUES, MAX_TICKS, MAXIMA_WORD, MOST_MAXIMA, Report, Slot, Submitted, TALLY_WORDS, action,
+    exact_tally, reason, tallies, tally_value, tally_words,
 };
 pub(crate) use encoding::{Encoding, flip_back};
 pub(crate) use globals::{MAX_CONSTANTS, MAX_FIX_WORDS, Wide, wide_value};
@@ -54,6 +54,9 @@ pub(crate) fn system_sources() -> Vec<&'static str> {
     static STRUCTS: LazyLock<Vec<String>> = LazyLock::new(Globals::declarations);
     STRUCTS.iter().map(String::as_str).chain([wgsl!("state/system")]).collect()
 }
+
+/// The WGSL for a kernel that only reads the system.
+pub(crate) const FIXED_SYSTEM: [&str; 2] = [wgsl!("state/fixed_system"), wgsl!("state/atom_types")];
 
 pub(crate) struct State {
     pub gpu: Gpu,
@@ -212,7 +215,7 @@ impl State {
 
     /// A kernel that sees the system, the ticks and the per-atom arrays.
     pub fn assembly(&self, label: &str) -> Assembly<'_> {
-        self.bare_assembly(label).sources(&[wgsl!("state/fixed_system"), wgsl!("state/no_fixes")])
+        self.bare_assembly(label).sources(&FIXED_SYSTEM).source(wgsl!("state/no_fixes"))
     }
 
     /// The same, for a kernel that declares `system` and `struct Fixes` itself.
@@ -221,7 +224,8 @@ impl State {
             .sources(&system_sources())
             .sources(&[wgsl!("lib/fixed"), wgsl!("lib/sum")])
             .set("TRICLINIC", self.encoding.period.triclinic)
-            .bind("system", &self.globals);
+            .bind("system", &self.globals)
+            .bind("stored_system", &self.globals);
         ARRAYS.iter().zip(&self.arrays).fold(self.control.include(assembly), |assembly, (name, array)| {
             assembly.bind(*name, &array.buffer)
         })

@@ -44,7 +44,7 @@ impl Creation {
 }
 
 /// A set of atoms taken as one body. Positions are unwrapped, and moments are about the centre of mass.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Body {
     pub mass: f64,
     pub centre: DVec3,
@@ -73,9 +73,10 @@ impl Body {
         Self { mass, centre, velocity, angular_momentum: DVec3::new(x, y, z), inertia: symmetric(inertia) }
     }
 
-    pub fn angular_velocity(&self) -> DVec3 {
+    /// `rounding` is the relative error of the moments, within which atoms count as lying on a line.
+    pub fn angular_velocity(&self, rounding: f64) -> DVec3 {
         let trace = self.inertia.x_axis.x + self.inertia.y_axis.y + self.inertia.z_axis.z;
-        if self.inertia.determinant() > 1e-9 * trace.powi(3) {
+        if self.inertia.determinant() > rounding * trace.powi(3) {
             self.inertia.inverse() * self.angular_momentum
         } else if trace > 0.0 {
             // Atoms on a line have two equal moments of inertia, and no angular momentum along the line.
@@ -137,7 +138,7 @@ impl System {
 
     pub fn zero_rotation(&mut self, group: Group) {
         let body = Body::of(self, |atom| atom.is_in(group));
-        let (spin, cell) = (body.angular_velocity(), self.cell.clone());
+        let (spin, cell) = (body.angular_velocity(1e-9), self.cell.clone());
         self.change(group, |atom| {
             atom.velocity -= spin.cross(cell.unwrapped(atom.position, atom.image) - body.centre)
         });

@@ -63,7 +63,7 @@ fn each_style_goes_from_the_gpu_to_double_precision() {
     let (gpu, names, files) = (Gpu::for_tests(), Names::default(), MemoryFiles::default());
     for style in [Style::ConjugateGradient, Style::SteepestDescent, Style::Fire, Style::Quickmin] {
         let mut driver = nve(crystal([2; 3], Default::default(), 0.1, 1), silicon());
-        driver.start_minimisers_on_gpu();
+        driver.work_as_if_large();
         let (settings, goal) = (Settings { style, ..Settings::default() }, Goal { iterations: 5000, ..GOAL });
         let (scope, clock) = (Scope::new(&names, &files), driver.clock_for(5000, [0; 2]));
         let outcome =

@@ -1,6 +1,7 @@
 //! Reading text a line at a time, and words as numbers, with errors that name the place.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Cursor, Read};
+use std::sync::Arc;
 
 use super::Files;
 use super::gzip::Decompressor;
@@ -37,6 +38,17 @@ impl Reader {
         } else {
             Self::new(path, file)
         })
+    }
+
+    /// The bytes that are still to be read, unless there are more than `most`. It goes on reading as it would have.
+    pub fn peek_all(&mut self, most: u64) -> Result<Option<Arc<[u8]>>> {
+        let mut bytes = Vec::new();
+        let read = self.source.by_ref().take(most + 1).read_to_end(&mut bytes);
+        read.map_err(|why| error!("cannot read {}: {why}", self.name))?;
+        let bytes: Arc<[u8]> = bytes.into();
+        let rest = std::mem::replace(&mut self.source, Box::new(std::io::empty()));
+        self.source = Box::new(Cursor::new(bytes.clone()).chain(rest));
+        Ok((bytes.len() as u64 <= most).then_some(bytes))
     }
 
     pub fn name(&self) -> &str {

@@ -1,5 +1,9 @@
 // Changing the cell, between stages. Positions are fractions of it, so the atoms follow at no cost.
 
+// Copies of these parts of the system, which global hooks work on.
+var<private> geometry: Geometry;
+var<private> latest: Latest;
+
 fn wide_add(sum: Wide, terms: vec3<f32>) -> Wide {
     let x = fixed_sum(vec2(sum.low.x, sum.high.x), fixed_from(terms.x));
     let y = fixed_sum(vec2(sum.low.y, sum.high.y), fixed_from(terms.y));
@@ -48,16 +52,23 @@ fn dilate(strain: vec3<f32>, fixed_point: vec3<f32>, tilt_change: vec3<f32>) {
     set_period(origin, wide_add(geometry.exact_length, period_matrix().diagonal * strain), tilt);
 }
 
-// The box's edges, which along a free axis are not the period's.
-fn box_matrix() -> Upper {
-    let period = period_matrix();
+// The box's lower and upper faces, as fractions of the period. Along a free axis they are not the period's.
+fn box_span() -> mat2x3<f32> {
+    let lower = this_system().lower;
+    let upper = this_system().upper;
     if !STEP_EXTENT {
-        return upper_times(period, Upper(this_system().upper.floor - this_system().lower.floor, vec3(0.0)));
+        return mat2x3(lower.floor, upper.floor);
     }
-    let padding = this_system().padding / period.diagonal;
-    let lower = select(this_system().lower.floor, min(this_system().lower.floor, latest.lowest - padding), this_system().lower.follows > vec3(0.0));
-    let upper = select(this_system().upper.floor, max(this_system().upper.floor, latest.highest + padding), this_system().upper.follows > vec3(0.0));
-    return upper_times(period, Upper(upper - lower, vec3(0.0)));
+    let padding = this_system().padding / period_matrix().diagonal;
+    return mat2x3(
+        select(lower.floor, min(lower.floor, latest.lowest - padding), lower.follows > vec3(0.0)),
+        select(upper.floor, max(upper.floor, latest.highest + padding), upper.follows > vec3(0.0)),
+    );
+}
+
+fn box_matrix() -> Upper {
+    let span = box_span();
+    return upper_times(period_matrix(), Upper(span[1] - span[0], vec3(0.0)));
 }
 
 fn volume_of(edges: Upper) -> f32 {
@@ -72,17 +83,17 @@ fn coupled_stress(aim: Target, kinetic: Upper) -> Upper {
     return Upper(select(diagonal, vec3(mean), aim.coupled > vec3(0.0)), kinetic.shear + virial.shear);
 }
 
-// Tells the atoms how much the cell has used of the skin, and halts if the encoding no longer serves.
-fn check_cell() {
+// Returns how much the cell has used of the skin, and halts if the encoding no longer serves.
+fn check_cell() -> f32 {
     let strain = upper_times(Upper(geometry.edge, geometry.tilt), Upper(this_system().listed_edge, this_system().listed_tilt));
     // Gershgorin's bound on the smallest eigenvalue of the strain's symmetric part.
     let shear = abs(strain.shear);
     let least = strain.diagonal - 0.5 * (shear.xxy + shear.yzz);
-    system.own.squeeze = max(1.0 - min(min(least.x, least.y), least.z), 0.0);
     if any(words_per_width(geometry) * this_system().thinnest > vec3(0x1p32f)) {
         halt_next(TOO_THIN);
     }
     if TRICLINIC && any(abs(geometry.tilt) > this_system().flip_limit * geometry.edge.xxy) {
         halt_next(TOO_SKEWED);
     }
+    return max(1.0 - min(min(least.x, least.y), least.z), 0.0);
 }

@@ -1,6 +1,11 @@
 // What both kinds of the step's kernels share: fixes' sums, small matrices, and the pressure that barostats aim for.
 // The structs are in src/dynamics/shared.rs.
 
+// Whether the step sums the virial, and with it finds the extent of the atoms.
+override STEP_VIRIAL: bool;
+override STEP_EXTENT: bool;
+override CELL_CHANGES: bool;
+
 // Some consecutive sums over atoms that a fix has asked for.
 struct Sums {
     first: u32,

@@ -1,33 +1,58 @@
-// The work between two stages of the step, which is for one thread: it takes the sums over atoms that the
-// stage before has gathered, and updates the fixes' memory and the cell. Their hooks are joined into
-// `global_hooks`.
+// The work between two stages of the step, which is for one thread: it takes the sums over atoms that the stage before has
+// gathered, and updates the fixes' memory and the cell. Their hooks are joined into `global_hooks`, and `store_fixes` writes
+// back what those change. It is a kernel of its own (global_alone.wgsl), or the start of the next stage (global_fused.wgsl).
 
-const GROUP_SIZE = 64u;
+override FIRST_GLOBAL: bool;
+override LAST_GLOBAL: bool;
 
-override FIRST_STAGE: bool;
-override LAST_STAGE: bool;
-override STEP_VIRIAL: bool;
-override STEP_EXTENT: bool;
-override EXTENT_WORD: u32;
-override CELL_CHANGES: bool;
+var<storage, read_write> stored_system: System;
 
-var<storage, read_write> system: System;
-
-// Copies of these parts of the system, which hooks work on.
-var<private> geometry: Geometry;
-var<private> latest: Latest;
-
-// The sums, which are zeroed as they are taken.
-var<workgroup> taken: array<f32, CONSUMED + 1u>;
-
-fn take_limb(word: u32) -> vec2<u32> {
-    return vec2(atomicExchange(&status.words[word], 0u), atomicExchange(&status.words[word + 1u], 0u));
+// Hooks work on copies, so that all the loads are made at once.
+struct SystemCopy {
+    own: SystemState,
+    cutoff: f32,
+    fixes: Fixes,
 }
 
-fn take_tally(index: u32) -> f32 {
-    let word = 8u * index;
-    let limbs = vec4(fixed_to_float(take_limb(word)), fixed_to_float(take_limb(word + 2u)), fixed_to_float(take_limb(word + 4u)), fixed_to_float(take_limb(word + 6u)));
-    return dot(limbs, vec4(0x1p54f, 0x1p32f, 0x1p10f, 0x1p-12f));
+var<private> system: SystemCopy;
+
+fn atom_type_of(position: vec4<u32>) -> AtomType {
+    return stored_system.atom_types[position.w & 0xffu];
+}
+
+// The sums, and the words from EXTENT_WORD on: the extent and the fixes' maxima.
+var<workgroup> taken: array<f32, CONSUMED + 1u>;
+var<workgroup> taken_maxima: array<u32, MAXIMA_END - EXTENT_WORD>;
+
+fn limb_at(word: u32) -> f32 {
+    return fixed_to_float(vec2(atomicLoad(&status.words[word]), atomicLoad(&status.words[word + 1u])));
+}
+
+// Every thread must call it.
+fn load_system(local: u32) {
+    system = SystemCopy(stored_system.own, stored_system.cutoff, stored_system.fixes);
+    geometry = system.own.geometry;
+    latest = system.fixes.latest;
+    for (var index = local; index < CONSUMED; index += GROUP_SIZE) {
+        let word = 8u * index;
+        let limbs = vec4(limb_at(word), limb_at(word + 2u), limb_at(word + 4u), limb_at(word + 6u));
+        taken[index] = dot(limbs, vec4(0x1p54f, 0x1p32f, 0x1p10f, 0x1p-12f));
+    }
+    if TAKES_MAXIMA && local < MAXIMA_END - EXTENT_WORD {
+        taken_maxima[local] = atomicLoad(&status.words[EXTENT_WORD + local]);
+    }
+    storageBarrier();
+    workgroupBarrier();
+}
+
+// For every thread of one workgroup, once all have loaded the sums. After a halt there is nothing in them that the host will keep.
+fn clear_sums(local: u32) {
+    for (var word = local; word < 8u * CONSUMED; word += GROUP_SIZE) {
+        atomicStore(&status.words[word], 0u);
+    }
+    if TAKES_MAXIMA && local < MAXIMA_END - EXTENT_WORD {
+        atomicStore(&status.words[EXTENT_WORD + local], 0u);
+    }
 }
 
 fn sum_of(sums: Sums, index: u32) -> f32 {
@@ -39,58 +64,47 @@ fn sum3_of(sums: Sums, first: u32) -> vec3<f32> {
     return vec3(taken[place], taken[place + 1u], taken[place + 2u]);
 }
 
-fn take_maximum(maxima: Maxima, index: u32) -> f32 {
-    return bitcast<f32>(atomicExchange(&status.words[MAXIMA_WORD + maxima.first + index], 0u));
+fn maximum_of(maxima: Maxima, index: u32) -> f32 {
+    return bitcast<f32>(taken_maxima[MAXIMA_WORD - EXTENT_WORD + maxima.first + index]);
 }
 
-fn take_extent(first: u32) -> vec3<u32> {
-    let word = EXTENT_WORD + first;
-    return vec3(atomicExchange(&status.words[word], 0u), atomicExchange(&status.words[word + 1u], 0u), atomicExchange(&status.words[word + 2u], 0u));
-}
-
-// What barostats know of the latest forces, kept for them until the next.
+// What barostats and formulas know of the latest forces, kept for them until the next.
 fn note_forces() {
+    latest.energy = sum_of(Sums(0u, 1u), 0u);
     latest.virial = Upper(sum3_of(Sums(1u, 6u), 0u), sum3_of(Sums(1u, 6u), 3u));
     if STEP_EXTENT {
-        latest.highest = vec3<f32>(take_extent(0u)) * 0x1p-32f;
-        latest.lowest = vec3<f32>(~take_extent(3u)) * 0x1p-32f;
+        latest.highest = vec3<f32>(vec3(taken_maxima[0], taken_maxima[1], taken_maxima[2])) * 0x1p-32f;
+        latest.lowest = vec3<f32>(~vec3(taken_maxima[3], taken_maxima[4], taken_maxima[5])) * 0x1p-32f;
     }
 }
 
-@compute @workgroup_size(GROUP_SIZE)
-fn global(invocation: Invocation) {
-    let running = is_running();
-    geometry = this_system().geometry;
-    latest = system.fixes.latest;
-    // After a halt there is nothing in them that the host will keep.
-    for (var index = invocation.local; index < CONSUMED; index += GROUP_SIZE) {
-        taken[index] = take_tally(index);
-    }
-    workgroupBarrier();
-    if invocation.local != 0u || !running {
-        return;
-    }
-    if FIRST_STAGE && CELL_CHANGES && tick_does(REBUILT) {
+// It changes only this thread's copies, unless it `stores` them.
+fn update_system(stores: bool) {
+    if FIRST_GLOBAL && CELL_CHANGES && tick_does(REBUILT) {
         system.own.listed_edge = geometry.inverse_edge;
         system.own.listed_tilt = geometry.inverse_tilt;
     }
-    if FIRST_STAGE && STEP_VIRIAL && tick_does(COMPUTE_FORCES) {
+    if FIRST_GLOBAL && STEP_VIRIAL && tick_does(COMPUTE_FORCES) {
         note_forces();
-        system.fixes.latest = latest;
     }
     global_hooks();
     if CELL_CHANGES {
         system.own.geometry = geometry;
     }
-    if LAST_STAGE && CELL_CHANGES && tick_does(START_STEP) {
-        check_cell();
+    if LAST_GLOBAL && CELL_CHANGES && tick_does(START_STEP) {
+        system.own.squeeze = check_cell();
     }
-}
-
-// Zeroes the sums that are gathered only for output, before a tick that gathers them.
-@compute @workgroup_size(GROUP_SIZE)
-fn clear_reports(invocation: Invocation) {
-    for (var word = 8u * CONSUMED + invocation.local; word < 8u * TOTALS && is_running(); word += GROUP_SIZE) {
-        atomicStore(&status.words[word], 0u);
+    if !stores {
+        return;
+    }
+    store_fixes();
+    if FIRST_GLOBAL && STEP_VIRIAL {
+        stored_system.fixes.latest = latest;
+    }
+    if CELL_CHANGES {
+        stored_system.own.geometry = geometry;
+        stored_system.own.squeeze = system.own.squeeze;
+        stored_system.own.listed_edge = system.own.listed_edge;
+        stored_system.own.listed_tilt = system.own.listed_tilt;
     }
 }

@@ -14,12 +14,8 @@ override PUSHES: bool;
 override MOVES: bool;
 override GATHERS: bool;
 override RAISES: bool;
-// Whether a barostat needs the virial, and the extent of the atoms.
-override STEP_VIRIAL: bool;
+// How much of the virial is needed.
 override VIRIAL_DETAIL: u32;
-override STEP_EXTENT: bool;
-override EXTENT_WORD: u32;
-override CELL_CHANGES: bool;
 // The share of `max_drift` from which a displacement is reported.
 override REPORTED_SHARE: f32;
 
@@ -150,14 +146,14 @@ fn advance(invocation: Invocation) {
     if LAST_STAGE {
         anchor = anchors[index].xyz;
     }
-    var force = vec3(0.0);
+    var force: vec3<f32>;
     if computes {
         force = potential_force(site);
+    } else {
+        force = forces[index].xyz;
     }
+    before_stage(site);
     if leads(site) {
-        if !computes {
-            force = forces[index].xyz;
-        }
         atom = Atom(index, position, motion.velocity, force, vec3(0.0), motion.groups, atom_type_of(position));
         if STEP_EXTENT && computes {
             extend_to(position.xyz);

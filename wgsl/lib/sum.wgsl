@@ -26,8 +26,9 @@ fn sum_add_unscaled(sum: Sum, term: vec4<f32>) -> Sum {
 // For a term that the caller has scaled, and whose size it has put into `largest_term`.
 fn sum_add_in_range(sum: Sum, term: vec4<f32>) -> Sum {
     // The remainder is taken from the integer. Fast-math would cancel a shift that was added and taken off as a float.
-    let whole = nearest_integer(term);
-    return Sum(sum.whole + whole, sum.rest + nearest_integer((term - vec4<f32>(whole)) * 0x1p22f));
+    // From 2 to 4, the last bit of a float is worth 2^-22.
+    let to_three = 3 - nearest_integer(term);
+    return Sum(sum.whole + 3 - to_three, sum.rest + bitcast<vec4<i32>>(term + vec4<f32>(to_three)) - 0x40400000);
 }
 
 // A term under 2^43 as four integers, worth 2^22, 1, 2^-22 and 2^-44.

@@ -28,6 +28,8 @@ var<storage, read> forces: array<vec4<f32>>;
 var<storage, read> shares: array<vec2<i32>>;
 // One of the per-atom columns.
 var<storage, read> stored: array<vec4<u32>>;
+// The `totals` of an earlier kernel, which has found the highest unwrapped coordinates.
+var<storage, read> corner: array<u32>;
 // Two words a limb. They are zero between samples.
 var<storage, read_write> totals: array<atomic<u32>>;
 
@@ -52,6 +54,11 @@ fn stored_vector() -> vec3<f32> {
 
 fn displacement() -> vec3<f32> {
     return displacement_from(place_of_entries(stored[2u * atom.index], stored[2u * atom.index + 1u]));
+}
+
+fn from_corner() -> vec3<f32> {
+    let keys = vec3(corner[0], corner[2u * LIMBS], corner[4u * LIMBS]);
+    return as_stored(unwrapped(), tick.zero) - bitcast<vec3<f32>>(select(~keys, keys ^ vec3(0x80000000u), keys >= vec3(0x80000000u)));
 }
 
 fn add_to_total(limb: u32, digit: u32) {

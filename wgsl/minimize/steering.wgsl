@@ -103,7 +103,7 @@ fn force_on_cell(fix: Minimizer, cell: RelaxedCell) -> Upper {
 
 fn take_products(fix: Minimizer, memory: ptr<function, Steering>, relaxes: bool, sums: Sums, maxima: Maxima) -> Products {
     let first = sum3_of(sums, 0u);
-    var found = Products(first.x, first.y, first.z, sum_of(sums, 3u), take_maximum(maxima, 0u), take_maximum(maxima, 1u), take_maximum(maxima, 2u), Upper());
+    var found = Products(first.x, first.y, first.z, sum_of(sums, 3u), maximum_of(maxima, 0u), maximum_of(maxima, 1u), maximum_of(maxima, 2u), Upper());
     var two_norm_squared = found.ff;
     if relaxes {
         let own = force_on_cell(fix, (*memory).cell);

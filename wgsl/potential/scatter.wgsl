@@ -5,8 +5,9 @@
 
 var<storage, read_write> accumulators: array<atomic<i32>>;
 
-// Where a measurement's sums go in its slot. The virial that goes with the forces is the step's own sum.
+// Where a measurement's sums go in its slot. Those that go with the forces, or are FOR_STEP, are the step's own.
 override SUMS_OFFSET = 0u;
+override FOR_STEP = false;
 
 fn neighbor_at(site: Site, lane: u32, slot: u32) -> Neighbor {
     let other = neighbor_atom(site, lane, slot);
@@ -82,7 +83,7 @@ fn scatter(invocation: Invocation) {
         }
     }
     if ENERGY == TOTAL || VIRIAL == TOTAL {
-        flush_tallies(site.local, select(tick.slot + SUMS_OFFSET, 0u, FORCES));
+        flush_tallies(site.local, select(tick.slot + SUMS_OFFSET, 0u, FORCES || FOR_STEP));
     }
     if site.live && !sums_are_sound() {
         fail_now(OUT_OF_RANGE, site.atom);

@@ -18,9 +18,9 @@ fn part_of(wide: Wide, index: u32) -> vec2<u32> {
 }
 
 // In fixed point, so that it is as fine far from the origin as near it, however the cell has changed.
-fn displacement_along(axis: u32, then: Wide) -> f32 {
+fn displacement_along(axis: u32, then: Wide, image: vec3<i32>) -> f32 {
     let cell = this_system().geometry;
-    let place = Wide(atom.position.xyz, bitcast<vec3<u32>>(tags[atom.index].image));
+    let place = Wide(atom.position.xyz, bitcast<vec3<u32>>(image));
     var now = fixed_sum(part_of(cell.exact_origin, axis), fixed_product(part_of(cell.exact_length, axis), part_of(place, axis)));
     for (var later = axis + 1u; TRICLINIC && later < 3u; later++) {
         now = fixed_sum(now, fixed_product(part_of(cell.exact_tilt, axis + later - 1u), part_of(place, later)));
@@ -30,7 +30,13 @@ fn displacement_along(axis: u32, then: Wide) -> f32 {
 
 // The way from a place to the atom's unwrapped position.
 fn displacement_from(then: Wide) -> vec3<f32> {
-    let moved = vec3(displacement_along(0u, then), displacement_along(1u, then), displacement_along(2u, then));
+    let image = tags[atom.index].image;
+    let moved = vec3(displacement_along(0u, then, image), displacement_along(1u, then, image), displacement_along(2u, then, image));
     // An atom that has not moved is off by the rounding of its words.
     return select(moved, vec3(0.0), abs(moved) <= 2.0 * this_system().geometry.edge);
+}
+
+// A coordinate of the atom that is rounded only once, where `cartesian` has the rounding of the whole period.
+fn exact_coordinate(axis: u32, is_unwrapped: bool) -> f32 {
+    return displacement_along(axis, Wide(), select(vec3(0), tags[atom.index].image, is_unwrapped));
 }

@@ -21,10 +21,6 @@ struct Tag {
     id: u32,
 }
 
-fn atom_type_of(position: vec4<u32>) -> AtomType {
-    return system.atom_types[position.w & 0xffu];
-}
-
 fn element_of(position: vec4<u32>) -> u32 {
     return (position.w >> 8u) & 0xffu;
 }

@@ -30,6 +30,9 @@ impl Coordination {
             columns,
             bins: 0,
             parameters,
+            sizes: Vec::new(),
+            turns: [columns, 0],
+            is_rounded: false,
             handle,
         });
         Self { pass, counted, kinds }

@@ -6,12 +6,14 @@
 //! ```
 
 use std::f64::consts::PI;
+use std::sync::Arc;
 
 use glam::{DVec2, DVec3};
 
 use super::neighbours::from_neighbours;
 use crate::error::Result;
-use crate::measure::{Compute, Scope, Shape};
+use crate::gpu::wgsl;
+use crate::measure::{Compute, Names, NeighborPass, Scope, Shape};
 use crate::system::Group;
 
 pub(crate) struct OrientationalOrder {
@@ -24,11 +26,73 @@ pub(crate) struct OrientationalOrder {
     pub third_order: [bool; 2],
     /// The degree whose normalised q_lm come last, as real and imaginary parts.
     pub components: Option<usize>,
+    pub pass: Option<Arc<NeighborPass>>,
 }
 
 impl OrientationalOrder {
     /// Beyond it, the alternating sum of the 3j symbols loses its digits.
     pub const MAX_DEGREE: usize = 32;
+
+    /// The most nearest neighbours that a thread of the GPU keeps, and the longest cutoff, as a multiple of the force field's,
+    /// within which its sums have room for all.
+    const MOST_KEPT: usize = 64;
+    const LONGEST_CUTOFF: f64 = 2.0;
+
+    /// Gives it its kernel, `wgsl/measure/order.wgsl`, unless it takes in too many bonds for that.
+    pub fn with_pass(mut self, names: &Names) -> Self {
+        let is_near = self
+            .cutoff
+            .is_none_or(|own| names.cutoff.is_some_and(|usual| own <= Self::LONGEST_CUTOFF * usual));
+        if !self.nearest.map_or(is_near, |nearest| nearest <= Self::MOST_KEPT) {
+            return self;
+        }
+        let wanted: Vec<_> = self.degrees.iter().copied().chain(self.components).collect();
+        let (top, mut harmonics) = (wanted.iter().copied().max().unwrap_or(0), 0);
+        let mut rows = vec![[0; 4]; top + 1];
+        for degree in (0..=top).filter(|degree| wanted.contains(degree)) {
+            (rows[degree][0], harmonics) = (harmonics + 1, harmonics + degree + 1);
+        }
+        let (first_symbol, mut symbols) = (rows.len() + self.width(), Vec::new());
+        rows.extend(self.degrees.iter().map(|&degree| [0, degree, 0, 0]));
+        for kind in [1, 2].into_iter().filter(|kind| self.third_order[kind - 1]) {
+            for &degree in &self.degrees {
+                rows.push([kind, degree, first_symbol + symbols.len(), 0]);
+                let l = degree as i32;
+                let symbol = |[m1, m2]: [i32; 2]| {
+                    if (m1 + m2).abs() <= l { wigner_3j(l, [m1, m2, -m1 - m2]) } else { 0.0 }
+                };
+                symbols.extend((-l..=l).flat_map(|m1| (-l..=l).map(move |m2| [m1, m2])).map(symbol));
+            }
+        }
+        rows.extend(
+            self.components
+                .iter()
+                .flat_map(|&degree| (0..2 * (2 * degree + 1)).map(move |part| [3, degree, part, 0])),
+        );
+        let for_a_bond = (top + 1) * (top + 4) / 2;
+        let for_columns = symbols.len() + self.width() * (2 * top + 2);
+        let turns = self
+            .nearest
+            .map_or([for_a_bond / 8, for_columns], |kept| [kept / 4, kept * for_a_bond + for_columns]);
+        let symbols = symbols.into_iter().map(|symbol| [(symbol as f32).to_bits(), 0, 0, 0]);
+        self.pass = Some(names.passes.add(|handle| NeighborPass {
+            source: wgsl!("measure/order"),
+            group: self.group,
+            cutoff: self.cutoff,
+            columns: self.width(),
+            bins: 0,
+            parameters: rows.into_iter().map(|row| row.map(|word| word as u32)).chain(symbols).collect(),
+            sizes: vec![
+                ("NEAREST", self.nearest.unwrap_or(0)),
+                ("TOP_DEGREE", top),
+                ("HARMONICS", harmonics),
+            ],
+            turns,
+            is_rounded: true,
+            handle,
+        }));
+        self
+    }
 
     fn width(&self) -> usize {
         let kinds = 1 + self.third_order.iter().filter(|&&wanted| wanted).count();
@@ -113,6 +177,10 @@ impl Compute for OrientationalOrder {
 
     fn shape(&self) -> Shape {
         Shape::per_atom(self.width())
+    }
+
+    fn neighbor_pass(&self) -> Option<&Arc<NeighborPass>> {
+        self.pass.as_ref()
     }
 
     fn columns(&self, scope: &Scope<'_>) -> Result<Vec<Vec<f64>>> {

@@ -36,6 +36,9 @@ impl RadialDistribution {
             columns: 0,
             bins: bins * pairs.len(),
             parameters,
+            sizes: Vec::new(),
+            turns: [1 + pairs.len(), 0],
+            is_rounded: true,
             handle,
         });
         Self { pass, bins, pairs }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::per_atom::velocity;
 use crate::error::Result;
 use crate::expr::{Expr, OfAtom};
+use crate::measure::spelled_out::{mean, total};
 use crate::measure::{Compute, Names, Reading, Scope, Shape, Sums};
 use crate::system::{AXES, COMPONENTS, ColumnId, Content, Group, System, Units};
 
@@ -16,6 +17,8 @@ pub(crate) struct Summed {
     finish: Box<Finish>,
     extensive: bool,
     stored: Option<ColumnId>,
+    /// `Some` if its values are simply its sums, or if `true`, their [`means`].
+    is_mean: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +44,13 @@ fn with_total(components: &[f64]) -> Vec<f64> {
 
 impl Summed {
     fn new(names: &Names, sums: Sums, finish: impl Fn(&[f64]) -> Vec<f64> + Send + Sync + 'static) -> Self {
-        Self { sums: names.register(sums), finish: Box::new(finish), extensive: false, stored: None }
+        Self {
+            sums: names.register(sums),
+            finish: Box::new(finish),
+            extensive: false,
+            stored: None,
+            is_mean: None,
+        }
     }
 
     /// Over the atoms of a group for which `chosen` is 1.
@@ -54,10 +63,14 @@ impl Summed {
     ) -> Self {
         let sums = |terms| Sums::new(group, terms).binned(chosen, 1);
         match how {
-            Reduction::Sum => Self { extensive: true, ..Self::new(names, sums(terms), <[f64]>::to_vec) },
+            Reduction::Sum => Self {
+                extensive: true,
+                is_mean: Some(false),
+                ..Self::new(names, sums(terms), <[f64]>::to_vec)
+            },
             Reduction::Mean => {
                 terms.push(1.0.into());
-                Self::new(names, sums(terms), means)
+                Self { is_mean: Some(true), ..Self::new(names, sums(terms), means) }
             }
             Reduction::Least | Reduction::Most | Reduction::LeastSize | Reduction::MostSize => {
                 let sign = if matches!(how, Reduction::Most | Reduction::MostSize) { 1.0 } else { -1.0 };
@@ -74,7 +87,8 @@ impl Summed {
 
     pub fn centre_of_mass(names: &Names, group: Group) -> Self {
         let moments = AXES.map(|axis| Expr::name("mass") * Expr::name(format!("{axis}u")));
-        Self::new(names, Sums::new(group, [&moments[..], &[Expr::name("mass")]].concat()), means)
+        let sums = Sums::new(group, [&moments[..], &[Expr::name("mass")]].concat());
+        Self { is_mean: Some(true), ..Self::new(names, sums, means) }
     }
 
     /// Σ (e v − S v), then its first part alone, from each atom's energy and the six or nine components of its stress.
@@ -154,6 +168,13 @@ impl Compute for Summed {
 
     fn read(&self, scope: &Scope<'_>) -> Result<Reading> {
         Ok(self.reading(&self.sums.values(scope)?[0]))
+    }
+
+    fn as_formula(&self, _: &Scope<'_>, entry: Option<usize>) -> Result<Option<Expr>> {
+        let Sums { group, bin, terms, .. } = &*self.sums;
+        let sum = |term: &Expr| total(*group, Expr::call("ternary", [bin.clone(), term.clone(), 0.0.into()]));
+        let own = sum(&terms[entry.unwrap_or(0)]);
+        Ok(self.is_mean.map(|is_mean| if is_mean { mean(own, sum(&terms[terms.len() - 1])) } else { own }))
     }
 
     fn stored(&self) -> Option<ColumnId> {

@@ -1,6 +1,8 @@
 //! `temp` and its kin, `ke`, `pe` and `pressure`, which come from the totals that any sample can have.
 
 use crate::error::Result;
+use crate::expr::{Expr, OfSystem};
+use crate::measure::spelled_out::pressure;
 use crate::measure::{Compute, Names, Needs, Reading, Scope, Shape};
 use crate::system::{Group, Thermometer};
 
@@ -30,6 +32,16 @@ impl Compute for Thermometer {
         let scalar = Some(self.temperature(&motion, view.system.units));
         Ok(Reading { scalar, ..Reading::of(self.kinetic(&motion).into(), vec![true; 6]) })
     }
+
+    fn as_formula(&self, scope: &Scope<'_>, entry: Option<usize>) -> Result<Option<Expr>> {
+        let system = scope.view()?.system;
+        Ok(Some(
+            entry.map_or_else(
+                || self.temperature_formula(system),
+                |entry| self.kinetic_formula(system, entry),
+            ),
+        ))
+    }
 }
 
 pub(crate) struct KineticEnergy(pub Group);
@@ -50,6 +62,11 @@ impl Compute for KineticEnergy {
     fn read(&self, scope: &Scope<'_>) -> Result<Reading> {
         let twice: f64 = scope.view()?.sample.motion(self.0).kinetic[..3].iter().sum();
         Ok(Reading::of(vec![0.5 * twice], vec![true]))
+    }
+
+    fn as_formula(&self, scope: &Scope<'_>, _: Option<usize>) -> Result<Option<Expr>> {
+        let system = scope.view()?.system;
+        Ok(Some(Expr::sum((0..3).map(|axis| Thermometer::of(self.0).kinetic_formula(system, axis))) * 0.5))
     }
 }
 
@@ -77,6 +94,10 @@ impl Compute for PotentialEnergy {
         let fixes = sample.fixes.iter().filter(|_| self.fixes).map(|fix| fix.potential);
         let energy = fixes.fold(if self.pair { sample.totals.energy } else { 0.0 }, |sum, part| sum + part);
         Ok(Reading::of(vec![energy], vec![true]))
+    }
+
+    fn as_formula(&self, _: &Scope<'_>, _: Option<usize>) -> Result<Option<Expr>> {
+        Ok(self.pair.then(|| OfSystem::Energy { with_fixes: self.fixes }.into()))
     }
 }
 
@@ -120,5 +141,10 @@ impl Compute for Pressure {
         let parts = thermometer.kinetic(&motion).into_iter().zip(virial);
         let vector = parts.map(|(kinetic, virial)| view.per_volume(kinetic + virial)).collect();
         Ok(Reading { scalar: Some(scalar), vector, ..Reading::default() })
+    }
+
+    fn as_formula(&self, scope: &Scope<'_>, entry: Option<usize>) -> Result<Option<Expr>> {
+        let thermometer = self.kinetic.then(|| self.thermometer(scope.names)).transpose()?;
+        Ok(Some(pressure(scope.view()?.system, thermometer, self.pair, entry)))
     }
 }

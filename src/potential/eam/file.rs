@@ -1,5 +1,7 @@
 //! The DYNAMO formats: funcfl, for one element, and setfl, for several.
 
+use std::sync::Arc;
+
 use super::spline::{MIN_POINTS, Spline};
 use super::{EmbeddedAtom, Mapping};
 use crate::error::{Error, Result, ensure, error};
@@ -47,9 +49,8 @@ struct Parser {
 }
 
 impl Parser {
-    /// Opens a file, and passes its lines of comments.
-    fn open(file: &str, comments: usize, context: &mut Context<'_>) -> Result<Self> {
-        let mut reader = open(file, context)?;
+    /// Passes a file's lines of comments.
+    fn new(mut reader: Reader, comments: usize, context: &mut Context<'_>) -> Result<Self> {
         reader.advance()?;
         let energy_scale = energy_scale(&reader, context).map_err(|error| reader.locate(error))?;
         (1..comments).try_for_each(|_| reader.advance().map(drop))?;
@@ -141,7 +142,7 @@ impl Element {
     pub fn read(file: &str, context: &mut Context<'_>) -> Result<Self> {
         // The format's values of the hartree, in eV, and of the Bohr radius, in Å.
         const CHARGE_SQUARED: f64 = 27.2 * 0.529;
-        let mut parser = Parser::open(file, 1, context)?;
+        let mut parser = Parser::new(open(file, context)?, 1, context)?;
         let (mass, grids, scale) = (parser.mass("the element")?, parser.grids(1)?, parser.energy_scale);
         let embedding = parser.table("F(rho)", grids.density.1, scale)?;
         let charge = parser.table("Z(r)", grids.distance.1, (scale * CHARGE_SQUARED).sqrt())?;
@@ -153,10 +154,21 @@ impl Element {
 impl EmbeddedAtom {
     /// Reads the setfl file that the words of a `pair_coeff` name. If `by_pair`, an element gives each other one a
     /// density of its own.
-    pub(super) fn read(words: &[&str], by_pair: bool, context: &mut Context<'_>) -> Result<Self> {
+    pub(super) fn read(words: &[&str], by_pair: bool, context: &mut Context<'_>) -> Result<Arc<Self>> {
         let (file, mapping) = Mapping::parse(words, context)?;
+        let parse = |reader, context: &mut Context<'_>| Self::parse(file, reader, mapping, by_pair, context);
+        context.remembering(open(file, context)?, (words, by_pair), parse)
+    }
+
+    fn parse(
+        file: &str,
+        reader: Reader,
+        mapping: Mapping,
+        by_pair: bool,
+        context: &mut Context<'_>,
+    ) -> Result<Self> {
         let named: Vec<_> = context.pairs.iter().filter(|[i, j]| i == j).map(|&[kind, _]| kind).collect();
-        let mut parser = Parser::open(file, 3, context)?;
+        let mut parser = Parser::new(reader, 3, context)?;
         let names: Vec<String> = parser.line("the number of elements and their names", 2, |words| {
             let count = integer(words[0], "the number of elements", 1..=200)?;
             ensure!(
@@ -205,6 +217,14 @@ impl EmbeddedAtom {
         }
         parser.end(points)?;
         let highest_density = density_spacing * (density_points - 1) as f64;
-        Ok(Self { mapping, cutoff, embeddings, highest_density, densities, pairs })
+        Ok(Self {
+            mapping,
+            cutoff,
+            embeddings,
+            highest_density,
+            densities,
+            pairs,
+            kernels: Default::default(),
+        })
     }
 }

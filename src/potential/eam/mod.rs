@@ -10,7 +10,7 @@ mod spline;
 mod style;
 mod thinning;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 pub(super) use style::{Format, style};
 
@@ -35,6 +35,8 @@ struct EmbeddedAtom {
     /// By I × count + J: the density that J gives I, and r φ.
     densities: Vec<Spline>,
     pairs: Vec<Spline>,
+    /// Their tables take milliseconds to make.
+    kernels: OnceLock<TermKernels>,
 }
 
 impl Potential for EmbeddedAtom {
@@ -78,6 +80,12 @@ impl Potential for EmbeddedAtom {
     }
 
     fn kernels(&self) -> TermKernels {
+        self.kernels.get_or_init(|| self.new_kernels()).clone()
+    }
+}
+
+impl EmbeddedAtom {
+    fn new_kernels(&self) -> TermKernels {
         let (embedding, density) = (&self.embeddings[0], &self.densities[0]);
         let scale = FULL_DENSITY / self.highest_density;
         let thinning =
@@ -121,7 +129,7 @@ impl Potential for EmbeddedAtom {
             scratch: Scratch::None,
             tables: term_kernels::tables(radial.chain(embeddings)),
             fast_path: Some(FastPath {
-                tables: Some(Arc::new(move || potential.packed_tables(scale))),
+                tables: Some(Arc::new(LazyLock::new(Box::new(move || potential.packed_tables(scale))))),
                 ..path
             }),
         }

@@ -32,7 +32,7 @@ struct Set {
 
 impl PairStyle for Set {
     fn coefficients(&mut self, words: &[&str], context: &mut Context<'_>) -> Result<()> {
-        EmbeddedAtom::read(words, self.by_pair, context).map(|read| self.read = Some(Arc::new(read)))
+        EmbeddedAtom::read(words, self.by_pair, context).map(|read| self.read = Some(read))
     }
 
     fn potential(&self, _: &TypePairs, _: Modifiers) -> Result<Arc<dyn Potential>> {
@@ -105,6 +105,14 @@ impl PairStyle for Elements {
                 ));
             }
         }
-        Ok(Arc::new(EmbeddedAtom { mapping, cutoff, embeddings, highest_density, densities, pairs }))
+        Ok(Arc::new(EmbeddedAtom {
+            mapping,
+            cutoff,
+            embeddings,
+            highest_density,
+            densities,
+            pairs,
+            kernels: Default::default(),
+        }))
     }
 }

@@ -62,6 +62,7 @@ pub(super) fn order(args: &mut Args<'_>) -> Result<MakeCompute> {
         cutoff: None,
         third_order: [false; 2],
         components: None,
+        pass: None,
     };
     let degree = |args: &mut Args<'_>| args.integer("a degree", 0..=OrientationalOrder::MAX_DEGREE);
     while let Some(keyword) =
@@ -81,7 +82,7 @@ pub(super) fn order(args: &mut Args<'_>) -> Result<MakeCompute> {
             _ => drop(args.positive(keyword)?),
         }
     }
-    made(move |_, group| Ok(OrientationalOrder { group, ..order }))
+    made(move |session, group| Ok(OrientationalOrder { group, ..order }.with_pass(&session.names)))
 }
 
 fn layers(args: &mut Args<'_>) -> Result<Layers> {
