@@ -53,9 +53,10 @@ impl Evaluator {
     ) -> Result<Self> {
         let state = State::new(gpu, system, encoding, &field.elements)?;
         // Each lane has only its share of a short list, and in a thin cell it gets all the images of its neighbours.
-        let lanes = match field.longest().fast_path.is_some() && !state.encoding.is_thin() {
-            true => Lanes::for_independent_work(gpu, state.atoms()),
-            false => Lanes::for_atoms(gpu, state.atoms()),
+        let lanes = match field.longest().fast_path.as_ref().filter(|_| !state.encoding.is_thin()) {
+            Some(path) if path.pairs.is_some() => Lanes::for_long_lists(gpu, state.atoms()),
+            Some(_) => Lanes::for_independent_work(gpu, state.atoms()),
+            None => Lanes::for_atoms(gpu, state.atoms()),
         };
         let lanes = tuning.lanes.unwrap_or(lanes.at_most_for(state.atoms()));
         let usages = field.terms.iter().map(|term| term.usage()).collect();

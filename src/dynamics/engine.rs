@@ -190,7 +190,10 @@ impl Engine {
                 },
             );
             let dispatches = match index {
-                0 => lists.dispatches(0, forces.include(assembly).set("BACKWARDS", true), "advance")?,
+                0 if forces.step_visits_neighbors() => {
+                    lists.dispatches(0, forces.include(assembly).set("BACKWARDS", true), "advance")?
+                }
+                0 => lists.per_atom(forces.include(assembly).set("BACKWARDS", true), "advance")?,
                 _ => lists.per_atom(
                     assembly.sources(&[wgsl!("dynamics/later_stage"), wgsl!("dynamics/stored_position")]),
                     "advance",

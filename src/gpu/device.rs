@@ -70,6 +70,10 @@ impl Gpu {
         let descriptor = wgpu::DeviceDescriptor {
             required_features: features,
             required_limits: limits,
+            // Blocks start small, since a driver takes tens of milliseconds to pin and to free the default's first.
+            memory_hints: wgpu::MemoryHints::Manual {
+                suballocated_device_memory_block_size: 16 << 20..256 << 20,
+            },
             ..Default::default()
         };
         let (device, queue) =

@@ -198,15 +198,13 @@ impl<'a> Round<'a> {
         let Start { coordinates, point, .. } = self.start;
         let mut place = coordinates.place_of(fetched, &point.place, self.cell_moves(progress));
         let (atoms, cell) = place.split_at_mut(3 * coordinates.atoms());
-        // An atom that has not moved is off by the rounding of its words.
-        atoms.par_chunks_mut(3).zip(point.place.par_chunks(3)).with_min_len(ATOMS_A_THREAD).for_each(
-            |(now, then)| {
-                let (then, moved) =
-                    (DVec3::from_slice(then), DVec3::from_slice(now) - DVec3::from_slice(then));
-                (then + DVec3::select(moved.abs().cmple(words), DVec3::ZERO, moved) / self.amplification)
-                    .write_to_slice(now);
-            },
-        );
+        // A coordinate that a fix holds still has strayed by the rounding of its words, by up to one for each move.
+        let strayed = (words * (progress.evaluations() + 1) as f64).to_array();
+        let coordinates_of_atoms = atoms.par_iter_mut().zip(&point.place).zip(&point.gradient).enumerate();
+        coordinates_of_atoms.with_min_len(ATOMS_A_THREAD).for_each(|(index, ((now, &then), &slope))| {
+            let is_held = slope == 0.0 && (*now - then).abs() <= strayed[index % 3];
+            *now = if is_held { then } else { then + (*now - then) / self.amplification };
+        });
         for (now, then) in cell.iter_mut().zip(&point.place[3 * coordinates.atoms()..]) {
             *now = then + (*now - then) / self.amplification;
         }

@@ -67,7 +67,8 @@ impl Grid {
         let layout = Bins::new(state.encoding.period.widths(), state.atoms(), cutoff, skin);
         // Rows are bundled in storage so that a workgroup's atoms fill about a cube.
         let cube = (super::lists::GROUP_SIZE as f64 / super::density(state)).cbrt();
-        let bundle = ((cube / f64::from(layout.radius)).round() as u32).clamp(2, 4);
+        let rows = cube / f64::from(layout.radius);
+        let bundle = if rows < 2.0 { 1 } else { (rows.round() as u32).min(4) };
         let [x, y, z] = layout.bins.to_array();
         let keys =
             (x * y.next_multiple_of(bundle) * z.next_multiple_of(bundle) + 1).next_multiple_of(4) as usize;

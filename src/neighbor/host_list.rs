@@ -3,7 +3,9 @@
 //! An atom's neighbours come in order of id, and their vectors from the present positions alone. So no result depends on
 //! when the list was built, or on the number of threads.
 
-use glam::{BVec3, DMat3, DVec3, I8Vec3, IVec3};
+use std::ops::Range;
+
+use glam::{BVec3, DMat3, DVec3, I8Vec3, IVec3, U8Vec3};
 use rayon::prelude::*;
 
 use super::short_list::MAX_NEIGHBORS;
@@ -14,13 +16,8 @@ use crate::system::{ATOMS_A_THREAD, Cell, System};
 /// As a share of the cutoff.
 const SKIN: f64 = 0.08;
 
-#[derive(Clone, Copy)]
-struct Entry {
-    /// The neighbour's place in its block's `atoms`.
-    member: u32,
-    /// The periods that its image was shifted by, when the list was built.
-    shift: I8Vec3,
-}
+/// A neighbour, as its place in its block's `atoms`. It has this bit too if its image was shifted when the list was built.
+const IS_SHIFTED: u32 = 1 << 31;
 
 /// The lists of some consecutive atoms, which one thread works through.
 pub(crate) struct Block {
@@ -28,9 +25,11 @@ pub(crate) struct Block {
     pub first: usize,
     /// The places in the system of those atoms and of all their neighbours, in order.
     pub atoms: Vec<u32>,
-    /// Where each centre's entries end.
-    ends: Vec<u32>,
-    entries: Vec<Entry>,
+    /// Where each centre's entries end, and its shifts.
+    ends: Vec<[u32; 2]>,
+    entries: Vec<u32>,
+    /// The periods of those that are shifted, in turn.
+    shifts: Vec<I8Vec3>,
 }
 
 pub(crate) struct HostList {
@@ -51,44 +50,69 @@ pub(crate) struct Member {
     pub kind: u8,
 }
 
+/// What a thread keeps from one block to the next.
+struct Workspace {
+    /// One centre's neighbours, each as its index and the three bytes of its shift.
+    found: Vec<u64>,
+    entries: Vec<u32>,
+    /// For each of the system's atoms, 0 between blocks.
+    places: Vec<u32>,
+}
+
 impl Block {
-    fn new(system: &System, search: &HostSearch, centres: std::ops::Range<usize>) -> Result<Self> {
-        let (inverse, most) = (system.cell.edges().inverse(), 2 * MAX_NEIGHBORS as usize);
-        let (mut entries, mut ends) = (Vec::new(), Vec::new());
+    fn new(
+        system: &System,
+        search: &HostSearch,
+        centres: Range<usize>,
+        room: &mut Workspace,
+    ) -> Result<Self> {
+        let (Workspace { found, entries, places }, most) = (room, 2 * MAX_NEIGHBORS as usize);
+        let (mut atoms, mut shifts, mut ends) = (Vec::new(), Vec::new(), Vec::new());
+        let mut enlist = |atom: u32| {
+            if std::mem::replace(&mut places[atom as usize], 1) == 0 {
+                atoms.push(atom);
+            }
+        };
+        // An atom that lies on a face may be wrapped once more by the search.
+        let wraps = |index: usize| match search.position(index) - system.atoms[index].position {
+            DVec3::ZERO => IVec3::ZERO,
+            way => (system.cell.edges().inverse() * way).round().as_ivec3(),
+        };
+        entries.clear();
         for centre in centres.clone() {
-            let (start, here) = (entries.len(), system.atoms[centre].position);
-            search.around(centre, |other, delta| {
-                if entries.len() - start <= most {
-                    let periods = inverse * (delta - (system.atoms[other].position - here));
-                    // This rounds, and is much faster than `round` where that is a call of the C library.
-                    let shift = (periods + 64.5).as_i8vec3().wrapping_sub(I8Vec3::splat(64));
-                    entries.push(Entry { member: other as u32, shift });
+            found.clear();
+            let own_wraps = wraps(centre);
+            search.images_around(centre, |other, periods| {
+                if found.len() <= most {
+                    let [x, y, z] = (periods + wraps(other) - own_wraps + 128).as_u8vec3().to_array();
+                    found.push((other as u64) << 32 | u64::from(u32::from_be_bytes([0, x, y, z])));
                 }
             });
             ensure!(
-                entries.len() - start <= most,
+                found.len() <= most,
                 "an atom has more than about {MAX_NEIGHBORS} neighbours within the cutoff: check the units and the density"
             );
-            entries[start..].sort_unstable_by_key(|entry| (entry.member, entry.shift.to_array()));
-            ends.push(entries.len() as u32);
+            found.sort_unstable();
+            enlist(centre as u32);
+            for &key in found.iter() {
+                let (other, [_, x, y, z]) = ((key >> 32) as u32, (key as u32).to_be_bytes());
+                let shift = U8Vec3::new(x, y, z).wrapping_sub(U8Vec3::splat(128)).as_i8vec3();
+                enlist(other);
+                entries.push(if shift == I8Vec3::ZERO { other } else { other | IS_SHIFTED });
+                shifts.extend((shift != I8Vec3::ZERO).then_some(shift));
+            }
+            ends.push([entries.len(), shifts.len()].map(|end| end as u32));
         }
-        let mut places = rustc_hash::FxHashMap::<u32, u32>::default();
-        places.extend(
-            entries
-                .iter()
-                .map(|entry| entry.member)
-                .chain(centres.clone().map(|centre| centre as u32))
-                .map(|atom| (atom, 0)),
-        );
-        let mut atoms: Vec<_> = places.keys().copied().collect();
         atoms.sort_unstable();
-        places.extend(atoms.iter().copied().zip(0..));
-        entries.iter_mut().for_each(|entry| entry.member = places[&entry.member]);
-        Ok(Self { first: centres.start, atoms, ends, entries })
+        atoms.iter().zip(0..).for_each(|(&atom, place)| places[atom as usize] = place);
+        let entries =
+            entries.iter().map(|entry| places[(entry & !IS_SHIFTED) as usize] | entry & IS_SHIFTED).collect();
+        atoms.iter().for_each(|&atom| places[atom as usize] = 0);
+        Ok(Self { first: centres.start, atoms, ends, entries, shifts })
     }
 
     /// The places among its `atoms` of those that it has the lists of.
-    pub fn centres(&self) -> std::ops::Range<usize> {
+    pub fn centres(&self) -> Range<usize> {
         let start = self.atoms.partition_point(|&atom| (atom as usize) < self.first);
         start..start + self.ends.len()
     }
@@ -105,16 +129,19 @@ impl Block {
         cutoff: f64,
         mut visit: impl FnMut(usize, DVec3),
     ) {
-        let start = rank.checked_sub(1).map_or(0, |earlier| self.ends[earlier]);
-        for entry in &self.entries[start as usize..self.ends[rank] as usize] {
-            let other = &members[entry.member as usize];
-            let (mut delta, shift) =
-                (other.position - centre.position, entry.shift + other.wraps - centre.wraps);
+        let [start, mut next_shift] = rank.checked_sub(1).map_or([0; 2], |earlier| self.ends[earlier]);
+        for &entry in &self.entries[start as usize..self.ends[rank][0] as usize] {
+            let place = (entry & !IS_SHIFTED) as usize;
+            let other = &members[place];
+            let (mut delta, mut shift) = (other.position - centre.position, other.wraps - centre.wraps);
+            if entry & IS_SHIFTED != 0 {
+                (shift, next_shift) = (shift + self.shifts[next_shift as usize], next_shift + 1);
+            }
             if shift != I8Vec3::ZERO {
                 delta += *edges * shift.as_dvec3();
             }
             if delta.length_squared() < cutoff * cutoff {
-                visit(entry.member as usize, delta);
+                visit(place, delta);
             }
         }
     }
@@ -131,13 +158,21 @@ impl HostList {
         let skin = check_thickness(&system.cell, (1.0 + SKIN) * cutoff).map_or(0.0, |()| SKIN * cutoff);
         let (search, atoms) = (HostSearch::new(system, cutoff + skin)?, system.atoms.len());
         let size = (atoms / 128).clamp(32, 2048);
-        let block = |index: usize| Block::new(system, &search, index * size..atoms.min((index + 1) * size));
+        let block = |room: &mut Workspace, index: usize| {
+            Block::new(system, &search, index * size..atoms.min((index + 1) * size), room)
+        };
+        let room = || Workspace { found: Vec::new(), entries: Vec::new(), places: vec![0; atoms] };
         Ok(Self {
             cutoff,
             skin,
             cell: system.cell.clone(),
-            anchors: system.atoms.iter().map(|atom| (atom.position, atom.image)).collect(),
-            blocks: (0..atoms.div_ceil(size)).into_par_iter().map(block).collect::<Result<_>>()?,
+            anchors: system
+                .atoms
+                .par_iter()
+                .with_min_len(ATOMS_A_THREAD)
+                .map(|atom| (atom.position, atom.image))
+                .collect(),
+            blocks: (0..atoms.div_ceil(size)).into_par_iter().map_init(room, block).collect::<Result<_>>()?,
         })
     }
 

@@ -59,7 +59,8 @@ fn the_shared_arithmetic_survives() {
 /// These are right as they are written, so they show that the compiler does regroup, and that the proof sees it.
 #[test]
 fn arithmetic_that_relies_on_the_order_of_floats_does_not() {
-    let shifted = SOURCES.concat().replace("vec4<f32>(whole))", "((term + 0x1.8p23f) - 0x1.8p23f))");
+    let shifted =
+        SOURCES.concat().replace("vec4<f32>(to_three))", "(3.0 - ((term + 0x1.8p23f) - 0x1.8p23f)))");
     assert!(fault_under_fast_math(shifted).unwrap().starts_with("a term of"));
     let unguarded = SOURCES.concat().replace(
         "as_stored(select(fma(chance, last_bit, change), vec3(0.0), change == vec3(0.0)), zero)",

@@ -23,6 +23,12 @@ impl Lanes {
         if atoms <= 1_024 && !gpu.is_software() { Self(32) } else { Self::for_atoms(gpu, atoms) }
     }
 
+    /// The same, for sums over a long list. Up to a few waves of workgroups, the last would leave much of a GPU idle.
+    pub fn for_long_lists(gpu: &Gpu, atoms: usize) -> Self {
+        let Self(usual) = Self::for_independent_work(gpu, atoms);
+        Self(if atoms <= 300_000 && !gpu.is_software() { usual.max(2) } else { usual })
+    }
+
     /// As many as get four or more of some items each.
     pub fn at_most_for(self, items: usize) -> Self {
         Self(self.0.min(1 << (items / 4).max(1).ilog2().min(5)))

@@ -205,7 +205,7 @@ mod tests {
     #[test]
     fn a_device_that_spoils_any_of_the_arithmetic_is_refused() {
         let spoilings = [
-            ("(term - vec4<f32>(whole))", "vec4(0.0)", "a term of a"),
+            ("(term + vec4<f32>(to_three))", "(vec4(3.0))", "a term of a"),
             ("value + as_stored(", "value + 0.0 * as_stored(", "a small change of velocity"),
             ("(magnitude - whole) * 0x1p32f", "0.0", "a fixed-point number came"),
             ("f32(bitcast<i32>(value.x))", "f32(value.x)", "a fixed-point number's value"),

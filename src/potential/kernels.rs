@@ -1,7 +1,7 @@
 //! The kernels that turn a force field's terms into forces, energies and virials.
 
 use super::records::Records;
-use super::{FastPath, ForceField, PathTables, Term, TermKernels};
+use super::{FastPath, ForceField, Pass, PathTables, Term, TermKernels};
 use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Layout, Overrides, Result, wgsl};
 use crate::neighbor::Lists;
 use crate::ops::clear;
@@ -171,11 +171,29 @@ impl ForceKernels {
         Ok(dispatches)
     }
 
+    /// One of a fast path's passes. `finish` completes it.
+    fn pass<'a>(
+        &'a self,
+        state: &'a State,
+        lists: &Lists,
+        pass: &Pass,
+        finish: impl Fn(Assembly<'a>) -> Assembly<'a>,
+    ) -> Result<Vec<Dispatch>> {
+        let (Workspace::Fast(_, records, tables), term) = (&self.workspace, &self.terms[0]) else {
+            return Ok(Vec::new());
+        };
+        let assembly =
+            term.include(state.assembly(term.kernels.name)).source(self.view_of_types).sources(&pass.sources);
+        let assembly =
+            records.to_write(assembly, pass.only_record).set_all(&pass.overrides).bind("path_tables", tables);
+        lists.dispatches(0, finish(assembly), pass.entry)
+    }
+
     /// What must run before a step kernel can call `potential_force`. Together they can add the virial to the
     /// step's sums 1 to 6.
     pub fn prepare(&self, state: &State, lists: &Lists, virial: bool) -> Result<Vec<Dispatch>> {
-        let (path, records, tables, term) = match &self.workspace {
-            Workspace::Fast(path, records, tables) => (path, records, tables, &self.terms[0]),
+        let path = match &self.workspace {
+            Workspace::Fast(path, ..) => path,
             Workspace::General(sums) => {
                 return self.scatter(state, lists, "forces", |assembly, _| {
                     assembly.set("VIRIAL", if virial { TOTAL } else { OFF }).bind("accumulators", sums)
@@ -184,29 +202,17 @@ impl ForceKernels {
         };
         let mut dispatches = Vec::new();
         for pass in &path.passes {
-            let assembly = term.include(state.assembly(term.kernels.name)).source(self.view_of_types);
-            let mut assembly = records
-                .to_write(assembly.sources(&pass.sources), pass.only_record)
-                .set_all(&pass.overrides)
-                .bind("path_tables", tables);
-            if pass.sums_virial {
-                assembly = assembly.set("STEP_VIRIAL", virial).set("TALLIES", TOTALS as u32);
-            }
-            dispatches.extend(lists.dispatches(0, assembly, pass.entry)?);
+            dispatches.extend(self.pass(state, lists, pass, |assembly| match pass.sums_virial {
+                true => assembly.set("STEP_VIRIAL", virial).set("TALLIES", TOTALS as u32),
+                false => assembly,
+            })?);
         }
         Ok(dispatches)
     }
 
-    /// The kernels that add the energy to the step's first sum.
-    pub fn sum_energy(&self, state: &State, lists: &Lists) -> Result<Vec<Dispatch>> {
-        let unused = Buffer::<Parts>::zeroed(&state.gpu, "per-atom values", 0)?;
-        self.scatter(state, lists, "energy", |assembly, _| {
-            assembly
-                .set("FORCES", false)
-                .set("FOR_STEP", true)
-                .set("ENERGY", TOTAL)
-                .bind("accumulators", &unused)
-        })
+    /// Whether the step's kernel walks the atoms' neighbours, and so needs their lanes and short lists.
+    pub fn step_visits_neighbors(&self) -> bool {
+        matches!(&self.workspace, Workspace::Fast(path, ..) if path.pairs.is_none())
     }
 
     /// Gives a step kernel `potential_force`: fused with it on a fast path, and otherwise the sum that the terms have left.
@@ -234,6 +240,12 @@ impl ForceKernels {
         recorder.submit()
     }
 
+    /// The kernels that add the energy to the step's first sum.
+    pub fn sum_energy(&self, state: &State, lists: &Lists) -> Result<Vec<Dispatch>> {
+        let unused = Buffer::zeroed(&state.gpu, "per-atom values", 0)?;
+        self.measuring(state, lists, ("energy", TOTAL, OFF), None, &unused)
+    }
+
     /// The kernels that measure a quantity, adding any per-atom values into `planes`. They change no state.
     pub fn measure(
         &self,
@@ -243,19 +255,48 @@ impl ForceKernels {
         offset: usize,
         planes: &Buffer<Parts>,
     ) -> Result<Vec<Dispatch>> {
-        let (label, energy, virial) = match quantity {
+        let wanted = match quantity {
             Quantity::Totals => ("totals", TOTAL, TOTAL),
             Quantity::Energies => ("energies", PER_ATOM, OFF),
             Quantity::Virials => ("virials", PER_ATOM, PER_ATOM),
             Quantity::Centroids => ("centroid virials", PER_ATOM, CENTROID),
         };
-        self.scatter(state, lists, label, |assembly, term| {
+        self.measuring(state, lists, wanted, Some(offset), planes)
+    }
+
+    /// Totals go to an offset in the tick's slot, or else to the step's own sums.
+    fn measuring<'a>(
+        &'a self,
+        state: &'a State,
+        lists: &Lists,
+        (label, energy, virial): (&str, u32, u32),
+        offset: Option<usize>,
+        planes: &'a Buffer<Parts>,
+    ) -> Result<Vec<Dispatch>> {
+        let place = |assembly: Assembly<'a>, term: usize| {
             assembly
-                .set("FORCES", false)
-                .set("ENERGY", energy)
-                .set("VIRIAL", virial)
-                .set("SUMS_OFFSET", (offset + term * TOTALS * TALLY_WORDS) as u32)
+                .set("FOR_STEP", offset.is_none())
+                .set("SUMS_OFFSET", (offset.unwrap_or(0) + term * TOTALS * TALLY_WORDS) as u32)
                 .bind("accumulators", planes)
+        };
+        if let Workspace::Fast(FastPath { passes, pairs: Some(pull), .. }, ..) = &self.workspace
+            && let ([earlier @ .., forces], true) = (&passes[..], virial != CENTROID)
+        {
+            let mut dispatches = Vec::new();
+            for pass in earlier {
+                dispatches.extend(self.pass(state, lists, pass, |assembly| assembly)?);
+            }
+            let shared = [wgsl!("neighbor/visit"), wgsl!("potential/pair_measures"), wgsl!("state/tally")];
+            let measures =
+                Pass { sources: [&shared[..], pull].concat(), entry: "pair_measures", ..forces.clone() };
+            dispatches.extend(self.pass(state, lists, &measures, |assembly| {
+                let assembly = assembly.set("PER_ATOM", energy == PER_ATOM).set("VIRIAL", virial != OFF);
+                place(assembly.set("TALLIES", TOTALS as u32), 0)
+            })?);
+            return Ok(dispatches);
+        }
+        self.scatter(state, lists, label, |assembly, term| {
+            place(assembly.set("FORCES", false).set("ENERGY", energy).set("VIRIAL", virial), term)
         })
     }
 }

@@ -73,6 +73,8 @@ pub(crate) struct FastPath {
     pub constants: Vec<[f32; 4]>,
     /// Whether it serves a cell thinner than twice the cutoff.
     pub serves_thin_cells: bool,
+    /// If it is [`Self::of_pairs`], the sources that give `pull`.
+    pub pairs: Option<Vec<&'static str>>,
     /// Tables that only its passes use.
     pub tables: Option<Arc<LazyPathTables>>,
 }
@@ -101,14 +103,14 @@ pub(crate) struct Pass {
 
 impl FastPath {
     /// For forces along the lines between atoms, taken straight from the lists. `pull` defines what
-    /// `wgsl/potential/pair_forces.wgsl` asks for, and `first` may leave a second record an atom for it.
+    /// `wgsl/potential/pair_forces.wgsl` and `pair_measures.wgsl` ask for, and `first` may leave a second record an atom for it.
     pub fn of_pairs(first: Option<Pass>, pull: &[&'static str]) -> Self {
         let sources =
             [&[wgsl!("neighbor/visit"), wgsl!("potential/pair_forces"), wgsl!("state/tally")], pull].concat();
         let forces = Pass {
             sources,
             entry: "pair_forces",
-            overrides: Overrides::new(),
+            overrides: Overrides::new().set("FINDS_OVERLAPS", first.is_none()),
             sums_virial: true,
             only_record: Some(0),
         };
@@ -119,6 +121,7 @@ impl FastPath {
             gather: vec![wgsl!("potential/recorded_force"), wgsl!("dynamics/stored_position")],
             constants: Vec::new(),
             serves_thin_cells: false,
+            pairs: Some(pull.to_vec()),
             tables: None,
         }
     }

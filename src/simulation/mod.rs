@@ -166,3 +166,11 @@ impl std::fmt::Debug for Simulation {
         formatter.debug_struct("Simulation").field("gpu", self.gpu()).finish_non_exhaustive()
     }
 }
+
+#[cfg(test)]
+impl Simulation {
+    /// See [`crate::driver::Driver::work_as_if_large`].
+    pub(crate) fn work_as_if_large(&mut self) {
+        pollster::block_on(self.session.synced()).unwrap().work_as_if_large();
+    }
+}

@@ -16,7 +16,7 @@ const SOURCE: &str = "fn push() { atom.force.x += 1.0; }
     fn jump() { atom.position[0] = 0u; }
     fn compare() { if atom.force.x == 1.0 || atom.velocity.y <= 0.0 { check_force(); } }
     fn weigh(sums: Sums) { add3_to(sums, 0u, atom.velocity); }
-    fn read(sums: Sums) { let total = sum_of(sums, 0u); }";
+    fn look_at(sums: Sums) { let total = sum_of(sums, 0u); }";
 
 struct Hooks(fn(&mut StepBuilder<'_, '_>));
 
@@ -51,7 +51,7 @@ fn add(step: &mut StepBuilder<'_, '_>, phase: Phase, call: Code) {
 fn with_sums(step: &mut StepBuilder<'_, '_>, count: usize) {
     let sums = step.sums(count);
     step.on_atoms(Phase::EndOfStep, call!(weigh(sums)));
-    step.globally(Phase::EndOfStep, call!(read(sums)));
+    step.globally(Phase::EndOfStep, call!(look_at(sums)));
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod blow_ups;
 mod faults;
 mod fix_mistakes;
 mod forces;
+mod minimizing;
 mod oracle;
 mod readers;
 mod same_bits;

@@ -1,10 +1,10 @@
-//! Minimising as large systems are: first on the GPU, and past a limit with no energy in double precision.
+//! Static energies past the limit of double precision.
 
 use crate::dynamics::Receiver;
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::measure::{Names, Needs, Sample, Scope};
-use crate::minimize::{Goal, Settings, Stop, Style};
+use crate::minimize::{Goal, Settings};
 use crate::system::System;
 use crate::testing::{crystal, nve, silicon};
 use crate::text::MemoryFiles;
@@ -55,24 +55,4 @@ fn past_the_limit_both_are_single_and_that_is_said_once() {
     });
     assert!(double.1.is_empty() && single.0 != double.0 && (single.0 / double.0 - 1.0).abs() < 1e-6);
     assert!(matches!(&single.1[..], [notice] if notice.contains("more than 215 atoms")), "{:?}", single.1);
-}
-
-/// The perfect crystal has −2ε for each atom, less what its cell is off the best by.
-#[test]
-fn each_style_goes_from_the_gpu_to_double_precision() {
-    let (gpu, names, files) = (Gpu::for_tests(), Names::default(), MemoryFiles::default());
-    for style in [Style::ConjugateGradient, Style::SteepestDescent, Style::Fire, Style::Quickmin] {
-        let mut driver = nve(crystal([2; 3], Default::default(), 0.1, 1), silicon());
-        driver.work_as_if_large();
-        let (settings, goal) = (Settings { style, ..Settings::default() }, Goal { iterations: 5000, ..GOAL });
-        let (scope, clock) = (Scope::new(&names, &files), driver.clock_for(5000, [0; 2]));
-        let outcome =
-            pollster::block_on(driver.minimize(&gpu, scope, clock, settings, goal, &mut Rows::default()))
-                .unwrap();
-        assert!(
-            outcome.reason == Stop::ForceTolerance && outcome.evaluations.iter().all(|&count| count > 3),
-            "{outcome:?}"
-        );
-        assert!((outcome.energies[2] / 64.0 + 2.0 * 2.1683).abs() < 1e-8, "{outcome:?}");
-    }
 }

@@ -30,7 +30,8 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
 async fn use_the_engine(gpu: &Gpu) -> crate::Result<()> {
     let mut simulation = Simulation::new(gpu);
     simulation.set_files(data_files());
-    Viewer::new(&simulation, wgpu::TextureFormat::Rgba8Unorm)?;
+    // While a viewer watches, the GPU minimises however few the atoms are.
+    let _viewer = Viewer::new(&simulation, wgpu::TextureFormat::Rgba8Unorm)?;
     simulation.command("include variants.in").await
 }
 

@@ -9,7 +9,6 @@ fn mean(values: &[f64]) -> f64 {
 #[test]
 fn combined_fixes_follow_lammps() {
     let out = Folder::new().run(include_str!("../data/fixes.in"));
-    assert_has(&out, &["each step waits for the host"]);
     let expected = include_str!("../data/fixes.log");
     for (titles, tolerance) in [
         ("Step", 0.0),

@@ -88,3 +88,19 @@ fn the_profile_counts_each_kernel_and_no_bar_reaches_a_pipe() {
     let row = out.lines().find_map(|line| line.strip_prefix("sw: moments")).unwrap();
     assert_eq!(row.split_whitespace().next(), Some("301"));
 }
+
+#[test]
+fn the_profile_names_the_lines_that_fetch_atoms_and_wait() {
+    let script = format!(
+        "{CRYSTAL}fix 1 all nve\nvariable edge equal 1e-3*bound(all,xmax)\nfix slow all addforce v_edge 0 0\nrun 50\nunfix slow
+        dump all all atom 10 all.dump\nvariable centre equal xcm(all,x)\nfix quick all ave/time 1 1 1 v_centre\nrun 50"
+    );
+    let out = Folder::new().write("in", script).moissan(&["-in", "in", "--profile"]).succeeded();
+    let waits = |command: &str| -> u32 {
+        let table = &out[out.find("Caused by").unwrap()..];
+        let row = table.lines().find(|row| row.contains(" in:") && row.contains(command));
+        row.map_or(0, |row| row.split_whitespace().nth(3).unwrap().parse().unwrap())
+    };
+    // A copy of the atoms comes in four arrays.
+    assert!(waits("fix slow") >= 50 && waits("dump all") == 4 * 6 && waits("fix quick") == 0, "{out}");
+}

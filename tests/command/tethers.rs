@@ -1,6 +1,6 @@
-//! `fix spring/self`, and forces that follow group functions.
+//! `fix spring/self`, and fixes whose formulas follow the state.
 
-use crate::{CRYSTAL, Folder, assert_columns, assert_has, assert_near, printed};
+use crate::{CRYSTAL, Folder, assert_columns, assert_has, assert_near, column, printed};
 
 #[test]
 fn springs_and_a_servo_follow_lammps() {
@@ -38,7 +38,30 @@ fn the_places_follow_their_atoms_through_edits() {
 #[test]
 fn a_formula_that_the_gpu_cannot_sum_is_announced() {
     let out = Folder::new().run(&format!(
-        "{CRYSTAL}variable push equal 0.01*gyration(all) \n fix push all addforce v_push 0 0 \n run 1"
+        "{CRYSTAL}variable push equal 0.01*bound(all,xmax) \n fix push all addforce v_push 0 0 \n run 1"
     ));
-    assert_has(&out, &["each step waits for the host"]);
+    assert_has(&out, &["a variable of fix push depends on the state, so each step waits for the host"]);
+}
+
+/// Only the last run's formulas, `omega` and `bound`, need the host.
+#[test]
+fn fixes_and_output_see_the_state_as_lammps_does() {
+    let (out, expected) =
+        (Folder::new().run(include_str!("../data/state.in")), include_str!("../data/state.log"));
+    assert_eq!(out.matches("waits for the host").count(), 1);
+    assert_eq!(out[out.find("waits for the host").unwrap()..].matches("Loop time").count(), 1);
+    for title in expected.lines().next().unwrap().split_whitespace() {
+        for (row, (ours, theirs)) in column(&out, title).into_iter().zip(column(expected, title)).enumerate()
+        {
+            // Pressures, in bars, are small differences of large terms. Three of the runs have them as formulas.
+            let is_pressure = title == "Press" || (title.starts_with("f_") && [1, 2, 6].contains(&(row / 2)));
+            assert_near(
+                &[ours],
+                &[theirs],
+                if is_pressure { 0.5 } else { 2e-5 },
+                if is_pressure { 0.0 } else { 2e-5 },
+            );
+        }
+        assert_eq!(column(&out, title).len(), 24);
+    }
 }

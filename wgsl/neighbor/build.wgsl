@@ -21,6 +21,8 @@ var<private> stacked: u32;
 var<private> top: Marks;
 var<private> marked: u32;
 var<private> chunks: u32;
+// Where the atom itself is in `binned`.
+var<private> own_slot: u32;
 
 // Takes a mark off, and returns its atom.
 fn next_marked(site: Site) -> u32 {
@@ -59,36 +61,44 @@ fn has_image_near(here: vec3<u32>, there: vec3<u32>, images: vec3<i32>) -> bool 
     return false;
 }
 
-fn bit_if_near(site: Site, here: vec3<u32>, other: vec4<u32>, bit: u32) -> u32 {
-    let delta = separation(here, other.xyz);
-    return select(0u, bit, (dot(delta, delta) < range.grid.radius * range.grid.radius) & (other.w != site.atom));
+// Shifts in a bit that says whether an anchor is in range: the sign of the square of its distance less that of the radius.
+fn with_bit_for(mask: u32, here: vec3<u32>, there: vec3<u32>) -> u32 {
+    let delta = separation(here, there);
+    let excess = fma(delta.x, delta.x, fma(delta.y, delta.y, fma(delta.z, delta.z, -range.grid.radius * range.grid.radius)));
+    return (mask << 1u) + (bitcast<u32>(excess) >> 31u);
 }
 
-// A bit for each of `count` entries of `binned` that belongs in the list.
-fn near_ones(site: Site, here: vec3<u32>, images: vec3<i32>, first: u32, count: u32) -> u32 {
+// A bit for each of `count` entries of `binned` that is in range.
+fn near_ones(here: vec3<u32>, images: vec3<i32>, first: u32, count: u32) -> u32 {
     var mask = 0u;
     // In an orthogonal cell no image is nearer than the one that subtraction gives.
     if TRICLINIC && any(images > vec3(0)) {
         for (var rank = 0u; rank < count; rank++) {
-            let other = binned[first + rank];
-            mask |= u32(other.w != site.atom && has_image_near(here, other.xyz, images)) << rank;
+            mask |= u32(has_image_near(here, binned[first + rank].xyz, images)) << rank;
         }
         return mask;
     }
     // Four loads are in flight at a time. `binned` has spare entries for those past the end.
-    for (var rank = 0u; rank < count; rank += 4u) {
-        let slot = first + rank;
-        let others = array(binned[slot], binned[slot + 1u], binned[slot + 2u], binned[slot + 3u]);
-        mask |= (bit_if_near(site, here, others[0], 1u) | bit_if_near(site, here, others[1], 2u)
-            | bit_if_near(site, here, others[2], 4u) | bit_if_near(site, here, others[3], 8u)) << rank;
+    for (var end = first + (count + 3u) / 4u * 4u; end > first; end -= 4u) {
+        let others = array(binned[end - 1u].xyz, binned[end - 2u].xyz, binned[end - 3u].xyz, binned[end - 4u].xyz);
+        mask = with_bit_for(with_bit_for(mask, here, others[0]), here, others[1]);
+        mask = with_bit_for(with_bit_for(mask, here, others[2]), here, others[3]);
     }
     return mask & (0xffffffffu >> (32u - count));
+}
+
+fn find_own_slot(site: Site, here: vec3<u32>) {
+    let bin = bin_of(range.grid, here);
+    let key = row_start(range.grid, bin.y, bin.z) + bin.x;
+    let end = bin_starts[key + 1u];
+    for (own_slot = bin_starts[key]; own_slot < end && binned[own_slot].w != site.atom; own_slot++) {}
 }
 
 fn search_bins(site: Site, here: vec3<u32>, images: vec3<i32>, first_bin: u32, end_bin: u32) {
     let end = bin_starts[end_bin];
     for (var slot = bin_starts[first_bin]; slot < end; slot += 32u) {
-        let mask = near_ones(site, here, images, slot, min(end - slot, 32u));
+        let own_bit = select(0u, 1u << ((own_slot - slot) & 31u), own_slot - slot < 32u);
+        let mask = near_ones(here, images, slot, min(end - slot, 32u)) & ~own_bit;
         if mask != 0u {
             stack[stacked] = Marks(slot, mask);
             stacked++;
@@ -112,6 +122,7 @@ fn build(invocation: Invocation) {
         return;
     }
     let here = anchors[site.atom].xyz;
+    find_own_slot(site, here);
 
     let around = bins_around(grid, here, periods);
     let first = around.first;

@@ -7,6 +7,9 @@ var<storage, read> list: array<vec4<u32>>;
 var<storage, read> list_lengths: array<u32>;
 var<storage, read> neighbors: array<u32>;
 
+// Whether it looks for atoms in one place. An earlier kernel of the step may have.
+override FINDS_OVERLAPS = true;
+
 // The bits of the smallest square, which must not be 0.
 var<private> nearest_square: u32 = 0x7f800000u;
 
@@ -32,7 +35,7 @@ fn visit_list(site: Site, here: vec4<u32>) {
         visit_entry(here, there[2], others.z == site.atom);
         visit_entry(here, there[3], others.w == site.atom);
     }
-    if site.live && (!sums_are_sound() || nearest_square < bitcast<u32>(1e-12 * system.cutoff * system.cutoff)) {
+    if site.live && (!sums_are_sound() || (FINDS_OVERLAPS && nearest_square < bitcast<u32>(1e-12 * system.cutoff * system.cutoff))) {
         fail_now(OUT_OF_RANGE, site.atom);
     }
 }

@@ -2,8 +2,6 @@
 
 var<storage, read_write> accumulators: array<i32>;
 
-var<storage, read> neighbors: array<u32>;
-
 fn take_planes(first: u32, atom: u32) -> vec4<i32> {
     let places = vec3(first, first + 1u, first + 2u) * this_system().atoms + atom;
     let words = vec4(accumulators[places.x], accumulators[places.y], accumulators[places.z], 0);

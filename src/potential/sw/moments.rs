@@ -64,6 +64,7 @@ pub(super) fn fast_path(potential: &StillingerWeber, tables: &[[f64; 4]]) -> Opt
         differs_by_element: pairs.iter().any(|pair| (pair.cutoff / pairs[0].cutoff - 1.0).abs() > 0.1),
         constants: term_kernels::tables(rows),
         serves_thin_cells: true,
+        pairs: None,
         tables: None,
     })
 }

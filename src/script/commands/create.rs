@@ -109,7 +109,8 @@ fn scatter(
     const PATIENCE: usize = 1_000_000;
     system.reserve(count as f64)?;
     let (mut random, [lo, hi]) = (SplitMix::new(seed.into(), 0), system.bounds_within(region));
-    let mut search = overlap.map(|(distance, _)| HostSearch::new(system, distance)).transpose()?;
+    let mut search =
+        overlap.map(|(distance, _)| HostSearch::with_room(system, distance, count)).transpose()?;
     for _ in 0..count {
         for _ in 0..overlap.map_or(1, |(_, tries)| tries) {
             let mut draws = std::iter::repeat_with(|| lo + random.cube() * (hi - lo)).take(PATIENCE);
