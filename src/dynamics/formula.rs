@@ -127,6 +127,16 @@ impl StepBuilder<'_, '_> {
         let mut kernel = OneThread { step: self, gathering: Vec::new(), sums: Vec::new() };
         let value = kernel.lower(expr)?;
         let OneThread { gathering, sums, .. } = kernel;
+        // There is room for only so many messages.
+        let failure = self.failure(match expr {
+            Expr::Reference(Reference { source: Source::Variable, id, .. })
+                if self.plan.failures.len() < 10 =>
+            {
+                error!("variable {id} has no finite value")
+            }
+            _ => error!("a fix's formula has no finite value"),
+        });
+        let value = call!(finite(Code::new(value), failure)).text;
         let result = self.parameters(Vec4::ZERO).code().text + ".x";
         let sums: Vec<_> = sums.into_iter().map(|(_, sum)| sum.code()).collect();
         let evaluation =
@@ -217,7 +227,7 @@ impl Lowering for OneThread<'_, '_, '_> {
         self.step.changes_with_state(survey)
     }
 
-    fn of_system(&mut self, value: &OfSystem) -> Result<String> {
+    fn of_system(&mut self, value: &OfSystem, width: Width) -> Result<String> {
         let step = &mut *self.step;
         let needs_extent =
             step.plan.follows_atoms && matches!(value, OfSystem::Edge(_) | OfSystem::Corner(_));
@@ -226,6 +236,7 @@ impl Lowering for OneThread<'_, '_, '_> {
             step.need_virial(if matches!(value, OfSystem::Virial(_)) { Detail::Full } else { Detail::Trace });
         }
         let code = match *value {
+            OfSystem::Edge(index) if width == Width::Double => call!(exact_box_edge(index as u32)),
             OfSystem::Edge(index) => call!(box_edge(index as u32)),
             OfSystem::Corner(axis) => call!(box_corner(axis as u32)),
             OfSystem::Virial(component) => call!(latest_virial(component as u32)),
@@ -273,7 +284,7 @@ impl Lowering for Rehearsal<'_, '_, '_> {
         !self.is_in_sum && self.step.changes_with_state(survey)
     }
 
-    fn of_system(&mut self, value: &OfSystem) -> Result<String> {
+    fn of_system(&mut self, value: &OfSystem, _: Width) -> Result<String> {
         match value {
             OfSystem::Sum { term, .. } => Self { is_in_sum: true, ..*self }.lower(term),
             OfSystem::Energy { with_fixes: true } if self.step.plan.has_energy_of_fixes => {

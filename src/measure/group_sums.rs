@@ -117,7 +117,9 @@ impl Family {
 
 /// The sums for the group functions that have been asked about, by their family, and their group and region.
 #[derive(Default)]
-pub(super) struct GroupSums(Mutex<HashMap<(Family, Vec<String>), Arc<Sums>>>);
+pub(super) struct GroupSums(Mutex<HashMap<Key, Arc<Sums>>>);
+
+type Key = (Family, Vec<String>);
 
 impl Names {
     /// The sums for a family of group functions, over a group and perhaps a region, unless the host must take them.

@@ -1,7 +1,7 @@
 //! Turning a formula with a value for each atom into WGSL, for `wgsl/state/atom.wgsl` and `measure/formula.wgsl`.
 //!
 //! Arithmetic is in `f32`, which keeps the relative precision of products. But a sum, a comparison, a remainder, a rounding or
-//! a sine needs the low digits of its arguments, and an id, a step or a time has more than `f32` holds. There the
+//! a sine needs the low digits of its arguments, and an id, a step, a time or a box's edge has more than `f32` holds. There the
 //! arguments are computed with `wgsl/lib/double.wgsl`. That choice goes by the formula's form, never by the step.
 
 use std::sync::Arc;
@@ -76,7 +76,8 @@ pub(crate) trait Lowering: Sized {
         false
     }
 
-    fn of_system(&mut self, _value: &OfSystem) -> Result<String> {
+    /// Only the cell's edges are ever asked for as a `Double`.
+    fn of_system(&mut self, _value: &OfSystem, _width: Width) -> Result<String> {
         Err(not_in_fixes("a sum over atoms"))
     }
 
@@ -107,6 +108,7 @@ enum Form {
     Float(String),
     /// WGSL for an `i32`.
     Integer(String),
+    OfSystem(OfSystem),
     Apply(&'static Function, Vec<Term>),
 }
 
@@ -159,7 +161,10 @@ impl Term {
             });
         }
         match expr {
-            Expr::OfSystem(value) => kernel.of_system(value).map(Self::float),
+            Expr::OfSystem(value) => Ok(Self {
+                form: Form::OfSystem(value.clone()),
+                has_digits: matches!(value, OfSystem::Edge(_)),
+            }),
             Expr::Name(_) | Expr::Query(..) | Expr::Reference(Reference { source: Source::Compute, .. })
                 if !survey.per_atom =>
             {
@@ -233,6 +238,7 @@ impl Term {
         let (function, arguments) = match &self.form {
             Form::Uniform(expr, _) => return kernel.uniform(expr, Width::Single),
             Form::Float(wgsl) => return Ok(wgsl.clone()),
+            Form::OfSystem(value) => return kernel.of_system(value, Width::Single),
             Form::Integer(wgsl) => return Ok(format!("f32({wgsl})")),
             Form::Apply(function, arguments) => (function, arguments),
         };
@@ -261,7 +267,8 @@ impl Term {
                     return Ok(format!("{name}({})", Self::doubles(arguments, kernel)?));
                 }
             }
-            Form::Float(_) | Form::Apply(..) => {}
+            Form::OfSystem(value) if self.has_digits => return kernel.of_system(value, Width::Double),
+            Form::Float(_) | Form::OfSystem(_) | Form::Apply(..) => {}
         }
         Ok(format!("double_from_float({})", self.single(kernel)?))
     }

@@ -220,7 +220,7 @@ impl Lowered {
         let totals = Buffer::zeroed(gpu, "sums", count * LIMBS)?;
         let assembly = state
             .assembly("sums")
-            .sources(&[wgsl!("measure/sums"), wgsl!("lib/dither")])
+            .source(wgsl!("measure/sums"))
             .sources(&FORMULA_SOURCES)
             .source(self.glue.clone())
             .set("SUM_SCALE", forces.sum_scale())

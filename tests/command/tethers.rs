@@ -65,3 +65,39 @@ fn fixes_and_output_see_the_state_as_lammps_does() {
         assert_eq!(column(&out, title).len(), 24);
     }
 }
+
+#[test]
+fn a_formula_of_the_state_with_no_finite_value_is_named() {
+    for fix in ["temp/rescale 1 v_bad 1 1 1", "langevin v_bad 1 1 1", "addforce v_bad 0 0", "heat 1 v_bad"] {
+        for formula in ["sqrt(-temp)", "1/(temp<0)"] {
+            let error = Folder::new().refuse(&format!(
+                "{CRYSTAL}velocity all create 300 1 \n variable bad equal {formula} \n fix 1 all nve \n fix 2 all {fix} \n run 5"
+            ));
+            assert_has(&error, &["variable bad has no finite value"]);
+        }
+    }
+}
+
+/// The forces of step 10 are those of the box that step 9 has left.
+#[test]
+fn a_tiny_strain_keeps_its_digits() {
+    let out = Folder::new().run(&format!(
+        "{CRYSTAL}variable strain equal 1e8*(lx/$(lx)-1) \n group one id 1 \n fix pull all deform 1 x erate 1e-5
+        fix set one setforce v_strain 0 0 \n fix seen one setforce 0 0 0 \n run 10 \n print \"found $(f_seen[1])\""
+    ));
+    assert_near(&printed(&out, "found"), &[9.0], 0.01, 0.0);
+}
+
+/// A body's moments do not depend on where it is.
+#[test]
+fn moments_keep_their_digits_far_from_the_origin() {
+    let [near, far] = [0, 700].map(|periods| {
+        let out = Folder::new().run(&format!(
+            "{CRYSTAL}group some id 1:13 \n displace_atoms some move $({periods}*lx) 0 0 units box \n velocity all create 300 1
+            variable product equal inertia(some,xy) \n variable spin equal angmom(some,z)
+            thermo_style custom step v_product v_spin \n fix 1 all nve \n run 2"
+        ));
+        [column(&out, "v_product"), column(&out, "v_spin")].concat()
+    });
+    assert_near(&far, &near, 0.0, 2e-6);
+}

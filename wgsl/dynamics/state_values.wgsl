@@ -9,6 +9,18 @@ fn box_edge(index: u32) -> f32 {
     return entry_of(box_matrix(), index);
 }
 
+// The same with all its digits, since a strain is a small difference of two lengths.
+fn exact_box_edge(index: u32) -> Double {
+    let span = box_span();
+    var exact = geometry.exact_length;
+    if index >= 3u {
+        exact = geometry.exact_tilt;
+    }
+    let fraction = double_multiply(double_from_integer(i32(exact.low[index % 3u] >> 1u)), double_from_float(0x1p-31f));
+    let share = entry_of(Upper(span[1] - span[0], (span[1] - span[0]).yzz), index);
+    return double_multiply(double_add(double_from_integer(i32(exact.high[index % 3u])), fraction), double_from_float(share));
+}
+
 fn box_corner(axis: u32) -> f32 {
     return (geometry.origin + upper_apply(period_matrix(), box_span()[0]))[axis];
 }
@@ -19,6 +31,15 @@ fn latest_virial(index: u32) -> f32 {
 
 fn latest_energy() -> f32 {
     return latest.energy;
+}
+
+// Ends the run if a formula has no finite value.
+fn finite(value: f32, failure: u32) -> f32 {
+    if is_within(value, 0x1p127f) {
+        return value;
+    }
+    halt_next(failure);
+    return 0.0;
 }
 
 // A thermostat's temperature, unless the host imposes one that is not 0.

@@ -58,7 +58,8 @@ fn displacement() -> vec3<f32> {
 
 fn from_corner() -> vec3<f32> {
     let keys = vec3(corner[0], corner[2u * LIMBS], corner[4u * LIMBS]);
-    return as_stored(unwrapped(), tick.zero) - bitcast<vec3<f32>>(select(~keys, keys ^ vec3(0x80000000u), keys >= vec3(0x80000000u)));
+    let place = vec3<i32>(bitcast<vec3<f32>>(select(~keys, keys ^ vec3(0x80000000u), keys >= vec3(0x80000000u))));
+    return displacement_from(Wide(vec3(0u), bitcast<vec3<u32>>(place)));
 }
 
 fn add_to_total(limb: u32, digit: u32) {
