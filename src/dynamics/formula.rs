@@ -26,6 +26,15 @@ pub(super) struct SummedFormula {
     pub evaluation: Code,
 }
 
+/// The name of the variable that a formula is, perhaps times a factor.
+fn variable_in(expr: &Expr) -> Option<&str> {
+    match expr {
+        Expr::Reference(Reference { source: Source::Variable, id, .. }) => Some(id),
+        Expr::Apply(_, parts) if matches!(parts[..], [_, Expr::Number(_)]) => variable_in(&parts[0]),
+        _ => None,
+    }
+}
+
 impl StepBuilder<'_, '_> {
     fn changes_with_state(&self, survey: &Survey) -> bool {
         survey.needs != Needs::NOTHING
@@ -128,13 +137,9 @@ impl StepBuilder<'_, '_> {
         let value = kernel.lower(expr)?;
         let OneThread { gathering, sums, .. } = kernel;
         // There is room for only so many messages.
-        let failure = self.failure(match expr {
-            Expr::Reference(Reference { source: Source::Variable, id, .. })
-                if self.plan.failures.len() < 10 =>
-            {
-                error!("variable {id} has no finite value")
-            }
-            _ => error!("a fix's formula has no finite value"),
+        let failure = self.failure(match variable_in(expr).filter(|_| self.plan.failures.len() < 10) {
+            Some(id) => error!("variable {id} has no finite value"),
+            None => error!("a fix's formula has no finite value"),
         });
         let value = call!(finite(Code::new(value), failure)).text;
         let result = self.parameters(Vec4::ZERO).code().text + ".x";

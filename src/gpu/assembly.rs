@@ -11,6 +11,7 @@ pub(crate) struct Assembly<'a> {
     gpu: &'a Gpu,
     shader: Shader,
     overrides: Overrides,
+    is_deferred: bool,
     buffers: Vec<(Cow<'static, str>, Binding<'a>)>,
 }
 
@@ -20,8 +21,14 @@ impl<'a> Assembly<'a> {
             gpu,
             shader: Shader::new(label, wgsl!("lib/dispatch")),
             overrides: Overrides::new(),
+            is_deferred: false,
             buffers: Vec::new(),
         }
+    }
+
+    /// Has its kernels compiled on other threads. They must be recorded by a [`Recorder`](super::Recorder), which reports a failure.
+    pub fn in_background(self) -> Self {
+        Self { is_deferred: true, ..self }
     }
 
     pub fn gpu(&self) -> &'a Gpu {
@@ -66,6 +73,10 @@ impl<'a> Assembly<'a> {
 
     pub fn dispatch(&self, entry: &str, workgroups: usize) -> Result<Dispatch> {
         let buffers: Vec<_> = self.buffers.iter().map(|(name, binding)| (&**name, *binding)).collect();
-        self.gpu.kernel(&self.shader, entry, &self.overrides)?.bind(self.gpu, &buffers, workgroups as u32)
+        let kernel = match self.is_deferred {
+            true => self.gpu.start_kernel(&self.shader, entry, &self.overrides, true)?,
+            false => self.gpu.kernel(&self.shader, entry, &self.overrides)?,
+        };
+        kernel.bind(self.gpu, &buffers, workgroups as u32)
     }
 }

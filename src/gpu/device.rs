@@ -179,23 +179,26 @@ impl Gpu {
     }
 
     /// Runs wgpu calls, and returns the error that wgpu would otherwise panic with.
-    #[cfg(not(target_family = "wasm"))]
     pub(crate) fn guarded<T>(&self, calls: impl FnOnce() -> T) -> Result<T> {
-        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
         self.check()?;
-        let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
-        let value = calls();
-        let errors: Vec<_> =
-            scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
-        errors.into_iter().next().map_or(Ok(value), |error| Err(error.into()))
+        catching(&self.device, calls)
     }
+}
 
-    /// A browser reports errors late, so there they surface at the next call or read-back.
-    #[cfg(target_family = "wasm")]
-    pub(crate) fn guarded<T>(&self, calls: impl FnOnce() -> T) -> Result<T> {
-        self.check()?;
-        Ok(calls())
-    }
+#[cfg(not(target_family = "wasm"))]
+pub(super) fn catching<T>(device: &wgpu::Device, calls: impl FnOnce() -> T) -> Result<T> {
+    use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+    let scopes = [Validation, Internal, OutOfMemory].map(|filter| device.push_error_scope(filter));
+    let value = calls();
+    let errors: Vec<_> =
+        scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+    errors.into_iter().next().map_or(Ok(value), |error| Err(error.into()))
+}
+
+/// A browser reports errors late, so there they surface at the next call or read-back.
+#[cfg(target_family = "wasm")]
+pub(super) fn catching<T>(_: &wgpu::Device, calls: impl FnOnce() -> T) -> Result<T> {
+    Ok(calls())
 }
 
 impl std::fmt::Debug for Gpu {

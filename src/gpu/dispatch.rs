@@ -129,9 +129,15 @@ impl Launch {
         &self.kernel.0.name
     }
 
+    /// Why its kernel could not be compiled, if it could not. It then records nothing.
+    pub fn failure(&self) -> Option<&Error> {
+        self.kernel.0.pipeline.get().as_ref().err()
+    }
+
     pub fn record(&self, pass: &mut wgpu::ComputePass<'_>, offset: u32) {
+        let Ok(pipeline) = self.kernel.0.pipeline.get() else { return };
         let offsets: &[u32] = if self.kernel.0.dynamic { &[offset] } else { &[] };
-        pass.set_pipeline(&self.kernel.0.pipeline);
+        pass.set_pipeline(pipeline);
         pass.set_bind_group(0, &self.bind_group, offsets);
         pass.dispatch_workgroups(self.grid[0], self.grid[1], 1);
     }

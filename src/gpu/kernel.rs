@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use super::background::Background;
+use super::device::catching;
 use super::{Error, Gpu, Result, Shader};
 
 /// Values for a shader's `override` constants.
@@ -41,7 +43,7 @@ pub struct Kernel(pub(super) Arc<Pipeline>);
 #[derive(Debug)]
 pub(super) struct Pipeline {
     pub name: Arc<str>,
-    pub pipeline: wgpu::ComputePipeline,
+    pub pipeline: Background<Result<wgpu::ComputePipeline>>,
     pub layout: wgpu::BindGroupLayout,
     /// The buffers that the entry point uses, by their names in the source.
     pub slots: Vec<(String, wgpu::BindGroupLayoutEntry)>,
@@ -49,7 +51,8 @@ pub(super) struct Pipeline {
 }
 
 struct Module {
-    compiled: wgpu::ShaderModule,
+    /// Made by the first kernel that needs it.
+    compiled: Arc<Background<Result<wgpu::ShaderModule>>>,
     parsed: naga::Module,
     info: naga::valid::ModuleInfo,
 }
@@ -105,6 +108,20 @@ impl Gpu {
     /// # Result::Ok(()) }).unwrap();
     /// ```
     pub fn kernel(&self, shader: &Shader, entry: &str, overrides: &Overrides) -> Result<Kernel> {
+        let kernel = self.start_kernel(shader, entry, overrides, false)?;
+        kernel.0.pipeline.get().as_ref().map_err(Clone::clone)?;
+        Ok(kernel)
+    }
+
+    /// The same, with the driver's part left for later, or to another thread. If that fails, so does the first
+    /// [`Recorder`](super::Recorder) that is given the kernel.
+    pub(super) fn start_kernel(
+        &self,
+        shader: &Shader,
+        entry: &str,
+        overrides: &Overrides,
+        has_thread: bool,
+    ) -> Result<Kernel> {
         let key = (shader.clone(), entry.to_owned(), overrides.clone());
         let mut cache = self.cache();
         cache.requests += 1;
@@ -115,14 +132,10 @@ impl Gpu {
         }
         let _charge = crate::profile::compiling();
         cache.trim();
-        let blame_shader = |error| match error {
-            Error::Argument(message) => shader.error(message),
-            other => other,
-        };
         if !cache.modules.contains_key(shader) {
-            cache.modules.insert(shader.clone(), self.module(shader).map_err(blame_shader)?);
+            cache.modules.insert(shader.clone(), self.module(shader)?);
         }
-        let kernel = self.pipeline(shader, &cache.modules[shader], entry, overrides).map_err(blame_shader)?;
+        let kernel = self.pipeline(shader, &cache.modules[shader], entry, overrides, has_thread)?;
         #[cfg(test)]
         cache.compiled.push(key.clone());
         cache.kernels.insert(key, (kernel.clone(), request));
@@ -143,15 +156,17 @@ impl Gpu {
             .collect()
     }
 
+    #[cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
     fn module(&self, shader: &Shader) -> Result<Module> {
         let (parsed, info) = shader.reflect()?;
-        let source = wgpu::ShaderSource::Wgsl(shader.text().into());
-        let descriptor = wgpu::ShaderModuleDescriptor { label: Some(&shader.label), source };
-        Ok(Module {
-            compiled: self.guarded(|| self.device().create_shader_module(descriptor))?,
-            parsed,
-            info,
-        })
+        let (device, shader) = (self.device().clone(), shader.clone());
+        let compile = move || {
+            let source = wgpu::ShaderSource::Wgsl(shader.text().into());
+            let descriptor = wgpu::ShaderModuleDescriptor { label: Some(&shader.label), source };
+            catching(&device, || device.create_shader_module(descriptor))
+                .map_err(|error| blame(&shader, error))
+        };
+        Ok(Module { compiled: Arc::new(Background::new(Box::new(compile), false)), parsed, info })
     }
 
     #[cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
@@ -161,6 +176,7 @@ impl Gpu {
         module: &Module,
         entry: &str,
         overrides: &Overrides,
+        has_thread: bool,
     ) -> Result<Kernel> {
         let slots = module.slots(shader, entry)?;
         if let Some((name, _)) = overrides.0.iter().find(|(_, bits)| !f64::from_bits(**bits).is_finite()) {
@@ -168,33 +184,49 @@ impl Gpu {
         }
         let dynamic = slots.iter().any(|(name, _)| Some(name.as_str()) == shader.dynamic);
         let entries: Vec<_> = slots.iter().map(|(_, entry)| *entry).collect();
-        let constants: Vec<_> =
-            overrides.0.iter().map(|(name, bits)| (name.as_str(), f64::from_bits(*bits))).collect();
         let name: Arc<str> =
             if shader.label == entry { entry.into() } else { format!("{}: {entry}", shader.label).into() };
-        let device = self.device();
-        self.guarded(|| {
-            let label = Some(&*name);
+        let (device, label) = (self.device().clone(), Some(&*name));
+        let layouts = self.guarded(|| {
             let layout = device
                 .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
-            let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            let descriptor = wgpu::PipelineLayoutDescriptor {
                 label,
                 bind_group_layouts: &[Some(&layout)],
                 immediate_size: 0,
-            });
-            let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label,
+            };
+            (device.create_pipeline_layout(&descriptor), layout)
+        });
+        let (pipeline_layout, layout) = layouts.map_err(|error| blame(shader, error))?;
+        let (module, shader, label) = (module.compiled.clone(), shader.clone(), name.clone());
+        let (entry, overrides) = (entry.to_owned(), overrides.clone());
+        let compile = move || {
+            let constants: Vec<_> =
+                overrides.0.iter().map(|(name, bits)| (name.as_str(), f64::from_bits(*bits))).collect();
+            let descriptor = wgpu::ComputePipelineDescriptor {
+                label: Some(&label),
                 layout: Some(&pipeline_layout),
-                module: &module.compiled,
-                entry_point: Some(entry),
+                module: module.get().as_ref().map_err(Clone::clone)?,
+                entry_point: Some(&entry),
                 compilation_options: wgpu::PipelineCompilationOptions {
                     constants: &constants,
                     ..Default::default()
                 },
                 cache: None,
-            });
-            Kernel(Arc::new(Pipeline { name: name.clone(), pipeline, layout, slots, dynamic }))
-        })
+            };
+            catching(&device, || device.create_compute_pipeline(&descriptor))
+                .map_err(|error| blame(&shader, error))
+        };
+        let pipeline = Background::new(Box::new(compile), has_thread);
+        Ok(Kernel(Arc::new(Pipeline { name, pipeline, layout, slots, dynamic })))
+    }
+}
+
+/// What wgpu refuses as a kernel is made is the shader's fault.
+fn blame(shader: &Shader, error: Error) -> Error {
+    match error {
+        Error::Argument(message) => shader.error(message),
+        other => other,
     }
 }
 

@@ -32,6 +32,7 @@
 
 mod adapter;
 mod assembly;
+mod background;
 mod buffer;
 mod device;
 mod dispatch;

@@ -90,6 +90,9 @@ impl Recorder {
     /// Records a dispatch, with its dynamic uniform, if it has one, moved by `offset` bytes.
     pub(crate) fn dispatch_at(&mut self, dispatch: &Dispatch, offset: u32) {
         for launch in &dispatch.0 {
+            if let Some(error) = launch.failure() {
+                self.roll_call = Err(error.clone());
+            }
             if let Some(stopwatch) = &mut self.stopwatch {
                 let timestamp_writes = Some(stopwatch.lap(&self.gpu, launch.name()));
                 let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };

@@ -221,6 +221,7 @@ impl State {
     /// The same, for a kernel that declares `system` and `struct Fixes` itself.
     pub fn bare_assembly(&self, label: &str) -> Assembly<'_> {
         let assembly = Assembly::new(&self.gpu, label)
+            .in_background()
             .sources(&system_sources())
             .sources(&[wgsl!("lib/fixed"), wgsl!("lib/sum")])
             .set("TRICLINIC", self.encoding.period.triclinic)

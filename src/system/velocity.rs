@@ -132,7 +132,8 @@ impl System {
     }
 
     pub fn zero_momentum(&mut self, group: Group) {
-        let drift = Body::of(self, |atom| atom.is_in(group)).velocity;
+        let Motion { momentum, mass, .. } = Motion::of(self, group);
+        let drift = if mass > 0.0 { momentum / mass } else { DVec3::ZERO };
         self.change(group, |atom| atom.velocity -= drift);
     }
 

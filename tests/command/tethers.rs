@@ -55,10 +55,12 @@ fn fixes_and_output_see_the_state_as_lammps_does() {
         {
             // Pressures, in bars, are small differences of large terms. Three of the runs have them as formulas.
             let is_pressure = title == "Press" || (title.starts_with("f_") && [1, 2, 6].contains(&(row / 2)));
+            // Forces are good to 5e-6 eV/Å, and this run's torque sums 32 of them, on arms of 4 Å.
+            let absolute = if row / 2 == 9 && !title.starts_with("c_") { 4e-4 } else { 2e-5 };
             assert_near(
                 &[ours],
                 &[theirs],
-                if is_pressure { 0.5 } else { 2e-5 },
+                if is_pressure { 0.5 } else { absolute },
                 if is_pressure { 0.0 } else { 2e-5 },
             );
         }
