@@ -13,7 +13,6 @@ use crate::error::Place;
 
 #[derive(Clone, Default)]
 pub(crate) struct Account {
-    pub label: String,
     /// The time that was neither spent compiling kernels nor waiting for the GPU.
     pub working: Duration,
     pub compiling: Duration,
@@ -103,14 +102,14 @@ pub(crate) fn start(label: &str) {
     }));
 }
 
-/// Ends them, and returns them with the longest first.
+/// Ends them, and returns them with their labels, the longest first.
 #[cfg(feature = "cli")]
-pub(crate) fn finish() -> Vec<Account> {
+pub(crate) fn finish() -> Vec<(String, Account)> {
     let Some(mut books) = BOOKS.take() else { return Vec::new() };
     books.settle();
-    let mut accounts: Vec<_> =
-        books.accounts.into_iter().map(|(label, account)| Account { label, ..account }).collect();
-    accounts.sort_by_key(|account| std::cmp::Reverse(account.working + account.compiling + account.waiting));
+    let mut accounts: Vec<_> = books.accounts.into_iter().collect();
+    accounts
+        .sort_by_key(|(_, account)| std::cmp::Reverse(account.working + account.compiling + account.waiting));
     accounts
 }
 

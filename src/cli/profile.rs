@@ -31,7 +31,8 @@ pub(super) async fn print(gpu: &Gpu, log: &mut Log) -> Result<()> {
         "\n{:>10} {:>12} {:>10} {:>8} {:>9}  Caused by",
         "Host ms", "compiling ms", "waiting ms", "waits", "MB read"
     ))?;
-    for Account { label, working, compiling, waiting, waits, bytes } in accounts.into_iter().take(MOST_LINES)
+    for (label, Account { working, compiling, waiting, waits, bytes }) in
+        accounts.into_iter().take(MOST_LINES)
     {
         let [working, compiling, waiting] = [working, compiling, waiting].map(milliseconds);
         let read = bytes as f64 / 1e6;
