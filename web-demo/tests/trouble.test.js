@@ -41,7 +41,7 @@ visit("a lost device is reported, and trying again goes on with the same script"
 function spoilSums() {
   const { createShaderModule } = GPUDevice.prototype;
   GPUDevice.prototype.createShaderModule = function (descriptor) {
-    const code = descriptor.code.replace("(term - vec4<f32>(whole))", "vec4(0.0)");
+    const code = descriptor.code.replace("(term + vec4<f32>(to_three))", "(vec4(3.0))");
     return createShaderModule.call(this, { ...descriptor, code });
   };
 }
