@@ -185,6 +185,12 @@ impl Error {
         self
     }
 
+    /// Without the place that was added last, for an error that is about to be given that place again.
+    pub(crate) fn without_outer_place(mut self) -> Self {
+        self.0.places.pop();
+        self
+    }
+
     /// The message with its lines shown, as a compiler would print it.
     pub(crate) fn render(&self, colour: bool) -> String {
         let Details { message, word, help, places, .. } = &*self.0;

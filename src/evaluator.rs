@@ -15,6 +15,8 @@ pub(crate) struct Tuning {
     pub skin: Option<f64>,
     pub lanes: Option<Lanes>,
     pub capacity: Option<Capacity>,
+    /// Room for atoms that are yet to be added.
+    pub spare_atoms: usize,
     /// The steps from one rebuild to the next, and the rebuilds from one sort to the next.
     pub rebuilds: Option<(u32, u64)>,
 }
@@ -51,7 +53,7 @@ impl Evaluator {
         stride: Stride,
         tuning: Tuning,
     ) -> Result<Self> {
-        let state = State::new(gpu, system, encoding, &field.elements)?;
+        let state = State::new(gpu, system, encoding, &field.elements, tuning.spare_atoms)?;
         // Each lane has only its share of a short list, and in a thin cell it gets all the images of its neighbours.
         let lanes = match field.longest().fast_path.as_ref().filter(|_| !state.encoding.is_thin()) {
             Some(path) if path.pairs.is_some() => Lanes::for_long_lists(gpu, state.atoms()),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DVec3, IVec3};
 
 use crate::driver::Driver;
-use crate::dynamics::fixes::Nve;
+use crate::dynamics::fixes::{Nve, Verlet};
 use crate::dynamics::{FixEntry, Receiver, Statistics};
 use crate::error::Result;
 use crate::gpu::Gpu;
@@ -107,7 +107,7 @@ pub(crate) fn crystal(cells: [i32; 3], boundary: Boundary, rattle: f64, seed: u3
     const SPACING: f64 = 5.431;
     let mut lattice = Lattice::new(LatticeStyle::Diamond);
     lattice.origin = DVec3::splat(0.125);
-    let lattice = lattice.scaled(Units::Metal, SPACING, None).unwrap();
+    let lattice = lattice.scaled(Units::Metal, 3, SPACING, None).unwrap();
     let cell = Cell::new(DVec3::ZERO, IVec3::from(cells).as_dvec3() * SPACING, None, boundary).unwrap();
     let mut system = System::new(Units::Metal, AtomStyle::Atomic, cell, 2).unwrap();
     system.masses = vec![28.0855, 29.9738];
@@ -126,7 +126,7 @@ pub(crate) fn sheared(mut system: System, tilt: DVec3) -> System {
 }
 
 pub(crate) fn heated(mut system: System, temperature: f64) -> System {
-    system.create_velocities(Group::ALL, Creation::new(temperature, 4711)).unwrap();
+    system.create_velocities(Group::ALL, Creation::new(temperature, 4711), &Default::default()).unwrap();
     system
 }
 
@@ -137,7 +137,12 @@ pub(crate) fn nve(system: System, potential: Arc<dyn Potential>) -> Driver {
 
 pub(crate) fn with_nve(mut driver: Driver, potential: Arc<dyn Potential>) -> Driver {
     driver.set_force_field(Ok(potential.into()));
-    driver.add_fix(FixEntry::new("move", "nve", Group::ALL, Box::new(Nve(Group::ALL))));
+    driver.add_fix(FixEntry::new(
+        "move",
+        "nve",
+        Group::ALL,
+        Box::new(Nve { group: Group::ALL, variant: Verlet::Plain }),
+    ));
     driver
 }
 

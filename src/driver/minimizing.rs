@@ -8,7 +8,7 @@ use web_time::Instant;
 use super::Driver;
 use super::running::Purpose;
 use super::truth::History;
-use crate::dynamics::{FixEntry, Receiver};
+use crate::dynamics::{FixEntry, Receiver, Start, Statics};
 use crate::error::{Kind, Result, ensure, unsupported};
 use crate::gpu::{Buffer, Gpu};
 use crate::measure::{Clock, Needs, Sample, Scope};
@@ -79,7 +79,11 @@ impl Minimizing<'_> {
     async fn allowance(&mut self, iterations: u64) -> u64 {
         let remote = self.driver.remote.clone();
         remote.permission().await;
-        if remote.wants_to_stop() { 0 } else { remote.take_steps(iterations).unwrap_or(iterations).max(1) }
+        if remote.wants_to_stop() || self.receiver.has_ended() || self.receiver.is_out_of_time() {
+            0
+        } else {
+            remote.take_steps(iterations).unwrap_or(iterations).max(1)
+        }
     }
 
     fn progress(&self) -> Progress {
@@ -240,9 +244,16 @@ impl Driver {
         let relaxations: Vec<_> =
             self.fixes.iter().filter_map(|entry| entry.fix.relaxes_cell()).cloned().collect();
         ensure!(relaxations.len() <= 1, "there can be only one `fix box/relax` at a time");
+        ensure!(relaxations.is_empty() || !self.fixes.iter().any(|entry| entry.counts_virial && matches!(entry.fix.in_statics(), Statics::Applied(_))), "`fix box/relax` cannot take the virial of fixes: set `fix_modify ID virial no`");
         let goal = Goal { iterations: goal.iterations.min(clock.span[1].abs_diff(self.step)), ..goal };
         self.clock = Clock { epoch: self.clock.epoch, ..clock };
-        (self.interruption, self.system.departed) = Default::default();
+        self.interruption = None;
+        self.set_up_fixes(
+            scope,
+            Start { is_new: true, takes_steps: false, minimizes: true, is_edited: true },
+            receiver,
+        )
+        .await?;
         self.start_tallies();
         self.announce_single_statics(receiver)?;
         // A minimisation on the host would not otherwise notice that the device is lost, before it or during it.
@@ -258,6 +269,7 @@ impl Driver {
         let relax = relaxations.into_iter().next();
         let mut outcome = minimize(&mut minimizing, settings, goal, relax, [cutoff, clock.timestep]).await?;
 
+        crate::state::check_none_lost(&minimizing.driver.system, cutoff)?;
         let last = minimizing.driver.step;
         // As in LAMMPS, the last step is dumped unless it is only the last that was allowed.
         minimizing.receiver.ends_at(last, outcome.reason != Stop::Iterations);

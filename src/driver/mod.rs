@@ -4,6 +4,7 @@
 //! [`Driver::sync`] fetches them. An edit sets the engine aside; the next run uploads into its buffers, in the same
 //! encoding, so atoms that were not touched get the same words back.
 
+mod fixes;
 mod interruption;
 mod minimizing;
 mod running;
@@ -24,8 +25,8 @@ use crate::io::checkpoint::{Checkpoint, SavedPairStyle};
 use crate::measure::{Clock, Sample};
 use crate::neighbor::HostList;
 use crate::potential::ForceField;
-use crate::state::{Continuation, FixState, SavedFix};
-use crate::system::{ATOMS_A_THREAD, Atom, Cell, System, Thermometer};
+use crate::state::{Continuation, SavedFix};
+use crate::system::{ATOMS_A_THREAD, Atom, Cell, Exclusion, Leaving, System};
 
 pub(crate) struct Driver {
     system: System,
@@ -156,7 +157,7 @@ impl Driver {
         &mut self.system
     }
 
-    /// The system, for adding and removing columns and nothing else. To add one, it must be in sync.
+    /// The system, for adding and removing columns and labels, and nothing else. To add a column, it must be in sync.
     pub fn for_columns(&mut self) -> &mut System {
         self.known.iter_mut().for_each(Sample::forget_atoms);
         &mut self.system
@@ -207,6 +208,10 @@ impl Driver {
         self.field = field.map(Arc::new);
     }
 
+    pub fn has_force_field(&self) -> bool {
+        self.field.is_ok()
+    }
+
     /// The force field's name for each atom type, if there is a force field.
     pub fn elements(&self) -> Option<Vec<String>> {
         let field = self.field.as_ref().ok()?;
@@ -226,59 +231,15 @@ impl Driver {
         self.tuning = tuning;
     }
 
-    pub fn fixes(&self) -> &[FixEntry] {
-        &self.fixes
+    /// Says what becomes of atoms that pass a fixed face.
+    pub fn set_leaving(&mut self, leaving: Leaving) {
+        self.system.leaving = leaving;
     }
 
-    /// Adds a fix, or puts it in the place of one with its id. Says whether it got its state from a checkpoint.
-    /// If it keeps a column, the system must be in sync.
-    pub fn add_fix(&mut self, mut entry: FixEntry) -> bool {
-        let resumed = self.take_saved(&entry.id, &entry.style).map(|state| entry.state = state).is_some();
-        self.known = None;
-        entry.column = entry.fix.column().map(|content| self.system.add_column(content));
-        if let Some(column) = entry.column {
-            self.system.columns.assign(column, entry.as_owner());
-        }
-        self.interruption.iter_mut().for_each(|kept| kept.fixes.push(SavedFix::from(&entry)));
-        match self.fixes.iter_mut().find(|known| known.id == entry.id) {
-            Some(old) => *old = entry,
-            None => self.fixes.push(entry),
-        }
-        resumed
-    }
-
-    /// What a checkpoint has for a fix with this id and style, which it then forgets.
-    fn take_saved(&mut self, id: &str, style: &str) -> Option<FixState> {
-        let saved = self.continuation.fixes.extract_if(.., |saved| saved.id == id && saved.style == style);
-        saved.last().map(|saved| saved.state)
-    }
-
-    fn place_of_fix(&self, id: &str) -> Result<usize> {
-        let ids = || self.fixes.iter().map(|entry| entry.id.as_str());
-        ids().position(|known| known == id).ok_or_else(|| error!("there is no fix `{id}`").suggest(id, ids()))
-    }
-
-    pub fn fix_mut(&mut self, id: &str) -> Result<&mut FixEntry> {
-        self.known = None;
-        self.place_of_fix(id).map(|place| &mut self.fixes[place])
-    }
-
-    /// Looks up the temperatures that `fix_modify` has named.
-    pub fn update_thermometers(&mut self, look_up: impl Fn(&str) -> Result<Thermometer>) -> Result<()> {
-        for FixEntry { id, fix, temperature, .. } in &mut self.fixes {
-            if let Some((thermometer, (name, group))) = fix.thermometer().zip(temperature.as_mut()) {
-                *thermometer = look_up(name).map_err(|error| error.prefixed(&format!("fix {id}: ")))?;
-                *group = thermometer.group;
-            }
-        }
-        Ok(())
-    }
-
-    pub fn remove_fix(&mut self, id: &str) -> Result<()> {
-        let entry = self.fixes.remove(self.place_of_fix(id)?);
-        self.system.columns.remove(&entry.as_owner());
-        self.known.iter_mut().for_each(|sample| sample.fixes.retain(|report| report.id != id));
-        Ok(())
+    /// Says which atoms do not see each other. The system must be in sync.
+    pub fn set_exclusions(&mut self, exclusions: Vec<Exclusion>) {
+        self.drop_engine();
+        self.system.exclusions = exclusions;
     }
 
     pub fn step(&self) -> i64 {

@@ -2,7 +2,7 @@
 
 use super::Driver;
 use super::truth::{History, Truth};
-use crate::dynamics::{Ending, Engine, FixEntry, Job, Receiver, Statistics};
+use crate::dynamics::{Ending, Engine, FixEntry, Job, Receiver, Start, Statistics};
 use crate::error::{Result, bail, error};
 use crate::gpu::Gpu;
 use crate::measure::{Clock, Needs, Sample, Scope};
@@ -66,7 +66,12 @@ impl Driver {
         (self.clock, self.iterations_as_time) = (clock, 0);
         self.continuation.fixes.clear();
         self.system.columns.drop_unowned();
-        self.system.departed = Default::default();
+        self.set_up_fixes(
+            scope,
+            Start { is_new: clock.ramp[0] == self.step, takes_steps, minimizes: false, is_edited: false },
+            receiver,
+        )
+        .await?;
         self.history = match self.history {
             _ if takes_steps => History::Stepped,
             History::Minimised
@@ -151,6 +156,16 @@ impl Driver {
             encoding =
                 self.continuation.encoding.take().filter(|encoding| encoding.holds(&self.system, cutoff));
             if encoding.is_none() {
+                // Atoms that have left before a run do not count in it.
+                let freedoms = self.system.freedoms;
+                if purpose == Purpose::Run && self.system.drop_lost() {
+                    (
+                        self.system.freedoms,
+                        self.continuation.signature,
+                        self.interruption,
+                        self.static_energy,
+                    ) = (freedoms, None, None, None);
+                }
                 self.system.settle();
                 encoding = Some(Encoding::new(&self.system, cutoff)?);
             }
@@ -186,6 +201,9 @@ impl Driver {
         let Truth::Gpu(engine) = &mut self.truth else { unreachable!() };
         let ending = work(engine, &mut job).await;
         self.step = job.reached;
+        if purpose == Purpose::Run {
+            self.clock = job.clock;
+        }
         if ending.is_err() {
             self.known = None;
             // If the device is lost, so are the atoms, and whatever needs them says so.

@@ -10,8 +10,7 @@ use super::running::Purpose;
 use crate::dynamics::{FixEntry, Receiver, StaticForces, Statics};
 use crate::error::Result;
 use crate::gpu::Gpu;
-use crate::measure::{Needs, Sample, Scope, Totals};
-use crate::potential::host;
+use crate::measure::{Needs, Sample, Scope};
 use crate::potential::host_forces::{self, HostForces};
 use crate::system::{ATOMS_A_THREAD, Group, System};
 
@@ -73,32 +72,35 @@ impl Driver {
         self.set_engine_aside();
         self.continuation.signature = None;
         set_forces(&mut self.system, &potential.forces);
-        let mut sample = self.sample_of(potential, needs)?;
+        let mut sample = Sample::of_potential(&*self.field()?, &self.system, self.step, potential, needs)?;
         sample.complete(&self.system, needs);
 
         let mut forces = Cow::from(&potential.forces);
-        let (mut reports, mut energy) = (Vec::new(), sample.totals.energy);
+        let (mut reports, mut columns, mut energy) = (Vec::new(), Vec::new(), sample.totals.energy);
         for entry in &self.fixes {
             let scope = scope.at(&self.system, &sample, self.clock);
             let column = entry.column.map(|id| self.system.columns.find(id)).transpose()?;
             let column = column.map_or(&[][..], |(_, column)| &column.values);
             let adjusted = match entry.fix.in_statics() {
                 Statics::Applied(force) => {
-                    force.adjust_forces(StaticForces { scope, column, forces: forces.to_mut() }).map(Some)
+                    let (forces, mut written) = (forces.to_mut(), None);
+                    let report =
+                        force.adjust_forces(StaticForces { scope, column, forces, written: &mut written });
+                    columns.extend(entry.column.zip(written));
+                    report.map(Some)
                 }
                 Statics::Absent | Statics::Bath | Statics::Steers => Ok(None),
             };
             let adjusted = adjusted.map_err(|error| error.prefixed(&format!("fix {}: ", entry.id)))?;
             energy += adjusted.as_ref().map_or(0.0, |report| report.potential);
-            reports.push(
-                adjusted.map_or_else(
-                    || entry.report(&self.system, &sample.cell),
-                    |report| entry.labelled(report),
-                ),
-            );
+            reports.push(adjusted.map_or_else(
+                || entry.report(&self.system, &sample.cell, self.step),
+                |report| entry.labelled(report),
+            ));
         }
-        if has_forces {
-            sample.system.iter_mut().chain([&mut self.system]).for_each(|system| set_forces(system, &forces));
+        for system in sample.system.iter_mut().chain([&mut self.system]).filter(|_| has_forces) {
+            set_forces(system, &forces);
+            columns.iter().for_each(|(id, values)| system.columns.set(*id, values.clone()));
         }
         sample.fixes = reports;
         sample.totals.force_norm = forces.iter().map(|force| force.length_squared()).sum::<f64>().sqrt();
@@ -118,7 +120,8 @@ impl Driver {
         self.sync().await?;
         let Some(gpu) = gpu else {
             let potential = self.potential_on_host()?;
-            let mut sample = self.sample_of(&potential, needs)?;
+            let mut sample =
+                Sample::of_potential(&*self.field()?, &self.system, self.step, &potential, needs)?;
             sample.complete(&self.system, Needs::ATOMS);
             sample.system.iter_mut().for_each(|system| set_forces(system, &potential.forces));
             return Ok(sample);
@@ -141,20 +144,5 @@ impl Driver {
         let field = self.field()?;
         self.edit().settle();
         host_forces::evaluate(&field, &self.system, &mut self.host_list)
-    }
-
-    /// The potential's part of a sample.
-    fn sample_of(&self, potential: &HostForces, needs: Needs) -> Result<Sample> {
-        let totals = Totals { virial: potential.virial, ..Totals::default() };
-        let mut sample = Sample { holds: Needs::TOTALS, totals, ..Sample::empty(&self.system, self.step) };
-        sample.set_energies(potential.energies.clone());
-        if !needs.quantities().is_empty() {
-            let (shares, _) = host::evaluate(&*self.field()?, &self.system)?;
-            sample.holds = Needs { energies: true, virials: true, centroids: true, ..sample.holds };
-            sample.energies = shares.iter().map(|share| share.energy).collect();
-            sample.virials = shares.iter().map(|share| share.virial).collect();
-            sample.centroids = shares.iter().map(|share| share.centroid).collect();
-        }
-        Ok(sample)
     }
 }

@@ -9,7 +9,7 @@ use super::{FixEntry, Receiver, Remote};
 use crate::error::Result;
 use crate::evaluator::{Evaluator, Stride, Tuning};
 use crate::gpu::{Dispatch, Gpu, wgsl};
-use crate::measure::{Clock, Sampler, Scope};
+use crate::measure::{Clock, FixReport, Sampler, Scope};
 use crate::neighbor::{Lists, Schedule};
 use crate::potential::ForceField;
 use crate::state::{Continuation, Encoding, FixWords};
@@ -39,6 +39,13 @@ pub(crate) struct Job<'a> {
     /// If the job takes no step and its terms' energies are to be in `f64`, where those are kept once they are known. While
     /// they are not, the host's atoms must be up to date.
     pub static_energy: Option<&'a mut Option<Vec<f64>>>,
+}
+
+impl Job<'_> {
+    /// What the fixes show, if their states are those of a step.
+    pub fn reports(&self, step: i64) -> Vec<FixReport> {
+        self.fixes.iter().map(|entry| entry.report(self.system, &self.system.cell, step)).collect()
+    }
 }
 
 /// A part of a tick.
@@ -107,6 +114,9 @@ impl Engine {
         if self.evaluator.can_reload(job.system, &encoding) {
             self.reload(job, encoding)?;
         } else {
+            // A system that has outgrown its buffers will go on growing.
+            let atoms = job.system.atoms.len();
+            job.tuning.spare_atoms = if atoms > self.evaluator.state.room() { atoms / 32 + 64 } else { 0 };
             *self = Self::new(&self.evaluator.state.gpu.clone(), job, encoding).await?;
         }
         self.configure(job, None)
@@ -122,6 +132,7 @@ impl Engine {
             job,
             Occasion {
                 minimizes: job.minimizes,
+                only_measures: job.measure_only,
                 starting: receiver.is_some(),
                 span: self.evaluator.state.encoding.span,
             },
@@ -230,7 +241,9 @@ impl Engine {
 
     /// Whether the next run can use the atoms where they are: their encoding still suits the cell, and no column has come or gone.
     pub fn serves(&self, system: &System) -> bool {
-        self.evaluator.state.encoding.is_thick_enough() && self.evaluator.state.has_columns_of(system)
+        self.evaluator.state.encoding.is_thick_enough()
+            && self.evaluator.state.encoding.notices_leaving(system)
+            && self.evaluator.state.has_columns_of(system)
     }
 
     pub fn lists(&self) -> &Lists {

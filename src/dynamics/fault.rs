@@ -43,17 +43,20 @@ impl Engine {
             "a fix's WGSL uses more sums, reports or totals than its `join` has asked for"
         );
         let of_fixes = header.reasons / FIRST_OF_FIXES;
-        if let Some(failure) = self.plan.failures.get(of_fixes.trailing_zeros() as usize) {
+        let culprit = order.get(header.culprit as usize).map_or(0, |&index| index as usize);
+        if let Some((failure, names_atom)) = self.plan.failures.get(of_fixes.trailing_zeros() as usize) {
             job.continuation.signature = None;
-            return Err(failure.clone());
+            let atom = job
+                .system
+                .atoms
+                .get(culprit)
+                .filter(|_| *names_atom)
+                .map(|atom| format!("atom {} ", atom.id));
+            return Err(failure.clone().prefixed(&atom.unwrap_or_default()));
         }
         if has(OUT_OF_RANGE | RUNAWAY | CELL_RUNAWAY) {
             job.continuation.signature = None;
-            return Err(explain(
-                job,
-                order.get(header.culprit as usize).map_or(0, |&index| index as usize),
-                header.reasons,
-            ));
+            return Err(explain(job, culprit, header.reasons));
         }
         if has(TOO_SKEWED) {
             let flips = flip_back(job.system);
@@ -61,6 +64,7 @@ impl Engine {
                 .iter_mut()
                 .for_each(|entry| entry.fix.flipped(&mut entry.state, flips, &job.system.cell));
         }
+        job.system.drop_lost();
         self.renew(job, None).await
     }
 }

@@ -5,10 +5,13 @@ use glam::DVec3;
 use super::fixes::BoxRelax;
 use super::plan::Plan;
 use super::step_builder::StepBuilder;
+use super::{HostEvent, PressureTarget};
 use crate::error::Result;
+use crate::expr::Expr;
 use crate::measure::{FixReport, Scope};
 use crate::state::{FixState, SavedFix};
 use crate::system::{Cell, ColumnId, Content, Group, Owner, System, Thermometer};
+use crate::text::Files;
 
 /// Only [`Self::join`] decides what happens in a run. Leaving out another method can cost a warning or an output, or have
 /// the fix refused, but gives no wrong number.
@@ -21,9 +24,43 @@ pub(crate) trait Fix: Send + Sync {
         None
     }
 
-    /// Its outputs, `f_ID`, given its state and the cell at some step. Its `potential` counts only after
-    /// `fix_modify energy yes`.
-    fn report(&self, _state: &FixState, _system: &System, _cell: &Cell) -> FixReport {
+    /// Whether that column is also its output for each atom.
+    fn shows_column(&self) -> bool {
+        false
+    }
+
+    /// Whether it counts time from the step of its definition, which is then the first of its notes.
+    fn counts_from_its_definition(&self) -> bool {
+        false
+    }
+
+    /// Whether it needs the atoms on the host before a run.
+    fn sets_up(&self, _state: &FixState, _start: Start) -> bool {
+        false
+    }
+
+    /// What it then does. Says whether it has changed the atoms or its column.
+    fn set_up(&self, _event: HostEvent<'_>) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// The degrees of freedom that it takes away, each with the bits of the groups that lose them.
+    fn constraints(&self, _state: &FixState, _system: &System) -> Vec<(u32, u32)> {
+        Vec::new()
+    }
+
+    /// The dynamic group that it fills.
+    fn fills_group(&self) -> Option<Group> {
+        None
+    }
+
+    /// Whether it sets the timestep. Its report must then have the `tempo`.
+    fn sets_timestep(&self) -> bool {
+        false
+    }
+
+    /// Its outputs, `f_ID`. Its `potential` and its `virial` count only as `fix_modify` says.
+    fn report(&self, _at: Reporting<'_>) -> FixReport {
         FixReport::default()
     }
 
@@ -44,6 +81,11 @@ pub(crate) trait Fix: Send + Sync {
 
     /// The thermometer that `fix_modify temp` replaces.
     fn thermometer(&mut self) -> Option<&mut Thermometer> {
+        None
+    }
+
+    /// The target whose terms `fix_modify press` chooses.
+    fn pressure(&mut self) -> Option<&mut PressureTarget> {
         None
     }
 
@@ -69,6 +111,48 @@ pub(crate) trait Fix: Send + Sync {
     }
 }
 
+/// What a fix's parser is told once the fix is defined.
+#[derive(Clone, Copy)]
+pub(crate) struct Definition<'a> {
+    pub group: Group,
+    /// Its atoms may be out of date.
+    pub system: &'a System,
+    pub lattice_spacing: DVec3,
+    pub files: &'a dyn Files,
+}
+
+impl Definition<'_> {
+    /// The length of a unit of distance along each axis.
+    pub fn scale(&self, in_lattice_units: bool) -> DVec3 {
+        if in_lattice_units { self.lattice_spacing } else { DVec3::ONE }
+    }
+
+    /// An atom type as the script counts it, checked and counted from 0.
+    pub fn kind(&self, number: usize) -> Result<u32> {
+        self.system.kind(number)
+    }
+}
+
+/// How a run or a minimisation starts.
+#[derive(Clone, Copy)]
+pub(crate) struct Start {
+    /// Whether it is no later piece of a run whose `start` is an earlier step.
+    pub is_new: bool,
+    pub takes_steps: bool,
+    pub minimizes: bool,
+    /// Whether the atoms may be other than the last step has left them.
+    pub is_edited: bool,
+}
+
+/// A fix's state at some step.
+#[derive(Clone, Copy)]
+pub(crate) struct Reporting<'a> {
+    pub state: &'a FixState,
+    pub system: &'a System,
+    pub cell: &'a Cell,
+    pub step: i64,
+}
+
 pub(crate) enum Statics<'f> {
     /// The minimiser refuses the fix if it has a hook in [`Phase::PostForce`](super::Phase).
     Absent,
@@ -90,6 +174,23 @@ pub(crate) struct StaticForces<'a> {
     /// The fix's column, if it has one.
     pub column: &'a [DVec3],
     pub forces: &'a mut [DVec3],
+    /// New values for its column.
+    pub written: &'a mut Option<Vec<DVec3>>,
+}
+
+impl StaticForces<'_> {
+    /// The places of a group's atoms that are in a region, if one is named.
+    pub fn selected(&self, group: Group, region: Option<&String>) -> Result<Vec<usize>> {
+        let (system, region) = (self.scope.system()?, region.map(|id| self.scope.region(id)).transpose()?);
+        let mut atoms = system.indices(group);
+        atoms.retain(|&index| region.iter().all(|region| region.contains(system.atoms[index].position)));
+        Ok(atoms)
+    }
+
+    /// The value of a formula that is the same for all atoms.
+    pub fn number(&self, expr: &Expr) -> Result<f64> {
+        self.scope.names.survey(expr).and_then(|_| self.scope.number(expr))
+    }
 }
 
 /// A fix as a simulation holds it.
@@ -100,10 +201,13 @@ pub(crate) struct FixEntry {
     pub fix: Box<dyn Fix>,
     pub state: FixState,
     pub column: Option<ColumnId>,
-    /// `fix_modify energy`.
+    /// `fix_modify energy` and `virial`.
     pub counts_energy: bool,
-    /// The compute that `fix_modify temp` names, and that compute's group.
+    pub counts_virial: bool,
+    /// The compute that is its temperature, and that compute's group.
     pub temperature: Option<(String, Group)>,
+    /// The compute that `fix_modify press` names.
+    pub pressure: Option<String>,
 }
 
 impl FixEntry {
@@ -116,12 +220,14 @@ impl FixEntry {
             state: FixState::default(),
             column: None,
             counts_energy: false,
+            counts_virial: false,
+            pressure: None,
             temperature: None,
         }
     }
 
-    pub fn report(&self, system: &System, cell: &Cell) -> FixReport {
-        self.labelled(self.fix.report(&self.state, system, cell))
+    pub fn report(&self, system: &System, cell: &Cell, step: i64) -> FixReport {
+        self.labelled(self.fix.report(Reporting { state: &self.state, system, cell, step }))
     }
 
     /// Completes a report that the fix has made.
@@ -129,6 +235,7 @@ impl FixEntry {
         FixReport {
             id: self.id.clone(),
             potential: if self.counts_energy { report.potential } else { 0.0 },
+            virial: if self.counts_virial { report.virial } else { [0.0; 6] },
             ..report
         }
     }

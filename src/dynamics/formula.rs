@@ -4,7 +4,7 @@
 //! state, such as `temp`, `lx` or `xcm`, becomes sums over atoms and a global hook, if `measure/spelled_out.rs` can put it so.
 //! Anything else makes the run wait for the host at each step.
 
-use glam::Vec4;
+use glam::{Vec3, Vec4};
 
 use super::handle::{Argument, Code, Handle, Sums, call};
 use super::plan::TickContext;
@@ -13,8 +13,8 @@ use super::step_builder::StepBuilder;
 use crate::error::{Result, ensure, error};
 use crate::expr::{Expr, OfSystem, Reference, Source, Variable};
 use crate::gpu::wgsl;
-use crate::measure::{Lowering, Needs, REGION_ROWS, Scope, Survey, Width};
-use crate::system::Group;
+use crate::measure::{LoweredRegion, Lowering, Needs, REGION_ROWS, Sample, Scope, Survey, Width};
+use crate::system::{Group, Region};
 
 /// A formula of sums over atoms. Its hooks are put in ahead of the first hook that uses its result.
 pub(super) struct SummedFormula {
@@ -59,6 +59,51 @@ impl StepBuilder<'_, '_> {
         self.selection(group, region).map(Handle::from_text)
     }
 
+    /// Four formulas with one value for all atoms.
+    pub fn four(&mut self, row: [&Expr; 4]) -> Result<Handle<Vec4>> {
+        self.row(row).map(Handle::from_text)
+    }
+
+    /// Three that may have a value for each atom. One that is missing is 0.
+    pub fn per_atom_vector(&mut self, components: &[Option<Expr>; 3]) -> Result<Handle<Vec3>> {
+        let [x, y, z] = components
+            .each_ref()
+            .map(|given| given.as_ref().map_or(Ok(Handle::zero()), |expr| self.per_atom(expr)));
+        Ok([x?, y?, z?].into())
+    }
+
+    /// Three with one value for all atoms, likewise.
+    pub fn vector(&mut self, components: &[Option<Expr>; 3]) -> Result<Handle<Vec3>> {
+        let [x, y, z] = components.each_ref().map(|given| given.as_ref().unwrap_or(&Expr::Number(0.0)));
+        Ok(self.four([x, y, z, &0.0.into()])?.member(".xyz", Vec4::truncate))
+    }
+
+    /// A region's tests and faces.
+    pub fn region(&mut self, region: &Region<Expr>) -> Result<LoweredRegion> {
+        self.add_formula_sources();
+        self.source(wgsl!("measure/surface"));
+        LoweredRegion::new(self, region)
+    }
+
+    /// Whether [`Self::per_atom`] can take a formula.
+    pub fn can_evaluate(&self, expr: &Expr) -> bool {
+        Rehearsal { step: self, is_in_sum: true }.lower(expr).is_ok()
+    }
+
+    /// Has the formulas that follow evaluated for the step that is being started, as the phases that move atoms need.
+    pub fn look_ahead(&mut self) {
+        self.looks_ahead = true;
+    }
+
+    /// Sees to it that what the host tabulates for each tick can evaluate a formula, if need be by a wait at each step.
+    pub fn needs_on_host(&mut self, expr: &Expr) -> Result<()> {
+        let survey = self.survey_of_uniform(expr)?;
+        if self.changes_with_state(&survey) {
+            self.plan.lockstep = Some(self.plan.lockstep.unwrap_or_default() | survey.needs);
+        }
+        Ok(())
+    }
+
     /// The temperature that a thermostat aims for.
     pub fn temperature(&mut self, expr: &Expr) -> Result<Handle<f32>> {
         self.plan.has_thermostat = true;
@@ -79,6 +124,7 @@ impl StepBuilder<'_, '_> {
 
     fn add_formula_sources(&mut self) {
         self.source(wgsl!("measure/formula"));
+        self.source(wgsl!("measure/region"));
         self.source(wgsl!("lib/double"));
     }
 
@@ -105,9 +151,16 @@ impl StepBuilder<'_, '_> {
             _ => String::new(),
         };
         let (expr, waits) = (self.simplified(expr)?, self.changes_with_state(&survey));
-        let form = format!("{expr:?}");
+        let (form, looks_ahead) = (format!("{expr:?}"), self.looks_ahead);
         let first = self.tabulate(width.word_count(), move |tick, words| {
-            let value = tick.scope.number(&expr).map_err(|error| error.prefixed(&place))?;
+            let view = tick.scope.view()?;
+            let ahead = looks_ahead.then(|| Sample {
+                step: tick.next_step,
+                ..if waits { view.sample.clone() } else { Sample::empty(view.system, 0) }
+            });
+            let scope =
+                ahead.as_ref().map_or(tick.scope, |sample| tick.scope.at(view.system, sample, tick.clock));
+            let value = scope.number(&expr).map_err(|error| error.prefixed(&place))?;
             adjust(value, tick).map(|value| words.extend(width.words(value)))
         });
         if waits {
@@ -243,6 +296,15 @@ impl Lowering for OneThread<'_, '_, '_> {
         let code = match *value {
             OfSystem::Edge(index) if width == Width::Double => call!(exact_box_edge(index as u32)),
             OfSystem::Edge(index) => call!(box_edge(index as u32)),
+            OfSystem::Timestep => call!(present_timestep()),
+            OfSystem::Time => {
+                let looks_ahead = step.looks_ahead;
+                let time =
+                    call!(time_at(
+                        step.count(move |tick| if looks_ahead { tick.next_step } else { tick.step } as u32)
+                    ));
+                if width == Width::Double { time } else { call!(double_to_float(time)) }
+            }
             OfSystem::Corner(axis) => call!(box_corner(axis as u32)),
             OfSystem::Virial(component) => call!(latest_virial(component as u32)),
             OfSystem::Energy { .. } => {

@@ -104,7 +104,7 @@ impl From<[Handle<f32>; 3]> for Handle<Vec3> {
     }
 }
 
-/// The one struct of a fix that outlasts steps, runs and restarts. Any hook may take it by value. A global hook that is
+/// A struct of a fix that outlasts steps, runs and restarts. Any hook may take it by value. A global hook that is
 /// to change it takes `&mut memory`, which in WGSL is a `ptr<function, T>`.
 pub(crate) struct Memory<T>(pub(super) Handle<T>);
 

@@ -11,14 +11,17 @@ use crate::state::action;
 /// step and starts the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Phase {
+    /// Where dynamic groups are filled.
+    Regroup,
     /// The only one where `atom.force` may be changed.
     PostForce,
     /// When the total force is known, and velocities are still those of the half step.
     AfterForces,
     FinalIntegrate,
     EndOfStep,
-    /// The only one where `atom.travel` may be changed. The atom moves by that once all its hooks have run.
+    /// In this and the next, `atom.travel` may be changed. The atom moves by that once its stage's hooks have run.
     InitialIntegrate,
+    PostIntegrate,
 }
 
 #[derive(Clone)]
@@ -36,6 +39,8 @@ pub(crate) struct Hook {
     pub(super) code: Code,
     /// The names of all that it calls or touches in WGSL, which the plan fills in.
     pub(super) reach: BTreeSet<String>,
+    /// Whether its fix's virial counts.
+    pub(super) counts_virial: bool,
     pub(super) may_run_early: bool,
     pub(super) only_after_rescaling: bool,
 }
@@ -44,8 +49,8 @@ impl Hook {
     pub(super) fn new(phase: Phase, fix: usize, global: bool, code: Code) -> Self {
         let actions = match phase {
             Phase::PostForce | Phase::AfterForces => action::COMPUTE_FORCES,
-            Phase::FinalIntegrate | Phase::EndOfStep => action::FINISH_STEP,
-            Phase::InitialIntegrate => action::START_STEP,
+            Phase::Regroup | Phase::FinalIntegrate | Phase::EndOfStep => action::FINISH_STEP,
+            Phase::InitialIntegrate | Phase::PostIntegrate => action::START_STEP,
         };
         let reach = BTreeSet::new();
         Self {
@@ -56,6 +61,7 @@ impl Hook {
             function: String::new(),
             code,
             reach,
+            counts_virial: false,
             may_run_early: false,
             only_after_rescaling: false,
         }
@@ -71,6 +77,18 @@ impl Hook {
     /// Has it also run when a run is set up, unless that simply goes on from the last.
     pub fn also_at_set_up(&mut self) -> &mut Self {
         self.actions |= action::SET_UP;
+        self
+    }
+
+    /// Has it run only for a run's first forces.
+    pub fn only_at_set_up(&mut self) -> &mut Self {
+        self.actions = action::SET_UP;
+        self
+    }
+
+    /// Leaves it out of a run's first forces.
+    pub fn not_at_set_up(&mut self) -> &mut Self {
+        self.actions = action::FINISH_STEP;
         self
     }
 
@@ -103,7 +121,20 @@ impl Hook {
     }
 
     pub(super) fn uses_cell(&self) -> bool {
-        self.reach.contains("geometry")
+        self.reach.contains("geometry") || self.reach.contains("box_flow")
+    }
+
+    pub(super) fn adds_virial(&self) -> bool {
+        self.reach.contains("add_virial") && self.counts_virial
+    }
+
+    pub(super) fn reads_neighbors(&self) -> bool {
+        self.reach.contains("count_neighbors")
+    }
+
+    /// Whether its stage changes atoms' positions.
+    pub(super) fn moves(&self) -> bool {
+        !self.global && (self.phase >= Phase::InitialIntegrate || self.reach.contains("displace"))
     }
 
     pub(super) fn changes_cell(&self) -> bool {
@@ -120,7 +151,7 @@ impl Hook {
         for (assignment, is_allowed) in [
             (assigns::FORCE, *phase == Phase::PostForce),
             (assigns::VELOCITY, *phase > Phase::AfterForces),
-            (assigns::TRAVEL, *phase == Phase::InitialIntegrate),
+            (assigns::TRAVEL, *phase >= Phase::InitialIntegrate),
             (assigns::POSITION, reach.contains("displace")),
         ] {
             let member = assignment.trim_end_matches(" =");

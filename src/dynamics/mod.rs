@@ -20,10 +20,11 @@ mod shared;
 mod stages;
 mod step_builder;
 mod ticks;
+mod weighing;
 
 pub(crate) use engine::{Engine, Job};
-use events::HostEvent;
-pub(crate) use fix::{Fix, FixEntry, StaticForce, StaticForces, Statics};
+pub(crate) use events::{HostEvent, Steps};
+pub(crate) use fix::{Definition, Fix, FixEntry, Reporting, Start, StaticForce, StaticForces, Statics};
 use handle::Handle;
 pub(crate) use handle::{Argument, Code, call, member};
 pub(crate) use hook::Phase;

@@ -15,7 +15,7 @@ use crate::error::{Error, Result, ensure};
 use crate::gpu::{Assembly, Dispatch, Layout, Outline};
 use crate::measure::{Clock, Needs, Sample, Scope};
 use crate::state::{
-    FixWords, MAX_FIX_WORDS, MAX_TALLIES, MAX_TICK_VALUES, MOST_MAXIMA, TALLY_WORDS, exact_tally, reason,
+    FixWords, MAX_FIX_VALUES, MAX_FIX_WORDS, MAX_TALLIES, MOST_MAXIMA, TALLY_WORDS, action, exact_tally, reason,
     tally_words,
 };
 use crate::system::{Group, PARAMETERS};
@@ -61,7 +61,8 @@ pub(super) struct FixSlots {
     /// Whether the fix has not joined, and its state is to be left alone.
     pub is_absent: bool,
     pub sources: Vec<&'static str>,
-    pub memory: Range<usize>,
+    /// Each of its structs of memory in turn.
+    pub memory: Vec<Range<usize>>,
     pub reports: Range<usize>,
     pub totals: Range<usize>,
 }
@@ -98,13 +99,24 @@ pub(super) struct Plan {
     pub fix_kernels: Vec<FixKernels>,
     pub events: Vec<Event>,
     /// By the bits from [`reason::FIRST_OF_FIXES`] up.
-    pub failures: Vec<Error>,
+    /// Each with whether it is the end of a sentence about an atom.
+    pub failures: Vec<(Error, bool)>,
+    pub tables: Vec<glam::Vec4>,
+    /// The WGSL for the `Flow` of a box that is deformed, and the bit of the group whose velocities follow that.
+    pub flow: Option<String>,
+    pub flow_followers: u32,
+    /// The WGSL for the `Tempo` of a fix that sets the timestep.
+    pub tempo: Option<String>,
+    pub is_flat: bool,
     pub slots: Vec<FixSlots>,
     /// How much of the virial the step sums.
     pub virial: Option<Detail>,
     /// Whether it sums the potential energy, and whether any fix adds to that.
     pub sums_energy: bool,
     pub has_energy_of_fixes: bool,
+    pub has_virial_of_fixes: bool,
+    /// Which of the cell's six parameters fixes change, and whether any.
+    pub changed_parameters: [bool; 6],
     pub cell_changes: bool,
     pub follows_atoms: bool,
     pub has_thermostat: bool,
@@ -133,11 +145,22 @@ impl Plan {
                 job.fixes.iter().filter(|entry| joins(entry) && entry.fix.changes_cell()[parameter]);
             let ids: Vec<_> = changing.map(|entry| entry.id.as_str()).collect();
             ensure!(ids.len() <= 1, "fixes {} both change the box's {name}", ids.join(" and "));
+            plan.changed_parameters[parameter] = !ids.is_empty();
             plan.cell_changes |= !ids.is_empty();
         }
         plan.has_energy_of_fixes = job.fixes.iter().any(|entry| entry.counts_energy);
-        plan.follows_atoms = job.system.cell.follows_atoms();
-        let groups = job.fixes.iter().fold(0, |groups, entry| groups | entry.groups()) & !Group::ALL.0;
+        plan.has_virial_of_fixes = job.fixes.iter().any(|entry| joins(entry) && entry.counts_virial);
+        (plan.follows_atoms, plan.is_flat) = (job.system.cell.follows_atoms(), job.system.cell.is_flat);
+        let mut groups = job.fixes.iter().fold(0, |groups, entry| groups | entry.groups());
+        for exclusion in &job.system.exclusions {
+            plan.hash_in(format!("{exclusion:?}").as_bytes());
+            groups |= exclusion.groups();
+        }
+        ensure!(
+            job.system.exclusions.iter().all(|exclusion| exclusion.groups() & job.system.dynamic_groups == 0),
+            "`neigh_modify exclude` cannot take a dynamic group"
+        );
+        groups &= !Group::ALL.0 & !job.system.dynamic_groups;
         if groups != 0 {
             let masks: Vec<_> = job.system.atoms.iter().map(|atom| atom.groups & groups).collect();
             plan.hash_in(bytemuck::cast_slice(&masks));
@@ -155,7 +178,8 @@ impl Plan {
         let fits = plan.structs.len() <= MAX_FIX_WORDS
             && plan.tallies.count() <= MAX_TALLIES
             && plan.maxima <= MOST_MAXIMA
-            && plan.inputs.iter().map(|input| input.words).sum::<usize>() <= MAX_TICK_VALUES
+            && plan.tables.len() <= crate::state::MAX_TABLE_ROWS
+            && plan.inputs.iter().map(|input| input.words).sum::<usize>() <= MAX_FIX_VALUES
             && plan.failures.len() <= reason::FIRST_OF_FIXES.leading_zeros() as usize;
         ensure!(fits, "the fixes need more room than the step has: use fewer at a time, or simpler formulas");
         Ok(plan)
@@ -165,6 +189,7 @@ impl Plan {
     fn add(&mut self, entry: &mut FixEntry, scope: Scope<'_>, occasion: Occasion) -> Result<()> {
         let (first_hook, first_input) = (self.hooks.len(), self.inputs.len());
         let mut step = StepBuilder::new(self, &mut entry.state, entry.column, scope, occasion)?;
+        step.counts_virial = entry.counts_virial;
         entry.fix.join(&mut step)?;
         step.finish();
         self.lockstep_cause = self.lockstep_cause.take().or(self.lockstep.map(|_| entry.id.clone()));
@@ -182,6 +207,7 @@ impl Plan {
                 "a hook calls `{}`, which is in no file that was given to `source`",
                 hook.function
             );
+            hook.counts_virial = entry.counts_virial;
             hook.check_phase()?;
         }
         ensure!(
@@ -196,12 +222,16 @@ impl Plan {
     /// Whether a fix changes the atoms' forces, which is found by having it join a step that is never taken.
     pub fn has_force(entry: &FixEntry, scope: Scope<'_>) -> bool {
         let (mut plan, mut state) = (Self::default(), entry.state.clone());
-        let occasion =
-            Occasion { minimizes: false, starting: true, span: [glam::DVec3::ZERO, glam::DVec3::ONE] };
+        let occasion = Occasion {
+            minimizes: false,
+            only_measures: false,
+            starting: true,
+            span: [glam::DVec3::ZERO, glam::DVec3::ONE],
+        };
         // What would stop a run is no concern of a minimisation.
         let _ = StepBuilder::new(&mut plan, &mut state, entry.column, scope, occasion)
             .and_then(|mut step| entry.fix.join(&mut step));
-        plan.hooks.iter().any(|hook| hook.phase == Phase::PostForce && !hook.global)
+        plan.hooks.iter().any(|hook| hook.phase == Phase::PostForce && !hook.global && hook.actions != action::SET_UP)
     }
 
     /// The places of the fixes that act at the end of a step.
@@ -239,8 +269,11 @@ impl Plan {
 
     /// The words for the GPU, from the fixes' states.
     pub fn load(&self, job: &Job<'_>) -> FixWords {
-        let mut words =
-            FixWords { structs: self.structs.clone(), tallies: vec![0; self.tallies.count() * TALLY_WORDS] };
+        let mut words = FixWords {
+            structs: self.structs.clone(),
+            tallies: vec![0; self.tallies.count() * TALLY_WORDS],
+            tables: self.tables.clone(),
+        };
         words
             .structs
             .iter_mut()
@@ -249,7 +282,13 @@ impl Plan {
         for (slots, FixEntry { state, .. }) in
             self.slots.iter().zip(&*job.fixes).filter(|(slots, _)| !slots.is_absent)
         {
-            words.structs[slots.memory.clone()].copy_from_slice(&state.memory);
+            slots
+                .memory
+                .iter()
+                .cloned()
+                .flatten()
+                .zip(&state.memory)
+                .for_each(|(word, &saved)| words.structs[word] = saved);
             for (range, sums) in self.tally_ranges(slots).into_iter().zip([&state.reports, &state.totals]) {
                 words.tallies[range]
                     .copy_from_slice(&sums.iter().flat_map(|&sum| tally_words(sum)).collect::<Vec<_>>());
@@ -266,10 +305,14 @@ impl Plan {
         for (slots, FixEntry { state, .. }) in
             self.slots.iter().zip(job.fixes.iter_mut()).filter(|(slots, _)| !slots.is_absent)
         {
-            state.memory = words.structs[slots.memory.clone()].to_vec();
+            state.memory =
+                slots.memory.iter().flat_map(|range| &words.structs[range.clone()]).copied().collect();
             [state.reports, state.totals] = self
                 .tally_ranges(slots)
                 .map(|range| words.tallies[range].chunks(TALLY_WORDS).map(exact_tally).collect());
+        }
+        if self.tempo.is_some() {
+            job.clock = job.clock.following(&job.reports(job.clock.span[0]));
         }
     }
 

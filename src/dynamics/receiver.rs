@@ -45,6 +45,21 @@ pub(crate) trait Receiver {
     /// Told that the run's last step is another than planned, and whether it has reached a result there.
     fn ends_at(&mut self, _step: i64, _is_result: bool) {}
 
+    /// Whether it may end the run at a step, once it has the sample. The next step then waits for that.
+    fn may_end_at(&self, _step: i64) -> bool {
+        false
+    }
+
+    /// Whether it has done so.
+    fn has_ended(&self) -> bool {
+        false
+    }
+
+    /// Whether the run is to end as soon as it can.
+    fn is_out_of_time(&self) -> bool {
+        false
+    }
+
     /// Told of something that the user should know.
     fn notice(&mut self, _text: &str) -> Result<()> {
         Ok(())

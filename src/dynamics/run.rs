@@ -83,9 +83,15 @@ impl<'r, 'a> Run<'r, 'a> {
         }
     }
 
-    /// Takes in the remote's wishes, given the next tick to record.
-    fn steer(&mut self, (step, _): Cursor) {
-        let stops = self.job.remote.wants_to_stop() || self.failure.is_some();
+    /// Takes in the wishes of the remote and the receiver, given the next tick to record.
+    fn steer(&mut self, cursor: &mut Cursor) {
+        let step = cursor.0;
+        if self.receiver.has_ended() && cursor.1 == Task::Start {
+            (self.last, cursor.1, self.confirmed.1) = (step, Task::Done, Task::Done);
+            return self.receiver.ends_at(step, false);
+        }
+        let stops =
+            self.job.remote.wants_to_stop() || self.failure.is_some() || self.receiver.is_out_of_time();
         if stops && step < self.last - 1 && !self.stopping {
             (self.last, self.stopping) = (step + 1, true);
             self.receiver.ends_at(self.last, false);
@@ -148,7 +154,7 @@ impl Engine {
 
     async fn set_up_and_drive(&mut self, run: &mut Run<'_, '_>) -> Result<()> {
         let [first, last] = run.job.clock.span;
-        if let Some(event) = self.plan.events.iter().find(|event| event.every == 1 && first < last) {
+        if let Some(event) = self.plan.events.iter().find(|event| event.steps.every == 1 && first < last) {
             let id = &run.job.fixes[event.fix].id;
             run.receiver.notice(&format!(
                 "fix {id} edits the atoms at every step, so each step waits for the host, which is slow"
@@ -200,9 +206,9 @@ impl Engine {
             if in_flight.is_empty() && self.evaluator.state.control.needs_reset() {
                 self.evaluator.state.control.reset(&self.evaluator.state.gpu)?;
             }
-            run.steer(cursor);
+            run.steer(&mut cursor);
             while !run.rests_at(cursor)
-                && (in_flight.is_empty() || (has_room(&in_flight) && !self.must_wait(cursor)))
+                && (in_flight.is_empty() || (has_room(&in_flight) && !self.must_wait(run, cursor)))
             {
                 match self.record_batch(run, &mut cursor)? {
                     Ok(batch) => in_flight.push_back(batch),
@@ -217,7 +223,7 @@ impl Engine {
                 }
                 if cursor.1 == Task::Edit {
                     let steps_taken = run.steps_taken(cursor.0);
-                    self.hold_events(run.job, cursor.0, steps_taken).await?;
+                    self.hold_events(run.job, run.receiver, cursor.0, steps_taken).await?;
                     cursor.1 = self.task_after_moving();
                     run.confirmed = cursor;
                 } else {
@@ -225,7 +231,7 @@ impl Engine {
                 }
                 continue;
             };
-            let cause = self.plan.lockstep_cause.as_ref().filter(|_| self.must_wait(cursor));
+            let cause = self.plan.lockstep_cause.as_ref().filter(|_| self.must_wait(run, cursor));
             let _charge = cause.map(|id| charge_definition("fix", id));
             let report = submitted.report().await?;
             self.pace.reported();
@@ -255,12 +261,13 @@ impl Engine {
         let mut sample = pending.decode(report, &self.evaluator.state, job.system).await?;
         job.system.cell = sample.cell.clone();
         self.show_cell(job);
-        sample.fixes = job.fixes.iter().map(|entry| entry.report(job.system, &sample.cell)).collect();
+        sample.fixes = job.reports(sample.step);
         Ok(sample)
     }
 
     fn finish_step(&self, run: &mut Run<'_, '_>, mut sample: Sample, values_hash: u32) {
         run.job.continuation.signature = Some(self.signature(run.job, values_hash));
+        sample.rebuilds = run.statistics.rebuilds;
         // Only now, since the GPU refuses at once an input that would keep the host busy for hours.
         if let Some(known) = run.job.static_energy.as_deref_mut().filter(|_| sample.holds.totals) {
             *known = known.take().or_else(|| host::energies(run.job.field, run.job.system).ok());

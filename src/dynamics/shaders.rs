@@ -19,15 +19,25 @@ const ON_ATOMS: [&str; 6] = [
     wgsl!("state/maxima"),
     wgsl!("state/atom"),
 ];
-const GLOBAL: [&str; 2] = [wgsl!("dynamics/global"), wgsl!("dynamics/cell")];
+const GLOBAL: [&str; 3] = [wgsl!("dynamics/global"), wgsl!("dynamics/cell"), wgsl!("lib/dither")];
 
 pub(super) static LIBRARY: LazyLock<Outline> = LazyLock::new(|| {
-    Outline::of(&[&ON_ATOMS[..], &GLOBAL, &[wgsl!("dynamics/common"), wgsl!("state/system")]].concat())
+    Outline::of(
+        &[
+            &ON_ATOMS[..],
+            &GLOBAL,
+            &[wgsl!("dynamics/common"), wgsl!("dynamics/neighbors"), wgsl!("state/system")],
+        ]
+        .concat(),
+    )
 });
 
 /// The most atoms whose stages repeat the one-thread work before them, on a GPU and on a software device. With more, the
 /// workgroups would not all run at once, and each wave would wait for that work anew.
 const MOST_ATOMS_FUSED: [usize; 2] = [32_768, 128];
+
+/// The most words of the fixes that each thread may have to copy for that.
+const MOST_WORDS_FUSED: usize = 512;
 
 impl Plan {
     /// Adds what all of the step's kernels have, and of the fixes' files what some stages' hooks reach.
@@ -51,8 +61,11 @@ impl Plan {
             ("ARRIVALS_WORD", ARRIVALS_WORD),
         ];
         let glue = format!(
-            "struct Fixes {{\n    latest: Latest,\n{}}}\nconst TAKES_MAXIMA = {};\n{}",
+            "struct Fixes {{\n    latest: Latest,\n{}}}\nfn box_flow() -> Flow {{ return {}; }}\n\
+             fn tempo() -> Tempo {{ return {}; }}\nconst TAKES_MAXIMA = {};\n{}",
             self.members,
+            self.flow.as_deref().unwrap_or("Flow()"),
+            self.tempo.as_deref().unwrap_or("Tempo()"),
             sums_extent || self.maxima > 0,
             constants.map(|(name, value)| format!("const {name} = {value}u;\n")).concat(),
         );
@@ -63,6 +76,10 @@ impl Plan {
             .set("STEP_VIRIAL", self.virial.is_some())
             .set("STEP_EXTENT", sums_extent)
             .set("CELL_CHANGES", self.cell_changes)
+            .set("FIXES_ADD_VIRIAL", self.has_virial_of_fixes)
+            .set("TIMESTEP_VARIES", self.tempo.is_some())
+            .set("FLAT", self.is_flat)
+            .set("FLOW_FOLLOWERS", self.flow_followers)
     }
 
     /// Whether a stage starts with the one-thread work that comes before it. Its sums would be cleared with those that it takes,
@@ -72,7 +89,8 @@ impl Plan {
             (&self.stages.on_atoms[index], MOST_ATOMS_FUSED[usize::from(state.gpu.is_software())]);
         index.checked_sub(1).is_some_and(|before| self.stages.between[before].actions != 0)
             && (1..=most).contains(&state.atoms())
-            && !stage.any(|hook| !hook.code.sums.is_empty())
+            && self.structs.len() <= MOST_WORDS_FUSED
+            && !stage.any(|hook| !hook.code.sums.is_empty() || hook.adds_virial() || hook.reads_neighbors())
             && stage.columns().len() <= 1
     }
 
@@ -86,12 +104,13 @@ impl Plan {
         } else {
             self.common(assembly, &[stage]).sources(&FIXED_SYSTEM).source(wgsl!("dynamics/unfused"))
         };
-        (assembly.sources(&ON_ATOMS))
+        let neighbors = stage.any(Hook::reads_neighbors).then_some(wgsl!("dynamics/neighbors"));
+        (assembly.sources(&ON_ATOMS).sources(neighbors.as_slice()))
             .source(format!("fn stage_hooks() {{\n{}}}\n", stage.statements()))
             .set("FIRST_STAGE", index == 0)
             .set("LAST_STAGE", index + 1 == self.stages.on_atoms.len())
             .set("PUSHES", stage.any(|hook| hook.phase == Phase::PostForce))
-            .set("MOVES", stage.any(|hook| hook.phase == Phase::InitialIntegrate))
+            .set("MOVES", stage.any(|hook| hook.phase >= Phase::InitialIntegrate))
             .set("GATHERS", (index == 0 && self.virial.is_some()) || stage.any(Hook::gathers))
             .set("RAISES", stage.any(|hook| hook.reach.contains("group_maxima")))
             .set("VIRIAL_DETAIL", self.virial.unwrap_or(Detail::Trace) as u32)
@@ -168,6 +187,7 @@ impl Plan {
             follows_atoms,
             self.sums_energy,
             &stages.pauses,
+            (self.has_virial_of_fixes, self.is_flat, self.flow_followers, &self.flow, &self.tempo),
         );
         self.fix_kernels.is_empty().then(|| format!("{sources:?} {hooks:?} {kernels:?} {rest:?}"))
     }

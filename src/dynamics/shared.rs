@@ -1,13 +1,10 @@
-//! What thermostats and barostats share: thermometers on the GPU, and pressure targets.
+//! The structs that all of the step's kernels have, and the pressure that barostats aim for.
 
-use glam::{BVec3, DVec3, Vec3};
+use glam::{BVec3, DVec3, UVec2, Vec2, Vec3};
 
-use super::handle::{Argument, Code, Handle, Sums, call};
-use super::hook::{Hook, Phase};
-use super::step_builder::StepBuilder;
 use crate::error::{Result, ensure};
-use crate::gpu::{Layout, shared_constants, shared_struct, wgsl};
-use crate::system::{COMPONENTS, Cell, Group, PARAMETERS, TILTS, Tensor, Thermometer};
+use crate::gpu::{Layout, shared_constants, shared_struct};
+use crate::system::{COMPONENTS, Cell, PARAMETERS, TILTS, Tensor};
 
 shared_struct! {
     /// An upper triangular or a symmetric matrix.
@@ -29,15 +26,15 @@ shared_struct! {
 
     pub(super) struct GpuThermometer as Thermometer {
         /// 1 for each component of velocity that counts.
-        axes: Vec3,
-        group: u32,
-        /// Degrees of freedom.
+        pub axes: Vec3,
+        /// The degrees of freedom, besides some for each atom if it counts those at each step.
         pub freedom: f32,
+        pub freedom_per_atom: f32,
         /// 1 / Σ m if the group's drift is left out, and otherwise 0.
-        inverse_mass: f32,
-        boltzmann: f32,
+        pub inverse_mass: f32,
+        pub boltzmann: f32,
         /// Pressure to energy per volume.
-        from_pressure: f32,
+        pub from_pressure: f32,
     }
 
     /// What a thermometer reads.
@@ -46,6 +43,27 @@ shared_struct! {
         pub kinetic: Upper,
         /// The velocity that was left out of that.
         pub drift: Vec3,
+        /// Its atoms, if it counts them at each step.
+        pub count: f32,
+    }
+
+    /// How a box flows: the rate of change of its edges, and the velocity of its corner.
+    pub(super) struct Flow {
+        pub rate: Upper,
+        pub at_corner: Vec3,
+    }
+
+    /// What a change of the cell has added to its origin and to its edges.
+    pub(super) struct CellChange {
+        shift: Vec3,
+        edges: Upper,
+    }
+
+    /// A timestep that varies, with a step and the bits of the time at it, in two words each.
+    pub(super) struct Tempo {
+        pub step: UVec2,
+        pub time: UVec2,
+        pub timestep: f32,
     }
 
     pub(super) struct GpuTarget as Target {
@@ -55,13 +73,22 @@ shared_struct! {
         controlled: Upper,
         /// 1 for each axis whose pressure is averaged with the others that have it.
         coupled: Vec3,
+        /// 1 if the motion counts in the pressure, and 1 if the virial does.
+        terms: Vec2,
     }
 }
 
 /// The WGSL declarations of this file's structs and constants.
 pub(super) fn declarations() -> Vec<String> {
-    let structs =
-        [Latest::declarations, GpuThermometer::declarations, GpuHeat::declarations, GpuTarget::declarations];
+    let structs = [
+        Latest::declarations,
+        GpuThermometer::declarations,
+        GpuHeat::declarations,
+        GpuTarget::declarations,
+        Flow::declarations,
+        CellChange::declarations,
+        Tempo::declarations,
+    ];
     structs.iter().flat_map(|declarations| declarations()).chain([detail::WGSL.to_owned()]).collect()
 }
 
@@ -71,8 +98,12 @@ impl Upper {
         Self { diagonal: Vec3::new(xx, yy, zz), shear: Vec3::new(xy, xz, yz) }
     }
 
+    pub fn values_of(matrix: glam::DMat3) -> Tensor {
+        std::array::from_fn(|i| matrix.col(COMPONENTS[i][1])[COMPONENTS[i][0]])
+    }
+
     pub fn of_matrix(matrix: glam::DMat3) -> Self {
-        Self::new(std::array::from_fn(|i| matrix.col(COMPONENTS[i][1])[COMPONENTS[i][0]]))
+        Self::new(Self::values_of(matrix))
     }
 
     pub fn matrix(&self) -> glam::DMat3 {
@@ -101,68 +132,6 @@ pub(crate) enum Detail {
     Full = detail::FULL,
 }
 
-/// A thermometer in a fix's parameters, with room for its sums.
-pub(super) struct Weighing {
-    thermometer: Handle<GpuThermometer>,
-    sums: Sums,
-    detail: u32,
-    with_drift: bool,
-}
-
-impl Weighing {
-    /// Adds the hook on atoms that sums their motion.
-    pub fn gather<'s>(&self, step: &'s mut StepBuilder<'_, '_>, phase: Phase) -> &'s mut Hook {
-        step.on_atoms(phase, call!(weigh_motion(self.thermometer, self.sums, self.detail, self.with_drift)))
-    }
-}
-
-/// A global hook that follows [`Weighing::gather`] is given the `Heat` that the thermometer reads.
-impl Argument for Weighing {
-    fn code(&self) -> Code {
-        call!(read_heat(self.thermometer, self.sums, self.detail))
-    }
-}
-
-/// A group's atoms, and their mass in units that make m v² an energy.
-pub(super) struct Census {
-    pub count: f64,
-    pub mass: f64,
-}
-
-impl StepBuilder<'_, '_> {
-    pub(super) fn census(&self, group: Group) -> Census {
-        let (count, mass) = self
-            .system
-            .members(group)
-            .fold((0.0, 0.0), |(count, mass), atom| (count + 1.0, mass + self.system.mass(atom)));
-        Census { count, mass: mass * self.system.units.mvv_to_energy() }
-    }
-
-    /// A thermometer, for a fix's parameters.
-    pub(super) fn thermometer(&mut self, thermometer: Thermometer) -> GpuThermometer {
-        self.source(wgsl!("dynamics/thermometer"));
-        let Census { count, mass } = self.census(thermometer.group);
-        GpuThermometer {
-            axes: DVec3::from(thermometer.axes).as_vec3(),
-            group: thermometer.group.0,
-            freedom: thermometer.freedom(count + self.system.departed_from(thermometer.group)) as f32,
-            inverse_mass: if thermometer.without_drift && mass > 0.0 { mass.recip() as f32 } else { 0.0 },
-            boltzmann: self.system.units.boltzmann() as f32,
-            from_pressure: self.system.units.to_pressure().recip() as f32,
-        }
-    }
-
-    /// Room for the sums of a thermometer, given that on the host and in the fix's parameters.
-    pub(super) fn weighing(
-        &mut self,
-        of: Thermometer,
-        thermometer: Handle<GpuThermometer>,
-        detail: Detail,
-    ) -> Weighing {
-        Weighing { thermometer, sums: self.sums(9), detail: detail as u32, with_drift: of.without_drift }
-    }
-}
-
 /// The pressure that a barostat or `fix box/relax` aims for, by the cell's six parameters.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct PressureTarget {
@@ -177,6 +146,10 @@ pub(crate) struct PressureTarget {
     /// `scalexy`, `scalexz` and `scaleyz`.
     pub scaled_tilts: [Option<bool>; 3],
     pub fixed_point: Option<DVec3>,
+    /// Whether the pressure is taken without the motion, and without the virial.
+    pub lacks: [bool; 2],
+    /// The name of the group whose atoms follow the cell, if not all do.
+    pub dilated: Option<String>,
 }
 
 impl PressureTarget {
@@ -197,6 +170,17 @@ impl PressureTarget {
             );
         }
         Ok(())
+    }
+
+    /// Leaves z out of what `iso`, `aniso` and `tri` have set, if the cell is flat.
+    pub fn in_cell(mut self, cell: &Cell) -> Self {
+        if cell.is_flat && !self.deviatoric {
+            for parameter in [2, 4, 5] {
+                (self.controlled[parameter], self.start[parameter], self.stop[parameter]) = (false, 0.0, 0.0);
+            }
+            self.coupled.z = false;
+        }
+        self
     }
 
     /// Refuses a cell that cannot follow.
@@ -255,6 +239,7 @@ impl PressureTarget {
             stop: Upper::new(self.stop),
             controlled: Upper::new(self.controlled.map(f64::from)),
             coupled,
+            terms: self.lacks.map(|lacks| f32::from(!lacks)).into(),
         }
     }
 }

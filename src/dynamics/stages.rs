@@ -4,7 +4,7 @@
 //! for one single-threaded kernel between each two. A global hook moves back to the latest such kernel, unless it needs a
 //! sum that the stage since then gathers, or changes a cell or a memory that that stage reads; then it ends the stage.
 //!
-//! A stage also ends when it can bind no more columns, and where the step *pauses* before a fix ends it: for the fix's own
+//! A stage also ends when it can bind no more, and where the step *pauses* before a fix ends it: for the fix's own
 //! kernels, or for output that the script has defined ahead of the fix.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -34,6 +34,15 @@ impl Stage {
         self.hooks.iter().flat_map(|hook| hook.code.columns.clone()).collect()
     }
 
+    /// Whether a hook on atoms can join it, given the bindings that are free. The lists take two, and no atom may move while
+    /// another looks at it.
+    fn has_room_for(&self, hook: &Hook, bindings: usize) -> bool {
+        let (mut columns, any) = (self.columns(), |holds: fn(&Hook) -> bool| holds(hook) || self.any(holds));
+        columns.extend(&hook.code.columns);
+        columns.len() + 2 * usize::from(any(Hook::reads_neighbors)) <= bindings
+            && !(any(Hook::reads_neighbors) && any(Hook::moves))
+    }
+
     fn adds_to(&self, sums: &usize) -> bool {
         self.any(|hook| hook.code.sums.contains(sums))
     }
@@ -49,7 +58,7 @@ impl Stage {
     /// The statements that run its hooks.
     pub fn statements(&self) -> String {
         let first_to_start =
-            self.hooks.iter().position(|hook| !hook.global && hook.phase == Phase::InitialIntegrate);
+            self.hooks.iter().position(|hook| !hook.global && hook.phase >= Phase::InitialIntegrate);
         let (finishing, starting) = self.hooks.split_at(first_to_start.unwrap_or(self.hooks.len()));
         let same_memory = |one: &Hook, next: &Hook| {
             one.code.changes_memory.is_some() && one.code.changes_memory == next.code.changes_memory
@@ -108,9 +117,7 @@ impl Stages {
             let ends_stage = if hook.global {
                 between.is_empty() || on_atoms[latest].precedes(hook)
             } else {
-                let mut columns = on_atoms[latest].columns();
-                columns.extend(&hook.code.columns);
-                columns.len() > if latest == 0 { 0 } else { COLUMNS_IN_A_LATER_STAGE }
+                !on_atoms[latest].has_room_for(hook, if latest == 0 { 0 } else { COLUMNS_IN_A_LATER_STAGE })
             };
             if ends_stage || pauses_here {
                 on_atoms.push(Stage::default());
@@ -120,6 +127,10 @@ impl Stages {
             let Some(stage) = stages.last_mut() else { continue };
             stage.hooks.push(hook.clone());
             stage.actions |= hook.actions;
+        }
+        if sums_virial && on_atoms.last().is_some_and(|last| last.any(Hook::adds_virial)) {
+            on_atoms.push(Stage::default());
+            between.push(Stage::default());
         }
         pauses.extend(pausing.into_iter().map(|fix| (fix, on_atoms.len() - 1)));
         let mut stages = Self { on_atoms, between, pauses };
@@ -146,7 +157,9 @@ impl Stages {
     /// Has the kernels run in the ticks where they have work besides their hooks.
     fn add_duties(&mut self, sums_virial: bool, cell_changes: bool) {
         for (index, (stage, after)) in self.on_atoms.iter().zip(&mut self.between).enumerate() {
-            if (index == 0 && sums_virial) || stage.any(|hook| !hook.code.sums.is_empty()) {
+            if (sums_virial && (index == 0 || stage.any(Hook::adds_virial)))
+                || stage.any(|hook| !hook.code.sums.is_empty())
+            {
                 after.actions |= stage.actions;
             }
         }

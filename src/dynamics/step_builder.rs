@@ -2,26 +2,29 @@
 //! the step's phases. Which kernels those go into is worked out from the handles and from the WGSL, in `stages.rs`.
 
 use std::fmt::Write;
+use std::ops::Range;
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec3, Vec4};
 
-use super::events::{Event, HostEvent};
+use super::events::{Event, HostEvent, Steps};
 use super::formula::SummedFormula;
-use super::handle::{Argument, Code, Handle, Maxima, Memory, PerAtom, Reports, Sums, Totals};
+use super::handle::{Argument, Code, Handle, Maxima, Memory, PerAtom, Reports, Sums, Totals, call};
 use super::hook::{Hook, Phase};
 use super::plan::{FixKernels, FixSlots, Input, Plan, TickContext};
-use super::shared::Detail;
+use super::shared::{CellChange, Detail};
 use crate::error::{Error, Result, error};
 use crate::gpu::{Assembly, Dispatch, Layout, wgsl};
 use crate::measure::{Clock, Scope};
-use crate::state::{FixState, reason};
-use crate::system::{ColumnId, Content, System};
+use crate::state::{FixState, Wide, reason};
+use crate::system::{ColumnId, Content, Group, System};
 
 /// What a fix is told of the run that it joins, beyond its scope.
 #[derive(Clone, Copy)]
 pub(crate) struct Occasion {
     /// Whether it is a minimisation.
     pub minimizes: bool,
+    /// Whether the atoms are only measured, between two runs.
+    pub only_measures: bool,
     /// Whether the run is at its first step. A fix joins again whenever the engine is rebuilt.
     pub starting: bool,
     /// See [`crate::state::Encoding::span`].
@@ -36,7 +39,12 @@ pub(crate) struct StepBuilder<'p, 'a> {
     pub system: &'a System,
     pub clock: Clock,
     pub occasion: Occasion,
+    /// `fix_modify virial`.
+    pub counts_virial: bool,
+    /// Whether formulas are for the step that a tick starts.
+    pub(super) looks_ahead: bool,
     column: Option<ColumnId>,
+    first_hook: usize,
     slots: FixSlots,
     /// The formulas over sums that no hook has used yet.
     pub(super) summed: Vec<SummedFormula>,
@@ -53,6 +61,9 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
         let (view, reports, totals) = (scope.view()?, plan.tallies.reports, plan.tallies.totals);
         let slots = FixSlots { reports: reports..reports, totals: totals..totals, ..FixSlots::default() };
         Ok(Self {
+            first_hook: plan.hooks.len(),
+            counts_virial: false,
+            looks_ahead: false,
             plan,
             state,
             scope,
@@ -65,8 +76,22 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
         })
     }
 
-    pub(super) fn finish(self) {
-        self.state.memory.truncate(self.slots.memory.len());
+    fn memory_words(&self) -> usize {
+        self.slots.memory.iter().map(Range::len).sum()
+    }
+
+    pub(super) fn finish(mut self) {
+        for hook in self.plan.hooks.split_off(self.first_hook) {
+            for used in self.take_summed(&hook.code.text).chunk_by(|one, next| one.depth == next.depth) {
+                let gathering = used.iter().flat_map(|formula| &formula.gathering).map(|code| (false, code));
+                for (global, code) in gathering.chain(used.iter().map(|formula| (true, &formula.evaluation)))
+                {
+                    self.plan.hooks.push(Hook::new(hook.phase, hook.fix, global, code.clone()));
+                }
+            }
+            self.plan.hooks.push(hook);
+        }
+        self.state.memory.truncate(self.memory_words());
         for (sums, range) in
             [(&mut self.state.reports, &self.slots.reports), (&mut self.state.totals, &self.slots.totals)]
         {
@@ -102,16 +127,46 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
         Handle::from_text(format!("system.fixes.{name}"))
     }
 
-    /// Room for the fix's one struct that outlasts runs and restarts, and its value for a fix that is new.
+    /// Room for a struct that outlasts runs and restarts, and its value for a fix that is new. A fix may have several.
     /// Checkpoints store its words, so its layout is part of their format.
     pub fn memory<T: Layout>(&mut self, fresh: T) -> Memory<T> {
-        if self.state.memory::<T>().is_none() {
-            self.state.memory = fresh.to_words();
+        if self.recalled::<T>().is_none() {
+            self.remember(fresh);
             self.plan.fresh = true;
         }
         let first = self.plan.structs.len();
-        self.slots.memory = first..first + T::WORDS;
+        self.slots.memory.push(first..first + T::WORDS);
         Memory(Handle::new(Code { reads_memory: true, ..self.parameters(T::zero()).code() }))
+    }
+
+    /// What the next [`Self::memory`] holds from earlier steps.
+    pub fn recalled<T: Layout>(&self) -> Option<T> {
+        self.state.memory_at(self.memory_words())
+    }
+
+    /// Puts a value into the next [`Self::memory`], whatever that holds.
+    pub fn remember<T: Layout>(&mut self, value: T) {
+        let (first, memory) = (self.memory_words(), &mut self.state.memory);
+        memory.resize(memory.len().max(first + T::WORDS), 0);
+        memory[first..][..T::WORDS].copy_from_slice(&value.to_words());
+    }
+
+    /// Room for rows that hooks read with `table_row`. Returns the index of the first.
+    pub fn table(&mut self, rows: &[Vec4]) -> u32 {
+        self.plan.hash_in(
+            &rows.iter().flat_map(|row| row.to_array().map(f32::to_le_bytes)).flatten().collect::<Vec<_>>(),
+        );
+        self.plan.tables.extend(rows);
+        (self.plan.tables.len() - rows.len()) as u32
+    }
+
+    /// A number for a hook on atoms, which is another for some atom types. Those are counted from 0, and the last value counts.
+    pub fn by_type(&mut self, others: f64, of_types: &[(u32, f64)]) -> Handle<f32> {
+        let mut number = |value: f64| self.parameters(Vec4::splat(value as f32)).member(".x", |row| row.x);
+        let others = number(others);
+        of_types
+            .iter()
+            .fold(others, |others, &(kind, value)| Handle::new(call!(for_type(kind, number(value), others))))
     }
 
     pub fn sums(&mut self, count: usize) -> Sums {
@@ -122,6 +177,11 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
     pub fn maxima(&mut self, count: usize) -> Maxima {
         self.plan.maxima += count;
         Maxima(self.plan.maxima - count)
+    }
+
+    /// The fix's own column of vectors.
+    pub fn own_column(&mut self) -> Result<PerAtom> {
+        self.column(self.column.ok_or_else(|| error!("it has no `column`"))?)
     }
 
     /// A column of vectors, for hooks on atoms.
@@ -136,6 +196,11 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
         Reports(Sums { first: self.plan.tallies.reports - count, count })
     }
 
+    /// Room for six reports that `add_virial` adds to, or for none if the fix's virial does not count. They must be its last.
+    pub fn virial(&mut self) -> Reports {
+        self.reports(if self.counts_virial { 6 } else { 0 })
+    }
+
     /// Room for what [`FixState::total`] gives.
     pub fn totals(&mut self, count: usize) -> Totals {
         self.plan.tallies.totals += count;
@@ -145,16 +210,18 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
 
     /// For a hook on atoms, the way from the atom's place in the fix's column to its unwrapped position.
     pub fn displacement(&mut self) -> Result<Handle<Vec3>> {
+        Ok(Handle::new(call!(displacement_from(self.origin()?))))
+    }
+
+    /// That place itself.
+    pub fn origin(&mut self) -> Result<Handle<Wide>> {
         let found = self.column.map(|id| self.system.columns.find(id)).transpose()?;
         let (place, _) = found
             .filter(|(_, column)| column.content == Some(Content::Place))
             .ok_or_else(|| error!("its `column` is not one of places"))?;
         self.source(wgsl!("state/column"));
         let entries = format!("column{place}[2u * atom.index], column{place}[2u * atom.index + 1u]");
-        Ok(Handle::new(Code {
-            columns: vec![place],
-            ..Code::new(format!("displacement_from(place_of_entries({entries}))"))
-        }))
+        Ok(Handle::new(Code { columns: vec![place], ..Code::new(format!("place_of_entries({entries})")) }))
     }
 
     /// Has the host work out some words for each tick, and returns the index of the first, for `tick_word`.
@@ -222,10 +289,19 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
 
     /// An error that a hook can end the run with, by passing this handle to `halt_next`.
     pub fn failure(&mut self, error: Error) -> Handle<u32> {
+        self.register(error, false)
+    }
+
+    /// One for `fail_next`, whose message goes on from `atom 7 `.
+    pub fn failure_of_atom(&mut self, error: Error) -> Handle<u32> {
+        self.register(error, true)
+    }
+
+    fn register(&mut self, error: Error, names_atom: bool) -> Handle<u32> {
         let failures = &mut self.plan.failures;
-        let known = failures.iter().position(|known| known.to_string() == error.to_string());
+        let known = failures.iter().position(|(known, _)| known.to_string() == error.to_string());
         let index = known.unwrap_or_else(|| {
-            failures.push(error);
+            failures.push((error, names_atom));
             failures.len() - 1
         });
         Handle::new(reason::FIRST_OF_FIXES.checked_shl(index as u32).unwrap_or(0).code())
@@ -240,20 +316,38 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
         every: i64,
         kernels: impl Fn(Assembly<'_>, usize) -> crate::gpu::Result<Vec<Dispatch>> + Send + 'static,
     ) {
-        let (fix, memory) = (self.place(), self.slots.memory.start);
-        let memory = (!self.slots.memory.is_empty()).then(|| format!("system.fixes.at{memory}"));
+        let (fix, memory) =
+            (self.place(), self.slots.memory.first().map(|words| format!("system.fixes.at{}", words.start)));
         self.plan.fix_kernels.push(FixKernels { entries, fix, memory, every, kernels: Box::new(kernels) });
     }
 
-    /// Has the run wait at each step whose number is a multiple of an interval, while the host edits the atoms. `edit` says
-    /// whether it has changed any.
-    pub fn on_host(&mut self, every: i64, edit: impl Fn(HostEvent<'_>) -> Result<bool> + Send + 'static) {
-        self.plan.events.push(Event { fix: self.place(), every, edit: Box::new(edit) });
+    /// Has the run wait at some steps, while the host edits the atoms. `edit` says whether it has changed any.
+    pub fn on_host(&mut self, steps: Steps, edit: impl Fn(HostEvent<'_>) -> Result<bool> + Send + 'static) {
+        self.plan.events.push(Event { fix: self.place(), steps, edit: Box::new(edit) });
     }
 
     /// Has the step sum the virial, for `coupled_stress`.
     pub fn need_virial(&mut self, detail: Detail) {
         self.plan.virial = self.plan.virial.max(Some(detail));
+    }
+
+    /// Follows a global hook that changes the cell, and keeps all atoms but a group's where they were. `adjust` is given each hook.
+    pub fn keep_in_place(
+        &mut self,
+        phase: Phase,
+        followers: Option<Group>,
+        adjust: impl Fn(&mut Hook) -> &mut Hook,
+    ) {
+        self.source(wgsl!("dynamics/keeping_in_place"));
+        let mut change = self.memory(CellChange::zero());
+        if followers != Some(Group::ALL) {
+            adjust(self.globally(phase, call!(note_cell_change(&mut change))).may_run_early());
+            adjust(self.on_atoms(phase, call!(stay_behind(change, followers.unwrap_or(Group(0))))));
+        }
+    }
+
+    pub fn changes_cell_along(&self, axis: usize) -> bool {
+        self.plan.changed_parameters[axis]
     }
 
     /// Has the cell flipped when a tilt passes this share of its axis.
@@ -273,12 +367,6 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
 
     fn hook(&mut self, phase: Phase, global: bool, call: Code) -> &mut Hook {
         let (fix, statement) = (self.place(), Code { text: call.text.clone() + ";", ..call.clone() });
-        for used in self.take_summed(&statement.text).chunk_by(|one, next| one.depth == next.depth) {
-            let gathering = used.iter().flat_map(|formula| &formula.gathering).map(|code| (false, code));
-            for (global, code) in gathering.chain(used.iter().map(|formula| (true, &formula.evaluation))) {
-                self.plan.hooks.push(Hook::new(phase, fix, global, code.clone()));
-            }
-        }
         let function = call.text.split('(').next().unwrap_or_default().to_owned();
         self.plan.hooks.push_mut(Hook { function, ..Hook::new(phase, fix, global, statement) })
     }

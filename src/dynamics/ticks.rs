@@ -65,6 +65,8 @@ struct Draft {
     /// The samples to take ahead of some fixes' ends of the step, and that of the finished step.
     mid_step: Vec<(usize, Arc<SamplePlan>)>,
     sample_plan: Option<Arc<SamplePlan>>,
+    /// The words that each of those reads of the tick, in the same order.
+    sample_values: Vec<Vec<u32>>,
 }
 
 impl Draft {
@@ -75,8 +77,10 @@ impl Draft {
 
 impl Engine {
     /// Whether the next tick cannot be recorded before all earlier ones have reported.
-    pub(super) fn must_wait(&self, (_, task): Cursor) -> bool {
-        self.evaluator.state.control.needs_reset() || (self.plan.lockstep.is_some() && task == Task::Advance)
+    pub(super) fn must_wait(&self, run: &Run<'_, '_>, (step, task): Cursor) -> bool {
+        self.evaluator.state.control.needs_reset()
+            || (task == Task::Start && run.receiver.may_end_at(step))
+            || (self.plan.lockstep.is_some() && task == Task::Advance)
     }
 
     pub(super) fn task_after_moving(&self) -> Task {
@@ -123,14 +127,12 @@ impl Engine {
         let mut sample_plan = |needs| self.sampler.sample_plan(needs, subject, scope);
         let mid_step =
             mid_step.into_iter().map(|(fix, needs)| Ok((fix, sample_plan(needs)?))).collect::<Result<_>>()?;
-        Ok(Draft {
-            actions,
-            then,
-            values,
-            values_hash,
-            mid_step,
-            sample_plan: needs.map(sample_plan).transpose()?,
-        })
+        let sample_plan = needs.map(sample_plan).transpose()?;
+        let mut draft =
+            Draft { actions, then, values, values_hash, mid_step, sample_plan, sample_values: Vec::new() };
+        draft.sample_values =
+            draft.sample_plans().map(|sample_plan| sample_plan.values(&scope)).collect::<Result<_>>()?;
+        Ok(draft)
     }
 
     /// Submits ticks from the cursor on. One that cannot be drafted ends the batch, or fails it if it is the first.
@@ -157,7 +159,7 @@ impl Engine {
             let tick = self.record_tick(&mut batch, *cursor, run.steps_taken(cursor.0), draft)?;
             *cursor = tick.then;
             // One tick's copies of the atoms a batch bound the memory that waits for a slow disk.
-            if ticks.push_mut(tick).copies_atoms() || self.must_wait(*cursor) {
+            if ticks.push_mut(tick).copies_atoms() || self.must_wait(run, *cursor) {
                 break;
             }
         }
@@ -169,7 +171,7 @@ impl Engine {
         batch: &mut Batch,
         (step, task): Cursor,
         steps_taken: u64,
-        Draft { mut actions, then, values, values_hash, mid_step, sample_plan }: Draft,
+        Draft { mut actions, then, values, values_hash, mid_step, sample_plan, sample_values }: Draft,
     ) -> Result<Recorded> {
         let rebuild = self.schedule.take_rebuild();
         actions |= if rebuild.is_some() { REBUILT } else { 0 };
@@ -185,6 +187,8 @@ impl Engine {
             .map(|(fix, sample_plan)| (fix, batch.slot(sample_plan.words), sample_plan))
             .collect();
 
+        let slots = mid_step.iter().map(|&(_, slot, _)| slot).chain([slot]);
+        slots.zip(&sample_values).for_each(|(slot, words)| batch.tabulate_for(slot, words));
         if let Some(sort) = rebuild {
             batch.lead_by(self.schedule.lead() as f32);
             self.evaluator.lists.rebuild(batch, sort);

@@ -19,6 +19,26 @@ impl Expr {
         Self::Apply(found.expect("computes call only functions that exist"), arguments.into())
     }
 
+    /// Itself, or the nearer of two bounds that it lies outside.
+    pub fn clamped(self, [lo, hi]: [f64; 2]) -> Self {
+        let unless = |comparison, bound: f64, otherwise| {
+            Self::call(
+                "ternary",
+                [Self::call(comparison, [self.clone(), bound.into()]), bound.into(), otherwise],
+            )
+        };
+        unless("<", lo, unless(">", hi, self.clone()))
+    }
+
+    /// Itself times a factor. A number stays a number.
+    pub fn scaled(self, factor: f64) -> Self {
+        match self {
+            Self::Number(value) => Self::Number(value * factor),
+            _ if factor == 1.0 => self,
+            _ => self * factor,
+        }
+    }
+
     pub fn squared(self) -> Self {
         Self::call("^", [self, 2.0.into()])
     }

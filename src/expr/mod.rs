@@ -35,6 +35,10 @@ pub(crate) enum Expr {
     Query(String, Vec<String>),
     /// A function of a compute's or a fix's vector, such as `sum`.
     Reduce(String, Reference),
+    /// The value that a formula has for the atom with an id, as in `x[3]`.
+    OneAtom(Box<[Expr; 2]>),
+    /// A variable's formula that could not be read. As in LAMMPS, that is an error only if it is evaluated.
+    Faulty(crate::error::Error),
     /// A value of each atom that computes are made of, and that scripts cannot name.
     OfAtom(OfAtom),
     /// Likewise a value of the whole system, which only a fix's kernel evaluates.
@@ -53,6 +57,9 @@ pub(crate) enum OfSystem {
     Edge(usize),
     /// xlo, ylo or zlo.
     Corner(usize),
+    /// The timestep and the simulated time, in a run that changes its timestep.
+    Timestep,
+    Time,
     /// A component of the potential's virial.
     Virial(usize),
     Energy {
@@ -119,6 +126,11 @@ impl Expr {
         Self::Reference(Reference { source: Source::Variable, id: name.to_owned(), indices: Vec::new() })
     }
 
+    /// A formula's value for the atom with an id.
+    pub fn of_atom(self, id: Self) -> Self {
+        Self::OneAtom(Box::new([self, id]))
+    }
+
     /// The value that goes linearly from `start` to `stop` over a run.
     pub fn ramp(start: f64, stop: f64) -> Self {
         if start == stop {
@@ -143,6 +155,7 @@ impl Expr {
         match self {
             Self::Apply(_, arguments) | Self::Random { arguments, .. } => arguments,
             Self::Reference(reference) | Self::Reduce(_, reference) => &reference.indices,
+            Self::OneAtom(parts) => &parts[..],
             _ => &[],
         }
     }

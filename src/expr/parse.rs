@@ -2,7 +2,7 @@
 
 use super::function::{self, NEGATE, NOT, OPERATORS};
 use super::{Expr, Reference};
-use crate::error::{Error, Result, ensure, error, unsupported};
+use crate::error::{Error, Result, ensure, error};
 use crate::text::unknown;
 
 /// The deepest nesting of brackets and unary operators, and the most operands, in one formula.
@@ -29,7 +29,15 @@ const QUERIES: &[(&str, usize, usize)] = &[
     ("grmask", 2, 2),
     ("is_file", 1, 1),
     ("is_defined", 2, 2),
+    ("is_active", 2, 2),
+    ("is_available", 2, 2),
+    ("is_typelabel", 2, 2),
+    ("label2type", 2, 2),
+    ("extract_setting", 1, 1),
 ];
+/// The date of the LAMMPS whose language this is.
+const VERSION: f64 = 20_250_722.0;
+
 const REDUCTIONS: [&str; 6] = ["sum", "min", "max", "ave", "trap", "slope"];
 
 struct Parser<'a> {
@@ -131,34 +139,42 @@ impl<'a> Parser<'a> {
 
     fn word(&mut self) -> Result<Expr> {
         let word = self.take_while(|c| c.is_ascii_alphanumeric() || c == '_');
-        if let Some(mut reference) = Reference::named(word) {
-            while reference.indices.len() < 2 && self.take("[") {
-                reference.indices.push(self.operations(0)?);
-                self.expect("]")?;
+        // With a capital, as in `C_ID[3]`, the first index is an atom's id.
+        let is_of_atom = word.starts_with("C_") || word.starts_with("F_");
+        let plain = if is_of_atom { word[..1].to_lowercase() + &word[1..] } else { word.to_owned() };
+        if let Some(mut reference) = Reference::named(&plain) {
+            let id = is_of_atom.then(|| self.expect("[").and_then(|()| self.index())).transpose()?;
+            while reference.indices.len() + usize::from(is_of_atom) < 2 && self.take("[") {
+                reference.indices.push(self.index()?);
             }
-            return Ok(Expr::Reference(reference));
+            return Ok(id.into_iter().fold(Expr::Reference(reference), Expr::of_atom));
         }
         Ok(match word {
             "" => return Err(self.expected("a number, a name or a bracket")),
             _ if self.take("(") => self.call(word)?,
             _ if self.take("[") => {
-                let fault =
-                    unsupported!("one atom's value, as in `{word}[...]`, is not supported").about(word);
-                self.faults.push(fault.help("put the atom in a group, and use a function such as xcm"));
-                self.pass_brackets(['[', ']'])
+                self.faults.extend((self.check)(&Expr::name(word)).err());
+                Expr::name(word).of_atom(self.index()?)
             }
             "PI" => Expr::Number(std::f64::consts::PI),
+            "version" => Expr::Number(VERSION),
             "yes" | "on" | "true" => Expr::Number(1.0),
             "no" | "off" | "false" => Expr::Number(0.0),
             _ => Expr::Name(word.to_owned()),
         })
     }
 
+    /// From after its opening bracket.
+    fn index(&mut self) -> Result<Expr> {
+        let index = self.operations(0)?;
+        self.expect("]").map(|()| index)
+    }
+
     /// Goes on after the bracket that closes one that has been taken, and returns a stand-in for what was passed over.
-    fn pass_brackets(&mut self, [open, close]: [char; 2]) -> Expr {
+    fn pass_brackets(&mut self) -> Expr {
         let mut depth = 1;
         let end = self.rest.find(|c| {
-            depth += i32::from(c == open) - i32::from(c == close);
+            depth += i32::from(c == '(') - i32::from(c == ')');
             depth == 0
         });
         self.rest = end.map_or("", |end| &self.rest[end + 1..]);
@@ -187,7 +203,7 @@ impl<'a> Parser<'a> {
                 .chain(QUERIES.iter().map(|query| query.0))
                 .chain(REDUCTIONS);
             self.faults.push(unknown(name, "function", known));
-            return Ok(self.pass_brackets(['(', ')']));
+            return Ok(self.pass_brackets());
         }
         let mut arguments = vec![self.operations(0)?];
         while self.take(",") {

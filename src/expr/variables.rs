@@ -8,7 +8,7 @@ use crate::text::Format;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Variable {
-    /// The first value is the current one.
+    /// The first value is the current one. A `file` and a `world` variable are held so too.
     Index(VecDeque<String>),
     /// Padded with zeros to a width.
     Loop {
@@ -22,6 +22,13 @@ pub(crate) enum Variable {
     Format(String, Format),
     Equal(Expr),
     Atom(Expr),
+    /// A formula of vectors, and one that is written `[a,b,c]`.
+    Vector(Expr),
+    List(Vec<Expr>),
+    /// A number that is set from outside: an `internal` or a `timer` variable.
+    Internal(f64),
+    /// Sets of values by atoms' ids. The first is the current one, and has 0 for atoms that it leaves out.
+    AtomFile(VecDeque<HashMap<u32, f64>>),
 }
 
 impl Variable {
@@ -31,8 +38,26 @@ impl Variable {
             Self::Index(values) => values.front().cloned(),
             Self::Loop { current, width, .. } => Some(format!("{current:0width$}")),
             Self::String(text) => Some(text.clone()),
-            Self::Format(..) | Self::Equal(_) | Self::Atom(_) => None,
+            _ => None,
         }
+    }
+
+    pub fn formulas(&self) -> &[Expr] {
+        match self {
+            Self::Equal(formula) | Self::Atom(formula) | Self::Vector(formula) => {
+                std::slice::from_ref(formula)
+            }
+            Self::List(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    pub fn is_per_atom(&self) -> bool {
+        matches!(self, Self::Atom(_) | Self::AtomFile(_))
+    }
+
+    pub fn is_vector(&self) -> bool {
+        matches!(self, Self::Vector(_) | Self::List(_))
     }
 }
 
@@ -44,8 +69,11 @@ impl Variables {
     /// how `-var` overrides a script's default.
     pub fn define(&mut self, name: &str, variable: Variable) -> Result<()> {
         match (self.0.get(name), &variable) {
-            (Some(_), Variable::Index(_) | Variable::Loop { .. }) => {}
-            (Some(old), new) if std::mem::discriminant(old) != std::mem::discriminant(new) => {
+            (Some(_), Variable::Index(_) | Variable::Loop { .. } | Variable::AtomFile(_)) => {}
+            (Some(old), new)
+                if std::mem::discriminant(old) != std::mem::discriminant(new)
+                    && !(old.is_vector() && new.is_vector()) =>
+            {
                 let cause = error!("variable {name} exists in another style");
                 return Err(cause
                     .about(name)
@@ -56,14 +84,16 @@ impl Variables {
         Ok(())
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
     pub fn delete(&mut self, name: &str) {
         self.0.remove(name);
     }
 
     pub fn get(&self, name: &str) -> Result<&Variable> {
-        self.0.get(name).ok_or_else(|| {
-            error!("variable {name} is not defined").suggest(name, self.0.keys().map(String::as_str))
-        })
+        self.0.get(name).ok_or_else(|| error!("variable {name} is not defined").suggest(name, self.names()))
     }
 
     /// Gives a variable its next value. If it has none, deletes it and returns false.
@@ -71,11 +101,12 @@ impl Variables {
         self.get(name)?;
         let has_more = match self.0.get_mut(name) {
             Some(Variable::Index(values)) => values.pop_front().is_some() && !values.is_empty(),
+            Some(Variable::AtomFile(sets)) => sets.pop_front().is_some() && !sets.is_empty(),
             Some(Variable::Loop { current, last, .. }) => {
                 *current += 1;
                 current <= last
             }
-            _ => bail!("`next` needs an index or loop variable, and {name} is neither"),
+            _ => bail!("`next` needs an index, loop, file or atomfile variable, and {name} is none of those"),
         };
         if !has_more {
             self.delete(name);

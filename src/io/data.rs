@@ -5,8 +5,10 @@ use std::io::{self, Write};
 use glam::{DMat3, DVec3, IVec3};
 
 use crate::error::{Place, Result, bail, ensure, error};
-use crate::system::{AXES, Atom, AtomStyle, Boundary, Cell, MAX_ATOMS, MAX_ID, MAX_TYPES, System, Units};
-use crate::text::{Reader, choose, integer, number};
+use crate::system::{
+    AXES, Atom, AtomStyle, Boundary, Cell, MAX_ATOMS, MAX_ID, MAX_TYPES, System, Units, upright_turn,
+};
+use crate::text::{Reader, choose, integer, is_label, number};
 
 /// The most bytes in a line of coefficients, which is kept until the file has been read.
 const MAX_COEFFICIENTS: usize = 500;
@@ -16,7 +18,9 @@ const MAX_COEFFICIENTS: usize = 500;
 pub(crate) struct Settings {
     pub units: Units,
     pub style: AtomStyle,
-    pub boundary: Boundary,
+    /// `None` until the script gives one.
+    pub boundary: Option<Boundary>,
+    pub is_flat: bool,
     /// Atom types to make room for, beyond the file's.
     pub extra_types: usize,
 }
@@ -55,10 +59,6 @@ impl Key {
     }
 }
 
-fn is_label(word: &str) -> bool {
-    !word.starts_with(|c: char| c.is_ascii_digit() || "*#+-.".contains(c))
-}
-
 #[derive(Clone, Copy, PartialEq)]
 enum Section {
     Labels,
@@ -88,6 +88,7 @@ pub(crate) struct Coefficients {
     pub style: String,
 }
 
+/// The atoms are not yet wrapped into the cell.
 pub(crate) fn read(reader: &mut Reader, settings: Settings) -> Result<(System, Vec<Coefficients>)> {
     let mut coefficients = Vec::new();
     let system = parse(reader, settings, &mut coefficients).map_err(|error| reader.locate(error))?;
@@ -111,7 +112,8 @@ pub(crate) fn check_support(reader: &mut Reader) -> Result<()> {
 
 fn parse(reader: &mut Reader, settings: Settings, coefficients: &mut Vec<Coefficients>) -> Result<System> {
     let (header, mut more) = Header::read(reader)?;
-    let (cell, rotation) = header.cell(settings.boundary)?;
+    let (cell, rotation) = header.cell(settings.boundary.unwrap_or_default())?;
+    let cell = cell.flattened_if(settings.is_flat)?;
     let mut system = System::new(settings.units, settings.style, cell, header.types + settings.extra_types)?;
     let mut key = Key { types: header.types, labels: Vec::new(), rotation };
 
@@ -190,7 +192,10 @@ fn parse(reader: &mut Reader, settings: Settings, coefficients: &mut Vec<Coeffic
         header.atoms
     );
     ensure!(header.atoms > 0 || !seen.contains(&Section::Atoms), "the header has no `N atoms` line");
-    system.settle();
+    system.labels = key.labels;
+    if !system.labels.is_empty() {
+        system.labels.resize(system.types(), String::new());
+    }
     Ok(system)
 }
 
@@ -224,16 +229,8 @@ impl Header {
             edges.determinant() > 0.0,
             "the cell's avec, bvec and cvec must be right-handed, and not lie in one plane"
         );
-        let (x, z) = (edges.x_axis.normalize(), edges.x_axis.cross(edges.y_axis).normalize());
-        let rotation = DMat3::from_cols(x, z.cross(x), z).transpose();
-        let DMat3 { x_axis: a, y_axis: b, z_axis: c } = rotation * edges;
-        let cell = Cell::new(
-            self.lo,
-            self.lo + DVec3::new(a.x, b.y, c.z),
-            Some(DVec3::new(b.x, c.x, c.y)),
-            boundary,
-        )?;
-        Ok((cell, Some(rotation)))
+        let rotation = upright_turn(edges);
+        Ok((Cell::of_edges(self.lo, rotation * edges, boundary)?, Some(rotation)))
     }
 
     /// The edges of a general triclinic cell, which start as a unit cube at the origin.
@@ -350,6 +347,13 @@ fn take_atom(system: &mut System, words: &[&str], key: &Key) -> Result<()> {
         atom.image[axis] = integer(word, "an image flag", -(1 << 30)..=1 << 30)?;
     }
     atom.image = IVec3::select(system.cell.periodic(), atom.image, IVec3::ZERO);
+    if system.cell.is_flat {
+        ensure!(
+            atom.position.z.abs() <= 1e-4 * system.cell.lengths().z,
+            "in two dimensions, atom {id} must have z = 0"
+        );
+        atom.position.z = 0.0;
+    }
     if let Some(axis) = system.outside_along(atom.position) {
         bail!("atom {id} lies outside the box along {axis}, where the boundary is fixed");
     }
@@ -367,13 +371,33 @@ pub(crate) struct PairSection {
     pub rows: Vec<Vec<f64>>,
 }
 
+/// Where a file has the labels of atom types, if all have one.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Labelling {
+    None,
+    /// In a section of their own.
+    Listed,
+    /// There, and in the place of the types' numbers.
+    Throughout,
+}
+
 /// Writes a system, each number with the digits that it takes to read it back exactly.
 pub(crate) fn write(
     out: &mut dyn Write,
     system: &System,
     step: i64,
     pair: Option<&PairSection>,
+    labelling: Labelling,
 ) -> io::Result<()> {
+    let has_labels =
+        labelling != Labelling::None && !system.labels.is_empty() && !system.labels.contains(&String::new());
+    let name = |kind: usize| {
+        if has_labels && labelling == Labelling::Throughout {
+            system.labels[kind].clone()
+        } else {
+            (kind + 1).to_string()
+        }
+    };
     let System { cell, style, atoms, .. } = system;
     let three = |vector: DVec3| format!("{:?} {:?} {:?}", vector.x, vector.y, vector.z);
     writeln!(
@@ -388,10 +412,14 @@ pub(crate) fn write(
     if cell.triclinic {
         writeln!(out, "{} xy xz yz", three(cell.tilt))?;
     }
+    if has_labels {
+        writeln!(out, "\nAtom Type Labels\n")?;
+        system.labels.iter().zip(1..).try_for_each(|(label, number)| writeln!(out, "{number} {label}"))?;
+    }
     if system.check_masses().is_ok() {
         writeln!(out, "\nMasses\n")?;
         for (kind, mass) in system.masses.iter().enumerate() {
-            writeln!(out, "{} {mass:?}", kind + 1)?;
+            writeln!(out, "{} {mass:?}", name(kind))?;
         }
     }
     if let Some(PairSection { style, for_pairs, rows }) = pair {
@@ -413,7 +441,7 @@ pub(crate) fn write(
             out,
             "{}{molecule} {}{charge} {} {} {} {}",
             atom.id,
-            atom.kind + 1,
+            name(atom.kind as usize),
             three(position),
             image.x,
             image.y,

@@ -5,6 +5,8 @@ pub(crate) mod checkpoint;
 pub(crate) mod data;
 pub(crate) mod dcd;
 pub(crate) mod dump;
+pub(crate) mod extended_xyz;
+pub(crate) mod frames;
 mod snapshot;
 #[cfg(feature = "cli")]
 pub(crate) mod tables;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::computes::{Chunks, StressTerms};
+use super::computes::{Chunks, Pressure, StressTerms};
 use super::{Names, Needs, NeighborPass, Scope, Sums};
 use crate::error::Result;
 use crate::expr::Expr;
@@ -54,8 +54,12 @@ pub(crate) trait Compute: Send + Sync {
         None
     }
 
-    /// What it is, if it can serve where a command asks for a temperature, for chunks, or for a stress for each atom.
+    /// What it is, if it can serve where a command asks for a temperature, a pressure, chunks, or for a stress for each atom.
     fn as_temperature(&self) -> Option<Thermometer> {
+        None
+    }
+
+    fn as_pressure(&self) -> Option<&Pressure> {
         None
     }
 

@@ -4,10 +4,10 @@ use std::sync::atomic::Ordering;
 
 use rayon::prelude::*;
 
-use super::{Attribute, Clock, Keyword, Names, Sample, View};
+use super::{Attribute, Clock, Keyword, Names, Sample, View, lookup};
 use crate::error::{Result, bail, ensure, error};
 use crate::expr::{Expr, OfAtom, Variable};
-use crate::system::{ATOMS_A_THREAD, SplitMix, System};
+use crate::system::{ATOMS_A_THREAD, Region, SplitMix, System};
 use crate::text::{self, Files};
 
 /// All that a formula can refer to. A formula must have passed [`Names::survey`], and the sample must hold
@@ -35,13 +35,28 @@ impl Values {
     }
 }
 
+impl<'a> View<'a> {
+    pub fn scope(&self) -> Scope<'a> {
+        Scope { names: self.names, files: self.files, view: Some(*self) }
+    }
+}
+
 impl<'a> Scope<'a> {
     pub fn new(names: &'a Names, files: &'a dyn Files) -> Self {
         Self { names, files, view: None }
     }
 
     pub fn at(self, system: &'a System, sample: &'a Sample, clock: Clock) -> Self {
-        Self { view: Some(View { system, sample, clock, thermometers: self.names.thermometers }), ..self }
+        Self {
+            view: Some(View {
+                system,
+                sample,
+                clock: clock.following(&sample.fixes),
+                names: self.names,
+                files: self.files,
+            }),
+            ..self
+        }
     }
 
     pub fn view(&self) -> Result<&View<'a>> {
@@ -53,6 +68,20 @@ impl<'a> Scope<'a> {
     /// The system with the sample's atoms.
     pub fn system(&self) -> Result<&'a System> {
         self.view()?.sample.system.as_ref().ok_or_else(|| error!("the atoms have not been sampled"))
+    }
+
+    /// A region as it is at this step.
+    pub fn region(&self, id: &str) -> Result<Region> {
+        let region = self.region_now(lookup(&self.names.regions, "region", id)?);
+        region.map_err(|error| error.prefixed(&format!("region {id}: ")))
+    }
+
+    pub fn region_now(&self, formulas: &Region<Expr>) -> Result<Region> {
+        let mut fault = None;
+        let region = formulas.map(&mut |size| {
+            self.number(size).map_err(|error| fault.get_or_insert(error).kind()).unwrap_or(0.0)
+        });
+        fault.or(region.flaw().map(|flaw| error!("{flaw}"))).map_or(Ok(region), Err)
     }
 
     /// Whether extensive thermo values are divided by the number of atoms.
@@ -75,6 +104,11 @@ impl<'a> Scope<'a> {
     /// What `${name}` stands for.
     pub fn text(&self, name: &str) -> Result<String> {
         match self.names.variables.get(name)? {
+            vector if vector.is_vector() => {
+                let entries: Vec<_> =
+                    self.entries(name)?.into_iter().map(|entry| text::general(entry, 15)).collect();
+                Ok(format!("[{}]", entries.join(",")))
+            }
             Variable::Format(other, format) => Ok(format.apply(self.number(&Expr::variable(other))?)),
             other => {
                 other.text().map_or_else(|| Ok(text::general(self.number(&Expr::variable(name))?, 15)), Ok)
@@ -152,6 +186,12 @@ impl<'a> Scope<'a> {
             Expr::Query(name, arguments) => self.query(name, arguments, atoms),
             Expr::Reduce(name, reference) => reduce(name, &self.vector(reference)?).map(Values::One),
             Expr::Reference(reference) => self.reference(reference, atoms),
+            Expr::OneAtom(parts) => {
+                let sums = self.names.sums_of_atom(parts).values(self)?;
+                ensure!(sums[0][1] > 0.0, "there is no atom with the id {}", self.number(&parts[1])?);
+                Ok(Values::One(sums[0][0]))
+            }
+            Expr::Faulty(fault) => Err(fault.clone()),
             Expr::OfAtom(value) => self.of_atom(value, atoms),
             Expr::OfSystem(_) => bail!("a formula for the GPU has reached the host"),
         }
@@ -206,6 +246,13 @@ impl<'a> Scope<'a> {
         match self.names.variables.get(name)? {
             Variable::Equal(formula) => self.values(formula, None).map_err(inside),
             Variable::Atom(formula) if atoms.is_some() => self.values(formula, atoms).map_err(inside),
+            Variable::AtomFile(sets) => self.each(&format!("variable {name}"), atoms, |system, index| {
+                sets[0].get(&system.atoms[index].id).copied().unwrap_or(0.0)
+            }),
+            Variable::Internal(value) => Ok(Values::One(*value)),
+            vector if vector.is_vector() => {
+                bail!("variable {name} is a vector: name an entry, as in v_{name}[1]")
+            }
             Variable::Atom(_) => {
                 bail!("variable {name} has a value for each atom, where a single value is needed")
             }

@@ -10,7 +10,7 @@ use crate::expr::{Expr, OfAtom};
 use crate::system::velocity::Body;
 use crate::system::{AXES, COMPONENTS, Group, symmetric};
 
-/// The most sets of sums. They share their handles with computes, and any further group function fetches the atoms.
+/// The most sets of sums. They share their handles with computes, and any further one fetches the atoms.
 const MOST_SETS: usize = 32;
 
 /// What the group functions of some atoms are made of. Only what one of them needs is filled in.
@@ -30,7 +30,7 @@ pub(super) struct Collective {
 }
 
 /// Group functions that share their sums.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Family {
     /// Totals, and means by mass.
     Plain,
@@ -115,13 +115,21 @@ impl Family {
     }
 }
 
-/// The sums for the group functions that have been asked about, by their family, and their group and region.
+/// The sums that group functions, thermometers and single atoms' values have asked for, each by a text that says what it sums.
 #[derive(Default)]
-pub(super) struct GroupSums(Mutex<HashMap<Key, Arc<Sums>>>);
-
-type Key = (Family, Vec<String>);
+pub(super) struct SharedSums(Mutex<HashMap<String, Arc<Sums>>>);
 
 impl Names {
+    /// Sums that whoever gives the same key shares.
+    pub(super) fn shared_sums(&self, key: String, make: impl FnOnce() -> Sums) -> Arc<Sums> {
+        let mut known = self.shared_sums.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let has_room = known.len() < MOST_SETS;
+        known
+            .entry(key)
+            .or_insert_with(|| if has_room { self.register(make()) } else { Arc::new(make()) })
+            .clone()
+    }
+
     /// The sums for a family of group functions, over a group and perhaps a region, unless the host must take them.
     pub(super) fn group_sums(
         &self,
@@ -129,19 +137,24 @@ impl Names {
         group: &str,
         region: Option<&String>,
     ) -> Option<Arc<Sums>> {
-        let mut known = self.group_sums.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (family, [group.to_owned()].into_iter().chain(region.cloned()).collect::<Vec<_>>());
-        if known.len() < MOST_SETS && !known.contains_key(&key) {
-            let chosen = Expr::Query(if region.is_some() { "grmask" } else { "gmask" }.into(), key.1.clone());
-            let sums =
-                Sums::new(Group::ALL, family.terms()).binned(chosen, 1).of_largest(family == Family::Bounds);
-            known.insert(key.clone(), self.register(sums));
-        }
-        known.get(&key).filter(|sums| sums.bit != 0).cloned()
+        let names: Vec<_> = [group.to_owned()].into_iter().chain(region.cloned()).collect();
+        let sums = self.shared_sums(format!("{family:?} {names:?}"), || {
+            let chosen = Expr::Query(if region.is_some() { "grmask" } else { "gmask" }.into(), names);
+            Sums::new(Group::ALL, family.terms()).binned(chosen, 1).of_largest(family == Family::Bounds)
+        });
+        Some(sums).filter(|sums| sums.bit != 0)
     }
 
-    /// Makes room for the group functions of another run. No needs from before may be used after it.
-    pub fn forget_group_sums(&self) {
-        self.group_sums.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    /// The sums for one atom's value: that value, and 1 if there is such an atom.
+    pub(super) fn sums_of_atom(&self, parts @ [value, id]: &[Expr; 2]) -> Arc<Sums> {
+        self.shared_sums(format!("{parts:?}"), || {
+            Sums::new(Group::ALL, vec![value.clone(), 1.0.into()])
+                .binned(Expr::call("==", [Expr::name("id"), id.clone()]), 1)
+        })
+    }
+
+    /// Makes room for the shared sums of another run. No needs from before may be used after it.
+    pub fn forget_shared_sums(&self) {
+        self.shared_sums.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
     }
 }

@@ -1,8 +1,10 @@
 //! The thermo keywords: the table of named values that output and formulas read.
 
-use super::{Needs, Sample};
+use super::{FixReport, Names, Needs, Sample};
+use crate::error::Result;
 use crate::expr::hidden;
-use crate::system::{System, Thermometer};
+use crate::system::{Motion, System, Tensor, Thermometer};
+use crate::text::Files;
 
 /// Where a run stands in simulated and in real time.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,22 +27,25 @@ impl Clock {
         self.epoch.1 + (step - self.epoch.0) as f64 * self.timestep
     }
 
+    /// Itself, with the timestep and the time of any fix that sets those.
+    pub fn following(self, fixes: &[FixReport]) -> Self {
+        fixes.iter().find_map(|fix| fix.tempo).map_or(self, |(timestep, epoch)| Self {
+            timestep,
+            epoch,
+            ..self
+        })
+    }
+
     pub fn ramp_share(&self, step: i64) -> f64 {
         (step - self.ramp[0]) as f64 / (self.ramp[1] - self.ramp[0]).max(1) as f64
     }
 }
 
 /// What thermo output goes by. As in LAMMPS, a new `thermo_style` resets only the first.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Thermometers {
     pub for_energy: Thermometer,
     pub for_pressure: Thermometer,
-}
-
-impl Thermometers {
-    pub fn needs(self) -> Needs {
-        Needs::motion(self.for_energy.group) | Needs::motion(self.for_pressure.group)
-    }
 }
 
 /// A sample, with all that it takes to interpret it.
@@ -50,7 +55,8 @@ pub(crate) struct View<'a> {
     pub system: &'a System,
     pub sample: &'a Sample,
     pub clock: Clock,
-    pub thermometers: Thermometers,
+    pub names: &'a Names,
+    pub files: &'a dyn Files,
 }
 
 impl View<'_> {
@@ -66,14 +72,23 @@ impl View<'_> {
         self.clock.time(self.sample.step)
     }
 
+    /// A thermometer's motion, which is no number if a formula that it needs has no value.
+    fn motion(&self, thermometer: &Thermometer) -> Motion {
+        thermometer.motion(self).unwrap_or(Motion {
+            kinetic: [f64::NAN; 6],
+            atoms: f64::INFINITY,
+            ..Motion::default()
+        })
+    }
+
     pub fn kinetic_energy(&self) -> f64 {
-        let thermometer = self.thermometers.for_energy;
-        thermometer.energy(&self.sample.motion(thermometer.group))
+        let thermometer = &self.names.thermometers.for_energy;
+        thermometer.energy(&self.motion(thermometer), self.system)
     }
 
     pub fn temperature(&self) -> f64 {
-        let thermometer = self.thermometers.for_energy;
-        thermometer.temperature(&self.sample.motion(thermometer.group), self.system.units)
+        let thermometer = &self.names.thermometers.for_energy;
+        thermometer.temperature(&self.motion(thermometer), self.system)
     }
 
     pub fn potential_energy(&self) -> f64 {
@@ -92,16 +107,29 @@ impl View<'_> {
         energy / self.sample.cell.volume() * self.system.units.to_pressure()
     }
 
+    /// Σ r ⊗ f, of the potential and of the fixes that count, as far as each is wanted.
+    pub fn virial(&self, of_potential: bool, of_fixes: bool) -> Tensor {
+        let fixes = self.sample.fixes.iter().filter(|_| of_fixes).map(|fix| fix.virial);
+        let first = if of_potential { self.sample.totals.virial } else { [0.0; 6] };
+        fixes.fold(first, |sum, part| std::array::from_fn(|i| sum[i] + part[i]))
+    }
+
+    /// The pressure that goes with a kinetic energy and a virial.
+    pub fn pressure_of(&self, kinetic_energy: f64, virial: Tensor) -> f64 {
+        let dimension = self.sample.cell.dimension();
+        self.per_volume(2.0 * kinetic_energy + virial[..dimension].iter().sum::<f64>()) / dimension as f64
+    }
+
     pub fn pressure(&self) -> f64 {
-        let thermometer = self.thermometers.for_pressure;
-        let kinetic = thermometer.energy(&self.sample.motion(thermometer.group));
-        self.per_volume(2.0 * kinetic + self.sample.totals.virial[..3].iter().sum::<f64>()) / 3.0
+        let thermometer = &self.names.thermometers.for_pressure;
+        self.pressure_of(thermometer.energy(&self.motion(thermometer), self.system), self.virial(true, true))
     }
 
     pub fn stress(&self, component: usize) -> f64 {
-        let thermometer = self.thermometers.for_pressure;
-        let kinetic = thermometer.kinetic(&self.sample.motion(thermometer.group));
-        self.per_volume(kinetic[component] + self.sample.totals.virial[component])
+        let thermometer = &self.names.thermometers.for_pressure;
+        self.per_volume(
+            thermometer.kinetic(&self.motion(thermometer))[component] + self.virial(true, true)[component],
+        )
     }
 
     fn density(&self) -> f64 {
@@ -116,6 +144,13 @@ impl View<'_> {
         } else {
             0.0
         }
+    }
+
+    fn seconds_allowed(&self) -> f64 {
+        let deadline = self.names.surroundings.deadline;
+        deadline.map_or(0.0, |deadline| {
+            deadline.saturating_duration_since(web_time::Instant::now()).as_secs_f64()
+        })
     }
 
     fn seconds_left(&self) -> f64 {
@@ -136,6 +171,9 @@ enum Nature {
 pub(super) enum Dependence {
     Nothing,
     Step,
+    /// These two depend on the state too, if a fix changes the timestep.
+    Timestep,
+    Time,
     WallClock,
     Cell,
     Velocities,
@@ -170,11 +208,12 @@ impl Keyword {
         self.nature == Nature::Extensive
     }
 
-    pub fn needs(&self, thermometers: Thermometers) -> Needs {
+    pub fn needs(&self, names: &Names) -> Result<Needs> {
         match self.dependence {
-            Velocities => Needs::motion(thermometers.for_energy.group),
-            Forces => thermometers.needs() | Needs::TOTALS,
-            Nothing | Step | WallClock | Cell => Needs::NOTHING,
+            Velocities => names.thermometers.for_energy.needs_in(names),
+            Forces => names.thermo_needs(),
+            Timestep | Time if names.surroundings.timestep_varies => Ok(Needs::STEP),
+            Nothing | Step | Timestep | Time | WallClock | Cell => Ok(Needs::NOTHING),
         }
     }
 
@@ -193,7 +232,7 @@ const fn keyword(
     Keyword { name, title, nature, dependence, value }
 }
 
-use Dependence::{Cell, Forces, Nothing, Step, Velocities, WallClock};
+use Dependence::{Cell, Forces, Nothing, Step, Time, Timestep, Velocities, WallClock};
 use Nature::{Extensive, Intensive, Whole};
 
 const KEYWORDS: &[Keyword] = &[
@@ -201,15 +240,26 @@ const KEYWORDS: &[Keyword] = &[
     keyword("elapsed", "Elapsed", Whole, Step, |v| v.elapsed()),
     keyword("elaplong", "Elaplong", Whole, Step, |v| (v.sample.step - v.clock.ramp[0]) as f64),
     keyword(hidden::RAMP, "", Intensive, Step, |v| v.clock.ramp_share(v.sample.step)),
-    keyword(hidden::RUN_TIME, "", Intensive, Step, |v| {
+    keyword(hidden::RUN_TIME, "", Intensive, Time, |v| {
         (v.sample.step - v.clock.ramp[0]) as f64 * v.clock.timestep
     }),
-    keyword("dt", "Dt", Intensive, Nothing, |v| v.clock.timestep),
-    keyword("time", "Time", Intensive, Step, |v| v.time()),
+    keyword("dt", "Dt", Intensive, Timestep, |v| v.clock.timestep),
+    keyword("time", "Time", Intensive, Time, |v| v.time()),
     keyword("cpu", "CPU", Intensive, WallClock, |v| v.clock.seconds),
     keyword("tpcpu", "T/CPU", Intensive, WallClock, |v| v.steps_per_second() * v.clock.timestep),
     keyword("spcpu", "S/CPU", Intensive, WallClock, |v| v.steps_per_second()),
     keyword("cpuremain", "CPULeft", Intensive, WallClock, |v| v.seconds_left()),
+    keyword("timeremain", "TimeoutLeft", Intensive, WallClock, |v| v.seconds_allowed()),
+    keyword("nbuild", "Nbuild", Whole, WallClock, |v| v.sample.rebuilds as f64),
+    keyword("ndanger", "Ndanger", Whole, Nothing, |_| 0.0),
+    keyword("part", "Part", Whole, Nothing, |_| 0.0),
+    keyword("xlat", "Xlat", Intensive, Nothing, |v| v.names.surroundings.lattice_spacing.x),
+    keyword("ylat", "Ylat", Intensive, Nothing, |v| v.names.surroundings.lattice_spacing.y),
+    keyword("zlat", "Zlat", Intensive, Nothing, |v| v.names.surroundings.lattice_spacing.z),
+    keyword("bonds", "Bonds", Whole, Nothing, |_| 0.0),
+    keyword("angles", "Angles", Whole, Nothing, |_| 0.0),
+    keyword("dihedrals", "Diheds", Whole, Nothing, |_| 0.0),
+    keyword("impropers", "Impros", Whole, Nothing, |_| 0.0),
     keyword("atoms", "Atoms", Whole, Nothing, |v| v.atoms()),
     keyword("temp", "Temp", Intensive, Velocities, |v| v.temperature()),
     keyword("press", "Press", Intensive, Forces, |v| v.pressure()),
@@ -219,6 +269,13 @@ const KEYWORDS: &[Keyword] = &[
     keyword("evdwl", "E_vdwl", Extensive, Forces, |v| v.sample.totals.energy),
     keyword("epair", "E_pair", Extensive, Forces, |v| v.sample.totals.energy),
     keyword("emol", "E_mol", Extensive, Nothing, |_| 0.0),
+    keyword("ecoul", "E_coul", Extensive, Nothing, |_| 0.0),
+    keyword("elong", "E_long", Extensive, Nothing, |_| 0.0),
+    keyword("etail", "E_tail", Extensive, Nothing, |_| 0.0),
+    keyword("ebond", "E_bond", Extensive, Nothing, |_| 0.0),
+    keyword("eangle", "E_angle", Extensive, Nothing, |_| 0.0),
+    keyword("edihed", "E_dihed", Extensive, Nothing, |_| 0.0),
+    keyword("eimp", "E_impro", Extensive, Nothing, |_| 0.0),
     keyword("enthalpy", "Enthalpy", Extensive, Forces, |v| {
         v.total_energy() + v.pressure() / v.per_volume(1.0)
     }),

@@ -6,15 +6,20 @@
 
 use std::sync::Arc;
 
-use super::{NeighborPass, Scope, Survey, lookup};
-use crate::error::{Error, Result, bail, unsupported};
+use super::{LoweredRegion, NeighborPass, Scope, Survey, lookup};
+use crate::error::{Error, Result, unsupported};
 use crate::expr::{Expr, Function, OfAtom, OfSystem, Reference, Source, Variable};
 use crate::gpu::wgsl;
-use crate::system::{AXES, Group};
+use crate::system::{AXES, Group, Region};
 
 /// The sources that a lowered formula or region calls.
-pub(crate) const FORMULA_SOURCES: [&str; 4] =
-    [wgsl!("state/atom"), wgsl!("state/column"), wgsl!("measure/formula"), wgsl!("lib/double")];
+pub(crate) const FORMULA_SOURCES: [&str; 5] = [
+    wgsl!("state/atom"),
+    wgsl!("state/column"),
+    wgsl!("measure/formula"),
+    wgsl!("measure/region"),
+    wgsl!("lib/double"),
+];
 
 /// From this size on, a constant that is added to an atom's value would round it by 6e-5 or more in `f32`.
 const LARGE: f64 = 1024.0;
@@ -76,7 +81,7 @@ pub(crate) trait Lowering: Sized {
         false
     }
 
-    /// Only the cell's edges are ever asked for as a `Double`.
+    /// Only the cell's edges and the time are ever asked for as a `Double`.
     fn of_system(&mut self, _value: &OfSystem, _width: Width) -> Result<String> {
         Err(not_in_fixes("a sum over atoms"))
     }
@@ -86,11 +91,23 @@ pub(crate) trait Lowering: Sized {
         Term::new(self, expr, None)?.single(self)
     }
 
+    /// Four formulas with one value for all atoms, as a `vec4<f32>`.
+    fn row(&mut self, row: [&Expr; 4]) -> Result<String> {
+        if let [Expr::Number(x), Expr::Number(y), Expr::Number(z), Expr::Number(w)] = row {
+            let row @ [x, y, z, w] = [x, y, z, w].map(|value| value.clamp(-Region::FAR, Region::FAR) as f32);
+            return Ok(self
+                .region_row(row)
+                .unwrap_or_else(|| format!("vec4({x:e}f, {y:e}f, {z:e}f, {w:e}f)")));
+        }
+        let parts = row.iter().map(|part| self.uniform(part, Width::Single)).collect::<Result<Vec<_>>>()?;
+        Ok(format!("vec4<f32>({})", parts.join(", ")))
+    }
+
     /// Whether the atom is in a group, and in a region if one is named.
     fn selection(&mut self, Group(group): Group, region: Option<&String>) -> Result<String> {
         let Some(id) = region else { return Ok(format!("is_in({group}u)")) };
         let region = lookup(&self.scope().names.regions, "region", id)?.clone();
-        Ok(format!("(is_in({group}u) && {})", super::lower_region::inside(self, &region)))
+        Ok(format!("(is_in({group}u) && {})", LoweredRegion::new(self, &region)?.contains("cartesian()")))
     }
 }
 
@@ -163,9 +180,15 @@ impl Term {
         match expr {
             Expr::OfSystem(value) => Ok(Self {
                 form: Form::OfSystem(value.clone()),
-                has_digits: matches!(value, OfSystem::Edge(_)),
+                has_digits: matches!(value, OfSystem::Edge(_) | OfSystem::Time),
             }),
-            Expr::Name(_) | Expr::Query(..) | Expr::Reference(Reference { source: Source::Compute, .. })
+            Expr::Reference(reference) if let Some(value) = scope.names.as_one_atom(reference) => {
+                Self::new(kernel, &value, guard)
+            }
+            Expr::Name(_)
+            | Expr::Query(..)
+            | Expr::OneAtom(_)
+            | Expr::Reference(Reference { source: Source::Compute, .. })
                 if !survey.per_atom =>
             {
                 let formula = scope.spelled_out(expr)?.ok_or_else(|| not_in_fixes("that value"))?;
@@ -191,11 +214,15 @@ impl Term {
             Expr::Reference(Reference { source: Source::Variable, id, .. }) => {
                 match scope.names.variables.get(id)?.clone() {
                     Variable::Atom(formula) | Variable::Equal(formula) => Self::new(kernel, &formula, guard),
-                    _ => bail!("variable {id} is not atom-style, but has a value for each atom"),
+                    _ => Err(not_in_fixes(&format!("variable {id}, by its style,"))),
                 }
             }
-            Expr::Reference(reference @ Reference { source: Source::Compute, id, .. }) => {
-                let compute = lookup(&scope.names.computes, "compute", id)?.clone();
+            Expr::Reference(reference @ Reference { id, .. }) => {
+                let compute = scope
+                    .names
+                    .per_atom_source(reference)
+                    .ok_or_else(|| not_in_fixes(&format!("`{id}`")))?
+                    .clone();
                 let column = scope.column_of(reference)?;
                 if let Some(value) = compute.neighbor_pass().and_then(|pass| kernel.analysed(pass, column)) {
                     return Ok(Self::float(value));

@@ -5,9 +5,9 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::computes::{PotentialEnergy, Pressure};
-use super::group_sums::GroupSums;
+use super::group_sums::SharedSums;
 use super::keywords::{Dependence, Thermometers};
-use super::{Attribute, Compute, Keyword, Needs, NeighborPass, Reading, Register, Sums};
+use super::{Attribute, Compute, Keyword, Needs, NeighborPass, Reading, Register, Sums, Surroundings};
 use crate::error::{Kind, Result, ensure, error};
 use crate::expr::{Expr, OfAtom, Reference, Source, Variable, Variables};
 use crate::io::checkpoint::SavedPairStyle;
@@ -23,7 +23,10 @@ pub(crate) type Condition = Box<dyn Fn(&Names) -> Result<()> + Send + Sync>;
 pub(crate) struct Names {
     pub variables: Variables,
     pub computes: HashMap<String, Arc<dyn Compute>>,
-    pub regions: HashMap<String, Region>,
+    pub regions: HashMap<String, Region<Expr>>,
+    /// The values for each atom that some fixes have, by the ids of those.
+    pub of_fixes: HashMap<String, Arc<dyn Compute>>,
+    pub surroundings: Surroundings,
     pub thermometers: Thermometers,
     /// The computes that those are, which they follow if they are defined again.
     thermometer_ids: [String; 2],
@@ -41,7 +44,7 @@ pub(crate) struct Names {
     averages: Mutex<HashMap<String, Arc<Reading>>>,
     /// The sums that the bits of [`Needs::sums`] stand for.
     sums: Register<Sums>,
-    pub(super) group_sums: GroupSums,
+    pub(super) shared_sums: SharedSums,
     /// The passes that the bits of [`Needs::passes`] stand for.
     pub(super) passes: Register<NeighborPass>,
     /// How often `random` and `normal` have been evaluated.
@@ -59,6 +62,8 @@ impl Default for Names {
             variables: Variables::default(),
             computes: computes.into_iter().map(|(id, compute)| (id.to_owned(), compute)).collect(),
             regions: HashMap::new(),
+            of_fixes: HashMap::new(),
+            surroundings: Surroundings::default(),
             thermometers: Thermometers::default(),
             thermometer_ids: ["thermo_temp"; 2].map(String::from),
             conditions: HashMap::new(),
@@ -68,7 +73,7 @@ impl Default for Names {
             saved_pair_style: None,
             averages: Mutex::default(),
             sums: Register::default(),
-            group_sums: GroupSums::default(),
+            shared_sums: SharedSums::default(),
             passes: Register::default(),
             draws: AtomicU64::new(0),
         }
@@ -96,7 +101,7 @@ pub(crate) fn check_name(operand: &Expr) -> Result<()> {
             let is_foreign = error.advice().is_none() && error.kind() != Kind::Unsupported;
             Err(if is_foreign { error.help(format!("a variable is written v_{name}")) } else { error })
         }
-        Expr::Query(name, arguments) if name == "is_defined" => super::query::check_category(&arguments[0]),
+        Expr::Query(name, arguments) => super::inquiry::check_category(name, &arguments[0]),
         _ => Ok(()),
     }
 }
@@ -159,12 +164,44 @@ impl Names {
         as_thermometer(&**lookup(&self.computes, "compute", id)?, id)
     }
 
+    /// The compute with an id, which must be a pressure.
+    pub fn pressure(&self, id: &str) -> Result<&Pressure> {
+        lookup(&self.computes, "compute", id)?
+            .as_pressure()
+            .ok_or_else(|| error!("compute {id} is not a pressure").about(id))
+    }
+
     /// `thermo_modify temp`.
     pub fn set_thermometers(&mut self, id: &str) -> Result<()> {
         let thermometer = self.temperature(id)?;
-        self.thermometers = Thermometers { for_energy: thermometer, for_pressure: thermometer };
+        self.thermometers = Thermometers { for_energy: thermometer.clone(), for_pressure: thermometer };
         self.thermometer_ids = [id; 2].map(String::from);
         Ok(())
+    }
+
+    /// What any row of thermo output needs.
+    pub fn thermo_needs(&self) -> Result<Needs> {
+        let Thermometers { for_energy, for_pressure } = &self.thermometers;
+        Ok(Needs::TOTALS | for_energy.needs_in(self)? | for_pressure.needs_in(self)?)
+    }
+
+    /// The compute or the fix that a reference names, if that has values for each atom.
+    pub fn per_atom_source(&self, Reference { source, id, .. }: &Reference) -> Option<&Arc<dyn Compute>> {
+        match source {
+            Source::Compute => self.computes.get(id).filter(|compute| compute.shape().per_atom.is_some()),
+            Source::Fix => self.of_fixes.get(id),
+            Source::Variable => None,
+        }
+    }
+
+    /// A reference to values of each atom that has an index too many, as in `v_name[3]`, is to one atom's value.
+    pub fn as_one_atom(&self, reference: &Reference) -> Option<Expr> {
+        let is_variable = reference.source == Source::Variable
+            && self.variables.get(&reference.id).is_ok_and(Variable::is_per_atom);
+        let columns = if is_variable { 0 } else { self.per_atom_source(reference)?.shape().per_atom? };
+        let (id, rest) =
+            reference.indices.split_first().filter(|(_, rest)| rest.len() == usize::from(columns > 0))?;
+        Some(Expr::Reference(Reference { indices: rest.to_vec(), ..reference.clone() }).of_atom(id.clone()))
     }
 
     /// Forgets what `thermo_style` does.
@@ -226,9 +263,11 @@ impl Names {
 
     /// Forgets all that `clear` does.
     pub fn clear(&mut self) {
+        let Surroundings { deadline, is_available, .. } = self.surroundings;
         *self = Self {
             variables: std::mem::take(&mut self.variables),
             draws: std::mem::take(&mut self.draws),
+            surroundings: Surroundings { deadline, is_available, ..Surroundings::default() },
             ..Self::default()
         };
     }
@@ -249,10 +288,21 @@ impl Names {
         match expr {
             Expr::Number(_) | Expr::Apply(..) => {}
             Expr::Random { .. } => survey.fickle = true,
+            Expr::Faulty(fault) => return Err(fault.clone()),
+            Expr::OneAtom(parts) => {
+                let mut of_id = Survey { per_atom: false, ..*survey };
+                self.visit(&parts[1], &mut of_id, open, depth + 1)?;
+                ensure!(!of_id.per_atom, "the id in one atom's value must be the same for all atoms");
+                *survey = Survey { per_atom: survey.per_atom, ..of_id };
+                return self.visit_sums(&self.sums_of_atom(parts), survey, open, depth);
+            }
+            Expr::Reference(reference) if let Some(value) = self.as_one_atom(reference) => {
+                return self.visit(&value, survey, open, depth);
+            }
             Expr::Name(name) => match Keyword::named(name) {
                 Some(keyword) => {
-                    survey.needs = survey.needs | keyword.needs(self.thermometers);
-                    survey.on_step |= keyword.dependence == Dependence::Step;
+                    survey.needs = survey.needs | keyword.needs(self)?;
+                    survey.on_step |= matches!(keyword.dependence, Dependence::Step | Dependence::Time);
                     survey.on_cell |= keyword.dependence == Dependence::Cell;
                     survey.fickle |= keyword.dependence == Dependence::WallClock;
                 }
@@ -267,9 +317,11 @@ impl Names {
             }
             Expr::Query(name, arguments) => {
                 survey.per_atom |= name.ends_with("mask");
+                super::query::region_of(name, arguments)
+                    .map_or(Ok(()), |id| self.visit_region(id, survey, open, depth))?;
                 match self.sums_of_query(name, arguments) {
                     Some((_, sums)) => survey.needs.sums |= sums.bit,
-                    None => survey.needs.atoms |= !super::query::is_constant(name, arguments),
+                    None => survey.needs.atoms |= !self.is_constant(name, arguments),
                 }
             }
             Expr::OfSystem(_) => survey.needs.totals = true,
@@ -278,6 +330,28 @@ impl Names {
             }
         }
         expr.children().iter().try_for_each(|child| self.visit(child, survey, open, depth + 1))
+    }
+
+    /// The same for the formulas that a region's sizes are.
+    pub fn survey_of_region(&self, id: &str) -> Result<Survey> {
+        let mut survey = Survey::default();
+        self.visit_region(id, &mut survey, &mut Vec::new(), 0).map(|()| survey)
+    }
+
+    fn visit_region(
+        &self,
+        id: &str,
+        survey: &mut Survey,
+        open: &mut Vec<String>,
+        depth: usize,
+    ) -> Result<()> {
+        let mut visited = Ok(());
+        lookup(&self.regions, "region", id)?.map(&mut |size| {
+            if visited.is_ok() && !matches!(size, Expr::Number(_)) {
+                visited = self.visit(size, survey, open, depth + 1);
+            }
+        });
+        visited
     }
 
     fn visit_sums(
@@ -303,6 +377,9 @@ impl Names {
     ) -> Result<()> {
         match source {
             Source::Fix if self.average(id).is_some() => survey.on_averages = true,
+            Source::Fix if self.of_fixes.contains_key(id) => {
+                (survey.needs.atoms, survey.needs.totals, survey.per_atom) = (true, true, true)
+            }
             Source::Fix => survey.needs.totals = true,
             Source::Compute => {
                 let compute = lookup(&self.computes, "compute", id)?;
@@ -322,16 +399,15 @@ impl Names {
             Source::Variable => {
                 ensure!(!open.contains(id), "variable {id} is defined in terms of itself");
                 open.push(id.clone());
-                match self.variables.get(id)? {
-                    Variable::Equal(formula) => self.visit(formula, survey, open, depth + 1)?,
-                    Variable::Atom(formula) => {
-                        (survey.needs.atoms, survey.per_atom) = (true, true);
-                        self.visit(formula, survey, open, depth + 1)?;
-                    }
-                    Variable::Format(other, _) => {
-                        self.visit(&Expr::variable(other), survey, open, depth + 1)?
-                    }
-                    Variable::Index(_) | Variable::Loop { .. } | Variable::String(_) => {}
+                let variable = self.variables.get(id)?;
+                survey.needs.atoms |= variable.is_per_atom();
+                survey.per_atom |= variable.is_per_atom();
+                variable
+                    .formulas()
+                    .iter()
+                    .try_for_each(|formula| self.visit(formula, survey, open, depth + 1))?;
+                if let Variable::Format(other, _) = variable {
+                    self.visit(&Expr::variable(other), survey, open, depth + 1)?;
                 }
                 open.pop();
             }

@@ -1,4 +1,4 @@
-//! The functions of formulas whose arguments are names: group functions, masks, and tests for things.
+//! The functions of formulas whose arguments are names: group functions and masks.
 
 use std::sync::Arc;
 
@@ -6,7 +6,8 @@ use glam::DVec3;
 
 use super::evaluate::Values;
 use super::group_sums::{Collective, Family};
-use super::{Names, Scope, Sums, lookup};
+use super::inquiry::is_inquiry;
+use super::{Names, Scope, Sums};
 use crate::error::Result;
 use crate::system::velocity::Body;
 use crate::system::{Atom, Group, Region, System};
@@ -15,24 +16,29 @@ use crate::text::choose;
 /// The group functions that have no component among their arguments.
 const SCALAR: [&str; 5] = ["count", "mass", "charge", "gyration", "ke"];
 
-/// Whether a query's value stays the same as atoms move.
-pub(super) fn is_constant(name: &str, arguments: &[String]) -> bool {
-    name.starts_with("is_") || (SCALAR[..3].contains(&name) && arguments.len() == 1)
-}
-
-/// A group function's component, if it has one, and its region.
+/// A group function's component, if it has one.
 pub(super) fn component_of<'a>(name: &str, arguments: &'a [String]) -> &'a str {
     arguments.get(1).filter(|_| !SCALAR.contains(&name)).map_or("", String::as_str)
 }
 
+/// The region of a group function or of a mask, if it has one.
 pub(super) fn region_of<'a>(name: &str, arguments: &'a [String]) -> Option<&'a String> {
-    arguments.get(if SCALAR.contains(&name) { 1 } else { 2 })
+    match name {
+        "rmask" => arguments.first(),
+        _ => arguments.get(if SCALAR.contains(&name) || name == "grmask" { 1 } else { 2 }),
+    }
 }
 
 impl Names {
+    /// Whether a query's value stays the same as atoms move.
+    pub(super) fn is_constant(&self, name: &str, arguments: &[String]) -> bool {
+        let is_static = |group| !self.surroundings.dynamic_groups.contains(group);
+        is_inquiry(name) || (SCALAR[..3].contains(&name) && matches!(arguments, [group] if is_static(group)))
+    }
+
     /// The sums that a query is made of, if it is a group function that the GPU can take.
     pub(super) fn sums_of_query(&self, name: &str, arguments: &[String]) -> Option<(Family, Arc<Sums>)> {
-        let family = Family::of(name).filter(|_| !is_constant(name, arguments))?;
+        let family = Family::of(name).filter(|_| !self.is_constant(name, arguments))?;
         Some((family, self.group_sums(family, &arguments[0], region_of(name, arguments))?))
     }
 }
@@ -40,18 +46,18 @@ impl Names {
 impl Scope<'_> {
     pub(super) fn query(&self, name: &str, arguments: &[String], atoms: Option<&[usize]>) -> Result<Values> {
         let group = |name: &str| self.view()?.system.groups.find(name);
-        let region = |id: Option<&String>| id.map(|id| lookup(&self.names.regions, "region", id)).transpose();
+        let region = |id: Option<&String>| id.map(|id| self.region(id)).transpose();
         let (group, component, region) = match name {
-            "is_file" => return Ok(Values::One(self.files.is_file(&arguments[0]).into())),
-            "is_defined" => return Ok(Values::One(self.is_defined(&arguments[0], &arguments[1])?.into())),
+            _ if is_inquiry(name) => return self.inquiry(name, arguments).map(Values::One),
             "rmask" => (Group::ALL, "", region(arguments.first())?),
             _ if name.ends_with("mask") || SCALAR.contains(&name) => {
                 (group(&arguments[0])?, "", region(arguments.get(1))?)
             }
             _ => (group(&arguments[0])?, arguments[1].as_str(), region(arguments.get(2))?),
         };
-        let chosen =
-            |atom: &Atom| atom.is_in(group) && region.is_none_or(|region| region.contains(atom.position));
+        let chosen = |atom: &Atom| {
+            atom.is_in(group) && region.as_ref().is_none_or(|region| region.contains(atom.position))
+        };
         if name.ends_with("mask") {
             return self
                 .each(&format!("`{name}`"), atoms, |system, index| chosen(&system.atoms[index]).into());
@@ -65,31 +71,13 @@ impl Scope<'_> {
                 .value(name, component, self.view()?.system)
                 .map(Values::One);
         }
-        let system = if is_constant(name, arguments) { self.view()?.system } else { self.system()? };
+        let system =
+            if self.names.is_constant(name, arguments) { self.view()?.system } else { self.system()? };
         if !["count", "charge", "bound", "fcm"].contains(&name) {
             system.check_masses()?;
         }
         Collective::of(name, system, chosen).value(name, component, system).map(Values::One)
     }
-
-    fn is_defined(&self, category: &str, id: &str) -> Result<bool> {
-        check_category(category)?;
-        Ok(match category {
-            "variable" => self.names.variables.get(id).is_ok(),
-            "compute" => self.names.computes.contains_key(id),
-            "region" => self.names.regions.contains_key(id),
-            _ => self.view().is_ok_and(|view| view.system.groups.find(id).is_ok()),
-        })
-    }
-}
-
-/// Refuses a kind of thing that `is_defined` cannot be asked about.
-pub(super) fn check_category(category: &str) -> Result<()> {
-    choose(
-        category,
-        "category of `is_defined`",
-        &["variable", "compute", "region", "group"].map(|name| (name, ())),
-    )
 }
 
 impl Collective {

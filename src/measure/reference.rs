@@ -17,7 +17,7 @@ impl Scope<'_> {
     /// All the global values of what a reference names.
     pub fn reading(&self, Reference { source, id, .. }: &Reference) -> Result<Arc<Reading>> {
         match source {
-            Source::Variable => Ok(Arc::default()),
+            Source::Variable => Ok(Arc::new(Reading { vector: self.entries(id)?, ..Reading::default() })),
             Source::Compute => {
                 let reading = lookup(&self.names.computes, "compute", id)?.read(self);
                 reading.map(Arc::new).map_err(|error| error.prefixed(&format!("compute {id}: ")))
@@ -37,6 +37,9 @@ impl Scope<'_> {
     /// Whether a formula is a reference whose value thermo output may divide by the number of atoms.
     pub fn is_extensive(&self, expr: &Expr) -> Result<bool> {
         let Expr::Reference(reference) = expr else { return Ok(false) };
+        if reference.source == Source::Variable {
+            return Ok(false);
+        }
         let reading = self.reading(reference)?;
         Ok(match self.indices(reference)?[..] {
             [] => reading.extensive_scalar,
@@ -60,16 +63,18 @@ impl Scope<'_> {
         Ok(vector.clone())
     }
 
-    /// The column, counted from 0, that a reference to a per-atom compute names.
+    /// The column, counted from 0, that a reference to a per-atom compute or fix names.
     pub(super) fn column_of(&self, reference @ Reference { id, .. }: &Reference) -> Result<usize> {
-        let columns = lookup(&self.names.computes, "compute", id)?.shape().per_atom.unwrap_or(0);
+        let columns =
+            self.names.per_atom_source(reference).and_then(|source| source.shape().per_atom).unwrap_or(0);
+        let (what, letter) = if reference.source == Source::Fix { ("fix", 'f') } else { ("compute", 'c') };
         match (&reference.indices[..], columns) {
             ([], 0) => Ok(0),
-            ([], _) => bail!("compute {id} has {columns} columns: name one, as in c_{id}[1]"),
+            ([], _) => bail!("{what} {id} has {columns} columns: name one, as in {letter}_{id}[1]"),
             ([index], _) if self.names.survey(index)?.needs == super::Needs::NOTHING => {
                 within(id, self.number(index)?, columns, "column")
             }
-            _ => bail!("compute {id} has values for each atom, and takes one plain index, for its column"),
+            _ => bail!("{what} {id} has values for each atom, and takes one plain index, for its column"),
         }
     }
 
@@ -81,9 +86,14 @@ impl Scope<'_> {
         if *source == Source::Variable && reference.indices.is_empty() {
             return self.variable(id, atoms);
         }
-        let compute = self.names.computes.get(id).filter(|_| *source == Source::Compute);
-        if let Some(compute) = compute.filter(|compute| compute.shape().per_atom.is_some()) {
-            let (column, what) = (self.column_of(reference)?, format!("compute {id}"));
+        if let Some(value) = self.names.as_one_atom(reference) {
+            return self.values(&value, None);
+        }
+        if let Some(compute) = self.names.per_atom_source(reference) {
+            let (column, what) = (
+                self.column_of(reference)?,
+                format!("{} {id}", if *source == Source::Fix { "fix" } else { "compute" }),
+            );
             ensure!(atoms.is_some(), "{what} has a value for each atom, where a single value is needed");
             if let Some(formula) = compute.formulas().get(column) {
                 return self.values(formula, atoms);

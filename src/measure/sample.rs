@@ -3,9 +3,12 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use glam::{DMat3, DVec3};
+
 use super::{Handles, Reading};
 use crate::error::Result;
-use crate::potential::Quantity;
+use crate::potential::host_forces::HostForces;
+use crate::potential::{ForceField, Quantity, host};
 use crate::state::Continuation;
 use crate::system::{Cell, Group, Motion, System, Tensor};
 
@@ -113,11 +116,20 @@ pub(crate) struct FixReport {
     pub scalar_is_intensive: bool,
     /// `f_ID[N]`.
     pub vector: Vec<f64>,
-    pub vector_is_extensive: bool,
+    /// How many of its first entries grow with the number of atoms.
+    pub extensive_entries: usize,
     /// Its part of `ecouple`: the energy that it has taken from the atoms.
     pub coupling: f64,
     /// Its part of the potential energy.
     pub potential: f64,
+    /// Its part of Σ r ⊗ f.
+    pub virial: Tensor,
+    /// `f_ID[N][M]`, by columns.
+    pub columns: Vec<Vec<f64>>,
+    /// If it deforms the box: the rate of change of the edges, and the velocity of the corner.
+    pub flow: Option<(DMat3, DVec3)>,
+    /// If it sets the timestep: that, and a step with the time at it.
+    pub tempo: Option<(f64, (i64, f64))>,
 }
 
 impl FixReport {
@@ -125,8 +137,9 @@ impl FixReport {
         Reading {
             scalar: self.scalar,
             vector: self.vector.clone(),
+            columns: self.columns.clone(),
             extensive_scalar: !self.scalar_is_intensive,
-            extensive_entries: vec![self.vector_is_extensive; self.vector.len()],
+            extensive_entries: vec![true; self.extensive_entries],
             ..Reading::default()
         }
     }
@@ -161,6 +174,8 @@ impl Derived {
 #[derive(Clone, Debug)]
 pub(crate) struct Sample {
     pub step: i64,
+    /// The times that the lists have been built since the run began.
+    pub rebuilds: u64,
     pub holds: Needs,
     pub cell: Cell,
     pub totals: Totals,
@@ -188,6 +203,7 @@ impl Sample {
     pub fn empty(system: &System, step: i64) -> Self {
         Self {
             step,
+            rebuilds: 0,
             holds: Needs::NOTHING,
             cell: system.cell.clone(),
             totals: Totals::default(),
@@ -206,6 +222,27 @@ impl Sample {
         }
     }
 
+    /// One with the potential's part in `f64`, given its totals.
+    pub fn of_potential(
+        field: &ForceField,
+        system: &System,
+        step: i64,
+        potential: &HostForces,
+        needs: Needs,
+    ) -> Result<Self> {
+        let totals = Totals { virial: potential.virial, ..Totals::default() };
+        let mut sample = Self { holds: Needs::TOTALS, totals, ..Self::empty(system, step) };
+        sample.set_energies(potential.energies.clone());
+        if !needs.quantities().is_empty() {
+            let (shares, _) = host::evaluate(field, system)?;
+            sample.holds = Needs { energies: true, virials: true, centroids: true, ..sample.holds };
+            sample.energies = shares.iter().map(|share| share.energy).collect();
+            sample.virials = shares.iter().map(|share| share.virial).collect();
+            sample.centroids = shares.iter().map(|share| share.centroid).collect();
+        }
+        Ok(sample)
+    }
+
     /// Adds what is needed and missing, as far as the host's atoms tell it without the potential.
     pub fn complete(&mut self, system: &System, needs: Needs) {
         self.motions.extend(
@@ -216,6 +253,7 @@ impl Sample {
         }
         self.holds = self.holds
             | Needs {
+                step: true,
                 groups: needs.groups,
                 passes: needs.passes,
                 atoms: needs.is_per_atom(),

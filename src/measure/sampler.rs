@@ -9,13 +9,16 @@ use std::sync::Arc;
 use glam::{DVec3, UVec3};
 
 use super::summing::Lowered;
-use super::{Handles, Needs, NeighborPass, Sample, Scope, Sums, Totals};
+use super::{Handles, Needs, NeighborPass, Sample, Scope, Sums, Totals, Width};
 use crate::error::Result;
 use crate::evaluator::Evaluator;
+use crate::expr::Expr;
 use crate::gpu::{Buffer, Dispatch, Readback, wgsl};
 use crate::ops::clear;
 use crate::potential::{Parts, Quantity, TOTALS};
-use crate::state::{Batch, Download, FixWords, MAX_SAMPLE_WORDS, Report, Slot, State, TALLY_WORDS, tallies};
+use crate::state::{
+    Batch, Download, FixWords, MAX_FIX_VALUES, MAX_SAMPLE_WORDS, Report, Slot, State, TALLY_WORDS, tallies,
+};
 use crate::system::{Group, Motion, System};
 
 /// A slot holds a snapshot, then the sums of each term of the force field, the results of `extremes`, those of `motion` for each
@@ -51,6 +54,8 @@ pub(crate) struct SamplePlan {
     after: Vec<Dispatch>,
     /// Each with its offset in the slot.
     sums: Vec<(Arc<Sums>, usize)>,
+    /// The formulas of the step that the sums read.
+    timed: Vec<(Expr, Width)>,
     read_back: Vec<(Quantity, Buffer<Parts>)>,
     /// The values of computes' kernels that are read back.
     passes: Vec<(Handles, Buffer<Parts>)>,
@@ -111,7 +116,9 @@ impl Sampler {
             let fits = |wgsl: &Lowered| {
                 sums.words() <= room && wgsl.pass.iter().all(|pass| pass.fits(state, &scope))
             };
-            match Lowered::new(&sums, scope, self.cell_changes).filter(fits) {
+            let first_timed =
+                lowered.last().map_or(MAX_FIX_VALUES, |(_, last): &(_, Lowered)| last.end_of_timed());
+            match Lowered::new(&sums, scope, self.cell_changes, first_timed).filter(fits) {
                 Some(wgsl) => {
                     room -= sums.words();
                     lowered.push((sums, wgsl));
@@ -136,6 +143,7 @@ impl Sampler {
             before: Vec::new(),
             after: vec![self.snapshot.clone()],
             sums: Vec::new(),
+            timed: lowered.iter().flat_map(|(_, wgsl)| wgsl.timed.clone()).collect(),
             read_back: Vec::new(),
             passes: Vec::new(),
             histograms: Vec::new(),
@@ -228,6 +236,12 @@ impl SamplePlan {
         (self.sum_scale / 16.0).max(1.0)
     }
 
+    /// The words that its kernels find in the tick, after those of the fixes.
+    pub fn values(&self, scope: &Scope<'_>) -> Result<Vec<u32>> {
+        let words = self.timed.iter().map(|(expr, width)| scope.number(expr).map(|value| width.words(value)));
+        Ok(words.collect::<Result<Vec<_>>>()?.concat())
+    }
+
     /// Records the kernels that see the atoms as they are at this point of a tick.
     pub fn finish(
         self: Arc<Self>,
@@ -280,7 +294,6 @@ impl PendingSample {
         for (rank, group) in Group::each(sample_plan.holds.groups).enumerate() {
             let [kinetic @ .., x, y, z, mass, atoms] =
                 tallies::<11>(&words[EXTREME_WORDS + rank * MOTION_WORDS..]);
-            let atoms = atoms + system.departed_from(group);
             sample.motions.push((group, Motion { kinetic, momentum: DVec3::new(x, y, z), mass, atoms }));
         }
         sample.sums = sample_plan

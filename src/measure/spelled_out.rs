@@ -2,11 +2,12 @@
 //! potential's totals. A fix's formula that reads them then needs no wait for the host.
 
 use super::group_sums::cross;
+use super::keywords::Dependence;
 use super::query::{component_of, region_of};
 use super::{Keyword, Scope, lookup};
-use crate::error::Result;
-use crate::expr::{Expr, OfSystem, Reference, Source};
-use crate::system::{AXES, COMPONENTS, Group, System, Thermometer};
+use crate::error::{Result, ensure};
+use crate::expr::{Expr, OfSystem, Reference, Source, hidden};
+use crate::system::{AXES, Bias, COMPONENTS, Group, System, Thermometer};
 
 pub(super) fn total(group: Group, term: Expr) -> Expr {
     OfSystem::Sum { group, region: None, term: Box::new(term) }.into()
@@ -21,11 +22,17 @@ fn momentum(axis: usize) -> Expr {
     Expr::name("mass") * Expr::name(format!("v{}", AXES[axis]))
 }
 
-fn volume() -> Expr {
-    Expr::from(OfSystem::Edge(0)) * OfSystem::Edge(1) * OfSystem::Edge(2)
+fn volume(system: &System) -> Expr {
+    (1..system.cell.dimension())
+        .fold(OfSystem::Edge(0).into(), |volume: Expr, axis| volume * OfSystem::Edge(axis))
 }
 
 impl Thermometer {
+    /// Whether the formulas below hold for it.
+    pub(crate) fn has_formula(&self, system: &System) -> bool {
+        !self.bias.is_local() && !self.counts_at_each_step(system)
+    }
+
     /// A component of [`Self::kinetic`].
     pub(crate) fn kinetic_formula(&self, system: &System, component: usize) -> Expr {
         let [i, j] = COMPONENTS[component];
@@ -34,14 +41,14 @@ impl Thermometer {
         }
         let sum = |term| total(self.group, term);
         let mut kinetic = sum(momentum(i) * Expr::name(format!("v{}", AXES[j])));
-        if self.without_drift {
+        if self.bias == Bias::Drift {
             kinetic = kinetic - mean(sum(momentum(i)) * sum(momentum(j)), sum(Expr::name("mass")));
         }
         kinetic * system.units.mvv_to_energy()
     }
 
     fn freedom_in(&self, system: &System) -> f64 {
-        self.freedom(system.members(self.group).count() as f64 + system.departed_from(self.group))
+        self.freedom(system.members(self.group).count() as f64, system)
     }
 
     /// [`Self::energy`].
@@ -51,14 +58,14 @@ impl Thermometer {
     }
 
     pub(crate) fn temperature_formula(&self, system: &System) -> Expr {
-        self.energy_formula(system) * (2.0 / (self.freedom_in(system).max(1.0) * system.units.boltzmann()))
+        self.energy_formula(system) * (2.0 / (self.freedom_in(system).max(1e-9) * system.units.boltzmann()))
     }
 }
 
 /// The pressure, or a component of its tensor, from a thermometer if there is one, and with or without the virial.
 pub(super) fn pressure(
     system: &System,
-    thermometer: Option<Thermometer>,
+    thermometer: Option<&Thermometer>,
     pair: bool,
     component: Option<usize>,
 ) -> Expr {
@@ -69,10 +76,11 @@ pub(super) fn pressure(
         }
         None => {
             let kinetic = Expr::sum(thermometer.map(|own| own.energy_formula(system)));
-            (kinetic * 2.0 + Expr::sum((0..3).map(virial))) / 3.0
+            let dimension = system.cell.dimension();
+            (kinetic * 2.0 + Expr::sum((0..dimension).map(virial))) / dimension as f64
         }
     };
-    stress / volume() * system.units.to_pressure()
+    stress / volume(system) * system.units.to_pressure()
 }
 
 impl Scope<'_> {
@@ -86,6 +94,16 @@ impl Scope<'_> {
                 if is_divided { formula / system.atoms.len().max(1) as f64 } else { formula }
             }),
             Expr::Query(name, arguments) => group_formula(name, arguments, system)?,
+            Expr::OneAtom(parts) => {
+                let [value, id] = (**parts).clone();
+                if let Ok(id) = self.number(&id) {
+                    ensure!(system.index_of(id as u32).is_some(), "there is no atom with the id {id}");
+                }
+                Some(total(
+                    Group::ALL,
+                    Expr::call("ternary", [Expr::call("==", [Expr::name("id"), id]), value, 0.0.into()]),
+                ))
+            }
             Expr::Reference(Reference { source: Source::Compute, id, indices }) => {
                 let compute = lookup(&self.names.computes, "compute", id)?;
                 match indices[..] {
@@ -102,8 +120,15 @@ impl Scope<'_> {
 
     fn keyword_formula(&self, name: &str, system: &System) -> Option<Expr> {
         let place = |names: &[&str]| names.iter().position(|&known| known == name);
-        let thermometers = self.names.thermometers;
-        let stress = |component| pressure(system, Some(thermometers.for_pressure), true, component);
+        let thermometers = &self.names.thermometers;
+        let is_thermal =
+            matches!(Keyword::named(name)?.dependence, Dependence::Velocities | Dependence::Forces);
+        if is_thermal
+            && !(thermometers.for_energy.has_formula(system) && thermometers.for_pressure.has_formula(system))
+        {
+            return None;
+        }
+        let stress = |component| pressure(system, Some(&thermometers.for_pressure), true, component);
         let kinetic = || thermometers.for_energy.energy_formula(system);
         let energy = || Expr::from(OfSystem::Energy { with_fixes: true });
         let length = |edge: &[usize]| {
@@ -114,14 +139,17 @@ impl Scope<'_> {
         };
         Some(match name {
             "temp" => thermometers.for_energy.temperature_formula(system),
+            "dt" => OfSystem::Timestep.into(),
+            "time" => OfSystem::Time.into(),
+            hidden::RUN_TIME => Expr::name("elaplong") * OfSystem::Timestep,
             "ke" => kinetic(),
             "pe" => energy(),
             "epair" | "evdwl" => OfSystem::Energy { with_fixes: false }.into(),
             "etotal" => energy() + kinetic(),
-            "enthalpy" => energy() + kinetic() + stress(None) * volume() / system.units.to_pressure(),
+            "enthalpy" => energy() + kinetic() + stress(None) * volume(system) / system.units.to_pressure(),
             "press" => stress(None),
-            "vol" => volume(),
-            "density" => total(Group::ALL, Expr::name("mass")) / volume() * system.units.to_density(),
+            "vol" => volume(system),
+            "density" => total(Group::ALL, Expr::name("mass")) / volume(system) * system.units.to_density(),
             "cella" => length(&[0]),
             "cellb" => length(&[1, 3]),
             "cellc" => length(&[2, 4, 5]),

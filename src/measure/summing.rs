@@ -3,13 +3,13 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::{FORMULA_SOURCES, Lowering, Needs, NeighborPass, REGION_ROWS, Scope, Sums, Width};
+use super::{FORMULA_SOURCES, Lowering, Needs, NeighborPass, REGION_ROWS, Scope, Sums, Survey, Width};
 use crate::error::{Result, ensure};
 use crate::expr::{Expr, OfAtom, Reference, Source, Variable};
 use crate::gpu::{Buffer, Dispatch, wgsl};
 use crate::ops::clear;
 use crate::potential::{ForceKernels, Parts, Quantity};
-use crate::state::State;
+use crate::state::{MAX_TICK_VALUES, State};
 use crate::system::AXES;
 
 const GROUP_SIZE: usize = 128;
@@ -28,6 +28,9 @@ const DECADES: f64 = 28.0;
 pub(super) struct Lowered {
     glue: String,
     constants: Vec<u32>,
+    /// The formulas of the step alone that the host works out for each sample, into the tick's words from `first_timed` on.
+    pub timed: Vec<(Expr, Width)>,
+    first_timed: usize,
     /// What the terms read of the potential.
     shares: Needs,
     /// What they read of a compute's kernel instead.
@@ -55,7 +58,13 @@ impl Lowering for Lowerer<'_> {
         if let (Expr::Number(whole @ (0.0 | 1.0 | 2.0)), Width::Single) = (expr, width) {
             return Ok(format!("f32({whole})"));
         }
-        let (words, constants) = (width.words(self.constant(expr)?), &mut self.lowered.constants);
+        if self.survey_of_uniform(expr)?.on_step {
+            let first = self.lowered.end_of_timed();
+            self.lowered.timed.push((expr.clone(), width));
+            ensure!(self.lowered.end_of_timed() <= MAX_TICK_VALUES, "too many formulas of the step");
+            return Ok(width.read(|word| format!("tick_word({}u)", first + word)));
+        }
+        let (words, constants) = (width.words(self.scope.number(expr)?), &mut self.lowered.constants);
         let first =
             constants.windows(words.len()).position(|known| known == words).unwrap_or(constants.len());
         if first == constants.len() {
@@ -112,12 +121,17 @@ impl Lowering for Lowerer<'_> {
 }
 
 impl Lowerer<'_> {
-    fn constant(&self, expr: &Expr) -> Result<f64> {
+    /// Refuses a formula that the host cannot work out ahead of its step.
+    fn survey_of_uniform(&self, expr: &Expr) -> Result<Survey> {
         let survey = self.scope.names.survey(expr)?;
-        let varies =
-            survey.on_step || survey.fickle || survey.on_averages || (survey.on_cell && self.cell_changes);
-        ensure!(!varies && survey.needs == Needs::NOTHING, "not a constant");
-        self.scope.number(expr)
+        let varies = survey.fickle || survey.on_averages || (survey.on_cell && self.cell_changes);
+        ensure!(!varies && survey.needs == Needs::NOTHING, "not known in advance");
+        Ok(survey)
+    }
+
+    /// Its value at the step that the sums are first taken at.
+    fn constant(&self, expr: &Expr) -> Result<f64> {
+        self.survey_of_uniform(expr).and_then(|_| self.scope.number(expr))
     }
 
     /// A formula's rough power of ten, taking an atom's own values as 1. It refuses one that `f32` might not hold.
@@ -154,10 +168,12 @@ impl Lowerer<'_> {
 
 impl Lowered {
     /// `None` if the GPU cannot take them. If a formula is at fault, the host will then say so.
-    pub fn new(sums: &Sums, scope: Scope<'_>, cell_changes: bool) -> Option<Self> {
+    pub fn new(sums: &Sums, scope: Scope<'_>, cell_changes: bool, first_timed: usize) -> Option<Self> {
         let lowered = Self {
             glue: String::new(),
             constants: Vec::new(),
+            timed: Vec::new(),
+            first_timed,
             shares: Needs::NOTHING,
             pass: None,
             stored: None,
@@ -174,11 +190,17 @@ impl Lowered {
         if lowerer.needs_corner {
             let places = AXES.map(|axis| Expr::name(format!("{axis}u"))).into();
             let highest = Sums { terms: places, maxima: true, ..sums.clone() };
-            lowered.corner = Some(Box::new((highest.clone(), Self::new(&highest, scope, cell_changes)?)));
+            let corner = Self::new(&highest, scope, cell_changes, lowered.end_of_timed())?;
+            lowered.timed.extend_from_slice(&corner.timed);
+            lowered.corner = Some(Box::new((highest, corner)));
         }
         let fits = sums.terms.len() <= CACHED_SUMS && sums.bins * sums.terms.len() <= MAX_SUMS;
         (fits && lowered.shares.quantities().len() + usize::from(lowered.pass.is_some()) <= 1)
             .then_some(lowered)
+    }
+
+    pub fn end_of_timed(&self) -> usize {
+        self.first_timed + self.timed.iter().map(|(_, width)| width.word_count()).sum::<usize>()
     }
 
     pub fn quantity(&self) -> Option<Quantity> {

@@ -147,7 +147,9 @@ impl Lists {
             let list = Buffer::zeroed(gpu, "neighbour list", atoms * list_capacity as usize)?;
             self.ranges.push(Range { atoms, list, terms });
         }
-        self.build = self.per_atom(state.assembly("lists").source(wgsl!("neighbor/build")), "build")?;
+        let build =
+            state.assembly("lists").source(wgsl!("neighbor/build")).set("EXCLUDES", state.has_exclusions);
+        self.build = self.per_atom(build, "build")?;
         Ok(())
     }
 

@@ -196,7 +196,7 @@ impl Dump {
         let units =
             (self.is_on("units") && !(self.has_written && self.file.is_some())).then_some(view.system.units);
         let mut totals = Vec::new();
-        if view.sample.holds.covers(Needs::TOTALS | view.thermometers.needs()) {
+        if view.sample.holds.covers(view.names.thermo_needs()?) {
             totals = vec![("Potential_energy", view.potential_energy()), ("Temperature", view.temperature())];
         }
         let interval = if let Timetable::Every(interval) = self.timetable { interval } else { 1 };

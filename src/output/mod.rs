@@ -19,5 +19,5 @@ pub(crate) use log::{Echo, Log};
 pub use observer::{Observer, Progress, Thermo};
 pub(crate) use report::{Outputs, Reporter};
 pub(crate) use restarts::{Restarts, with_step};
-pub(crate) use thermo::ThermoStyle;
+pub(crate) use thermo::{Lost, ThermoStyle};
 pub(crate) use timetable::Timetable;

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use web_time::Instant;
 
-use super::recorders::RecorderEntry;
+use super::recorders::{Ending, RecorderEntry};
 use super::scribe::Scribe;
-use super::{Column, Dump, Log, Progress, Restarts, Thermo, ThermoStyle, Timetable};
+use super::{Column, Dump, Log, Lost, Progress, Restarts, Thermo, ThermoStyle, Timetable};
 use crate::dynamics::{Receiver, Statistics};
 use crate::error::Result;
 use crate::io::checkpoint::Checkpoint;
@@ -44,12 +44,16 @@ pub(crate) struct Reporter<'a> {
     columns: Vec<Column>,
     row_needs: Needs,
     dump_needs: Vec<Needs>,
-    /// What each recorder samples. It is empty in a minimisation, which recorders take no part in.
-    recorder_needs: Vec<Needs>,
+    /// What each recorder samples, if it takes part.
+    recorder_needs: Vec<Option<Needs>>,
+    /// The atoms that had been lost when the run began, and by the latest sample.
+    lost: [u64; 2],
     scribe: Scribe,
     units: Units,
     atoms: usize,
     clock: Clock,
+    /// The simulated time at the first step.
+    first_time: f64,
     /// The last step, which a stop or a minimum may bring forward.
     last: i64,
     /// The step of a minimum, where every dump and checkpoint is due.
@@ -73,11 +77,11 @@ impl<'a> Reporter<'a> {
     ) -> Result<Self> {
         outputs.dumps.iter_mut().try_for_each(|(_, dump)| dump.open(scope.files))?;
         outputs.restarts.check_folders(scope.files)?;
-        scope.names.forget_group_sums();
+        scope.names.forget_shared_sums();
         let columns = outputs.thermo.columns(volume_changes || system.cell.follows_atoms());
         let dump_needs =
             outputs.dumps.iter().map(|(_, dump)| dump.needs(scope.names)).collect::<Result<_>>()?;
-        let always = Needs::TOTALS | scope.names.thermometers.needs();
+        let always = scope.names.thermo_needs()?;
         let row_needs = scope.names.needs(columns.iter().map(|column| &column.value))? | always;
         outputs.timetables().try_for_each(|timetable| timetable.start(&scope, clock.span[0]))?;
         Ok(Self {
@@ -88,10 +92,12 @@ impl<'a> Reporter<'a> {
             row_needs,
             dump_needs,
             recorder_needs: Vec::new(),
+            lost: [system.lost; 2],
             scribe: Scribe::default(),
             units: system.units,
             atoms: system.atoms.len(),
             clock,
+            first_time: clock.time(clock.span[0]),
             last: clock.span[1],
             result: None,
             received: None,
@@ -100,13 +106,16 @@ impl<'a> Reporter<'a> {
         })
     }
 
-    /// Has the recorders take part.
-    pub fn start_recorders(&mut self, system: &System, cell_changes: bool) -> Result<()> {
+    /// Has the recorders take part: in a minimisation, only those that can end it.
+    pub fn start_recorders(&mut self, system: &System, cell_changes: bool, minimizes: bool) -> Result<()> {
         let sample = Sample::empty(system, self.clock.span[0]);
         let scope = self.scope.at(system, &sample, self.clock);
         for RecorderEntry { id, recorder, .. } in &mut self.outputs.recorders {
-            let needs = recorder.start(&scope, cell_changes || system.cell.follows_atoms());
-            self.recorder_needs.push(needs.map_err(|error| error.prefixed(&format!("fix {id}: ")))?);
+            let takes_part = !minimizes || recorder.can_end_runs();
+            let needs =
+                takes_part.then(|| recorder.start(&scope, cell_changes || system.cell.follows_atoms()));
+            self.recorder_needs
+                .push(needs.transpose().map_err(|error| error.prefixed(&format!("fix {id}: ")))?);
         }
         Ok(())
     }
@@ -132,6 +141,9 @@ impl<'a> Reporter<'a> {
             "Loop time of {} on 1 procs for {steps} steps with {atoms} atoms\n",
             general(seconds, 6)
         ))?;
+        if self.lost[1] > self.lost[0] && self.outputs.thermo.lost != Lost::Ignore {
+            self.log.line(&format!("Atoms lost in this run = {}", self.lost[1] - self.lost[0]))?;
+        }
         Ok((steps, seconds))
     }
 
@@ -140,7 +152,7 @@ impl<'a> Reporter<'a> {
         let (steps, seconds) = self.end_table()?;
         if let Some((Statistics { rebuilds, stalls, overflows }, skin)) = summary.filter(|_| steps > 0) {
             let rate = steps as f64 / seconds;
-            let per_day = rate * self.clock.timestep * 86_400.0;
+            let per_day = (self.clock.time(self.last) - self.first_time) / seconds * 86_400.0;
             let pace = match self.units.nanoseconds() {
                 Some(unit) => {
                     format!("{:.3} ns/day, {:.3} hours/ns", per_day * unit, 24.0 / (per_day * unit))
@@ -202,16 +214,33 @@ impl Reporter<'_> {
         entry.precedes.filter(|_| step > clock.span[0]) == before && entry.recorder.is_due(step)
     }
 
+    fn taking_part(&self) -> impl Iterator<Item = (&RecorderEntry, Needs)> {
+        self.outputs
+            .recorders
+            .iter()
+            .zip(&self.recorder_needs)
+            .filter_map(|(entry, needs)| Some((entry, (*needs)?)))
+    }
+
+    /// What is to follow, if a recorder has ended the run.
+    pub fn ending(&self) -> Option<Ending> {
+        self.taking_part().find_map(|(entry, _)| entry.recorder.ending())
+    }
+
     fn recorders_need(&self, step: i64, before: Option<usize>) -> Needs {
-        let taking_part = self.outputs.recorders.iter().zip(&self.recorder_needs);
-        let due = taking_part.filter(|(entry, _)| Self::is_due(entry, step, before, &self.clock));
+        let due = self.taking_part().filter(|(entry, _)| Self::is_due(entry, step, before, &self.clock));
         // A recorder that needs nothing still needs the step to be sampled.
-        due.fold(Needs::NOTHING, |sum, (_, &needs)| sum | needs | Needs::STEP)
+        due.fold(Needs::NOTHING, |sum, (_, needs)| sum | needs | Needs::STEP)
     }
 
     fn record(&mut self, scope: &Scope<'_>, step: i64, before: Option<usize>) -> Result<()> {
         self.outputs.timetables().for_each(|timetable| timetable.pass(step));
-        let taking_part = self.outputs.recorders.iter_mut().take(self.recorder_needs.len());
+        let taking_part = self
+            .outputs
+            .recorders
+            .iter_mut()
+            .zip(&self.recorder_needs)
+            .filter_map(|(entry, needs)| needs.map(|_| entry));
         for RecorderEntry { id, recorder, .. } in
             taking_part.filter(|entry| Self::is_due(entry, step, before, &self.clock))
         {
@@ -262,7 +291,16 @@ impl Reporter<'_> {
 
     fn write_all(&mut self, sample: &Sample, system: &System) -> Result<()> {
         let step = sample.step;
-        self.atoms = system.atoms.len();
+        (self.atoms, self.lost[1]) = (system.atoms.len(), system.lost);
+        if self.lost[1] > self.lost[0] && self.outputs.thermo.lost == Lost::Warn {
+            self.outputs.thermo.lost = Lost::HasWarned;
+            self.log.warn(&format!(
+                "Lost atoms: {} have left through a fixed face by step {step}, and {} remain",
+                self.lost[1] - self.lost[0],
+                self.atoms
+            ))?;
+        }
+        self.clock = self.clock.following(&sample.fixes);
         self.clock.seconds = self.seconds();
         let scope = self.scope.at(system, sample, self.clock);
         self.record(&scope, step, None)?;
@@ -294,6 +332,7 @@ impl Receiver for Reporter<'_> {
         let others = [
             (self.thermo_is_due(step) || self.held == Some(step), self.row_needs),
             (self.checkpoint_is_due(step), Needs::ATOMS),
+            (self.may_end_at(step), Needs::STEP),
         ];
         let all = dumps.zip(self.dump_needs.iter().copied()).chain(others);
         Ok(all.filter(|&(due, _)| due).fold(self.recorders_need(step, None), |sum, (_, needs)| sum | needs))
@@ -306,11 +345,10 @@ impl Receiver for Reporter<'_> {
     fn charge_for_atoms(&self, step: i64) -> Charge {
         let dumps = self.outputs.dumps.iter().zip(&self.dump_needs);
         let dumps = dumps.filter(|((_, dump), _)| dump.is_due(step, self.clock.span[0], self.result));
-        let recorders = self.outputs.recorders.iter().zip(&self.recorder_needs);
-        let recorders = recorders.filter(|(entry, _)| entry.recorder.is_due(step));
+        let recorders = self.taking_part().filter(|(entry, _)| entry.recorder.is_due(step));
         let due = (dumps.map(|((id, _), &needs)| ("dump", id.as_str(), needs)))
             .chain(self.checkpoint_is_due(step).then_some(("restart", "", Needs::ATOMS)))
-            .chain(recorders.map(|(entry, &needs)| ("fix", entry.id.as_str(), needs)))
+            .chain(recorders.map(|(entry, needs)| ("fix", entry.id.as_str(), needs)))
             .chain(self.thermo_is_due(step).then_some(("thermo_style", "", self.row_needs)));
         // If none has asked for the atoms, the GPU could not take some sum or compute.
         let cause = due.min_by_key(|(.., needs)| (!needs.is_per_atom(), needs.sums | needs.passes == 0));
@@ -336,7 +374,7 @@ impl Receiver for Reporter<'_> {
     }
 
     fn started(&mut self) {
-        self.started = Some(Instant::now());
+        self.started.get_or_insert_with(Instant::now);
     }
 
     fn reached(&mut self, step: i64) {
@@ -357,6 +395,21 @@ impl Receiver for Reporter<'_> {
 
     fn ends_at(&mut self, step: i64, is_result: bool) {
         (self.last, self.result) = (step, is_result.then_some(step));
+    }
+
+    fn may_end_at(&self, step: i64) -> bool {
+        step > self.clock.span[0]
+            && self
+                .taking_part()
+                .any(|(entry, _)| entry.recorder.can_end_runs() && entry.recorder.is_due(step))
+    }
+
+    fn has_ended(&self) -> bool {
+        self.ending().is_some()
+    }
+
+    fn is_out_of_time(&self) -> bool {
+        self.scope.names.surroundings.is_out_of_time()
     }
 
     fn notice(&mut self, text: &str) -> Result<()> {

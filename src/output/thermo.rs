@@ -12,6 +12,18 @@ pub(crate) struct ThermoStyle {
     pub custom: Option<Vec<Column>>,
     pub formats: Formats,
     pub flush: bool,
+    pub lost: Lost,
+}
+
+/// What `thermo_modify lost` asks for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Lost {
+    #[default]
+    Error,
+    Warn,
+    /// The one warning has been given.
+    HasWarned,
+    Ignore,
 }
 
 impl ThermoStyle {
@@ -41,6 +53,12 @@ impl ThermoStyle {
 impl Thermo {
     pub(crate) fn measure(columns: &[Column], scope: &Scope<'_>) -> Result<Self> {
         let view = scope.view()?;
+        scope
+            .names
+            .thermometers
+            .for_energy
+            .motion(view)
+            .and(scope.names.thermometers.for_pressure.motion(view))?;
         let entry = |column: &Column| {
             let mut value = scope
                 .number(&column.value)

@@ -68,6 +68,11 @@ impl<'a> Terms<'a> {
         Self { neighbors, centre: Share::default(), wanted: Wanted::Gradients(gradients) }
     }
 
+    /// Only sums the energy.
+    pub fn for_energy(neighbors: &'a [Neighbor]) -> Self {
+        Self { neighbors, centre: Share::default(), wanted: Wanted::Nothing }
+    }
+
     pub fn energy(&self) -> f64 {
         self.centre.energy
     }
@@ -116,6 +121,7 @@ fn kinds(system: &System) -> Vec<u8> {
 /// Calls `visit` with each neighbour that a term sees from a centre, and says whether the term acts on the centre at all.
 fn neighbours(
     term: &Term,
+    system: &System,
     kinds: &[u8],
     search: &HostSearch,
     centre: usize,
@@ -126,7 +132,7 @@ fn neighbours(
     if is_centre {
         search.around(centre, |other, delta| {
             let other_kind = usize::from(kinds[other]);
-            if term.acts.has([kind, other_kind]) {
+            if term.acts.has([kind, other_kind]) && system.lets_see(centre, other) {
                 visit(other, Neighbor { element: elements[other_kind], delta });
             }
         });
@@ -155,7 +161,7 @@ fn evaluate_term(term @ Term { potential, .. }: &Term, system: &System) -> Resul
     let element = |atom: usize| potential.elements()[usize::from(kinds[atom])];
     let around = |centre: usize| {
         let (mut atoms, mut neighbors) = (Vec::new(), Vec::new());
-        let is_centre = neighbours(term, &kinds, &search, centre, |other, neighbor| {
+        let is_centre = neighbours(term, system, &kinds, &search, centre, |other, neighbor| {
             atoms.push(other);
             neighbors.push(neighbor);
         });
@@ -194,10 +200,10 @@ fn energy_of_term(term @ Term { potential, .. }: &Term, system: &System) -> Resu
     let kinds = kinds(system);
     let of_centre = |neighbors: &mut Vec<Neighbor>, centre: usize| {
         neighbors.clear();
-        if !neighbours(term, &kinds, &search, centre, |_, neighbor| neighbors.push(neighbor)) {
+        if !neighbours(term, system, &kinds, &search, centre, |_, neighbor| neighbors.push(neighbor)) {
             return 0.0;
         }
-        let mut terms = Terms { neighbors, centre: Share::default(), wanted: Wanted::Nothing };
+        let mut terms = Terms::for_energy(neighbors);
         potential.centre_terms(potential.elements()[usize::from(kinds[centre])], neighbors, &mut terms);
         terms.centre.energy
     };

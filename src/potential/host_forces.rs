@@ -33,7 +33,8 @@ fn of_block(field: &ForceField, system: &System, list: &HostList, block: &Block)
             neighbors.clear();
             block.around(rank, centre, &members, &edges, cutoff, |other, delta| {
                 let other_kind = usize::from(members[other].kind);
-                if acts.has([kind, other_kind]) {
+                let is_seen = || system.lets_see(block.atoms[place] as usize, block.atoms[other] as usize);
+                if acts.has([kind, other_kind]) && (system.exclusions.is_empty() || is_seen()) {
                     places.push(other);
                     neighbors.push(Neighbor { element: elements[other_kind], delta });
                 }

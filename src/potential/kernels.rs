@@ -99,7 +99,7 @@ fn signature(field: &ForceField) -> u32 {
 impl ForceKernels {
     /// `of_device` are the choices of functions that the device has been proved to need.
     pub fn new(state: &State, field: &ForceField, of_device: &Overrides) -> Result<Self> {
-        let (gpu, atoms, is_thick) = (&state.gpu, state.atoms(), !state.encoding.is_thin());
+        let (gpu, atoms, is_thick) = (&state.gpu, state.room(), !state.encoding.is_thin());
         let serves = |path: &FastPath| (path.serves_thin_cells || is_thick) && path.records.suits(gpu, atoms);
         let workspace = match field.sole_term().and_then(|term| term.kernels.fast_path.clone()).filter(serves)
         {

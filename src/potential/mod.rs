@@ -8,6 +8,7 @@ mod force_field;
 pub(crate) mod host;
 pub(crate) mod host_forces;
 mod kernels;
+mod local_energy;
 mod pair;
 mod recent;
 mod records;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 
 pub(crate) use force_field::{ForceField, Term, TypePairs};
 pub(crate) use kernels::{ForceKernels, Parts, Quantity, TOTALS};
+pub(crate) use local_energy::LocalEnergy;
 pub(crate) use recent::Recent;
 pub(crate) use records::Layout;
 pub(crate) use settings::{PairSettings, take_term};
@@ -58,9 +60,24 @@ pub(crate) trait Potential: Send + Sync {
 
     fn kernels(&self) -> TermKernels;
 
+    /// Itself, if it has this form, which makes Monte Carlo swaps faster.
+    fn as_embedding(&self) -> Option<&dyn Embedding> {
+        None
+    }
+
     /// What a data file has for two atom types, if the style takes no file. The last number is the cutoff.
     fn coefficients(&self, _kinds: [usize; 2]) -> Option<Vec<f64>> {
         None
+    }
+}
+
+/// A potential in which a centre's energy is a sum over its neighbours, and a function of another such sum, the density.
+pub(crate) trait Embedding {
+    /// What a neighbour of one element adds to the density and to the energy of a centre of another.
+    fn shares(&self, centre: u32, neighbor: u32, distance: f64) -> [f64; 2];
+
+    fn energy_of_density(&self, _centre: u32, _density: f64) -> f64 {
+        0.0
     }
 }
 

@@ -56,6 +56,18 @@ impl SubStyle {
 }
 
 impl PairSettings {
+    pub fn has_style(name: &str) -> bool {
+        STYLES.iter().any(|(known, _)| *known == name) || HYBRIDS.iter().any(|(known, _)| *known == name)
+    }
+
+    /// A force field that exerts no force, for a run without a pair style. Its range limits how far an atom may move in a step.
+    pub fn without_forces(context: &mut Context<'_>) -> Result<ForceField> {
+        let mut settings =
+            Self::new(&["morse", if context.units == crate::system::Units::Lj { "1" } else { "3" }])?;
+        settings.coefficients(&["*", "*", "0", "1", "1"], context)?;
+        settings.force_field(context.types)
+    }
+
     /// From the words after `pair_style`.
     pub fn new(words: &[&str]) -> Result<Self> {
         let [name, settings @ ..] = words else { bail!("`pair_style` needs a pair style") };

@@ -11,13 +11,15 @@ use glam::{BVec3, DVec3};
 use crate::error::{Error, Result, error, nearest, unsupported};
 use crate::expr::Expr;
 use crate::output::Timetable;
-use crate::system::{AXES, MAX_TYPES, ParkMiller};
+use crate::system::{AXES, MAX_TYPES, ParkMiller, Ramp};
 use crate::text;
 
 pub(crate) struct Args<'a> {
     command: &'a str,
     words: &'a [&'a str],
     faults: Vec<Error>,
+    /// The atom types' labels. Where they are not known, any label stands for the first type.
+    labels: Option<&'a [String]>,
 }
 
 /// The most faults that are noted in one line.
@@ -25,7 +27,11 @@ const MAX_FAULTS: usize = 50;
 
 impl<'a> Args<'a> {
     pub fn new(command: &'a str, words: &'a [&'a str]) -> Self {
-        Self { command, words, faults: Vec::new() }
+        Self { command, words, faults: Vec::new(), labels: None }
+    }
+
+    pub fn with_labels(self, labels: Option<&'a [String]>) -> Self {
+        Self { labels, ..self }
     }
 
     /// Notes a fault, after which the parser can go on.
@@ -185,6 +191,30 @@ impl<'a> Args<'a> {
         Ok(DVec3::new(self.number(what)?, self.number(what)?, self.number(what)?))
     }
 
+    /// Three numbers of which any may be `NULL`, which gives 0, and which of them are not.
+    pub fn nullable_vector(&mut self, what: &str) -> Result<(DVec3, BVec3)> {
+        let mut component = || (!self.take("NULL")).then(|| self.number(what)).transpose();
+        let given = [component()?, component()?, component()?];
+        Ok((given.map(Option::unwrap_or_default).into(), given.map(|given| given.is_some()).into()))
+    }
+
+    /// A unit vector along three numbers.
+    pub fn direction(&mut self) -> Result<DVec3> {
+        self.vector("a direction")?.try_normalize().ok_or_else(|| error!("a direction cannot be zero"))
+    }
+
+    /// The words of a ramp, as in `vx 0 5 y 0 10`, where the names of its components start with `prefix`.
+    pub fn ramp(&mut self, prefix: &str) -> Result<Ramp> {
+        let names = AXES.map(|axis| format!("{prefix}{axis}"));
+        let component = self.choice("component", &[0, 1, 2].map(|axis| (names[axis].as_str(), axis)))?;
+        let (values, axis) =
+            ([self.number("the first value")?, self.number("the last value")?], self.axis()?);
+        let bounds = [self.number("the first coordinate")?, self.number("the last coordinate")?];
+        (bounds[0] != bounds[1])
+            .then_some(Ramp { component, values, axis, bounds })
+            .ok_or_else(|| error!("a ramp's two coordinates must differ"))
+    }
+
     pub fn integer<T: TryFrom<i128> + PartialOrd + Display + Copy>(
         &mut self,
         what: &str,
@@ -254,16 +284,28 @@ impl<'a> Args<'a> {
         self.integer("the seed", 1..=ParkMiller::MAX_SEED)
     }
 
+    /// Takes the next word if it is a label, and gives its atom type, counted from 1.
+    pub fn label(&mut self) -> Result<Option<usize>> {
+        let Some(word) = self.peek().filter(|word| text::is_label(word) && !word.starts_with("v_")) else {
+            return Ok(None);
+        };
+        self.optional();
+        let Some(labels) = self.labels else { return Ok(Some(1)) };
+        let found = labels.iter().position(|label| label == word).map(|kind| Some(kind + 1));
+        found.ok_or_else(|| {
+            error!("no atom type has the label `{word}`")
+                .suggest(word, labels.iter().map(String::as_str).filter(|label| !label.is_empty()))
+        })
+    }
+
     /// An atom type, counted from 1.
     pub fn kind(&mut self) -> Result<usize> {
-        refuse_type_label(self.peek())?;
-        self.integer("the atom type", 1..=MAX_TYPES)
+        self.label()?.map_or_else(|| self.integer("the atom type", 1..=MAX_TYPES), Ok)
     }
 
     /// Atom types, as in [`text::range`].
     pub fn kinds(&mut self) -> Result<RangeInclusive<usize>> {
-        refuse_type_label(self.peek())?;
-        self.range("the atom type")
+        self.label()?.map_or_else(|| self.range("the atom type"), |kind| Ok(kind..=kind))
     }
 
     /// See [`text::range`].
@@ -278,15 +320,5 @@ impl<'a> Args<'a> {
 
     pub fn rest(&mut self) -> &'a [&'a str] {
         std::mem::take(&mut self.words)
-    }
-}
-
-/// Refuses a name in the place of an atom type's number.
-pub(super) fn refuse_type_label(word: Option<&str>) -> Result<()> {
-    match word.filter(|word| word.starts_with(char::is_alphabetic) && !word.starts_with("v_")) {
-        Some(label) => Err(unsupported!("a type label such as `{label}` is not supported in a command")
-            .about(label)
-            .help("give the type's number")),
-        None => Ok(()),
     }
 }

@@ -24,7 +24,9 @@ fn no_atoms() -> Error {
 impl Session {
     /// Carries out commands, unless any of them cannot be parsed.
     pub async fn call(&mut self, calls: &[Call]) -> Result<()> {
-        let parse = |call: &Call| commands::parse(&call.iter().map(String::as_str).collect::<Vec<_>>());
+        let parse = |call: &Call| {
+            commands::parse(&call.iter().map(String::as_str).collect::<Vec<_>>(), Some(self.model.labels()))
+        };
         let actions = calls.iter().map(parse).collect::<Result<Vec<_>>>()?;
         for (call, action) in calls.iter().zip(actions) {
             self.log.echo(&call.join(" "))?;
@@ -60,7 +62,7 @@ impl Session {
             || driver.fixes().iter().any(|entry| entry.fix.changes_cell().contains(&true));
         let columns = self.model.outputs.thermo.columns(volume_changes);
         let needs = self.names.needs(columns.iter().map(|column| &column.value))?;
-        let always = Needs::TOTALS | self.names.thermometers.needs();
+        let always = self.names.thermo_needs()?;
         Thermo::measure(&columns, &self.measured(needs | always).await?)
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::flow::Flow;
 use super::source::MAX_SCRIPT;
 use super::{Script, Session, commands, words};
-use crate::error::{Kind, Result, ensure, error};
+use crate::error::{Error, Kind, Result, ensure, error};
 use crate::profile;
 use crate::text::Reader;
 
@@ -14,7 +14,7 @@ impl Session {
     pub async fn run(&mut self, script: Script) -> Result<u8> {
         self.flow = Flow::default();
         self.flow.enter(script, false)?;
-        self.run_frames().await
+        self.run_frames(0).await
     }
 
     /// Does the same, with each command run as soon as it has been read.
@@ -23,11 +23,20 @@ impl Session {
         let stream = Some(super::source::Stream::new(reader));
         let frame = super::flow::Frame { script: Arc::default(), next: 0, size: 0, is_branch: false, stream };
         self.flow = Flow { frames: vec![frame], ..Flow::default() };
-        self.run_frames().await
+        self.run_frames(0).await
     }
 
-    async fn run_frames(&mut self) -> Result<u8> {
-        while let Some(frame) = self.flow.frames.last_mut() {
+    /// Carries out some commands at once, as part of the current one. Says whether the script is still open after them.
+    pub(super) async fn run_inner(&mut self, commands: Vec<String>) -> Result<bool> {
+        let depth = self.flow.frames.len();
+        self.flow.branch(commands)?;
+        Box::pin(self.run_frames(depth)).await.map_err(Error::without_outer_place)?;
+        Ok(self.flow.frames.len() == depth)
+    }
+
+    /// Until only so many scripts are open.
+    async fn run_frames(&mut self, depth: usize) -> Result<u8> {
+        while let Some(frame) = self.flow.frames.get_mut(depth..).and_then(<[_]>::last_mut) {
             if frame.next == frame.script.lines.len() && frame.stream.is_some() {
                 // The writer may be waiting for what the log has.
                 self.log.flush()?;
@@ -56,7 +65,8 @@ impl Session {
             return Err(self.stop("before this command", String::new()).await);
         }
         self.log.echo(text)?;
-        let text = words::without_comment(text);
+        let text = words::with_plain_quotes(text);
+        let text = words::without_comment(&text);
         let substituted = self.substitute(text).await?;
         if substituted != text {
             self.log.echo(&substituted)?;
@@ -67,7 +77,7 @@ impl Session {
             [command @ ("thermo_style" | "restart"), ..] => profile::define(command, ""),
             _ => {}
         }
-        match commands::parse(&words)? {
+        match commands::parse(&words, Some(self.model.labels()))? {
             Some(action) => action.0(self).await,
             None => Ok(()),
         }

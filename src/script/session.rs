@@ -1,6 +1,6 @@
 //! All that a script's commands act on.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glam::DVec3;
@@ -49,6 +49,10 @@ pub(super) struct Model {
     pub timestep: Option<f64>,
     pub first_step: i64,
     pub driver: Option<Driver>,
+    /// The computes that fixes have defined for themselves, each with its fix's id.
+    pub own_computes: BTreeMap<String, String>,
+    /// Whether the atoms are a checkpoint's, whose pair style the script must give again.
+    pub needs_pair_style: bool,
 }
 
 /// Parses a formula, and checks its bare names.
@@ -73,12 +77,14 @@ pub(super) fn immediate(text: &str) -> Result<(Expr, Format)> {
 
 impl Session {
     pub fn new(gpu: Gpu, files: Arc<dyn Files>, log: Log) -> Self {
+        let mut names = Names::default();
+        names.surroundings.is_available = super::commands::is_available;
         Self {
             gpu,
             files,
             log,
             remote: Remote::default(),
-            names: Names::default(),
+            names,
             model: Model::default(),
             flow: Flow::default(),
             recent_potentials: Recent::default(),
@@ -101,6 +107,8 @@ impl Session {
 
     pub(super) fn adopt(&mut self, mut driver: Driver) {
         driver.remote = self.remote.clone();
+        self.model.settings.is_flat = driver.system().cell.is_flat;
+        self.names.surroundings.dimension = driver.system().cell.dimension();
         self.model.driver = Some(driver);
     }
 
@@ -167,8 +175,36 @@ impl Session {
         words::substitute(text, value).await
     }
 
-    pub(super) fn region(&self, id: &str) -> Result<&Region> {
-        lookup(&self.names.regions, "region", id)
+    /// Refuses the id of a region that there is not.
+    pub(super) fn check_region(&self, id: &str) -> Result<()> {
+        lookup(&self.names.regions, "region", id).map(drop)
+    }
+
+    /// A region as it is at the current step.
+    pub(super) async fn region(&mut self, id: &str) -> Result<Region> {
+        self.measured(self.names.survey_of_region(id)?.needs).await?.region(id)
+    }
+
+    /// `reset_timestep`.
+    pub(super) fn reset_step(&mut self, step: i64, time: Option<f64>) -> Result<()> {
+        let model = &mut self.model;
+        if let Some(driver) = &mut model.driver {
+            let counting = driver
+                .fixes()
+                .iter()
+                .find(|entry| entry.fix.counts_from_its_definition() && step != driver.step());
+            if let Some(entry) = counting {
+                return Err(error!(
+                    "the step cannot be reset while fix {} ({}) counts from the step of its definition",
+                    entry.id, entry.style
+                )
+                .help("define the fix after the reset"));
+            }
+            driver.reset_step(step, time);
+        }
+        model.first_step = step;
+        model.outputs.dumps.iter_mut().for_each(|(_, dump)| dump.forget_steps());
+        Ok(())
     }
 }
 
@@ -183,6 +219,10 @@ impl Model {
 
     pub fn system(&self) -> Result<&System> {
         self.driver.as_ref().map(Driver::system).ok_or_else(no_box)
+    }
+
+    pub fn labels(&self) -> &[String] {
+        self.system().map_or(&[], |system| &system.labels)
     }
 
     pub fn edit(&mut self) -> Result<&mut System> {
@@ -205,8 +245,6 @@ impl Model {
 
     /// An atom type as the script counts it, checked and counted from 0.
     pub fn kind(&self, number: usize) -> Result<u32> {
-        let types = self.system()?.types();
-        ensure!((1..=types).contains(&number), "there is no atom type {number}: the box has {types}");
-        Ok(number as u32 - 1)
+        self.system()?.kind(number)
     }
 }

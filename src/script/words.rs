@@ -23,6 +23,29 @@ fn find_unquoted(text: &str, wanted: char) -> Option<usize> {
     }
 }
 
+/// Turns the typographic quotes of a word processor into plain ones, unless they stand inside plain ones.
+pub(super) fn with_plain_quotes(text: &str) -> std::borrow::Cow<'_, str> {
+    if text.is_ascii() {
+        return text.into();
+    }
+    // The quote that is open, and whether it was written as a plain one.
+    let mut open = None;
+    let plain = |written: char| {
+        let quote = match written {
+            '“' | '”' | '"' => '"',
+            '‘' | '’' | '\'' => '\'',
+            _ => return written,
+        };
+        match open {
+            None => open = Some((quote, written == quote)),
+            Some((known, was_plain)) if known == quote && (written == quote || !was_plain) => open = None,
+            Some(_) => return written,
+        }
+        quote
+    };
+    text.chars().map(plain).collect::<String>().into()
+}
+
 pub(super) fn without_comment(text: &str) -> &str {
     &text[..find_unquoted(text, '#').unwrap_or(text.len())]
 }

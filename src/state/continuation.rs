@@ -9,7 +9,7 @@ use crate::gpu::Layout;
 /// What a fix remembers from step to step. All is empty until it has run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FixState {
-    /// The words of its memory on the GPU.
+    /// The words of its structs of memory on the GPU, one after the other.
     pub memory: Vec<u32>,
     /// Its exact sums over atoms at the latest sampled step.
     pub reports: Vec<i128>,
@@ -20,8 +20,23 @@ pub(crate) struct FixState {
 }
 
 impl FixState {
+    /// Its first struct of memory.
     pub fn memory<T: Layout>(&self) -> Option<T> {
-        (self.memory.len() == T::WORDS).then(|| T::read(&self.memory))
+        self.memory_at(0)
+    }
+
+    /// One that starts at a word.
+    pub fn memory_at<T: Layout>(&self, word: usize) -> Option<T> {
+        self.memory.get(word..word + T::WORDS).map(T::read)
+    }
+
+    /// Several reports in turn, such as a vector's components.
+    pub fn reports_from<const N: usize>(&self, first: usize) -> [f64; N] {
+        std::array::from_fn(|index| self.report(first + index))
+    }
+
+    pub fn note(&self, index: usize) -> f64 {
+        self.notes.get(index).copied().unwrap_or(0.0)
     }
 
     pub fn report(&self, index: usize) -> f64 {

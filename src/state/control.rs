@@ -16,7 +16,7 @@ const STATUS_WORDS: usize = 98_304;
 pub(crate) const TALLY_WORDS: usize = 8;
 
 /// The most sums that the fixes may have. Theirs are the first words, which outlast a batch.
-pub(crate) const MAX_TALLIES: usize = 127;
+pub(crate) const MAX_TALLIES: usize = 511;
 /// Where the step keeps the highest position words and the complements of the lowest.
 pub(crate) const EXTENT_WORD: usize = MAX_TALLIES * TALLY_WORDS;
 /// Where the fixes' maxima over atoms are, and how many there may be.
@@ -29,8 +29,9 @@ const LASTING_WORDS: usize = ARRIVALS_WORD + 1;
 pub(crate) const MAX_SAMPLE_WORDS: usize = STATUS_WORDS - LASTING_WORDS;
 /// The most terms that a force field may have.
 pub(crate) const MAX_TERMS: usize = 32;
-/// The most words that the host can tabulate for one tick.
-pub(crate) const MAX_TICK_VALUES: usize = 248;
+/// The most words that the host can tabulate for one tick, and those of them that are for the fixes. The rest are for samples.
+pub(crate) const MAX_TICK_VALUES: usize = 312;
+pub(crate) const MAX_FIX_VALUES: usize = 248;
 
 shared_constants! {
     /// What a tick does, as bits.
@@ -235,6 +236,12 @@ impl Batch {
     /// Gives the latest tick another slot.
     pub fn slot(&mut self, words: usize) -> Slot {
         self.enter(self.entries[self.entries.len() - 1], words)
+    }
+
+    /// Gives the kernels that use a slot some words, after those of the fixes.
+    pub fn tabulate_for(&mut self, slot: Slot, words: &[u32]) {
+        bytemuck::cast_slice_mut(&mut self.entries[slot.entry].values)[MAX_FIX_VALUES..][..words.len()]
+            .copy_from_slice(words);
     }
 
     fn enter(&mut self, tick: Tick, words: usize) -> Slot {

@@ -4,8 +4,8 @@ use glam::{DVec3, I64Vec3, IVec3, UVec3, Vec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Result, ensure};
-use crate::system::{ATOMS_A_THREAD, AXES, Cell, Face, System, TILTS};
+use crate::error::{Result, ensure, error};
+use crate::system::{ATOMS_A_THREAD, AXES, Atom, Cell, Face, Leaving, System, TILTS};
 
 pub(super) const WORDS_PER_PERIOD: f64 = (1u64 << 32) as f64;
 
@@ -54,14 +54,13 @@ impl Encoding {
     pub fn new(system: &System, cutoff: f64) -> Result<Self> {
         let cell = &system.cell;
         let [lowest, highest] = system.extent().unwrap_or([DVec3::ZERO, DVec3::ONE]);
+        check_none_lost(system, cutoff)?;
         let (mut span, mut fence) = ([DVec3::ZERO, DVec3::ONE], [UVec3::ZERO, UVec3::MAX]);
         for axis in (0..3).filter(|&axis| !cell.periodic().test(axis)) {
             let reach = cutoff / cell.widths()[axis];
-            let wall = |side: usize, place: f64| {
-                if cell.boundary[axis][side] == Face::Fixed { place } else { place * f64::INFINITY }
-            };
-            let walls = [wall(0, -LOST_BEYOND * reach), wall(1, 1.0 + LOST_BEYOND * reach)];
-            check_none_lost(system, axis, walls)?;
+            let [low, high] = walls(system, axis, cutoff, 1.0);
+            // Atoms that are yet to be dropped can still be measured.
+            let walls = [low.min(lowest[axis]), high.max(highest[axis])];
 
             let room = (0.25 * (highest[axis] - lowest[axis])).max(4.0 * reach);
             let places = [(lowest[axis] - room).max(walls[0]), (highest[axis] + room).min(walls[1])];
@@ -107,12 +106,25 @@ impl Encoding {
         (self.period.widths() * (IMAGE_ROOM[2] / IMAGE_ROOM[1])).cmpge(self.thinnest).all()
     }
 
+    /// Whether an atom that is to be dropped is sure to have passed the fence.
+    pub fn notices_leaving(&self, system: &System) -> bool {
+        let [start, end] = self.span;
+        let [low, high] = self.fence.map(|words| start + (end - start) * words.as_dvec3() / WORDS_PER_PERIOD);
+        let is_tight = |axis: usize| {
+            let [lowest, highest] = walls(system, axis, self.cutoff, 4.0);
+            let word = (end - start)[axis] / WORDS_PER_PERIOD;
+            low[axis] + word >= lowest && high[axis] <= highest
+        };
+        system.leaving != Leaving::IsDropped || (0..3).all(is_tight)
+    }
+
     /// Whether the encoding still serves a system with the same cell, whose atoms may have been edited.
     pub fn holds(&self, system: &System, cutoff: f64) -> bool {
         let [low, high] = self.fence.map(|words| words.as_i64vec3());
         let fenced = |words: I64Vec3| ((words.cmpge(low) & words.cmple(high)) | self.period.periodic()).all();
         self.cutoff == cutoff
             && self.is_thick_enough()
+            && self.notices_leaving(system)
             && system
                 .atoms
                 .par_iter()
@@ -180,16 +192,34 @@ pub(crate) fn flip_back(system: &mut System) -> [f64; 3] {
     flips
 }
 
-fn check_none_lost(system: &System, axis: usize, [low, high]: [f64; 2]) -> Result<()> {
-    for atom in &system.atoms {
-        let place = system.cell.fractional(atom.position)[axis];
-        let (name, side) = (AXES[axis], if place < low { "lower" } else { "upper" });
-        ensure!(
-            (low..=high).contains(&place),
-            "atom {} is lost: it has left the box through the fixed {side} {name} face, at {name} = {:.6}",
-            atom.id,
-            atom.position[axis]
-        );
+/// The places along an axis, as fractions of the cell, past which an atom has left. Their margins are multiplied by `slack`.
+fn walls(system: &System, axis: usize, cutoff: f64, slack: f64) -> [f64; 2] {
+    let margin = match system.leaving {
+        Leaving::Fails => LOST_BEYOND * (cutoff / system.cell.widths()[axis]),
+        Leaving::IsDropped => system.drop_margin()[axis],
+        Leaving::Stays => f64::INFINITY,
+    };
+    let [below, above] = system.cell.boundary[axis]
+        .map(|face| if face == Face::Fixed { slack * margin } else { f64::INFINITY });
+    [-below, 1.0 + above]
+}
+
+/// Refuses an atom that has left through a fixed face, unless such are to be dropped.
+pub(crate) fn check_none_lost(system: &System, cutoff: f64) -> Result<()> {
+    for axis in (0..3)
+        .filter(|&axis| system.leaving == Leaving::Fails && system.cell.boundary[axis].contains(&Face::Fixed))
+    {
+        let [low, high] = walls(system, axis, cutoff, 1.0);
+        let place = |atom: &Atom| system.cell.fractional(atom.position)[axis];
+        if let Some(atom) = system.atoms.iter().find(|atom| !(low..=high).contains(&place(atom))) {
+            let (name, side) = (AXES[axis], if place(atom) < low { "lower" } else { "upper" });
+            let cause = error!(
+                "atom {} is lost: it has left the box through the fixed {side} {name} face, at {name} = {:.6}",
+                atom.id, atom.position[axis]
+            );
+            return Err(cause
+                .help("a wall or a boundary of s keeps atoms, and `thermo_modify lost ignore` drops them"));
+        }
     }
     Ok(())
 }

@@ -1,16 +1,21 @@
 //! `struct System` of the shaders: the cell, the atom types and the rest that there is one of.
 
-use glam::{DVec3, UVec2, UVec3, Vec3, Vec4};
+use glam::{DVec3, UVec2, UVec3, UVec4, Vec3, Vec4};
 
 use super::Encoding;
 use crate::gpu::{Layout, shared_struct};
-use crate::system::{Face, MAX_TYPES, System};
+use crate::system::{Exclusion, Face, Group, MAX_TYPES, System};
 
 /// The most words that the fixes' parameters, memory and regions may take.
 pub(crate) const MAX_FIX_WORDS: usize = 2560;
 
 /// The most rows of parameters that a potential may keep here.
 pub(crate) const MAX_CONSTANTS: usize = 108;
+
+/// The most rows in all the fixes' tables.
+pub(crate) const MAX_TABLE_ROWS: usize = 1024;
+/// As in `wgsl/neighbor/build.wgsl`.
+const ANY_TYPE: u32 = u32::MAX;
 
 shared_struct! {
     /// Three fixed-point numbers with 32 fractional bits.
@@ -66,8 +71,8 @@ shared_struct! {
 
     struct AtomType {
         mass: f32,
-        /// Force to the change of velocity in half a step.
-        half_kick: f32,
+        /// Force to acceleration.
+        mobility: f32,
         /// Velocity squared to twice the kinetic energy.
         inertia: f32,
     }
@@ -79,6 +84,9 @@ shared_struct! {
         atom_types: [AtomType; MAX_TYPES],
         /// Some of the potential's parameters.
         pub constants: [Vec4; MAX_CONSTANTS],
+        /// For each of the system's exclusions, the bits of two groups and two types, or `ANY_TYPE`. Those not in use are zero.
+        exclusions: [UVec4; Exclusion::MOST],
+        pub fix_tables: [Vec4; MAX_TABLE_ROWS],
         fixes: Fixes,
     }
 }
@@ -150,11 +158,8 @@ impl Globals {
         let mut atom_types = [AtomType::zero(); MAX_TYPES];
         for (atom_type, &mass) in atom_types.iter_mut().zip(&system.masses) {
             let inertia = mass * system.units.mvv_to_energy();
-            *atom_type = AtomType {
-                mass: mass as f32,
-                half_kick: (0.5 * timestep / inertia) as f32,
-                inertia: inertia as f32,
-            };
+            *atom_type =
+                AtomType { mass: mass as f32, mobility: inertia.recip() as f32, inertia: inertia as f32 };
         }
         let (cell, period, geometry) = (&system.cell, &encoding.period, Geometry::new(encoding));
         // Each face is at its floor or, if it follows the atoms, beyond them. All are fractions of the period.
@@ -183,6 +188,19 @@ impl Globals {
             upper: faces(1),
             padding: cell.padding().as_vec3(),
         };
-        Self { own, cutoff: encoding.cutoff as f32, atom_types, constants: Layout::zero(), fixes: Fixes }
+        let exclusions = std::array::from_fn(|index| match system.exclusions.get(index) {
+            Some(&Exclusion::Groups([first, second])) => UVec4::new(first.0, second.0, ANY_TYPE, ANY_TYPE),
+            Some(&Exclusion::Kinds([first, second])) => UVec4::new(Group::ALL.0, Group::ALL.0, first, second),
+            None => UVec4::ZERO,
+        });
+        Self {
+            own,
+            cutoff: encoding.cutoff as f32,
+            atom_types,
+            constants: Layout::zero(),
+            exclusions,
+            fix_tables: [Vec4::ZERO; _],
+            fixes: Fixes,
+        }
     }
 }

@@ -15,12 +15,12 @@ use rayon::prelude::*;
 
 pub(crate) use continuation::{Continuation, FixState, SavedFix};
 pub(crate) use control::{
-    ARRIVALS_WORD, Batch, Control, EXTENT_WORD, Header, MAX_SAMPLE_WORDS, MAX_TALLIES, MAX_TERMS,
-    MAX_TICK_VALUES, MAX_TICKS, MAXIMA_WORD, MOST_MAXIMA, Report, Slot, Submitted, TALLY_WORDS, action,
-    exact_tally, reason, tallies, tally_value, tally_words,
+    ARRIVALS_WORD, Batch, Control, EXTENT_WORD, Header, MAX_FIX_VALUES, MAX_SAMPLE_WORDS, MAX_TALLIES,
+    MAX_TERMS, MAX_TICK_VALUES, MAX_TICKS, MAXIMA_WORD, MOST_MAXIMA, Report, Slot, Submitted, TALLY_WORDS,
+    action, exact_tally, reason, tallies, tally_value, tally_words,
 };
-pub(crate) use encoding::{Encoding, flip_back};
-pub(crate) use globals::{MAX_CONSTANTS, MAX_FIX_WORDS, Wide, wide_value};
+pub(crate) use encoding::{Encoding, check_none_lost, flip_back};
+pub(crate) use globals::{MAX_CONSTANTS, MAX_FIX_WORDS, MAX_TABLE_ROWS, Wide, wide_value};
 
 use self::globals::{Geometry, Globals};
 use crate::error::{Result, error};
@@ -73,6 +73,8 @@ pub(crate) struct State {
     /// Those of them that kernels write.
     written: Vec<ColumnId>,
     globals: Buffer<u32>,
+    /// Whether some atoms are kept from seeing each other.
+    pub has_exclusions: bool,
 }
 
 /// The words that fixes keep on the GPU.
@@ -81,6 +83,8 @@ pub(crate) struct FixWords {
     /// Their part of the globals.
     pub structs: Vec<u32>,
     pub tallies: Vec<u32>,
+    /// What they only read, in rows of four.
+    pub tables: Vec<glam::Vec4>,
 }
 
 /// The per-atom arrays on their way to the host.
@@ -91,11 +95,17 @@ pub(crate) struct Download {
 }
 
 impl State {
-    /// Uploads the atoms. [`Self::upload_globals`] must follow.
-    pub fn new(gpu: &Gpu, system: &System, encoding: Encoding, elements: &[u32]) -> Result<Self> {
+    /// Uploads the atoms, with room for some more. [`Self::upload_globals`] must follow.
+    pub fn new(
+        gpu: &Gpu,
+        system: &System,
+        encoding: Encoding,
+        elements: &[u32],
+        spare: usize,
+    ) -> Result<Self> {
         let names = ARRAYS.into_iter().chain(std::iter::repeat("per-atom column"));
         let array = |(name, width): (&str, usize)| {
-            Ok(Array { buffer: Buffer::zeroed(gpu, name, width * system.atoms.len())?, width })
+            Ok(Array { buffer: Buffer::zeroed(gpu, name, width * (system.atoms.len() + spare))?, width })
         };
         let arrays = names.zip(widths(system)).map(array);
         let mut state = Self {
@@ -104,6 +114,7 @@ impl State {
             control: Control::new(gpu)?,
             elements: elements.to_vec(),
             atoms: 0,
+            has_exclusions: !system.exclusions.is_empty(),
             columns: Vec::new(),
             written: Vec::new(),
             arrays: arrays.collect::<crate::gpu::Result<_>>()?,
@@ -115,6 +126,11 @@ impl State {
 
     pub fn atoms(&self) -> usize {
         self.atoms
+    }
+
+    /// The most atoms that its arrays hold.
+    pub fn room(&self) -> usize {
+        self.arrays[0].buffer.len()
     }
 
     pub fn arrays(&self) -> &[Array] {
@@ -133,8 +149,7 @@ impl State {
 
     /// Whether [`Self::upload_atoms`] can put a system into its arrays.
     pub fn has_room_for(&self, system: &System) -> bool {
-        system.atoms.len() <= self.arrays[0].buffer.len()
-            && widths(system).eq(self.arrays.iter().map(|array| array.width))
+        system.atoms.len() <= self.room() && widths(system).eq(self.arrays.iter().map(|array| array.width))
     }
 
     pub fn globals(&self) -> &Buffer<u32> {
@@ -149,6 +164,7 @@ impl State {
             control: Control::new(&self.gpu)?,
             elements: self.elements.clone(),
             atoms: self.atoms,
+            has_exclusions: self.has_exclusions,
             arrays: self.arrays.clone(),
             columns: self.columns.clone(),
             written: self.written.clone(),
@@ -166,6 +182,7 @@ impl State {
     ) -> Result<()> {
         let mut globals = Globals::new(system, &self.encoding, timestep, flip_limit);
         globals.constants.iter_mut().zip(constants).for_each(|(row, &values)| *row = values.into());
+        globals.fix_tables[..fixes.tables.len()].copy_from_slice(&fixes.tables);
         self.globals.write(&self.gpu, 0, &[&globals.to_words()[..], &fixes.structs].concat())?;
         Ok(self.control.write_tallies(&self.gpu, &fixes.tallies)?)
     }
@@ -261,7 +278,7 @@ impl State {
         let (geometry, rest) = snapshot.split_at(Geometry::WORDS);
         Geometry::read(geometry).update(&mut self.encoding);
         let (structs, rest) = rest.split_at(fixes.structs.len());
-        *fixes = FixWords { structs: structs.to_vec(), tallies: rest[..fixes.tallies.len()].to_vec() };
+        (fixes.structs, fixes.tallies) = (structs.to_vec(), rest[..fixes.tallies.len()].to_vec());
     }
 
     /// Does the same from the GPU as it is now, even if it has halted.

@@ -6,7 +6,7 @@ use glam::{DVec3, IVec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{AXES, Cell, Columns, Group, GroupNames, Units};
+use super::{AXES, Cell, Columns, Freedoms, Group, GroupNames, Leaving, Units};
 use crate::error::{Result, bail, ensure};
 
 /// The most atoms that a system may have. A fuzzer would take the work of a large one for a hang.
@@ -91,10 +91,39 @@ pub(crate) struct System {
     pub stored_first: Arc<[u32]>,
     #[serde(skip)]
     pub columns: Columns,
-    /// By the place of each group's bit, the atoms that it has lost since the latest run began. As in LAMMPS, temperatures
-    /// still count their degrees of freedom.
+    /// For each atom type its label, which may be empty. There are none until one is given.
     #[serde(skip)]
-    pub departed: [u32; 32],
+    pub labels: Vec<String>,
+    #[serde(skip)]
+    pub freedoms: Freedoms,
+    /// The bits of the groups whose members change during a run. The host knows them only when it has fetched the atoms.
+    #[serde(skip)]
+    pub dynamic_groups: u32,
+    #[serde(skip)]
+    pub leaving: Leaving,
+    /// How many atoms have been dropped for passing a fixed face.
+    #[serde(skip)]
+    pub lost: u64,
+    #[serde(skip)]
+    pub exclusions: Vec<Exclusion>,
+}
+
+/// Two sets of atoms that do not see each other.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Exclusion {
+    Groups([Group; 2]),
+    /// Types, counted from 0.
+    Kinds([u32; 2]),
+}
+
+impl Exclusion {
+    /// The most that a system may have.
+    pub const MOST: usize = 32;
+
+    /// The bits of the groups that it names.
+    pub fn groups(&self) -> u32 {
+        if let Self::Groups([first, second]) = self { first.0 | second.0 } else { 0 }
+    }
 }
 
 impl System {
@@ -109,7 +138,12 @@ impl System {
             atoms: Vec::new(),
             stored_first: Arc::default(),
             columns: Columns::default(),
-            departed: [0; 32],
+            labels: Vec::new(),
+            freedoms: Freedoms::default(),
+            dynamic_groups: 0,
+            leaving: Leaving::Fails,
+            lost: 0,
+            exclusions: Vec::new(),
         })
     }
 
@@ -122,6 +156,8 @@ impl System {
             atoms: self.atoms.par_iter().with_min_len(ATOMS_A_THREAD).copied().collect(),
             stored_first: self.stored_first.clone(),
             columns: self.columns.clone(),
+            labels: self.labels.clone(),
+            exclusions: self.exclusions.clone(),
             ..*self
         }
     }
@@ -132,6 +168,43 @@ impl System {
 
     pub fn mass(&self, atom: &Atom) -> f64 {
         self.masses[atom.kind as usize]
+    }
+
+    /// Whether no exclusion keeps the atoms at two places from seeing each other. An atom always sees its own images.
+    pub fn lets_see(&self, first: usize, second: usize) -> bool {
+        let excludes = |exclusion: &Exclusion, [one, other]: [usize; 2]| match (
+            *exclusion,
+            &self.atoms[one],
+            &self.atoms[other],
+        ) {
+            (Exclusion::Groups([first, second]), one, other) => one.is_in(first) && other.is_in(second),
+            (Exclusion::Kinds(kinds), one, other) => kinds == [one.kind, other.kind],
+        };
+        first == second
+            || !self
+                .exclusions
+                .iter()
+                .any(|rule| excludes(rule, [first, second]) || excludes(rule, [second, first]))
+    }
+
+    /// Gives an atom type, counted from 0, a label.
+    pub fn set_label(&mut self, kind: usize, label: &str) -> Result<()> {
+        ensure!(crate::text::is_label(label), "a label cannot start as a number does, unlike `{label}`");
+        let holder = self.labels.iter().position(|known| known == label);
+        ensure!(holder.is_none_or(|holder| holder == kind), "two atom types have the label `{label}`");
+        self.labels.resize(self.types(), String::new());
+        self.labels[kind] = label.to_owned();
+        Ok(())
+    }
+
+    /// An atom type as a script counts it, checked and counted from 0.
+    pub fn kind(&self, number: usize) -> Result<u32> {
+        ensure!(
+            (1..=self.types()).contains(&number),
+            "there is no atom type {number}: the box has {}",
+            self.types()
+        );
+        Ok(number as u32 - 1)
     }
 
     pub fn check_masses(&self) -> Result<()> {
@@ -255,28 +328,37 @@ impl System {
                 origins.swap_remove(place);
             }
         }
+        self.arrange(origins, renumber);
+    }
+
+    /// Appends atoms that have ids of their own, in the order in which they were stored.
+    pub fn merge(&mut self, new: Vec<Atom>) -> Result<()> {
+        if let Some(atom) = new.iter().find(|atom| self.index_of(atom.id).is_some()) {
+            bail!("there is an atom with the id {} already", atom.id);
+        }
+        self.reserve(new.len() as f64)?;
+        self.atoms.extend(new);
+        self.fill_columns();
+        self.arrange(self.storage_order().collect(), false);
+        Ok(())
+    }
+
+    /// Keeps only the atoms at some places, and stores them in that order. `renumber` gives out ids from 1 in it.
+    pub fn arrange(&mut self, mut origins: Vec<usize>, renumber: bool) {
+        let ids: Vec<_> = if renumber || self.columns.all.is_empty() {
+            Vec::new()
+        } else {
+            self.atoms.iter().map(|atom| atom.id).collect()
+        };
         self.atoms =
             origins.par_iter().with_min_len(ATOMS_A_THREAD).map(|&index| self.atoms[index]).collect();
         if renumber {
             self.atoms.iter_mut().zip(1..).for_each(|(atom, id)| atom.id = id);
-        } else {
-            origins.sort_unstable();
+        } else if !ids.is_empty() {
+            origins.sort_unstable_by_key(|&origin| ids[origin]);
         }
         self.sort_by_id();
         self.columns.keep(&origins);
-    }
-
-    /// The same in the middle of a run, where the other atoms keep their ids.
-    pub fn delete_in_run(&mut self, doomed: &[usize]) {
-        for group in doomed.iter().flat_map(|&index| Group::each(self.atoms[index].groups)) {
-            self.departed[group.0.trailing_zeros() as usize] += 1;
-        }
-        self.delete(doomed, false);
-    }
-
-    /// See [`Self::departed`].
-    pub fn departed_from(&self, group: Group) -> f64 {
-        self.departed.get(group.0.trailing_zeros() as usize).map_or(0.0, |&count| count.into())
     }
 
     /// The places of a group's atoms in [`Self::atoms`].

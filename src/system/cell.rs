@@ -48,6 +48,28 @@ pub(crate) struct Cell {
     pub boundary: Boundary,
     /// `lo` and `hi` as first given, which shrink-wrapping refers to.
     pub original: [DVec3; 2],
+    /// Whether the simulation is in two dimensions. No atom then has images along z, and an area takes the place of the volume.
+    #[serde(skip)]
+    pub is_flat: bool,
+}
+
+/// The coordinates along a parallelepiped's edges of an offset from its corner.
+pub(super) fn fractional(offset: DVec3, length: DVec3, tilt: DVec3) -> DVec3 {
+    let z = offset.z / length.z;
+    let y = (offset.y - tilt.z * z) / length.y;
+    DVec3::new((offset.x - tilt.x * y - tilt.y * z) / length.x, y, z)
+}
+
+/// The turn that brings the first of three right-handed edges along x, and the second into the xy plane.
+pub(crate) fn upright_turn(edges: DMat3) -> DMat3 {
+    let (x, z) = (edges.x_axis.normalize(), edges.x_axis.cross(edges.y_axis).normalize());
+    DMat3::from_cols(x, z.cross(x), z).transpose()
+}
+
+/// The lowest and highest corner of a parallelepiped's bounding box.
+pub(crate) fn bounds(lo: DVec3, hi: DVec3, tilt: DVec3) -> [DVec3; 2] {
+    let spread = |tilt: DVec3| DVec3::new(tilt.x + tilt.y, tilt.z, 0.0);
+    [lo + spread(tilt.min(DVec3::ZERO)), hi + spread(tilt.max(DVec3::ZERO))]
 }
 
 impl Cell {
@@ -60,6 +82,7 @@ impl Cell {
             triclinic: tilt.is_some(),
             boundary,
             original: [lo, hi],
+            is_flat: false,
         };
         cell.check()?;
         let padding = cell.padding();
@@ -68,6 +91,15 @@ impl Cell {
             cell.hi[axis] += if upper == Face::Shrink { padding[axis] } else { 0.0 };
         }
         Ok(cell)
+    }
+
+    /// A triclinic cell with edges that [`upright_turn`] has turned.
+    pub fn of_edges(
+        lo: DVec3,
+        DMat3 { x_axis: a, y_axis: b, z_axis: c }: DMat3,
+        boundary: Boundary,
+    ) -> Result<Self> {
+        Self::new(lo, lo + DVec3::new(a.x, b.y, c.z), Some(DVec3::new(b.x, c.x, c.y)), boundary)
     }
 
     pub fn check(&self) -> Result<()> {
@@ -94,7 +126,29 @@ impl Cell {
     }
 
     pub fn volume(&self) -> f64 {
-        self.lengths().element_product()
+        if self.is_flat { self.lengths().with_z(1.0) } else { self.lengths() }.element_product()
+    }
+
+    pub fn dimension(&self) -> usize {
+        3 - usize::from(self.is_flat)
+    }
+
+    /// 1 for each axis that atoms can move along.
+    pub fn axes(&self) -> DVec3 {
+        DVec3::new(1.0, 1.0, f64::from(!self.is_flat))
+    }
+
+    /// The same cell in two dimensions, if `is_flat`.
+    pub fn flattened_if(self, is_flat: bool) -> Result<Self> {
+        let is_fit = self.periodic().z
+            && (self.lo.z..self.hi.z).contains(&0.0)
+            && self.tilt.y == 0.0
+            && self.tilt.z == 0.0;
+        ensure!(
+            !is_flat || is_fit,
+            "in two dimensions, the box must be periodic along z, hold z = 0, and have no tilt xz or yz"
+        );
+        Ok(Self { is_flat, ..self })
     }
 
     /// The edges a, b and c as columns.
@@ -111,6 +165,7 @@ impl Cell {
 
     pub fn periodic(&self) -> BVec3 {
         BVec3::from_array(self.boundary.map(|[lower, _]| lower == Face::Periodic))
+            & BVec3::new(true, true, !self.is_flat)
     }
 
     pub fn follows_atoms(&self) -> bool {
@@ -119,10 +174,7 @@ impl Cell {
 
     /// A point's coordinates along the edges: 0 at `lo`, 1 at the opposite faces.
     pub fn fractional(&self, point: DVec3) -> DVec3 {
-        let (offset, length, tilt) = (point - self.lo, self.lengths(), self.tilt);
-        let z = offset.z / length.z;
-        let y = (offset.y - tilt.z * z) / length.y;
-        DVec3::new((offset.x - tilt.x * y - tilt.y * z) / length.x, y, z)
+        fractional(point - self.lo, self.lengths(), self.tilt)
     }
 
     pub fn point(&self, fractional: DVec3) -> DVec3 {
@@ -142,6 +194,12 @@ impl Cell {
         point + self.edges() * image.as_dvec3()
     }
 
+    /// The way between two points' nearest images, as far as rounding along each edge finds them.
+    pub fn separation(&self, from: DVec3, to: DVec3) -> DVec3 {
+        let periods = fractional(to - from, self.lengths(), self.tilt).round();
+        to - from - self.edges() * DVec3::select(self.periodic(), periods, DVec3::ZERO)
+    }
+
     /// The smallest distance between opposite periodic faces.
     pub fn least_period(&self) -> f64 {
         DVec3::select(self.periodic(), self.widths(), DVec3::INFINITY).min_element()
@@ -149,8 +207,7 @@ impl Cell {
 
     /// The lowest and highest corner of the bounding box.
     pub fn bounds(&self) -> [DVec3; 2] {
-        let spread = |tilt: DVec3| DVec3::new(tilt.x + tilt.y, tilt.z, 0.0);
-        [self.lo + spread(self.tilt.min(DVec3::ZERO)), self.hi + spread(self.tilt.max(DVec3::ZERO))]
+        bounds(self.lo, self.hi, self.tilt)
     }
 
     /// The values of `lo` or `hi` at which the faces would pass through these fractional coordinates.

@@ -16,6 +16,10 @@ pub(crate) enum Content {
     Place,
     Velocity,
     Zero,
+    /// Zero, until its owner sets it on the host. A checkpoint's values are taken up.
+    Kept,
+    /// Likewise, but kernels set it.
+    Written,
 }
 
 /// The fix or the compute that a column belongs to, by which a checkpoint's column finds it again.
@@ -130,7 +134,9 @@ impl System {
     /// Adds a column, which [`Columns::assign`] must give an owner before the next run.
     pub fn add_column(&mut self, content: Content) -> ColumnId {
         let id = self.columns.add_values(Vec::new());
-        self.columns.all.last_mut().into_iter().for_each(|column| column.content = Some(content));
+        self.columns.all.last_mut().into_iter().for_each(|column| {
+            (column.content, column.is_written) = (Some(content), content == Content::Written)
+        });
         self.fill_columns();
         id
     }
@@ -143,7 +149,7 @@ impl System {
                 Arc::make_mut(values).extend(new_atoms.iter().map(|atom| match content {
                     Some(Content::Place) | None => self.cell.unwrapped(atom.position, atom.image),
                     Some(Content::Velocity) => atom.velocity,
-                    Some(Content::Zero) => DVec3::ZERO,
+                    Some(Content::Zero | Content::Kept | Content::Written) => DVec3::ZERO,
                 }));
             }
         }

@@ -41,9 +41,9 @@ impl System {
         if lo.cmpgt(hi + FACE_TOLERANCE * self.cell.lengths()).any() {
             return Ok(());
         }
-        let volume = self.cell.volume() * self.share_inside(region, [lo, hi]);
-        self.reserve(volume * lattice.sites_per_volume())?;
-        let [first, last] = lattice.cells_covering([lo, hi]);
+        let volume = self.cell.lengths().element_product() * self.share_inside(region, [lo, hi]);
+        self.reserve(if self.cell.is_flat { 0.0 } else { volume * lattice.sites_per_volume() })?;
+        let [first, last] = lattice.cells_covering([lo, hi]).map(|cell| cell * self.cell.axes());
         let sites = (last - first + 1.0).element_product() * lattice.basis.len() as f64;
         ensure!(
             sites < 64.0 * MAX_ATOMS as f64,
@@ -83,6 +83,7 @@ impl System {
         let mut random = super::ParkMiller::new(1);
         let points = (0..SAMPLES).map(|_| lo + (random.centred_cube() + 0.5) * (hi - lo));
         let hits = points.filter(|&point| self.accepts(point) && region.contains(point)).count();
-        hits as f64 / SAMPLES as f64 * (hi - lo).element_product().abs() / self.cell.volume()
+        hits as f64 / SAMPLES as f64 * (hi - lo).element_product().abs()
+            / self.cell.lengths().element_product()
     }
 }

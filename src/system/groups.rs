@@ -13,6 +13,11 @@ pub(crate) struct Group(pub u32);
 impl Group {
     pub const ALL: Self = Self(1);
 
+    /// The place of its bit.
+    pub fn place(self) -> usize {
+        self.0.trailing_zeros() as usize
+    }
+
     /// The groups whose bits are in a mask.
     pub fn each(mask: u32) -> impl Iterator<Item = Self> {
         (0..MAX_GROUPS).map(|bit| Self(1 << bit)).filter(move |group| mask & group.0 != 0)
@@ -48,10 +53,14 @@ impl GroupNames {
     }
 
     pub fn name(&self, group: Group) -> &str {
-        &self.0[group.0.trailing_zeros() as usize]
+        &self.0[group.place()]
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (Group, &str)> {
+        Group::each(u32::MAX).map(|group| (group, self.name(group))).filter(|(_, name)| !name.is_empty())
     }
 
     pub fn remove(&mut self, group: Group) {
-        self.0[group.0.trailing_zeros() as usize].clear();
+        self.0[group.place()].clear();
     }
 }

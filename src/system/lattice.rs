@@ -14,6 +14,10 @@ pub(crate) enum LatticeStyle {
     Hcp,
     Diamond,
     Custom,
+    /// These three are for two dimensions.
+    Square,
+    CentredSquare,
+    Hexagonal,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +30,8 @@ pub(crate) struct Lattice {
     pub orient: [DVec3; 3],
     /// The shift of the lattice, in spacings.
     pub origin: DVec3,
+    /// If the box is to follow its edges, the turn that has brought the first along x and the second into the xy plane.
+    pub general: Option<DMat3>,
     scale: f64,
     /// The length of a lattice unit along each axis.
     spacing: DVec3,
@@ -44,7 +50,12 @@ impl Lattice {
         let mut edges = DMat3::IDENTITY;
         let basis = match style {
             LatticeStyle::None | LatticeStyle::Custom => vec![],
-            LatticeStyle::Sc => vec![[0.0; 3]],
+            LatticeStyle::Sc | LatticeStyle::Square => vec![[0.0; 3]],
+            LatticeStyle::CentredSquare => FCC[..2].to_vec(),
+            LatticeStyle::Hexagonal => {
+                edges.y_axis.y = 3f64.sqrt();
+                FCC[..2].to_vec()
+            }
             LatticeStyle::Bcc => vec![[0.0; 3], [0.5; 3]],
             LatticeStyle::Fcc => FCC.to_vec(),
             LatticeStyle::Hcp => {
@@ -57,29 +68,56 @@ impl Lattice {
             }
         };
         let basis = basis.into_iter().map(DVec3::from_array).collect();
-        Self { edges, basis, orient: DVec3::AXES, origin: DVec3::ZERO, scale: 1.0, spacing: DVec3::ONE }
+        Self {
+            edges,
+            basis,
+            orient: DVec3::AXES,
+            origin: DVec3::ZERO,
+            general: None,
+            scale: 1.0,
+            spacing: DVec3::ONE,
+        }
     }
 
     /// Sets the lattice constant, or in reduced units the density. The spacing defaults to the extent of
     /// the turned unit cell along each axis.
-    pub fn scaled(mut self, units: Units, size: f64, spacing: Option<DVec3>) -> Result<Self> {
+    pub fn scaled(
+        mut self,
+        units: Units,
+        dimension: usize,
+        size: f64,
+        spacing: Option<DVec3>,
+    ) -> Result<Self> {
         let [x, y, z] = self.orient;
         let volume = self.edges.determinant().abs();
         ensure!(volume > 0.0, "the lattice's vectors a1, a2 and a3 lie in one plane");
         ensure!(
-            x.dot(y) == 0.0 && y.dot(z) == 0.0 && x.dot(z) == 0.0,
+            [[x, y], [y, z], [x, z]]
+                .iter()
+                .all(|[a, b]| (0..3).map(|i| a[i] as i128 * b[i] as i128).sum::<i128>() == 0),
             "the `orient` vectors are not orthogonal"
         );
         ensure!(x.cross(y).dot(z) > 0.0, "the `orient` vectors are not right-handed");
         let by_density = units == Units::Lj && !self.basis.is_empty();
-        self.scale =
-            if by_density { (self.basis.len() as f64 / volume / size).powf(1.0 / 3.0) } else { size };
+        self.scale = if by_density {
+            (self.basis.len() as f64 / volume / size).powf(1.0 / dimension as f64)
+        } else {
+            size
+        };
         self.spacing = spacing.map(|spacing| spacing * self.scale).unwrap_or_else(|| {
             let [lowest, highest] =
                 span(corners([DVec3::ZERO, DVec3::ONE]).map(|corner| self.turned(corner)));
             highest - lowest
         });
         Ok(self)
+    }
+
+    /// A box between multiples of the unit cell's edges, for a general lattice: its corner and its edges. As in LAMMPS, the box is
+    /// turned about that corner, so the lattice is shifted to match.
+    pub fn span_box(&mut self, [first, last]: [DVec3; 2]) -> Option<(DVec3, DMat3)> {
+        let (turn, turned) = (self.general?, self.turned(first));
+        self.origin += (turn.transpose() * turned - turned) / self.spacing;
+        Some((turn.transpose() * turned, (self.edges * self.scale).mul_diagonal_scale(last - first)))
     }
 
     pub fn spacing(&self) -> DVec3 {

@@ -6,23 +6,27 @@ mod columns;
 mod create;
 mod groups;
 mod lattice;
+mod population;
 mod random;
 mod region;
 mod reshape;
+mod surface;
 mod thermometer;
 mod units;
 pub(crate) mod velocity;
 
-pub(crate) use atoms::{ATOMS_A_THREAD, Atom, AtomStyle, MAX_ATOMS, MAX_ID, MAX_TYPES, System};
-pub(crate) use cell::{Boundary, Cell, Face};
+pub(crate) use atoms::{ATOMS_A_THREAD, Atom, AtomStyle, Exclusion, MAX_ATOMS, MAX_ID, MAX_TYPES, System};
+pub(crate) use cell::{Boundary, Cell, Face, bounds, upright_turn};
 pub(crate) use columns::{Column, ColumnId, Columns, Content, Owner};
 pub(crate) use create::Fill;
 pub(crate) use groups::{Group, GroupNames};
 pub(crate) use lattice::{Lattice, LatticeStyle};
+pub(crate) use population::{Freedoms, Leaving};
 pub(crate) use random::{ParkMiller, SplitMix};
-pub(crate) use region::{Region, Shape};
+pub(crate) use region::{Placement, Region, Shape};
 pub(crate) use reshape::{PARAMETERS, TILTS};
-pub(crate) use thermometer::{Motion, Thermometer};
+pub(crate) use surface::Contact;
+pub(crate) use thermometer::{Bias, Motion, Ramp, Thermometer};
 pub use units::Units;
 
 /// A symmetric tensor in LAMMPS's order: xx, yy, zz, xy, xz, yz.

@@ -86,6 +86,16 @@ impl SplitMix {
         ((self.bits() >> 12) as f64 + 0.5) / 2f64.powi(52)
     }
 
+    /// One of the whole numbers under a count, which must not be 0.
+    pub fn below(&mut self, count: usize) -> usize {
+        (self.uniform() * count as f64) as usize % count
+    }
+
+    /// Some of a list's entries, each set of that size with the same chance.
+    pub fn subset<T>(&mut self, mut entries: Vec<T>, count: usize) -> Vec<T> {
+        (0..count.min(entries.len())).map(|_| entries.swap_remove(self.below(entries.len()))).collect()
+    }
+
     /// Uniform in the cube from 0 to 1.
     pub fn cube(&mut self) -> DVec3 {
         DVec3::new(self.uniform(), self.uniform(), self.uniform())

@@ -25,8 +25,6 @@ pub(crate) struct Creation {
     pub deal: Deal,
     pub zero_momentum: bool,
     pub zero_rotation: bool,
-    /// What is to show the temperature, if not the group's own.
-    pub thermometer: Option<Thermometer>,
 }
 
 impl Creation {
@@ -38,7 +36,6 @@ impl Creation {
             deal: Deal::All,
             zero_momentum: true,
             zero_rotation: false,
-            thermometer: None,
         }
     }
 }
@@ -88,7 +85,13 @@ impl Body {
 }
 
 impl System {
-    pub fn create_velocities(&mut self, group: Group, creation: Creation) -> Result<()> {
+    /// Gives a group random velocities, at which a thermometer without a local bias shows a temperature.
+    pub fn create_velocities(
+        &mut self,
+        group: Group,
+        creation: Creation,
+        thermometer: &Thermometer,
+    ) -> Result<()> {
         self.check_masses()?;
         let consecutive = self.largest_id() as usize == self.atoms.len();
         ensure!(
@@ -107,7 +110,9 @@ impl System {
             }
         }
         let roots: Vec<_> = self.masses.iter().map(|mass| mass.sqrt()).collect();
-        let set = |atom: &mut Atom, deviates: DVec3| atom.velocity = deviates / roots[atom.kind as usize];
+        let axes = self.cell.axes();
+        let set =
+            |atom: &mut Atom, deviates: DVec3| atom.velocity = axes * deviates / roots[atom.kind as usize];
         if creation.deal == Deal::Geom {
             self.change(group, |atom| set(atom, draw(&mut ParkMiller::at(creation.seed, atom.position))));
         } else {
@@ -124,11 +129,8 @@ impl System {
         if creation.zero_rotation {
             self.zero_rotation(group);
         }
-        self.scale_velocities(
-            group,
-            creation.temperature,
-            creation.thermometer.unwrap_or(Thermometer::of(group)),
-        )
+        let now = thermometer.temperature(&Motion::of(self, thermometer.group), self);
+        self.scale_velocities(group, [now, creation.temperature])
     }
 
     pub fn zero_momentum(&mut self, group: Group) {
@@ -145,10 +147,8 @@ impl System {
         });
     }
 
-    /// Scales a group's velocities by the factor that would take a thermometer to a temperature.
-    pub fn scale_velocities(&mut self, group: Group, target: f64, thermometer: Thermometer) -> Result<()> {
-        self.check_masses()?;
-        let now = thermometer.temperature(&Motion::of(self, thermometer.group), self.units);
+    /// Scales a group's velocities by the factor that takes one temperature to another.
+    pub fn scale_velocities(&mut self, group: Group, [now, target]: [f64; 2]) -> Result<()> {
         ensure!(
             now > 0.0 || target == 0.0,
             "velocities cannot be scaled to {target} from a temperature of zero"

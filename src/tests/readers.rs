@@ -16,8 +16,12 @@ const DATA: &str = include_str!("../../tests/data/alloy.data");
 
 fn read_data(text: impl Into<Vec<u8>>, style: AtomStyle) -> Result<System> {
     let mut reader = Reader::new("test.data", std::io::Cursor::new(text.into()));
-    data::read(&mut reader, Settings { units: Units::Metal, style, ..Settings::default() })
-        .map(|(system, _)| system)
+    data::read(&mut reader, Settings { units: Units::Metal, style, ..Settings::default() }).map(
+        |(mut system, _)| {
+            system.settle();
+            system
+        },
+    )
 }
 
 fn as_people_save_it(text: &str) -> [String; 5] {
@@ -170,7 +174,7 @@ proptest! {
         system.atoms[4].charge = if system.style.has_charge() { -0.8 } else { 0.0 };
         system.atoms[5].molecule = if system.style.has_molecule() { 12 } else { 0 };
         let mut text = Vec::new();
-        data::write(&mut text, &system, 0, None).unwrap();
+        data::write(&mut text, &system, 0, None, data::Labelling::Listed).unwrap();
         prop_assert_eq!(read_data(text, system.style).unwrap(), system);
     }
 

@@ -16,5 +16,5 @@ pub(crate) use files::{Contents, Files, Sink, split_folder};
 pub(crate) use format::{Format, general};
 pub use memory::MemoryFiles;
 pub(crate) use output::Output;
-pub(crate) use reader::{Reader, integer, number, range};
+pub(crate) use reader::{Reader, integer, is_label, number, range};
 pub(crate) use vocabulary::{choose, is_lammps_keyword, is_lammps_name, unknown, without_suffix};

@@ -114,6 +114,12 @@ impl Reader {
     }
 }
 
+/// Whether a word can be the label of an atom type, rather than its number.
+pub(crate) fn is_label(word: &str) -> bool {
+    word.starts_with(|c: char| !c.is_ascii_digit() && !"*#+-.".contains(c))
+        && !word.contains(char::is_whitespace)
+}
+
 /// A finite number.
 pub(crate) fn number(word: &str, what: &str) -> Result<f64> {
     let parsed = word.parse().ok().filter(|value: &f64| value.is_finite());

@@ -3,23 +3,16 @@
 // Copies of these parts of the system, which global hooks work on.
 var<private> geometry: Geometry;
 var<private> latest: Latest;
-
-fn wide_add(sum: Wide, terms: vec3<f32>) -> Wide {
-    let x = fixed_sum(vec2(sum.low.x, sum.high.x), fixed_from(terms.x));
-    let y = fixed_sum(vec2(sum.low.y, sum.high.y), fixed_from(terms.y));
-    let z = fixed_sum(vec2(sum.low.z, sum.high.z), fixed_from(terms.z));
-    return Wide(vec3(x.x, y.x, z.x), vec3(x.y, y.y, z.y));
-}
-
-fn wide_value(wide: Wide) -> vec3<f32> {
-    return vec3(fixed_to_float(vec2(wide.low.x, wide.high.x)), fixed_to_float(vec2(wide.low.y, wide.high.y)), fixed_to_float(vec2(wide.low.z, wide.high.z)));
-}
+// What the latest `set_period` did.
+var<private> latest_change: CellChange;
 
 fn period_matrix() -> Upper {
     return Upper(geometry.edge * 0x1p32f, geometry.tilt * 0x1p32f);
 }
 
 fn set_period(origin: Wide, lengths: Wide, tilt: Wide) {
+    let edges = Upper(wide_difference(lengths, geometry.exact_length), wide_difference(tilt, geometry.exact_tilt));
+    latest_change = CellChange(wide_difference(origin, geometry.exact_origin), edges);
     var period = Upper(wide_value(lengths), vec3(0.0));
     var inverse = Upper(1.0 / period.diagonal, vec3(0.0));
     if TRICLINIC {
@@ -72,12 +65,13 @@ fn box_matrix() -> Upper {
 }
 
 fn volume_of(edges: Upper) -> f32 {
-    return edges.diagonal.x * edges.diagonal.y * edges.diagonal.z;
+    return edges.diagonal.x * edges.diagonal.y * select(edges.diagonal.z, 1.0, FLAT);
 }
 
 // Pressure × volume, from the motion and the latest virial.
-fn coupled_stress(aim: Target, kinetic: Upper) -> Upper {
-    let virial = latest.virial;
+fn coupled_stress(aim: Target, motion: Upper) -> Upper {
+    let kinetic = Upper(aim.terms.x * motion.diagonal, aim.terms.x * motion.shear);
+    let virial = Upper(aim.terms.y * latest.virial.diagonal, aim.terms.y * latest.virial.shear);
     let diagonal = kinetic.diagonal + virial.diagonal;
     let mean = dot(diagonal, aim.coupled) / max(sum_of_three(aim.coupled), 1.0);
     return Upper(select(diagonal, vec3(mean), aim.coupled > vec3(0.0)), kinetic.shear + virial.shear);

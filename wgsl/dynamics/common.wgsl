@@ -1,10 +1,17 @@
-// What both kinds of the step's kernels share: fixes' sums, small matrices, and the pressure that barostats aim for.
+// What both kinds of the step's kernels share: fixes' sums, small matrices, fixed-point vectors, and the pressure that barostats aim for.
 // The structs are in src/dynamics/shared.rs.
 
 // Whether the step sums the virial, and with it finds the extent of the atoms.
 override STEP_VIRIAL: bool;
 override STEP_EXTENT: bool;
 override CELL_CHANGES: bool;
+// Whether fixes add to the virial, and whether one changes the timestep.
+override FIXES_ADD_VIRIAL: bool;
+override TIMESTEP_VARIES: bool;
+// Whether the simulation is in two dimensions.
+override FLAT: bool;
+// The bit of the group whose velocities follow the flow of the box as they are wrapped, or 0.
+override FLOW_FOLLOWERS: u32;
 
 // Some consecutive sums over atoms that a fix has asked for.
 struct Sums {
@@ -12,7 +19,12 @@ struct Sums {
     count: u32,
 }
 
-// Likewise for maxima over atoms.
+// Some sums for output.
+struct Reports {
+    sums: Sums,
+}
+
+// Some maxima over atoms.
 struct Maxima {
     first: u32,
 }
@@ -23,6 +35,25 @@ fn place_among(sums: Sums, index: u32, count: u32) -> u32 {
         halt_next(PAST_ITS_SUMS);
     }
     return sums.first + index;
+}
+
+fn wide_sum(a: Wide, b: Wide) -> Wide {
+    return Wide(a.low + b.low, a.high + b.high + vec3<u32>(a.low + b.low < a.low));
+}
+
+fn wide_add(sum: Wide, terms: vec3<f32>) -> Wide {
+    let x = fixed_sum(vec2(sum.low.x, sum.high.x), fixed_from(terms.x));
+    let y = fixed_sum(vec2(sum.low.y, sum.high.y), fixed_from(terms.y));
+    let z = fixed_sum(vec2(sum.low.z, sum.high.z), fixed_from(terms.z));
+    return Wide(vec3(x.x, y.x, z.x), vec3(x.y, y.y, z.y));
+}
+
+fn wide_value(wide: Wide) -> vec3<f32> {
+    return vec3(fixed_to_float(vec2(wide.low.x, wide.high.x)), fixed_to_float(vec2(wide.low.y, wide.high.y)), fixed_to_float(vec2(wide.low.z, wide.high.z)));
+}
+
+fn wide_difference(a: Wide, b: Wide) -> vec3<f32> {
+    return wide_value(Wide(a.low - b.low, a.high - b.high - vec3<u32>(a.low < b.low)));
 }
 
 fn target_pressure(aim: Target, ramp: f32) -> Upper {
@@ -36,6 +67,10 @@ fn upper_times(a: Upper, b: Upper) -> Upper {
     }
     let shear = a.diagonal.xxy * b.shear + a.shear * b.diagonal.yzz + vec3(0.0, a.shear.x * b.shear.z, 0.0);
     return Upper(a.diagonal * b.diagonal, shear);
+}
+
+fn upper_sum(a: Upper, b: Upper) -> Upper {
+    return Upper(a.diagonal + b.diagonal, a.shear + b.shear);
 }
 
 fn upper_inverse(a: Upper) -> Upper {
@@ -54,6 +89,11 @@ fn symmetric_matrix(a: Upper) -> mat3x3<f32> {
 
 fn sum_of_three(v: vec3<f32>) -> f32 {
     return v.x + v.y + v.z;
+}
+
+// The degrees of freedom of the atoms that a thermometer has read.
+fn freedom_of(thermometer: Thermometer, heat: Heat) -> f32 {
+    return max(thermometer.freedom + thermometer.freedom_per_atom * heat.count, 0.0);
 }
 
 // exp(x) − 1, accurate for the tiny arguments that thermostats and barostats have.

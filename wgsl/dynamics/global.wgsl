@@ -20,6 +20,10 @@ fn atom_type_of(position: vec4<u32>) -> AtomType {
     return stored_system.atom_types[position.w & 0xffu];
 }
 
+fn table_row(index: u32) -> vec4<f32> {
+    return stored_system.fix_tables[index];
+}
+
 // The sums, and the words from EXTENT_WORD on: the extent and the fixes' maxima.
 var<workgroup> taken: array<f32, CONSUMED + 1u>;
 var<workgroup> taken_maxima: array<u32, MAXIMA_END - EXTENT_WORD>;
@@ -28,15 +32,19 @@ fn limb_at(word: u32) -> f32 {
     return fixed_to_float(vec2(atomicLoad(&status.words[word]), atomicLoad(&status.words[word + 1u])));
 }
 
+fn stored_sum(index: u32) -> f32 {
+    let word = 8u * index;
+    let limbs = vec4(limb_at(word), limb_at(word + 2u), limb_at(word + 4u), limb_at(word + 6u));
+    return dot(limbs, vec4(0x1p54f, 0x1p32f, 0x1p10f, 0x1p-12f));
+}
+
 // Every thread must call it.
 fn load_system(local: u32) {
     system = SystemCopy(stored_system.own, stored_system.cutoff, stored_system.fixes);
     geometry = system.own.geometry;
     latest = system.fixes.latest;
     for (var index = local; index < CONSUMED; index += GROUP_SIZE) {
-        let word = 8u * index;
-        let limbs = vec4(limb_at(word), limb_at(word + 2u), limb_at(word + 4u), limb_at(word + 6u));
-        taken[index] = dot(limbs, vec4(0x1p54f, 0x1p32f, 0x1p10f, 0x1p-12f));
+        taken[index] = stored_sum(index);
     }
     if TAKES_MAXIMA && local < MAXIMA_END - EXTENT_WORD {
         taken_maxima[local] = atomicLoad(&status.words[EXTENT_WORD + local]);
@@ -64,6 +72,12 @@ fn sum3_of(sums: Sums, first: u32) -> vec3<f32> {
     return vec3(taken[place], taken[place + 1u], taken[place + 2u]);
 }
 
+// What earlier stages have reported, in a tick that starts no step.
+fn reported3(reports: Reports, first: u32) -> vec3<f32> {
+    let place = place_among(reports.sums, first, 3u);
+    return vec3(stored_sum(place), stored_sum(place + 1u), stored_sum(place + 2u));
+}
+
 fn maximum_of(maxima: Maxima, index: u32) -> f32 {
     return bitcast<f32>(taken_maxima[MAXIMA_WORD - EXTENT_WORD + maxima.first + index]);
 }
@@ -87,6 +101,9 @@ fn update_system(stores: bool) {
     if FIRST_GLOBAL && STEP_VIRIAL && tick_does(COMPUTE_FORCES) {
         note_forces();
     }
+    if !FIRST_GLOBAL && STEP_VIRIAL && FIXES_ADD_VIRIAL && tick_does(COMPUTE_FORCES) {
+        latest.virial = upper_sum(latest.virial, Upper(sum3_of(Sums(1u, 6u), 0u), sum3_of(Sums(1u, 6u), 3u)));
+    }
     global_hooks();
     if CELL_CHANGES {
         system.own.geometry = geometry;
@@ -98,8 +115,11 @@ fn update_system(stores: bool) {
         return;
     }
     store_fixes();
-    if FIRST_GLOBAL && STEP_VIRIAL {
+    if (FIRST_GLOBAL || FIXES_ADD_VIRIAL) && STEP_VIRIAL {
         stored_system.fixes.latest = latest;
+    }
+    if TIMESTEP_VARIES {
+        stored_system.own.timestep = system.own.timestep;
     }
     if CELL_CHANGES {
         stored_system.own.geometry = geometry;

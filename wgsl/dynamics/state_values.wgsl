@@ -49,3 +49,13 @@ fn aimed_temperature(wanted: f32, imposed: f32, is_negative: u32) -> f32 {
     }
     return select(max(wanted, 0.0), imposed, imposed > 0.0);
 }
+
+fn present_timestep() -> f32 {
+    return this_system().timestep;
+}
+
+// The simulated time at a step, given by its low word, in a run whose timestep varies.
+fn time_at(step: u32) -> Double {
+    let since = double_multiply(double_from_integer(bitcast<i32>(step - tempo().step.x)), double_from_float(this_system().timestep));
+    return double_add(double_from_bits(tempo().time), since);
+}

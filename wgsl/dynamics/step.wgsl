@@ -39,12 +39,7 @@ fn add3_to(sums: Sums, first: u32, terms: vec3<f32>) {
     tally3(place_among(sums, first, 3u), terms);
 }
 
-// Some sums for output.
-struct Reports {
-    sums: Sums,
-}
-
-// Adds to one of them, if this step may have output.
+// Adds to a report, if this step may have output.
 fn report(reports: Reports, index: u32, term: f32) {
     if !tick_does(START_STEP) {
         add_to(reports.sums, index, term);
@@ -55,6 +50,23 @@ fn report3(reports: Reports, first: u32, terms: vec3<f32>) {
     if !tick_does(START_STEP) {
         add3_to(reports.sums, first, terms);
     }
+}
+
+// Adds a force that acts at the end of an arm to a fix's virial, which has no reports unless it counts.
+fn add_virial(reports: Reports, arm: vec3<f32>, force: vec3<f32>) {
+    if reports.sums.count > 0u {
+        report3(reports, 0u, arm * force);
+        report3(reports, 3u, arm.xxy * force.yzz);
+        if STEP_VIRIAL {
+            tally3(1u, arm * force);
+            tally3(4u, arm.xxy * force.yzz);
+        }
+    }
+}
+
+// One value for an atom of some type, counted from 0, and another for the rest.
+fn for_type(kind: u32, value: f32, otherwise: f32) -> f32 {
+    return select(otherwise, value, (atom.position.w & 0xffu) == kind);
 }
 
 // Ends the run with an error that names the atom, if its force is huge or no number.
@@ -106,7 +118,12 @@ fn displace(travel: vec3<f32>) {
     positions[atom.index] = atom.position;
     let crossed = (atom.position.xyz < before) != (stride < vec3(0));
     if any(crossed) {
-        tags[atom.index].image += select(vec3(0), sign(stride), crossed);
+        let periods = select(vec3(0), sign(stride), crossed);
+        tags[atom.index].image += periods;
+        // The image that it is replaced by moves with its own part of a flowing box.
+        if FLOW_FOLLOWERS != 0u && is_in(FLOW_FOLLOWERS) {
+            atom.velocity -= upper_apply(box_flow().rate, vec3<f32>(periods));
+        }
     }
 }
 

@@ -60,6 +60,13 @@ fn double_from_bits(bits: vec2<u32>) -> Double {
     return rounded(shifted_up(bits, 11u) | vec2(0u, 0x80000000u), exponent, bits.y >= 0x80000000u, true);
 }
 
+// For a number in the range of normal ones, or 0.
+fn double_to_bits(a: Double) -> vec2<u32> {
+    let fraction = shifted_down(a.mantissa, 11u);
+    let high = (u32(a.negative) << 31u) | (u32(a.exponent + 1023) << 20u) | (fraction.y & 0xfffffu);
+    return select(vec2(fraction.x, high), vec2(0u), a.mantissa.y == 0u);
+}
+
 fn double_from_float(value: f32) -> Double {
     let bits = bitcast<u32>(value);
     let exponent = i32((bits >> 23u) & 0xffu) - 127;

@@ -1,4 +1,4 @@
-// What formulas and regions are lowered to. Needs double.wgsl.
+// What formulas are lowered to. Needs double.wgsl.
 
 const TAU = 6.283185307179586;
 
@@ -92,28 +92,4 @@ fn double_power(base: Double, exponent: Double) -> Double {
 
 fn double_ternary(condition: Double, yes: Double, no: Double) -> Double {
     return double_select(no, yes, condition.mantissa.y != 0u);
-}
-
-// How far rounding can have moved a point or a bound. Regions grow by it, to keep a lattice plane that lies on their surface.
-fn blur() -> vec3<f32> {
-    let geometry = this_system().geometry;
-    return 0x1p-21f * abs(geometry.origin) + upper_triangular(geometry.edge, abs(geometry.tilt), vec3(0x1p11f));
-}
-
-fn in_block(point: vec3<f32>, lo: vec3<f32>, hi: vec3<f32>) -> bool {
-    return all(point + blur() >= lo) && all(point - blur() <= hi);
-}
-
-// A sphere or, with one of `axes` zero, an endless cylinder.
-fn in_round(point: vec3<f32>, centre: vec3<f32>, axes: vec3<f32>, radius: f32) -> bool {
-    return length((point - centre) * axes) - length(blur() * axes) <= radius;
-}
-
-fn in_prism(point: vec3<f32>, corner: vec3<f32>, lengths: vec3<f32>, tilt: vec3<f32>) -> bool {
-    let slope = tilt / lengths.yzz;
-    let offset = point - corner;
-    let y = offset.y - slope.z * offset.z;
-    let upright = vec3(offset.x - slope.x * y - slope.y * offset.z, y, offset.z);
-    let room = blur() + vec3(abs(slope.x) * blur().y + abs(slope.y) * blur().z, abs(slope.z) * blur().z, 0.0);
-    return all(upright + room >= vec3(0.0)) && all(upright - room <= lengths);
 }

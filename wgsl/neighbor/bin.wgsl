@@ -49,7 +49,7 @@ fn sort_key(anchor: vec4<u32>) -> u32 {
 
 // An atom that passes its anchor half way through a list's life stays within `max_drift` about twice as long.
 fn anchor_of(atom: u32) -> vec3<u32> {
-    let gain = forces[atom].xyz * (atom_type_of(positions[atom]).half_kick * tick.lead);
+    let gain = forces[atom].xyz * (0.5 * this_system().timestep * atom_type_of(positions[atom]).mobility * tick.lead);
     let way = (motions[atom].velocity + gain) * (this_system().timestep * tick.lead);
     let longest = LEAD_SHARE * grid.max_drift;
     let words = to_words(way * (longest / max(length(way), longest)));

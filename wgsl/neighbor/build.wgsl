@@ -4,6 +4,7 @@
 var<storage, read> bin_starts: array<u32>;
 var<storage, read> binned: array<vec4<u32>>;
 var<storage, read> anchors: array<vec4<u32>>;
+var<storage, read> motions: array<Motion>;
 var<storage, read_write> list: array<vec4<u32>>;
 var<storage, read_write> list_lengths: array<u32>;
 
@@ -87,6 +88,35 @@ fn near_ones(here: vec3<u32>, images: vec3<i32>, first: u32, count: u32) -> u32 
     return mask & (0xffffffffu >> (32u - count));
 }
 
+// Whether any of `system.exclusions` is in use.
+override EXCLUDES = false;
+const ANY_TYPE = 0xffffffffu;
+
+fn is_excluded(atom: u32, other: u32) -> bool {
+    let groups = vec2(motions[atom].groups, motions[other].groups);
+    let types = vec2(anchors[atom].w, anchors[other].w) & vec2(0xffu);
+    for (var index = 0u; index < 32u && system.exclusions[index].x != 0u; index++) {
+        let rule = system.exclusions[index];
+        if all((groups & rule.xy) != vec2(0u)) && (rule.z == ANY_TYPE || all(types == rule.zw)) {
+            return true;
+        }
+        if all((groups & rule.yx) != vec2(0u)) && (rule.z == ANY_TYPE || all(types == rule.wz)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Some marks of the entries of `binned` from `first` on, less those of atoms that this one does not see.
+fn without_excluded(site: Site, first: u32, mask: u32) -> u32 {
+    var kept = mask;
+    for (var left = mask; EXCLUDES && left != 0u; left &= left - 1u) {
+        let bit = firstTrailingBit(left);
+        kept &= ~(u32(is_excluded(site.atom, binned[first + bit].w)) << bit);
+    }
+    return kept;
+}
+
 fn find_own_slot(site: Site, here: vec3<u32>) {
     let bin = bin_of(range.grid, here);
     let key = row_start(range.grid, bin.y, bin.z) + bin.x;
@@ -98,7 +128,7 @@ fn search_bins(site: Site, here: vec3<u32>, images: vec3<i32>, first_bin: u32, e
     let end = bin_starts[end_bin];
     for (var slot = bin_starts[first_bin]; slot < end; slot += 32u) {
         let own_bit = select(0u, 1u << ((own_slot - slot) & 31u), own_slot - slot < 32u);
-        let mask = near_ones(here, images, slot, min(end - slot, 32u)) & ~own_bit;
+        let mask = without_excluded(site, slot, near_ones(here, images, slot, min(end - slot, 32u)) & ~own_bit);
         if mask != 0u {
             stack[stacked] = Marks(slot, mask);
             stacked++;

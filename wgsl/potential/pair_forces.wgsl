@@ -10,12 +10,14 @@ override STEP_VIRIAL = false;
 var<private> force: Sum;
 var<private> diagonal: Sum;
 var<private> shear: Sum;
+// The bits of the square of the largest term of the force.
+var<private> largest_square: u32;
 
 fn visit(here: vec4<u32>, there: vec4<u32>, delta: vec3<f32>, square: f32) {
     let strength = pull(here, there, square);
-    // No component is longer than the cutoff.
-    largest_term = max(largest_term, bitcast<u32>(abs(strength * SUM_SCALE) * system.cutoff));
-    force = sum_add_in_range(force, vec4(strength * SUM_SCALE * delta, 0.0));
+    let scaled = strength * SUM_SCALE;
+    largest_square = max(largest_square, bitcast<u32>(scaled * scaled * square));
+    force = sum_add_in_range(force, vec4(scaled * delta, 0.0));
     if STEP_VIRIAL {
         diagonal = sum_add(diagonal, vec4(-0.5 * strength * delta * delta, 0.0));
         shear = sum_add(shear, vec4(-0.5 * strength * delta.xxy * delta.yzz, 0.0));
@@ -26,6 +28,9 @@ fn visit(here: vec4<u32>, there: vec4<u32>, delta: vec3<f32>, square: f32) {
 fn pair_forces(invocation: Invocation) {
     let site = locate(invocation);
     visit_list(site, record_of(site.atom));
+    if site.live && largest_square >= bitcast<u32>(0x1p42f) {
+        fail_now(OUT_OF_RANGE, site.atom);
+    }
     let total = lane_total(site.local, force);
     if leads(site) {
         set_record(0u, site.atom, bitcast<vec4<u32>>(total));

@@ -17,6 +17,11 @@ fn is_in(group: u32) -> bool {
     return (atom.groups & group) != 0u;
 }
 
+// From the atom's force to the change of its velocity in half a step.
+fn half_kick() -> f32 {
+    return 0.5 * this_system().timestep * atom.atom_type.mobility;
+}
+
 // A coordinate that is 0 but for rounding is given as 0, since formulas turn on its sign.
 fn cartesian() -> vec3<f32> {
     let cell = this_system().geometry;

@@ -39,6 +39,14 @@ fn tick_value(index: u32) -> f32 {
     return bitcast<f32>(tick_word(index));
 }
 
+fn tick_words(first: u32) -> vec3<u32> {
+    return vec3(tick_word(first), tick_word(first + 1u), tick_word(first + 2u));
+}
+
+fn tick_vector(first: u32) -> vec3<f32> {
+    return bitcast<vec3<f32>>(tick_words(first));
+}
+
 fn halt_from(index: u32, reason: u32) {
     if atomicOr(&status.reasons, reason) == 0u {
         status.halt = index;

@@ -19,7 +19,7 @@ shared_struct! {
     struct Parameters as BerendsenPressure {
         thermometer: GpuThermometer,
         aim: GpuTarget,
-        /// The timestep over the damping time and the modulus.
+        /// 1 / the damping time and the modulus.
         rate: Vec3,
     }
 }
@@ -31,20 +31,22 @@ impl Fix for BerendsenPressure {
         self.pressure.check_cell(&step.system.cell)?;
         step.source(wgsl!("dynamics/fixes/berendsen_pressure"));
         step.need_virial(Detail::Diagonal);
-        let rate = [0, 1, 2].map(|axis| {
-            if controlled[axis] { (step.clock.timestep / (damping[axis] * self.modulus)) as f32 } else { 0.0 }
-        });
+        let rate = [0, 1, 2]
+            .map(|axis| if controlled[axis] { (damping[axis] * self.modulus).recip() as f32 } else { 0.0 });
         let parameters = Parameters {
-            thermometer: step.thermometer(self.thermometer),
+            thermometer: step.thermometer(&self.thermometer),
             aim: self.pressure.for_gpu(),
             rate: rate.into(),
         };
         let fix = step.parameters(parameters);
         let ramps = self.pressure.ramps();
         let ramp = step.value(move |tick| Ok(if ramps { tick.clock.ramp_share(tick.step) } else { 0.0 }));
-        let heat = step.weighing(self.thermometer, member!(fix.thermometer), Detail::Diagonal);
-        heat.gather(step, Phase::EndOfStep);
+        let mut heat = step.weighing(&self.thermometer, member!(fix.thermometer), Detail::Diagonal)?;
+        heat.gather(step, Phase::EndOfStep, |hook| hook);
         step.globally(Phase::EndOfStep, call!(berendsen_dilate(fix, heat, ramp)));
+        if let Some(name) = &self.pressure.dilated {
+            step.keep_in_place(Phase::EndOfStep, Some(step.system.groups.find(name)?), |hook| hook);
+        }
         Ok(())
     }
 
@@ -54,6 +56,10 @@ impl Fix for BerendsenPressure {
 
     fn thermometer(&mut self) -> Option<&mut Thermometer> {
         Some(&mut self.thermometer)
+    }
+
+    fn pressure(&mut self) -> Option<&mut PressureTarget> {
+        Some(&mut self.pressure)
     }
 
     fn usual_mistake(&self) -> Option<&'static str> {

@@ -1,10 +1,8 @@
 //! `fix box/relax`: lets the minimiser change the cell. It has no part in dynamics.
 
-use crate::dynamics::{Fix, PressureTarget, StepBuilder};
+use crate::dynamics::{Fix, PressureTarget, Reporting, StepBuilder};
 use crate::error::Result;
 use crate::measure::FixReport;
-use crate::state::FixState;
-use crate::system::{Cell, System};
 
 #[derive(Clone, Debug)]
 pub(crate) struct BoxRelax {
@@ -25,7 +23,7 @@ impl Fix for BoxRelax {
     }
 
     /// The minimiser notes the work done against the target pressure.
-    fn report(&self, state: &FixState, _: &System, _: &Cell) -> FixReport {
+    fn report(&self, Reporting { state, .. }: Reporting<'_>) -> FixReport {
         let energy = state.notes.first().copied().unwrap_or(0.0);
         FixReport { scalar: Some(energy), potential: energy, ..FixReport::default() }
     }

@@ -1,21 +1,24 @@
 //! `fix deform`. The cell is a function of the step, which the host works out in `f64`.
 
-use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, UVec3, Vec3};
+use std::f64::consts::TAU;
 
-use crate::dynamics::shared::Upper;
-use crate::dynamics::{Fix, Phase, StepBuilder, call};
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec3, UVec3};
+
+use crate::dynamics::shared::{CellChange, Flow, Upper};
+use crate::dynamics::{Argument, Fix, Phase, Reporting, StepBuilder, call};
 use crate::error::{Result, ensure};
+use crate::expr::Expr;
 use crate::gpu::{Layout, shared_struct, wgsl};
-use crate::measure::Clock;
+use crate::measure::{Clock, FixReport, Scope, View};
 use crate::state::{FixState, Wide};
-use crate::system::{Cell, Group, PARAMETERS, TILTS};
+use crate::system::{Cell, Group, PARAMETERS, TILTS, Tensor};
 
 /// Just past a half, so that the host, in `f64`, agrees that the tilt needs flipping.
 const FLIP_LIMIT: f32 = 0.50001;
 
 /// How a length or a tilt changes. A tilt uses the second of two values, as if it were an upper bound.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(crate) enum Change {
     Final([f64; 2]),
     Delta([f64; 2]),
@@ -23,6 +26,10 @@ pub(crate) enum Change {
     Velocity(f64),
     EngineeringRate(f64),
     TrueRate(f64),
+    /// An amplitude and a period.
+    Wiggle([f64; 2]),
+    /// The change since the start, and its rate.
+    Variable([Expr; 2]),
     /// Keeps the volume.
     Volume,
 }
@@ -33,9 +40,17 @@ pub(crate) struct Deform {
     pub every: i64,
     /// By the cell's six parameters.
     pub changes: [Option<Change>; 6],
-    /// Whether the group's atoms follow the cell.
-    pub remap: bool,
+    pub remap: Remap,
     pub flip: bool,
+}
+
+/// What of the group's atoms follows the cell.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Remap {
+    Positions,
+    /// Their velocities, as they are wrapped.
+    Velocities,
+    Nothing,
 }
 
 /// The fix's notes.
@@ -65,19 +80,22 @@ shared_struct! {
         lengths: UVec3,
         tilt: UVec3,
     }
-
-    /// What the latest change did to the origin and to the edges.
-    struct Memory as DeformMemory {
-        shift: Vec3,
-        change: Upper,
-    }
 }
 
 impl Deform {
-    fn cell_at(&self, start: &Start, template: &Cell, clock: &Clock, step: i64) -> Result<Cell> {
+    /// The cell at a number of steps since the ramp's first, given the values of any variables.
+    fn cell_at(
+        &self,
+        start: &Start,
+        template: &Cell,
+        clock: &Clock,
+        steps: f64,
+        variables: Tensor,
+    ) -> Result<Cell> {
         let first =
             Cell { lo: start.lo.into(), hi: start.hi.into(), tilt: start.tilt.into(), ..template.clone() };
-        let (share, time) = (clock.ramp_share(step), (step - clock.ramp[0]) as f64 * clock.timestep);
+        let (share, time) = (steps / (clock.ramp[1] - clock.ramp[0]).max(1) as f64, steps * clock.timestep);
+        let wave = |[amplitude, period]: [f64; 2]| amplitude * (TAU * time / period).sin();
         let mut cell = first.clone();
         for (axis, change) in self.changes[..3].iter().enumerate() {
             let (lo, hi, length) = (first.lo[axis], first.hi[axis], first.lengths()[axis]);
@@ -92,13 +110,15 @@ impl Deform {
                 Some(Change::Velocity(speed)) => cell.resize(axis, length + speed * time),
                 Some(Change::EngineeringRate(rate)) => cell.resize(axis, length * (1.0 + rate * time)),
                 Some(Change::TrueRate(rate)) => cell.resize(axis, length * (rate * time).exp()),
+                Some(Change::Wiggle(wiggle)) => cell.resize(axis, length + wave(wiggle)),
+                Some(Change::Variable(_)) => cell.resize(axis, length + variables[axis]),
                 Some(Change::Volume) | None => {}
             }
         }
         cell.check()?;
         cell.keep_volume(
             first.volume(),
-            &(0..3).filter(|&axis| self.changes[axis] == Some(Change::Volume)).collect::<Vec<_>>(),
+            &(0..3).filter(|&axis| matches!(self.changes[axis], Some(Change::Volume))).collect::<Vec<_>>(),
         );
         for (tilt, change) in self.changes[3..].iter().enumerate() {
             let initial = first.tilt[tilt];
@@ -108,12 +128,49 @@ impl Deform {
                 Some(Change::Velocity(speed)) => speed * time,
                 Some(Change::EngineeringRate(rate)) => rate * time * first.lengths()[TILTS[tilt][1]],
                 Some(Change::TrueRate(rate)) => initial * (rate * time).exp_m1(),
+                Some(Change::Wiggle(wiggle)) => wave(wiggle),
+                Some(Change::Variable(_)) => variables[3 + tilt],
                 Some(Change::Scale(_) | Change::Volume) | None => 0.0,
             };
         }
         cell.flip(start.flips);
         cell.tilt += DVec3::from(start.offset);
         Ok(cell)
+    }
+
+    /// For each parameter, the value of its variable for the change or for the rate.
+    fn variables(&self, scope: &Scope<'_>, which: usize) -> Result<Tensor> {
+        let mut values = [0.0; 6];
+        for (value, change) in values.iter_mut().zip(&self.changes) {
+            if let Some(Change::Variable(formulas)) = change {
+                *value = scope.number(&formulas[which])?;
+            }
+        }
+        Ok(values)
+    }
+
+    /// The cell at the scope's step, and how it flows. As in LAMMPS, an axis that keeps the volume has no flow.
+    fn motion(&self, start: &Start, template: &Cell, scope: &Scope<'_>) -> Result<(Cell, Flow)> {
+        const NUDGE: f64 = 1.0 / 64.0;
+        let View { clock, sample, .. } = scope.view()?;
+        let (steps, changes, rates) =
+            ((sample.step - clock.ramp[0]) as f64, self.variables(scope, 0)?, self.variables(scope, 1)?);
+        let at = |nudge: f64| {
+            let variables = std::array::from_fn(|i| changes[i] + rates[i] * nudge * clock.timestep);
+            self.cell_at(start, template, clock, steps + nudge, variables)
+        };
+        let (before, after) = (at(-NUDGE)?, at(NUDGE)?);
+        let is_steady = |change: &Option<Change>| match change {
+            Some(Change::Final(_) | Change::Delta(_) | Change::Scale(_)) => clock.ramp[0] == clock.ramp[1],
+            _ => matches!(change, Some(Change::Volume)),
+        };
+        let per_time = self
+            .changes
+            .each_ref()
+            .map(|change| f64::from(!is_steady(change)) / (2.0 * NUDGE * clock.timestep));
+        let edges = Upper::values_of(after.edges() - before.edges());
+        let at_corner = ((after.lo - before.lo) * DVec3::from_slice(&per_time)).as_vec3();
+        Ok((at(0.0)?, Flow { rate: Upper::new(std::array::from_fn(|i| edges[i] * per_time[i])), at_corner }))
     }
 
     fn check(&self, cell: &Cell) -> Result<()> {
@@ -174,33 +231,72 @@ impl Fix for Deform {
             }
         };
         step.state.notes = bytemuck::cast_slice(&[start]).to_vec();
-        self.cell_at(&start, &cell, &clock, clock.span[1])
-            .map_err(|error| error.prefixed("by the run's end, "))?;
-
+        let mut has_variables = false;
+        for change in self.changes.iter().flatten() {
+            let goes_by_time = !matches!(
+                change,
+                Change::Final(_) | Change::Delta(_) | Change::Scale(_) | Change::Volume | Change::Variable(_)
+            );
+            ensure!(
+                !(step.scope.names.surroundings.timestep_varies
+                    && (goes_by_time || self.remap == Remap::Velocities)),
+                "a rate of deformation needs a timestep that does not change"
+            );
+            if let Change::Variable(formulas) = change {
+                has_variables = true;
+                formulas.iter().try_for_each(|formula| step.needs_on_host(formula))?;
+            }
+        }
+        if !has_variables {
+            self.cell_at(&start, &cell, &clock, (clock.span[1] - clock.ramp[0]) as f64, [0.0; 6])
+                .map_err(|error| error.prefixed("by the run's end, "))?;
+        }
         step.source(wgsl!("dynamics/fixes/deform"));
-        let (fix, mut memory) = (step.parameters(self.parameters(&cell)), step.memory(Memory::zero()));
-        let (deform, span) = (self.clone(), step.occasion.span);
-        let first = step.tabulate(18, move |tick, words| {
-            let period = deform.cell_at(&start, &cell, &tick.clock, tick.step)?.sliced(span);
+        let (fix, due) = (step.parameters(self.parameters(&cell)), step.due(self.every));
+        let (deform, span, template) = (self.clone(), step.occasion.span, cell.clone());
+        let first = step.tabulate(27, move |tick, words| {
+            let (cell, Flow { rate, at_corner }) = deform.motion(&start, &template, &tick.scope)?;
+            let period = cell.sliced(span);
             for Wide { low, high } in [period.lo, period.lengths(), period.tilt].map(Wide::new) {
                 words.extend([low, high].iter().flat_map(UVec3::to_array));
             }
+            words.extend(
+                [rate.diagonal, rate.shear, at_corner]
+                    .iter()
+                    .flat_map(|vector| vector.to_array().map(f32::to_bits)),
+            );
             Ok(())
         });
-        let due = step.due(self.every);
-        step.globally(Phase::EndOfStep, call!(deform_cell(fix, &mut memory, first))).when(&due);
-        if !self.remap || self.group != Group::ALL {
-            let followers = if self.remap { self.group.0 } else { 0 };
-            step.on_atoms(Phase::EndOfStep, call!(stay_behind(memory, followers))).when(&due);
+        step.globally(Phase::EndOfStep, call!(deform_cell(fix, first))).when(&due);
+        step.keep_in_place(
+            Phase::EndOfStep,
+            (self.remap == Remap::Positions).then_some(self.group),
+            |hook| hook.when(&due),
+        );
+        let is_new = step.occasion.starting && !step.occasion.only_measures && clock.span[0] == clock.ramp[0];
+        if is_new || step.recalled::<Flow>().is_none() {
+            // A rate that depends on the state is known from the first change on.
+            step.remember(self.motion(&start, &cell, &step.scope).map_or(Flow::zero(), |(_, flow)| flow));
         }
+        let mut flow = step.memory(Flow::zero());
+        step.globally(Phase::EndOfStep, call!(deform_flow(&mut flow, first + 18))).when(&due).may_run_early();
+        step.plan.flow = Some(flow.code().text);
+        step.plan.flow_followers |= if self.remap == Remap::Velocities { self.group.0 } else { 0 };
         if self.flip {
             step.flip_beyond(FLIP_LIMIT);
         }
         Ok(())
     }
 
+    fn report(&self, Reporting { state, .. }: Reporting<'_>) -> FixReport {
+        let flow = state
+            .memory_at(CellChange::WORDS)
+            .map(|Flow { rate, at_corner }| (rate.matrix(), at_corner.as_dvec3()));
+        FixReport { flow, ..FixReport::default() }
+    }
+
     fn changes_cell(&self) -> [bool; 6] {
-        self.changes.map(|change| change.is_some())
+        self.changes.each_ref().map(Option::is_some)
     }
 
     fn flipped(&self, state: &mut FixState, [xy, xz, yz]: [f64; 3], cell: &Cell) {

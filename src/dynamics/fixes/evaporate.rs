@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 
-use crate::dynamics::{Fix, HostEvent, StepBuilder};
+use crate::dynamics::{Fix, Reporting, StepBuilder, Steps};
 use crate::error::{Result, ensure};
-use crate::measure::{FixReport, lookup};
+use crate::measure::FixReport;
 use crate::script::Args;
-use crate::state::FixState;
-use crate::system::{Cell, Group, Region, SplitMix, System};
+use crate::system::{Group, SplitMix, System};
 
 #[derive(Clone)]
 pub(crate) struct Evaporate {
@@ -35,13 +34,10 @@ impl Evaporate {
     }
 
     /// The places of the atoms to delete.
-    fn choose(&self, system: &System, region: &Region, mut random: SplitMix) -> Vec<usize> {
-        let mut eligible = system.indices(self.group);
-        eligible.retain(|&index| region.contains(system.atoms[index].position));
+    fn choose(&self, system: &System, mut eligible: Vec<usize>, mut random: SplitMix) -> Vec<usize> {
         let mut doomed = HashSet::new();
         while doomed.len() < self.most && !eligible.is_empty() {
-            let index =
-                eligible.swap_remove((random.uniform() * eligible.len() as f64) as usize % eligible.len());
+            let index = eligible.swap_remove(random.below(eligible.len()));
             let molecule = system.atoms[index].molecule;
             if doomed.insert(index) && self.molecules && molecule != 0 {
                 doomed.extend(
@@ -53,29 +49,29 @@ impl Evaporate {
     }
 }
 
-/// The fix's one note.
-fn deleted(state: &FixState) -> f64 {
-    state.notes.first().copied().unwrap_or(0.0)
-}
-
 impl Fix for Evaporate {
     fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()> {
         ensure!(
             !self.molecules || step.system.style.has_molecule(),
             "`molecule yes` needs atoms with molecule ids"
         );
-        let (fix, region) =
-            (self.clone(), lookup(&step.scope.names.regions, "region", &self.region)?.clone());
-        step.on_host(self.every, move |HostEvent { system, state, steps_taken }| {
-            let doomed = fix.choose(system, &region, SplitMix::new(fix.seed.into(), steps_taken));
-            state.notes = vec![deleted(state) + doomed.len() as f64];
-            system.delete_in_run(&doomed);
+        step.scope.names.survey_of_region(&self.region)?;
+        let fix = self.clone();
+        step.on_host(Steps::multiples_of(self.every), move |event| {
+            let doomed = fix.choose(
+                event.system,
+                event.selected(fix.group, Some(&fix.region))?,
+                event.random(fix.seed),
+            );
+            event.state.notes = vec![event.state.note(0) + doomed.len() as f64];
+            event.system.delete_in_run(&doomed);
             Ok(!doomed.is_empty())
         });
         Ok(())
     }
 
-    fn report(&self, state: &FixState, _: &System, _: &Cell) -> FixReport {
-        FixReport { scalar: Some(deleted(state)), scalar_is_intensive: true, ..FixReport::default() }
+    /// Its note is the number of atoms that it has deleted.
+    fn report(&self, Reporting { state, .. }: Reporting<'_>) -> FixReport {
+        FixReport { scalar: Some(state.note(0)), scalar_is_intensive: true, ..FixReport::default() }
     }
 }

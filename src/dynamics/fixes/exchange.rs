@@ -2,13 +2,13 @@
 
 use glam::UVec2;
 
-use crate::dynamics::{Fix, StepBuilder};
+use crate::dynamics::{Fix, Reporting, StepBuilder};
 use crate::error::{Result, ensure};
 use crate::gpu::{Buffer, Layout, shared_struct, wgsl};
 use crate::measure::FixReport;
 use crate::script::Args;
-use crate::state::{FixState, wide_value};
-use crate::system::{AXES, Cell, Group, System};
+use crate::state::wide_value;
+use crate::system::{AXES, Group};
 
 const THREADS: usize = 256;
 
@@ -65,7 +65,7 @@ impl Fix for Exchange {
     }
 
     /// All the energy that it has moved.
-    fn report(&self, state: &FixState, _: &System, _: &Cell) -> FixReport {
+    fn report(&self, Reporting { state, .. }: Reporting<'_>) -> FixReport {
         let moved = state.memory().map_or(0.0, |Memory { moved }| wide_value(moved));
         FixReport { scalar: Some(moved), scalar_is_intensive: true, ..FixReport::default() }
     }

@@ -1,15 +1,14 @@
 //! `fix setforce` and `fix addforce`.
 
-use glam::{BVec3, DVec3, Vec3};
+use glam::{BVec3, DVec3};
 
-use crate::dynamics::{Fix, Handle, Phase, StaticForce, StaticForces, Statics, StepBuilder, call};
+use crate::dynamics::{Fix, Phase, Reporting, StaticForce, StaticForces, Statics, StepBuilder, call};
 use crate::error::{Result, ensure};
 use crate::expr::Expr;
 use crate::gpu::wgsl;
-use crate::measure::{FixReport, lookup};
+use crate::measure::FixReport;
 use crate::script::Args;
-use crate::state::FixState;
-use crate::system::{Cell, Group, System};
+use crate::system::{Group, Tensor, outer};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Force {
@@ -38,13 +37,14 @@ impl Force {
         Ok(move |group| Self { group, region, adds, components, every, energy })
     }
 
-    fn report_of(&self, force_before: DVec3, energy: f64) -> FixReport {
+    fn report_of(&self, force_before: DVec3, energy: f64, virial: Tensor) -> FixReport {
         let vector = force_before.to_array().to_vec();
         FixReport {
             scalar: self.adds.then_some(energy),
             vector,
-            vector_is_extensive: true,
+            extensive_entries: 3,
             potential: energy,
+            virial,
             ..FixReport::default()
         }
     }
@@ -53,24 +53,22 @@ impl Force {
 impl Fix for Force {
     fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()> {
         step.source(wgsl!("dynamics/fixes/force"));
-        let [x, y, z] = self
-            .components
-            .each_ref()
-            .map(|given| given.as_ref().map_or(Ok(Handle::zero()), |expr| step.per_atom(expr)));
-        let (force, reports) = (Handle::<Vec3>::from([x?, y?, z?]), step.reports(3 + usize::from(self.adds)));
+        let (force, reports) =
+            (step.per_atom_vector(&self.components)?, step.reports(3 + usize::from(self.adds)));
+        let virial = step.virial();
         let given = BVec3::from(self.components.each_ref().map(Option::is_some));
         let call = match &self.energy {
             _ if !self.adds => call!(set_force(given, force, reports)),
-            Some(energy) => call!(add_force_of_energy(force, step.per_atom(energy)?, reports)),
-            None => call!(add_force(force, reports)),
+            Some(energy) => call!(add_force_of_energy(force, step.per_atom(energy)?, reports, virial)),
+            None => call!(add_force(force, reports, virial)),
         };
         let (due, chosen) = (step.due(self.every), step.selected(self.group, self.region.as_ref())?);
         step.on_atoms(Phase::PostForce, call).when(&chosen).when(&due);
         Ok(())
     }
 
-    fn report(&self, state: &FixState, _: &System, _: &Cell) -> FixReport {
-        self.report_of(DVec3::from([0, 1, 2].map(|axis| state.report(axis))), state.report(3))
+    fn report(&self, Reporting { state, .. }: Reporting<'_>) -> FixReport {
+        self.report_of(state.reports_from(0).into(), state.report(3), state.reports_from(4))
     }
 
     fn in_statics(&self) -> Statics<'_> {
@@ -83,11 +81,10 @@ impl Fix for Force {
 }
 
 impl StaticForce for Force {
-    fn adjust_forces(&self, StaticForces { scope, forces, .. }: StaticForces<'_>) -> Result<FixReport> {
-        let system = scope.system()?;
-        let region = self.region.as_ref().map(|id| lookup(&scope.names.regions, "region", id)).transpose()?;
-        let mut atoms = system.indices(self.group);
-        atoms.retain(|&index| region.is_none_or(|region| region.contains(system.atoms[index].position)));
+    fn adjust_forces(&self, at: StaticForces<'_>) -> Result<FixReport> {
+        let (atoms, StaticForces { scope, forces, .. }) =
+            (at.selected(self.group, self.region.as_ref())?, at);
+        let (system, mut virial) = (scope.system()?, [0.0; 6]);
         let (before, mut energy) = (atoms.iter().map(|&index| forces[index]).sum(), 0.0);
         for (axis, expr) in
             self.components.iter().enumerate().filter_map(|(axis, expr)| Some((axis, expr.as_ref()?)))
@@ -99,13 +96,16 @@ impl StaticForce for Force {
             );
             for (&index, value) in atoms.iter().zip(scope.for_atoms(expr, &atoms)?) {
                 forces[index][axis] = value + if self.adds { forces[index][axis] } else { 0.0 };
-                energy -= if self.adds { value * system.unwrapped(&system.atoms[index])[axis] } else { 0.0 };
+                if self.adds {
+                    let part = outer(system.unwrapped(&system.atoms[index]), value * DVec3::AXES[axis]);
+                    (energy, virial) = (energy - part[axis], std::array::from_fn(|i| virial[i] + part[i]));
+                }
             }
         }
         if let Some(expr) = &self.energy {
             scope.names.survey(expr)?;
             energy = scope.for_atoms(expr, &atoms)?.iter().sum();
         }
-        Ok(self.report_of(before, energy))
+        Ok(self.report_of(before, energy, virial))
     }
 }

@@ -2,15 +2,17 @@
 
 use glam::Vec3;
 
-use crate::dynamics::shared::{Detail, GpuThermometer};
-use crate::dynamics::{Fix, Handle, Phase, Statics, StepBuilder, call, member};
+use crate::dynamics::shared::{Detail, GpuHeat, GpuThermometer};
+use crate::dynamics::{
+    Argument, Definition, Fix, Handle, Phase, Reporting, Statics, StepBuilder, call, member,
+};
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::gpu::{Layout, shared_struct, wgsl};
 use crate::measure::FixReport;
 use crate::script::Args;
 use crate::state::FixState;
-use crate::system::{Cell, Group, System, Thermometer};
+use crate::system::{Bias, Group, Thermometer};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Langevin {
@@ -19,6 +21,8 @@ pub(crate) struct Langevin {
     thermometer: Thermometer,
     temperature: Expr,
     damping: f64,
+    /// Atom types, counted from 0, with what their damping time is multiplied by.
+    scales: Vec<(u32, f64)>,
     seed: u32,
     /// Whether to keep count of the energy exchanged.
     tally: bool,
@@ -29,12 +33,7 @@ pub(crate) struct Langevin {
 shared_struct! {
     struct Parameters as Langevin {
         thermometer: GpuThermometer,
-        group: u32,
         seed: u32,
-        /// 1 / the damping time.
-        friction: f32,
-        /// 1 / the atoms in the group.
-        inverse_count: f32,
     }
 
     struct Memory as LangevinMemory {
@@ -49,47 +48,31 @@ fn ever_taken(state: &FixState) -> f64 {
 }
 
 impl Langevin {
-    pub fn parse(args: &mut Args<'_>) -> Result<impl FnOnce(Group) -> Self + use<>> {
+    pub fn parse(args: &mut Args<'_>) -> Result<impl FnOnce(Definition<'_>) -> Result<Self> + use<>> {
         let (temperature, damping, seed) =
             (args.temperatures()?, args.positive("the damping time")?, args.seed()?);
-        let (mut tally, mut zero) = (false, false);
-        while let Some(keyword) = args.keyword(&["tally", "zero"])? {
-            *(if keyword == "tally" { &mut tally } else { &mut zero }) = args.flag(keyword)?;
+        let (mut tally, mut zero, mut scales) = (false, false, Vec::new());
+        while let Some(keyword) = args.keyword(&["tally", "zero", "scale"])? {
+            match keyword {
+                "tally" => tally = args.flag(keyword)?,
+                "zero" => zero = args.flag(keyword)?,
+                _ => scales.push((args.kind()?, args.positive("the ratio")?)),
+            }
         }
-        Ok(move |group| Self {
-            group,
-            thermometer: Thermometer::of(group),
-            temperature,
-            damping,
-            seed,
-            tally,
-            zero,
+        Ok(move |at @ Definition { group, .. }: Definition<'_>| {
+            let scales =
+                scales.into_iter().map(|(kind, ratio)| Ok((at.kind(kind)?, ratio))).collect::<Result<_>>()?;
+            Ok(Self {
+                group,
+                thermometer: Thermometer::of(group),
+                temperature,
+                damping,
+                scales,
+                seed,
+                tally,
+                zero,
+            })
         })
-    }
-
-    /// Adds the hooks that find the drift and the mean of the noise, as far as they are to be left out.
-    fn find_means(
-        &self,
-        step: &mut StepBuilder<'_, '_>,
-        fix: &Handle<Parameters>,
-        wanted: &Handle<f32>,
-    ) -> Handle<Memory> {
-        let mut memory = step.memory(Memory::zero());
-        let mut calls = vec![call!(langevin_forget(&mut memory))];
-        if self.thermometer.without_drift {
-            let heat = step.weighing(self.thermometer, member!(fix.thermometer), Detail::Trace);
-            heat.gather(step, Phase::PostForce);
-            calls.push(call!(langevin_keep_drift(&mut memory, heat)));
-        }
-        if self.zero {
-            let sums = step.sums(3);
-            step.on_atoms(Phase::PostForce, call!(langevin_weigh_noise(*fix, *wanted, sums)));
-            calls.push(call!(langevin_keep_noise(*fix, &mut memory, sums)));
-        }
-        for call in calls {
-            step.globally(Phase::PostForce, call);
-        }
-        memory.clone()
     }
 }
 
@@ -98,29 +81,43 @@ impl Fix for Langevin {
         step.source(wgsl!("dynamics/fixes/langevin"));
         step.source(wgsl!("lib/random"));
         // The degrees of freedom are not used. Left in, they would make a run after a loss of atoms start with new noise.
-        let mut thermometer = step.thermometer(self.thermometer);
-        thermometer.freedom = 0.0;
-        let parameters = Parameters {
-            thermometer,
-            group: self.group.0,
-            seed: self.seed,
-            friction: self.damping.recip() as f32,
-            inverse_count: step.census(self.group).count.max(1.0).recip() as f32,
-        };
-        let fix = step.parameters(parameters);
+        let thermometer = GpuThermometer { freedom: 0.0, ..step.thermometer(&self.thermometer) };
+        let (fix, members) =
+            (step.parameters(Parameters { thermometer, seed: self.seed }), step.selected(self.group, None)?);
         let wanted = match step.scope.names.survey(&self.temperature)?.per_atom {
             true => step.per_atom(&self.temperature)?,
             false => step.temperature(&self.temperature)?,
         };
-        step.declare::<Memory>();
-        let kept = match self.zero || self.thermometer.without_drift {
-            true => self.find_means(step, &fix, &wanted),
-            false => Handle::zero(),
-        };
-        step.on_atoms(Phase::PostForce, call!(langevin_push(fix, kept, wanted)));
+        let frictions: Vec<_> =
+            self.scales.iter().map(|&(kind, ratio)| (kind, (self.damping * ratio).recip())).collect();
+        let friction = step.by_type(self.damping.recip(), &frictions);
+        let mut memory =
+            (self.zero || self.thermometer.bias == Bias::Drift).then(|| step.memory(Memory::zero()));
+        let mut heat = step.weighing(&self.thermometer, member!(fix.thermometer), Detail::Trace)?;
+        let is_warmed =
+            if let Bias::Region(_) = self.thermometer.bias { heat.sees.code() } else { true.code() };
+        let noise = call!(langevin_noise(fix, friction, wanted, is_warmed));
+        let noise_sums = self.zero.then(|| step.sums(4));
+        if let Some(sums) = noise_sums {
+            step.on_atoms(Phase::PostForce, call!(langevin_weigh_noise(noise, sums))).when(&members);
+        }
+        if heat.bias_needs_sums() {
+            heat.gather(step, Phase::PostForce, |hook| hook);
+        }
+        if let Some(memory) = &mut memory {
+            let of_noise =
+                noise_sums.map_or(Handle::<Vec3>::zero().code(), |sums| call!(langevin_mean_noise(sums)));
+            let of_heat = if heat.bias_needs_sums() { heat.code() } else { Handle::<GpuHeat>::zero().code() };
+            step.globally(Phase::PostForce, call!(langevin_keep(&mut *memory, of_heat, of_noise)));
+        }
+        let [drift, mean_noise] = memory.map_or([Handle::zero(), Handle::zero()], |memory| {
+            [member!(memory.drift), member!(memory.mean_noise)]
+        });
+        let force = call!(langevin_force(fix, friction, noise, mean_noise, heat.bias(&drift)));
+        step.on_atoms(Phase::PostForce, call!(langevin_push(force))).when(&members);
         if self.tally {
             let (total, report) = (step.totals(1), step.reports(1));
-            step.on_atoms(Phase::AfterForces, call!(langevin_work(fix, kept, wanted, total, report)));
+            step.on_atoms(Phase::AfterForces, call!(langevin_work(force, total, report))).when(&members);
         } else {
             step.state.notes.clear();
         }
@@ -128,7 +125,7 @@ impl Fix for Langevin {
     }
 
     /// Its note is the energy that it had taken before the run.
-    fn report(&self, state: &FixState, _: &System, _: &Cell) -> FixReport {
+    fn report(&self, Reporting { state, .. }: Reporting<'_>) -> FixReport {
         let taken = ever_taken(state) - state.notes.first().unwrap_or(&0.0);
         FixReport { scalar: Some(taken), coupling: taken, ..FixReport::default() }
     }

@@ -1,32 +1,62 @@
-//! The fixes, one to a file.
+//! The fixes, each in a file with its kin.
 
 mod berendsen_pressure;
 mod box_relax;
 mod deform;
+mod deposit;
 mod evaporate;
 mod exchange;
+mod faces;
+mod filters;
 mod force;
 mod heat;
 mod langevin;
 mod momentum;
+mod moving;
 mod nose_hoover;
 mod nve;
+mod recenter;
+mod reflect;
+mod regroup;
 mod rescale;
+mod rigid;
+mod spring;
 mod spring_self;
+mod stopping;
+mod swap;
+mod ti_spring;
+mod timestep;
+mod viscous;
+mod wall;
+mod wall_styles;
 
 pub(crate) use berendsen_pressure::BerendsenPressure;
 pub(crate) use box_relax::BoxRelax;
-pub(crate) use deform::{Change, Deform};
+pub(crate) use deform::{Change, Deform, Remap};
+pub(crate) use deposit::Deposit;
 pub(crate) use evaporate::Evaporate;
 pub(crate) use exchange::Exchange;
+pub(crate) use filters::{AverageForce, Projection, StoreForce};
 pub(crate) use force::Force;
 pub(crate) use heat::Heat;
 pub(crate) use langevin::Langevin;
 pub(crate) use momentum::Momentum;
+pub(crate) use moving::Move;
 pub(crate) use nose_hoover::{Chain, NoseHoover};
-pub(crate) use nve::Nve;
+pub(crate) use nve::{Nve, Verlet};
+pub(crate) use recenter::Recenter;
+pub(crate) use reflect::Reflect;
+pub(crate) use regroup::Regroup;
 pub(crate) use rescale::Rescale;
+pub(crate) use rigid::Rigid;
+pub(crate) use spring::Spring;
 pub(crate) use spring_self::SpringSelf;
+pub(crate) use stopping::Stopping;
+pub(crate) use swap::{AtomSwap, SemiGrand};
+pub(crate) use ti_spring::TiSpring;
+pub(crate) use timestep::ResetTimestep;
+pub(crate) use viscous::Viscous;
+pub(crate) use wall::{Wall, law};
 
 /// See [`Fix::usual_mistake`](super::Fix::usual_mistake).
 const HUGE_VALUE: &str = "a value that is huge, or a formula that has none for this atom";

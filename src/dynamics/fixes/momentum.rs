@@ -2,7 +2,6 @@
 
 use glam::{BVec3, Vec3};
 
-use crate::dynamics::shared::Census;
 use crate::dynamics::{Fix, Phase, StepBuilder, call, member};
 use crate::error::{Result, ensure};
 use crate::gpu::{Layout, shared_struct, wgsl};
@@ -24,8 +23,6 @@ shared_struct! {
         /// 1 for each component of the drift that is removed.
         linear: Vec3,
         group: u32,
-        /// Σ m, in units that make m v² an energy.
-        mass: f32,
     }
 
     struct Memory as MomentumMemory {
@@ -56,17 +53,13 @@ impl Momentum {
 
 impl Fix for Momentum {
     fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()> {
-        let (Self { angular, rescale, .. }, Census { count, mass }) = (*self, step.census(self.group));
-        ensure!(count > 0.0, "its group has no atoms");
+        let Self { angular, rescale, group, .. } = *self;
+        ensure!(step.is_dynamic(group) || step.census(group).count > 0.0, "its group has no atoms");
         step.source(wgsl!("dynamics/fixes/momentum"));
-        let fix = step.parameters(Parameters {
-            linear: self.linear.into(),
-            group: self.group.0,
-            mass: mass as f32,
-        });
+        let fix = step.parameters(Parameters { linear: self.linear.into(), group: self.group.0 });
         let centre = step.system.cell.point(glam::DVec3::splat(0.5)).as_vec3();
         let mut memory = step.memory(Memory { centre, ..Memory::zero() });
-        let (due, sums) = (step.due(self.every), step.sums(if angular { 16 } else { 4 }));
+        let (due, sums) = (step.due(self.every), step.sums(if angular { 17 } else { 5 }));
         step.on_atoms(Phase::EndOfStep, call!(momentum_weigh(fix, sums))).when(&due);
         if angular {
             step.on_atoms(Phase::EndOfStep, call!(momentum_weigh_spin(fix, memory, sums))).when(&due);

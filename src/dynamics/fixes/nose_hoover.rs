@@ -1,14 +1,15 @@
-//! `fix nvt`, `npt` and `nph`. The equations are in `wgsl/dynamics/fixes/nose_hoover.wgsl`.
+//! `fix nvt`, `npt`, `nph` and `nvt/sllod`. The equations are in `wgsl/dynamics/fixes/nose_hoover.wgsl`.
 
 use glam::{DVec3, UVec2, Vec2, Vec3};
 
+use crate::dynamics::hook::Hook;
 use crate::dynamics::shared::{Detail, GpuHeat, GpuTarget, GpuThermometer, Upper};
-use crate::dynamics::{Fix, Handle, Phase, PressureTarget, StepBuilder, call, member};
+use crate::dynamics::{Argument, Fix, Handle, Phase, PressureTarget, Reporting, StepBuilder, call, member};
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::gpu::{Layout, shared_struct, wgsl};
 use crate::measure::FixReport;
-use crate::state::{FixState, wide_value};
+use crate::state::wide_value;
 use crate::system::{Cell, Group, System, Thermometer, Units, contract, symmetric, upper};
 
 /// A barostat flips the cell this far past half a period, so that a tilt that hovers there is left alone.
@@ -41,13 +42,15 @@ pub(crate) struct NoseHoover {
     /// The steps after which the cell becomes the reference again, or 0 for never.
     pub reset_every: i64,
     pub flip: bool,
+    /// Whether thermal velocities are sheared by the flow of the box, as the SLLOD equations have it.
+    pub is_sllod: bool,
 }
 
 shared_struct! {
     struct Bath {
         /// 1 / the damping time.
         frequency: f32,
-        /// The share of a velocity that is lost at each kick.
+        /// The share of a velocity that is lost at each kick, over the timestep.
         drag: f32,
     }
 
@@ -134,20 +137,22 @@ impl NoseHoover {
         self.pressure.controlled.map(f64::from).iter().sum()
     }
 
-    fn is_isotropic(&self) -> bool {
-        self.pressure.coupled.all() && !self.pressure.has_shear()
+    fn is_isotropic(&self, cell: &Cell) -> bool {
+        (0..cell.dimension()).all(|axis| self.pressure.coupled.test(axis)) && !self.pressure.has_shear()
     }
 
-    /// Its notes are the fixed point and the thermometer's degrees of freedom.
+    /// Its notes are the fixed point, and the thermometer's degrees of freedom besides and for each atom that it counts.
     fn parameters(&self, step: &mut StepBuilder<'_, '_>) -> Parameters {
-        let (cell, thermometer) = (&step.system.cell, step.thermometer(self.thermometer));
+        let (cell, thermometer) = (&step.system.cell, step.thermometer(&self.thermometer));
         let remembered = step.state.notes.get(..3).map(DVec3::from_slice);
         let fixed_point = self.pressure.fixed_point.or(remembered).unwrap_or(0.5 * (cell.lo + cell.hi));
-        step.state.notes = fixed_point.extend(thermometer.freedom.into()).to_array().to_vec();
+        step.state.notes =
+            [&fixed_point.to_array()[..], &[thermometer.freedom.into(), thermometer.freedom_per_atom.into()]]
+                .concat();
 
         let bath = |Chain { loops, .. }, frequency: f64| Bath {
             frequency: frequency as f32,
-            drag: (step.clock.timestep * frequency * self.drag / f64::from(loops)) as f32,
+            drag: (frequency * self.drag / f64::from(loops)) as f32,
         };
         let ([frequency, piston_frequency], units) = (self.chain_frequencies(), step.system.units);
         let temperatures = self
@@ -165,23 +170,27 @@ impl NoseHoover {
             mtk: self.mtk.into(),
             energies: temperatures.map(|temperature| (temperature * units.boltzmann()) as f32).into(),
             piston_atoms: piston_atoms(step.system) as f32,
-            piston_freedom: if self.is_isotropic() { 1.0 } else { self.components() as f32 },
+            piston_freedom: if self.is_isotropic(cell) { 1.0 } else { self.components() as f32 },
             cold_energy: (units.boltzmann() * if units == Units::Lj { 1.0 } else { 300.0 }) as f32,
         }
     }
 
-    /// The energy that the extended system's variables hold.
-    fn energy(&self, memory: &Memory, freedom: f64, system: &System, cell: &Cell) -> f64 {
+    /// The extended system's variables, and then the energies that they hold, each in LAMMPS's order.
+    fn variables(&self, memory: &Memory, freedom: f64, system: &System, cell: &Cell) -> [Vec<f64>; 2] {
         let (energy, piston_energy) = (f64::from(memory.energy), f64::from(memory.piston_energy));
         let ([links, piston_links], [frequency, piston_frequency]) = (self.links(), self.chain_frequencies());
         // The first link stands for `weights` times as many degrees of freedom, and as much mass, as the others.
-        let chain = |links: &[Link], weights: [f64; 2], mass: f64| -> f64 {
-            let link = |(index, link): (usize, &Link)| {
-                let [freedom, weight] = if index == 0 { weights } else { [1.0; 2] };
-                freedom * energy * wide_value(link.position)
-                    + 0.5 * weight * mass * f64::from(link.velocity).powi(2)
-            };
-            links.iter().enumerate().map(link).sum()
+        let chain = |links: &[Link], weights: [f64; 2], mass: f64| {
+            let weight = |index: usize, which: usize| if index == 0 { weights[which] } else { 1.0 };
+            let positions = links.iter().map(|link| wide_value(link.position));
+            let velocities = links.iter().map(|link| f64::from(link.velocity));
+            let potential =
+                positions.clone().enumerate().map(|(index, position)| weight(index, 0) * energy * position);
+            let kinetic = velocities
+                .clone()
+                .enumerate()
+                .map(|(index, speed)| 0.5 * weight(index, 1) * mass * speed * speed);
+            [positions.chain(velocities).collect::<Vec<_>>(), potential.chain(kinetic).collect()]
         };
         let thermostat = chain(&memory.chains[0][..links as usize], [freedom; 2], energy / frequency.powi(2));
         if !self.pressure.is_used() {
@@ -192,22 +201,57 @@ impl NoseHoover {
             [self.components(), 1.0],
             piston_energy / piston_frequency.powi(2),
         );
-        let speeds = memory
-            .rate
-            .values()
-            .into_iter()
-            .zip(self.pressure.damping)
-            .map(|(rate, damping)| (rate * damping).powi(2));
-        let piston = 0.5 * piston_atoms(system) * piston_energy * speeds.sum::<f64>();
         let ((mean, deviator), volume) =
             (self.pressure.split(memory.ramp.into()), f64::from(memory.reference_volume));
-        let (edges, reference) = (cell.edges(), upper(memory.reference.values()));
+        let (edges, reference, rates) =
+            (cell.edges(), upper(memory.reference.values()), memory.rate.values());
+        let stretch = Upper::values_of(edges * reference);
+        let strain = |i: usize| {
+            if volume == 0.0 || !self.pressure.controlled[i] {
+                0.0
+            } else if i < 3 {
+                stretch[i].ln()
+            } else {
+                stretch[i]
+            }
+        };
+        // One value stands for all coupled axes, or there is one for each of xx, yy, zz, and perhaps yz, xz, xy.
+        let shown = match (self.is_isotropic(cell), self.pressure.has_shear()) {
+            (true, _) => 1,
+            (_, false) => 3,
+            _ => 6,
+        };
+        let (parameters, each) =
+            (&[0, 1, 2, 5, 4, 3][..shown], if shown == 1 { self.components() } else { 1.0 });
+        let axes =
+            self.pressure.controlled[..3].iter().filter(|&&controlled| controlled).count().max(1) as f64;
+        let work = mean * (cell.volume() - volume) / system.units.to_pressure();
+        let potential = parameters
+            .iter()
+            .map(|&i| if i < 3 && self.pressure.controlled[i] { each * work / axes } else { 0.0 });
+        let kinetic = parameters.iter().map(|&i| {
+            0.5 * each * piston_atoms(system) * piston_energy * (rates[i] * self.pressure.damping[i]).powi(2)
+        });
         // LAMMPS's form. The forces derive from edgesᵀ edges, which differs in the second order of the tilts.
         let strain_energy = 0.5
             * volume
             * contract(reference * symmetric(deviator) * reference.transpose(), edges * edges.transpose());
-        let work = mean * (cell.volume() - volume) + strain_energy;
-        thermostat + bath + piston + work / system.units.to_pressure()
+        let of_strain = deviator
+            .iter()
+            .any(|part| part.abs() > 1e-6)
+            .then_some(strain_energy / system.units.to_pressure());
+        let piston = [
+            parameters
+                .iter()
+                .map(|&i| strain(i))
+                .chain(parameters.iter().map(|&i| rates[i]))
+                .collect::<Vec<_>>(),
+            potential.chain(kinetic).collect(),
+        ];
+        [
+            [&thermostat[0][..], &piston[0], &bath[0]].concat(),
+            [&thermostat[1][..], &piston[1], &bath[1], of_strain.as_slice()].concat(),
+        ]
     }
 }
 
@@ -218,7 +262,8 @@ impl Fix for NoseHoover {
         self.pressure.check_cell(&step.system.cell)?;
         step.source(wgsl!("dynamics/fixes/nose_hoover"));
         let parameters = self.parameters(step);
-        let has_freedom = parameters.thermometer.freedom > 0.0;
+        let has_freedom =
+            parameters.thermometer.freedom > 0.0 || parameters.thermometer.freedom_per_atom > 0.0;
         let (fix, mut memory) = (step.parameters(parameters), step.memory(Memory::zero()));
         // A ramp that starts again needs a new set-up, like a change of forces.
         let ramps = self.pressure.ramps() || self.temperature.is_some_and(|[start, stop, _]| start != stop);
@@ -237,7 +282,7 @@ impl Fix for NoseHoover {
         if has_piston {
             detail = if self.pressure.has_shear() {
                 Detail::Full
-            } else if self.is_isotropic() {
+            } else if self.pressure.coupled.all() {
                 Detail::Trace
             } else {
                 Detail::Diagonal
@@ -251,8 +296,13 @@ impl Fix for NoseHoover {
         let links = [if has_freedom { links } else { 0 }, piston_links];
         let (loops, has) =
             ([self.chain.loops, self.piston_chain.loops], [has_piston, self.pressure.deviatoric]);
-        let (heat, drift) =
-            (step.weighing(self.thermometer, member!(fix.thermometer), detail), member!(memory.heat.drift));
+        let mut heat = step.weighing(&self.thermometer, member!(fix.thermometer), detail)?;
+        let (drift, members) = (heat.bias(&member!(memory.heat.drift)), step.selected(self.group, None)?);
+        let shear = |step: &mut StepBuilder<'_, '_>, phase| {
+            if self.is_sllod {
+                step.on_atoms(phase, call!(sllod_shear(fix, drift))).when(&members);
+            }
+        };
         let advance = call!(nose_hoover(
             fix,
             &mut memory,
@@ -267,12 +317,13 @@ impl Fix for NoseHoover {
         ));
 
         step.on_atoms(FinalIntegrate, call!(nose_hoover_final(fix, member!(memory.second_change), drift)));
-        heat.gather(step, FinalIntegrate).also_at_set_up();
+        heat.gather(step, FinalIntegrate, Hook::also_at_set_up);
         step.globally(FinalIntegrate, advance.clone()).also_at_set_up();
+        shear(step, FinalIntegrate);
         step.on_atoms(FinalIntegrate, call!(nose_hoover_scale(fix, member!(memory.last_growth), drift)));
 
         if has_piston {
-            heat.gather(step, InitialIntegrate).only_after_rescaling();
+            heat.gather(step, InitialIntegrate, Hook::only_after_rescaling);
             step.globally(InitialIntegrate, call!(nose_hoover_keep_heat(&mut memory, heat)))
                 .only_after_rescaling();
         }
@@ -281,15 +332,34 @@ impl Fix for NoseHoover {
         if has_piston {
             step.globally(InitialIntegrate, call!(nose_hoover_drift_cell(fix, &mut memory))).may_run_early();
         }
-        let [first_change, half_strain] = [member!(memory.first_change), member!(memory.half_strain)];
-        step.on_atoms(InitialIntegrate, call!(nose_hoover_initial(fix, first_change, drift, half_strain)));
+        let mut half_strain = member!(memory.half_strain).code();
+        if let Some(name) = self.pressure.dilated.as_ref().filter(|_| has_piston) {
+            let dilated = step.system.groups.find(name)?;
+            step.keep_in_place(InitialIntegrate, Some(dilated), |hook| hook);
+            half_strain = call!(strain_if_in(dilated, half_strain));
+        }
+        shear(step, InitialIntegrate);
+        step.on_atoms(
+            InitialIntegrate,
+            call!(nose_hoover_initial(fix, member!(memory.first_change), drift, half_strain)),
+        );
         Ok(())
     }
 
-    fn report(&self, state: &FixState, system: &System, cell: &Cell) -> FixReport {
-        let known = state.memory().zip(state.notes.get(3));
-        let energy = known.map_or(0.0, |(memory, &freedom)| self.energy(&memory, freedom, system, cell));
-        FixReport { scalar: Some(energy), coupling: energy, ..FixReport::default() }
+    fn report(&self, Reporting { state, system, cell, .. }: Reporting<'_>) -> FixReport {
+        let memory = state.memory().unwrap_or(Memory::zero());
+        let freedom = (state.note(3) + state.note(4) * f64::from(memory.heat.count)).max(0.0);
+        let [variables, mut energies] = self.variables(&memory, freedom, system, cell);
+        if state.memory.is_empty() {
+            energies.fill(0.0);
+        }
+        let energy = energies.iter().sum();
+        FixReport {
+            scalar: Some(energy),
+            coupling: energy,
+            vector: [variables, energies].concat(),
+            ..FixReport::default()
+        }
     }
 
     fn integrates(&self) -> bool {
@@ -302,6 +372,10 @@ impl Fix for NoseHoover {
 
     fn thermometer(&mut self) -> Option<&mut Thermometer> {
         Some(&mut self.thermometer)
+    }
+
+    fn pressure(&mut self) -> Option<&mut PressureTarget> {
+        self.pressure.is_used().then_some(&mut self.pressure)
     }
 
     fn usual_mistake(&self) -> Option<&'static str> {

@@ -3,14 +3,14 @@
 use glam::{UVec2, Vec3};
 
 use crate::dynamics::shared::{Detail, GpuThermometer};
-use crate::dynamics::{Fix, Handle, Phase, StepBuilder, call, member};
-use crate::error::{Result, error};
+use crate::dynamics::{Argument, Fix, Handle, Phase, Reporting, StepBuilder, call, member};
+use crate::error::{Result, ensure, error};
 use crate::expr::Expr;
 use crate::gpu::{Layout, shared_struct, wgsl};
 use crate::measure::FixReport;
 use crate::script::Args;
-use crate::state::{FixState, wide_value};
-use crate::system::{Cell, Group, SplitMix, System, Thermometer};
+use crate::state::wide_value;
+use crate::system::{Group, SplitMix, Thermometer};
 
 #[derive(Clone, Copy, Debug)]
 enum Rule {
@@ -41,7 +41,7 @@ shared_struct! {
     struct Parameters as Rescale {
         thermometer: GpuThermometer,
         group: u32,
-        /// The share of the way to the target that one scaling goes.
+        /// The share of the way to the target that one scaling goes, or that over the timestep.
         share: f32,
         /// How far from the target the temperature may be without any.
         window: f32,
@@ -80,14 +80,17 @@ impl Rescale {
 impl Fix for Rescale {
     fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()> {
         step.source(wgsl!("dynamics/fixes/rescale"));
-        let (timestep, thermometer) = (step.clock.timestep, step.thermometer(self.thermometer));
+        let thermometer = step.thermometer(&self.thermometer);
         let (every, share, window) = match self.rule {
-            Rule::Berendsen { damping } => (1, timestep / damping, -1.0),
+            Rule::Berendsen { damping } | Rule::Stochastic { damping, .. } => (1, damping.recip(), -1.0),
             Rule::Window { every, window, fraction } => (every, fraction, window),
-            Rule::Stochastic { damping, .. } => (1, -(-timestep / damping).exp_m1(), -1.0),
         };
         let [excess, first] = match self.rule {
             Rule::Stochastic { seed, .. } => {
+                ensure!(
+                    !self.thermometer.counts_at_each_step(step.system),
+                    "its noise needs a temperature with a known number of atoms, so not one of a region or a dynamic group"
+                );
                 let freedom = f64::from(thermometer.freedom).max(1.0);
                 step.values(move |tick| {
                     let mut random = SplitMix::new(seed.into(), tick.steps_taken);
@@ -105,17 +108,25 @@ impl Fix for Rescale {
             error!("a thermostat cannot scale velocities that are all zero")
                 .help("give the atoms some with `velocity`"),
         );
-        let heat = step.weighing(self.thermometer, member!(fix.thermometer), Detail::Trace);
-        heat.gather(step, Phase::EndOfStep).when(&due);
+        let share = match self.rule {
+            Rule::Berendsen { .. } => call!(share_of_time(fix, false)),
+            Rule::Stochastic { .. } => call!(share_of_time(fix, true)),
+            Rule::Window { .. } => member!(fix.share).code(),
+        };
+        let mut heat = step.weighing(&self.thermometer, member!(fix.thermometer), Detail::Trace)?;
+        heat.gather(step, Phase::EndOfStep, |hook| hook.when(&due));
         step.globally(
             Phase::EndOfStep,
-            call!(choose_scale(fix, &mut memory, heat, due, wanted, excess, first, too_cold)),
+            call!(choose_scale(fix, &mut memory, heat, due, share, wanted, excess, first, too_cold)),
         );
-        step.on_atoms(Phase::EndOfStep, call!(rescale_velocity(fix, memory)));
+        step.on_atoms(
+            Phase::EndOfStep,
+            call!(rescale_velocity(fix, member!(memory.by), heat.bias(&member!(memory.drift)))),
+        );
         Ok(())
     }
 
-    fn report(&self, state: &FixState, _: &System, _: &Cell) -> FixReport {
+    fn report(&self, Reporting { state, .. }: Reporting<'_>) -> FixReport {
         let taken = state.memory().map_or(0.0, |Memory { taken, .. }| wide_value(taken));
         FixReport { scalar: Some(taken), coupling: taken, ..FixReport::default() }
     }

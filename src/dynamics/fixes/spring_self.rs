@@ -2,14 +2,13 @@
 
 use glam::{BVec3, DVec3};
 
-use crate::dynamics::{Fix, Phase, StaticForce, StaticForces, Statics, StepBuilder, call};
+use crate::dynamics::{Fix, Phase, Reporting, StaticForce, StaticForces, Statics, StepBuilder, call};
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::gpu::wgsl;
 use crate::measure::FixReport;
 use crate::script::Args;
-use crate::state::FixState;
-use crate::system::{AXES, Cell, Content, Group, System};
+use crate::system::{AXES, Content, Group};
 
 pub(crate) struct SpringSelf {
     group: Group,
@@ -49,7 +48,7 @@ impl Fix for SpringSelf {
         Ok(())
     }
 
-    fn report(&self, state: &FixState, _: &System, _: &Cell) -> FixReport {
+    fn report(&self, Reporting { state, .. }: Reporting<'_>) -> FixReport {
         report_of(state.report(0))
     }
 
@@ -63,7 +62,10 @@ impl Fix for SpringSelf {
 }
 
 impl StaticForce for SpringSelf {
-    fn adjust_forces(&self, StaticForces { scope, column, forces }: StaticForces<'_>) -> Result<FixReport> {
+    fn adjust_forces(
+        &self,
+        StaticForces { scope, column, forces, .. }: StaticForces<'_>,
+    ) -> Result<FixReport> {
         let (system, mut energy) = (scope.system()?, 0.0);
         let members = system.indices(self.group);
         scope.names.survey(&self.stiffness)?;

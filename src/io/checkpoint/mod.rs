@@ -82,7 +82,7 @@ impl Checkpoint {
 
     /// Whether it has what the rest of the crate takes for granted.
     fn is_sound(&self) -> bool {
-        let System { atoms, masses, cell, stored_first, columns, .. } = &self.system;
+        let System { atoms, masses, cell, stored_first, columns, labels, freedoms, .. } = &self.system;
         let mut places = stored_first.to_vec();
         places.sort_unstable();
         let is_atom = |atom: &crate::system::Atom| {
@@ -101,6 +101,8 @@ impl Checkpoint {
             && places.iter().zip(0..).all(|(&place, rank)| place == rank)
             && columns.all.iter().all(|column| column.values.len() == atoms.len())
             && columns.all.iter().all(|column| column.values.iter().all(|vector| vector.is_finite()))
+            && [0, masses.len()].contains(&labels.len())
+            && freedoms.departed.iter().all(|count| count.unsigned_abs() as usize <= MAX_ATOMS)
             && self.step >= 0
             && self.epoch.0 >= 0
             && self.timestep > 0.0

@@ -27,6 +27,9 @@ pub(super) fn encode(checkpoint: &Checkpoint, bytes: &mut Vec<u8>) -> postcard::
     write(bytes, "continuation", continuation)?;
     write(bytes, "storage order", &&system.stored_first[..])?;
     write(bytes, "columns", &system.columns.all)?;
+    write(bytes, "two dimensions", &system.cell.is_flat)?;
+    write(bytes, "type labels", &system.labels)?;
+    write(bytes, "departed", &system.freedoms.departed)?;
     write(bytes, "pair style", pair_style)
 }
 
@@ -71,6 +74,11 @@ pub(super) fn decode(body: &[u8]) -> Result<Checkpoint> {
     checkpoint.system.stored_first =
         sections.optional::<Vec<u32>>("storage order")?.unwrap_or_default().into();
     checkpoint.system.columns.all = sections.optional("columns")?.unwrap_or_default();
+    checkpoint.system.labels = sections.optional("type labels")?.unwrap_or_default();
+    checkpoint.system.freedoms.departed = sections.optional("departed")?.unwrap_or_default();
+    let is_flat = sections.optional("two dimensions")?.unwrap_or_default();
+    let period = checkpoint.continuation.encoding.as_mut().map(|encoding| &mut encoding.period);
+    period.into_iter().chain([&mut checkpoint.system.cell]).for_each(|cell| cell.is_flat = is_flat);
     let unknown =
         sections.0.first().map_or(String::new(), |(name, _)| name.escape_debug().take(40).collect());
     ensure!(sections.0.is_empty(), "has a section `{unknown}`, from a newer Moissan: this one would lose it");

@@ -2,7 +2,7 @@
 
 use crate::expr::{Expr, OfAtom};
 use crate::measure::{Compute, Shape};
-use crate::system::{AXES, COMPONENTS, ColumnId, Content, Group, System, Thermometer, Units};
+use crate::system::{AXES, Bias, COMPONENTS, ColumnId, Content, Group, System, Thermometer, Units};
 
 pub(crate) struct PerAtom {
     group: Group,
@@ -41,15 +41,15 @@ impl PerAtom {
     }
 
     /// −(m v ⊗ v + W), as pressure × volume, with the part of the velocity that a thermometer sees.
-    pub fn stress(group: Group, system: &System, terms: StressTerms, bias: Thermometer) -> Self {
+    pub fn stress(group: Group, system: &System, terms: StressTerms, bias: &Thermometer) -> Self {
         let units = system.units;
         let thermal = |axis: usize| match bias {
             _ if !bias.axes.test(axis) => 0.0.into(),
-            Thermometer { without_drift: true, group, .. } => {
+            &Thermometer { bias: Bias::Drift, group, .. } => {
                 let arguments = [system.groups.name(group), AXES[axis]].map(String::from);
                 velocity(axis) - Expr::Query("vcm".into(), arguments.into())
             }
-            _ => velocity(axis),
+            _ => bias.known_bias(axis).into_iter().fold(velocity(axis), |whole, bias| whole - bias),
         };
         let component = |(index, &[row, column]): (usize, &[usize; 2])| {
             let kinetic = Expr::name("mass") * thermal(row) * thermal(column) * units.mvv_to_energy();
@@ -59,6 +59,15 @@ impl PerAtom {
         };
         let components = COMPONENTS[..if terms.about_centroids { 9 } else { 6 }].iter().enumerate();
         Self { stress: Some(terms), ..Self::new(group, components.map(component)) }
+    }
+
+    /// The three components of a column.
+    pub fn stored(group: Group, column: ColumnId, content: Content) -> Self {
+        let component = |axis: usize| match content {
+            Content::Place => Expr::name(format!("{}u", AXES[axis])) - OfAtom::Displacement(column, axis),
+            _ => OfAtom::Stored(column, axis).into(),
+        };
+        Self::new(group, [0, 1, 2].map(component))
     }
 
     /// From where the atoms are now: three components and the length.

@@ -88,7 +88,9 @@ impl RadialDistribution {
         for ([centres, others], counts) in self.pairs.iter().zip(counts.chunks(self.bins)) {
             // An atom is not its own neighbour.
             let pairs = census(centres, centres) * census(others, others) - census(centres, others);
-            let shell = |bin: f64| 4.0 / 3.0 * PI * width.powi(3) * ((bin + 1.0).powi(3) - bin.powi(3));
+            let (dimension, ball) = if view.sample.cell.is_flat { (2, PI) } else { (3, 4.0 / 3.0 * PI) };
+            let shell =
+                |bin: f64| ball * width.powi(dimension) * ((bin + 1.0).powi(dimension) - bin.powi(dimension));
             let ratio = |count: f64, whole: f64| if whole > 0.0 { count / whole } else { 0.0 };
             let ideal = |bin: u32| pairs * shell(bin.into()) / view.sample.cell.volume();
             columns.push(counts.iter().zip(0..).map(|(&count, bin)| ratio(count, ideal(bin))).collect());

@@ -11,7 +11,7 @@ const SCALAR_AND_TENSOR: Shape = Shape { vector: 6, ..SCALAR };
 
 impl Compute for Thermometer {
     fn as_temperature(&self) -> Option<Thermometer> {
-        Some(*self)
+        Some(self.clone())
     }
 
     fn group(&self) -> Group {
@@ -22,25 +22,24 @@ impl Compute for Thermometer {
         SCALAR_AND_TENSOR
     }
 
-    fn needs(&self, _: &Names) -> Result<Needs> {
-        Ok(Needs::motion(self.group))
+    fn needs(&self, names: &Names) -> Result<Needs> {
+        self.needs_in(names)
     }
 
     fn read(&self, scope: &Scope<'_>) -> Result<Reading> {
         let view = scope.view()?;
-        let motion = view.sample.motion(self.group);
-        let scalar = Some(self.temperature(&motion, view.system.units));
+        let motion = self.motion(view)?;
+        let scalar = Some(self.temperature(&motion, view.system));
         Ok(Reading { scalar, ..Reading::of(self.kinetic(&motion).into(), vec![true; 6]) })
     }
 
     fn as_formula(&self, scope: &Scope<'_>, entry: Option<usize>) -> Result<Option<Expr>> {
         let system = scope.view()?.system;
-        Ok(Some(
-            entry.map_or_else(
-                || self.temperature_formula(system),
-                |entry| self.kinetic_formula(system, entry),
-            ),
-        ))
+        let formula = || {
+            entry
+                .map_or_else(|| self.temperature_formula(system), |entry| self.kinetic_formula(system, entry))
+        };
+        Ok(self.has_formula(system).then(formula))
     }
 }
 
@@ -102,22 +101,30 @@ impl Compute for PotentialEnergy {
 }
 
 /// With the terms that count.
+#[derive(Clone)]
 pub(crate) struct Pressure {
     pub kinetic: bool,
     pub pair: bool,
+    pub fixes: bool,
     /// The id of its temperature, or `None` for that of thermo output.
     pub temperature: Option<String>,
 }
 
 impl Pressure {
-    pub const OF_THERMO: Self = Self { kinetic: true, pair: true, temperature: None };
+    pub const OF_THERMO: Self = Self { kinetic: true, pair: true, fixes: true, temperature: None };
 
-    fn thermometer(&self, names: &Names) -> Result<Thermometer> {
-        self.temperature.as_ref().map_or(Ok(names.thermometers.for_pressure), |id| names.temperature(id))
+    pub fn thermometer(&self, names: &Names) -> Result<Thermometer> {
+        self.temperature
+            .as_ref()
+            .map_or(Ok(names.thermometers.for_pressure.clone()), |id| names.temperature(id))
     }
 }
 
 impl Compute for Pressure {
+    fn as_pressure(&self) -> Option<&Pressure> {
+        Some(self)
+    }
+
     fn group(&self) -> Group {
         Group::ALL
     }
@@ -127,17 +134,16 @@ impl Compute for Pressure {
     }
 
     fn needs(&self, names: &Names) -> Result<Needs> {
-        let groups = if self.kinetic { self.thermometer(names)?.group.0 } else { 0 };
-        Ok(Needs { totals: self.pair, groups, ..Needs::NOTHING })
+        let of_motion = if self.kinetic { self.thermometer(names)?.needs_in(names)? } else { Needs::NOTHING };
+        Ok(of_motion | Needs { totals: self.pair || self.fixes, ..Needs::NOTHING })
     }
 
     fn read(&self, scope: &Scope<'_>) -> Result<Reading> {
         let view = scope.view()?;
         let thermometer = self.thermometer(scope.names)?;
-        let motion = if self.kinetic { view.sample.motion(thermometer.group) } else { Default::default() };
-        let virial = if self.pair { view.sample.totals.virial } else { [0.0; 6] };
-        let scalar =
-            view.per_volume(2.0 * thermometer.energy(&motion) + virial[..3].iter().sum::<f64>()) / 3.0;
+        let motion = if self.kinetic { thermometer.motion(view)? } else { Default::default() };
+        let virial = view.virial(self.pair, self.fixes);
+        let scalar = view.pressure_of(thermometer.energy(&motion, view.system), virial);
         let parts = thermometer.kinetic(&motion).into_iter().zip(virial);
         let vector = parts.map(|(kinetic, virial)| view.per_volume(kinetic + virial)).collect();
         Ok(Reading { scalar: Some(scalar), vector, ..Reading::default() })
@@ -145,6 +151,9 @@ impl Compute for Pressure {
 
     fn as_formula(&self, scope: &Scope<'_>, entry: Option<usize>) -> Result<Option<Expr>> {
         let thermometer = self.kinetic.then(|| self.thermometer(scope.names)).transpose()?;
-        Ok(Some(pressure(scope.view()?.system, thermometer, self.pair, entry)))
+        let system = scope.view()?.system;
+        let has_formula = thermometer.iter().all(|own| own.has_formula(system))
+            && (self.pair == self.fixes || !scope.names.surroundings.has_virial_of_fixes);
+        Ok(has_formula.then(|| pressure(system, thermometer.as_ref(), self.pair, entry)))
     }
 }

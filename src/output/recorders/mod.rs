@@ -1,7 +1,8 @@
 //! The fixes that only record: averages over time, profiles, correlations and printed lines. They work on the host, on
-//! samples that arrive late, and so never hold up the GPU.
+//! samples that arrive late, and so never hold up the GPU. `fix halt` is one of them too, but does.
 
 mod correlation;
+mod halt;
 mod ledger;
 mod print;
 mod profile;
@@ -9,6 +10,7 @@ mod time_average;
 mod windows;
 
 pub(crate) use correlation::{Correlation, Pairing};
+pub(crate) use halt::{Ending, Halt};
 pub(crate) use ledger::{Ledger, LedgerSettings};
 pub(crate) use print::{Piece, Print};
 pub(crate) use profile::{Norm, Profile, ProfileSettings, Profiled};
@@ -39,6 +41,16 @@ pub(crate) trait Recorder: Send {
 
     fn reading(&self) -> Reading {
         Reading::default()
+    }
+
+    /// Whether it may end a run or a minimisation at a step that it samples.
+    fn can_end_runs(&self) -> bool {
+        false
+    }
+
+    /// If it has done so, what is to follow.
+    fn ending(&self) -> Option<Ending> {
+        None
     }
 
     /// The steps that it samples, if a variable gives them, which must then be evaluated ahead of time.

@@ -9,7 +9,7 @@ use crate::expr::Expr;
 use crate::measure::computes::{Chunks, Layout};
 use crate::measure::{Names, Needs, Reading, Scope, Sums, View, lookup};
 use crate::output::Log;
-use crate::system::{AXES, Group, Thermometer};
+use crate::system::{AXES, Bias, Group, Thermometer};
 use crate::text::general;
 
 /// What is averaged over a chunk's atoms.
@@ -66,7 +66,13 @@ impl ProfileSettings {
     ) -> Result<(Arc<Chunks>, Thermometer)> {
         let chunks = lookup(&names.computes, "compute", id)?.as_chunks().cloned().map(Arc::new);
         let chunks = chunks.ok_or_else(|| error!("compute {id} is not a `chunk/atom`").about(id))?;
-        Ok((chunks, bias.as_ref().map(|id| names.temperature(id)).transpose()?.unwrap_or_default()))
+        let bias = bias.as_ref().map(|id| names.temperature(id)).transpose()?.unwrap_or_default();
+        if matches!(bias.bias, Bias::Profile { .. } | Bias::Flow) {
+            return Err(crate::error::unsupported!(
+                "the bias of `temp/profile` or `temp/deform` is not supported in `ave/chunk`"
+            ));
+        }
+        Ok((chunks, bias))
     }
 
     fn terms(&self, value: &Profiled) -> Vec<Expr> {
@@ -77,14 +83,13 @@ impl ProfileSettings {
             Profiled::MassDensity => vec![mass()],
             Profiled::Temperature => {
                 // Atoms outside the thermometer's group keep their whole velocity.
-                let Thermometer { group, axes, without_drift } = self.bias;
+                let (group, without_drift) = (self.bias.group, self.bias.bias == Bias::Drift);
                 let thermal = (0..3).map(|axis| {
-                    let square = velocity(axis).squared();
-                    if axes.test(axis) {
-                        square
-                    } else {
-                        square * (Expr::from(1.0) - Expr::from(1.0).within(group))
-                    }
+                    self.bias
+                        .known_bias(axis)
+                        .into_iter()
+                        .fold(velocity(axis), |whole, bias| whole - bias.within(group))
+                        .squared()
                 });
                 let mut terms = vec![mass() * Expr::sum(thermal)];
                 if without_drift {
@@ -102,7 +107,7 @@ impl ProfileSettings {
         let mut totals = vec![next()];
         for value in &self.values {
             let mut total = next();
-            if matches!(value, Profiled::Temperature) && self.bias.without_drift {
+            if matches!(value, Profiled::Temperature) && self.bias.bias == Bias::Drift {
                 let motion = view.sample.motion(self.bias.group);
                 let drift = motion.momentum / motion.mass.max(f64::MIN_POSITIVE);
                 total -= 2.0 * drift.dot([next(), next(), next()].into());
@@ -210,7 +215,7 @@ impl Recorder for Profile {
         self.windows.resume(scope.view()?.sample.step);
         self.follow_computes(scope)?;
         let ProfileSettings { chunks, bias, .. } = &self.settings;
-        let drift = if bias.without_drift { Needs::motion(bias.group) } else { Needs::NOTHING };
+        let drift = if bias.bias == Bias::Drift { Needs::motion(bias.group) } else { Needs::NOTHING };
         self.is_laid_out_anew = cell_changes && chunks.follows_cell() && !self.memory.spans_results();
         let sums = self.lay_out(scope, self.memory.spans_results() || !self.gathered.is_empty())?;
         Ok(scope.names.needs_of(&sums)? | drift)

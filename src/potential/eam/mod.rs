@@ -18,7 +18,7 @@ use self::spline::Spline;
 use self::thinning::Thinning;
 use super::file::Mapping;
 use super::host::{End, Neighbor, Terms};
-use super::{FastPath, Pass, Potential, Scratch, TermKernels, term_kernels};
+use super::{Embedding, FastPath, Pass, Potential, Scratch, TermKernels, term_kernels};
 use crate::gpu::{Overrides, wgsl};
 
 /// What the end of the table of densities is on the GPU, where they are summed to 2⁻²².
@@ -39,7 +39,24 @@ struct EmbeddedAtom {
     kernels: OnceLock<TermKernels>,
 }
 
+impl Embedding for EmbeddedAtom {
+    fn shares(&self, centre: u32, neighbor: u32, distance: f64) -> [f64; 2] {
+        let (pair, place) =
+            (centre as usize * self.embeddings.len() + neighbor as usize, self.densities[0].place(distance));
+        [self.densities[pair].at_place(place).0, 0.5 * self.pairs[pair].at_place(place).0 / distance]
+    }
+
+    fn energy_of_density(&self, centre: u32, density: f64) -> f64 {
+        let (embedding, by_density) = self.embeddings[centre as usize].at(density);
+        embedding + by_density * (density - self.highest_density).max(0.0)
+    }
+}
+
 impl Potential for EmbeddedAtom {
+    fn as_embedding(&self) -> Option<&dyn Embedding> {
+        Some(self)
+    }
+
     fn cutoff(&self) -> f64 {
         self.cutoff
     }

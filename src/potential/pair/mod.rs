@@ -13,7 +13,9 @@ use std::sync::Arc;
 use super::file::pairs_of_types;
 use super::host::{End, Neighbor, Terms};
 use super::term_kernels::{sum_scale, tables};
-use super::{Context, FastPath, Mixing, Modifiers, PairStyle, Potential, Scratch, TermKernels, TypePairs};
+use super::{
+    Context, Embedding, FastPath, Mixing, Modifiers, PairStyle, Potential, Scratch, TermKernels, TypePairs,
+};
 use crate::error::{Result, bail, ensure, error};
 use crate::gpu::{Overrides, wgsl};
 use crate::text::number;
@@ -163,7 +165,25 @@ impl PairStyle for Style {
     }
 }
 
+impl Embedding for Pairs {
+    fn shares(&self, centre: u32, neighbor: u32, distance: f64) -> [f64; 2] {
+        let (pair, shift) = &self.pairs[centre as usize * self.elements.len() + neighbor as usize];
+        [
+            0.0,
+            if distance < pair.cutoff {
+                0.5 * ((self.function.at)(&pair.coefficients, distance).0 - shift)
+            } else {
+                0.0
+            },
+        ]
+    }
+}
+
 impl Potential for Pairs {
+    fn as_embedding(&self) -> Option<&dyn Embedding> {
+        Some(self)
+    }
+
     fn cutoff(&self) -> f64 {
         self.pairs.iter().map(|(pair, _)| pair.cutoff).fold(0.0, f64::max)
     }

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 use std::sync::Arc;
 
 use super::{Nuclei, Pair, Shell, Tersoff, Triplet};
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, bail, ensure, error};
 use crate::potential::entries::{Columns, Entries};
 use crate::potential::{Context, Modifiers, PairStyle, Potential, no_coefficients};
 use crate::system::Units;
@@ -34,14 +34,24 @@ const WITH_ZBL: Columns = Columns { names: &NAMES, required: 18 };
 
 struct Style {
     zbl: bool,
-    read: Option<Arc<Tersoff>>,
+    shift: f64,
+    read: Option<Tersoff>,
 }
 
 pub(in crate::potential) fn style(zbl: bool) -> Box<dyn PairStyle> {
-    Box::new(Style { zbl, read: None })
+    Box::new(Style { zbl, shift: 0.0, read: None })
 }
 
 impl PairStyle for Style {
+    fn settings(&mut self, words: &[&str]) -> Result<()> {
+        self.shift = match words {
+            [] => 0.0,
+            ["shift", distance] => crate::text::number(distance, "the shift")?,
+            _ => bail!("this pair style takes only `shift DISTANCE`, so not `{}`", words.join(" ")),
+        };
+        Ok(())
+    }
+
     fn coefficients(&mut self, words: &[&str], context: &mut Context<'_>) -> Result<()> {
         // LAMMPS's values of ε₀, in e² per energy and Å.
         let permittivity = match context.units {
@@ -59,6 +69,7 @@ impl PairStyle for Style {
                 strength: z_i * z_j / (4.0 * PI * permittivity),
                 screening_length: 0.8854 * 0.529 / (z_i.powf(0.23) + z_j.powf(0.23)),
                 switch: [switch, sharpness],
+                shift: 0.0,
             });
             let [repulsion, attraction] =
                 [[a * entries.energy_scale, lambda_1], [b * entries.energy_scale, lambda_2]];
@@ -87,12 +98,20 @@ impl PairStyle for Style {
             "every pair of these elements has a cutoff of zero in {}",
             entries.file
         );
-        self.read = Some(Arc::new(potential));
+        self.read = Some(potential);
         Ok(())
     }
 
     fn potential(&self, _: &crate::potential::TypePairs, _: Modifiers) -> Result<Arc<dyn Potential>> {
-        Ok(self.read.clone().ok_or_else(no_coefficients)?)
+        let (mut potential, shift) = (self.read.clone().ok_or_else(no_coefficients)?, self.shift);
+        ensure!(shift.abs() < potential.cutoff(), "the shift must be shorter than the cutoff");
+        potential.triplets.iter_mut().for_each(|triplet| triplet.shell.middle -= shift);
+        for Pair { shell, repulsion, attraction, nuclei, .. } in &mut potential.pairs {
+            shell.middle -= shift;
+            [repulsion, attraction].into_iter().for_each(|[weight, rate]| *weight *= (-*rate * shift).exp());
+            nuclei.iter_mut().for_each(|nuclei| nuclei.shift = shift);
+        }
+        Ok(Arc::new(potential))
     }
 }
 

@@ -7,7 +7,7 @@
 //! ```
 //!
 //! With ZBL, a bond's energy is F times the above plus (1 − F) times the screened repulsion of the nuclei, where
-//! F = 1 / (1 + exp(−A_F (r − r_C))).
+//! F = 1 / (1 + exp(−A_F (r − r_C))). The keyword `shift` adds to every distance, which the parameters take up.
 
 mod file;
 
@@ -50,6 +50,8 @@ struct Nuclei {
     screening_length: f64,
     /// r_C and A_F.
     switch: [f64; 2],
+    /// What is added to the distance between them.
+    shift: f64,
 }
 
 /// How a bond to K lowers the order of that from I to J: entry I J K, with the β of I J J.
@@ -105,9 +107,11 @@ impl Pair {
     fn parts(&self, r: f64) -> [Radial; 2] {
         let [repulsive, attractive] =
             [self.repulsion, self.attraction].map(|term| product(self.shell.at(r), decay(term, r)));
-        let Some(Nuclei { strength, screening_length, switch: [middle, sharpness] }) = self.nuclei else {
+        let Some(Nuclei { strength, screening_length, switch: [middle, sharpness], shift }) = self.nuclei
+        else {
             return [repulsive, attractive];
         };
+        let r = r + shift;
         let far = 1.0 / (1.0 + (-sharpness * (r - middle)).exp());
         let switch = (far, sharpness * far * (1.0 - far));
         let terms = SCREENING.map(|[weight, rate]| decay([weight, rate / screening_length], r));
@@ -215,16 +219,17 @@ impl Potential for Tersoff {
         let pairs = self.pairs.iter().enumerate().flat_map(|(index, pair)| {
             let ([end, per_width], [a, lambda_1], [b, lambda_2]) =
                 (shell(pair.shell), pair.repulsion, pair.attraction);
-            let nuclei = pair.nuclei.map_or([0.0; 4], |Nuclei { strength, screening_length, switch }| {
-                [strength, screening_length.recip(), switch[0], switch[1]]
-            });
+            let nuclei =
+                pair.nuclei.map_or([0.0; 4], |Nuclei { strength, screening_length, switch, .. }| {
+                    [strength, screening_length.recip(), switch[0], switch[1]]
+                });
             // Exponents are taken from a typical length, so that they are small and their rounding too.
             let typical = 0.8 * pair.shell.middle;
             let reach = self.reach(index / self.count(), index % self.count());
             [
                 [reach * reach, end, per_width, pair.n],
                 [a * (-lambda_1 * typical).exp(), lambda_1, b * (-lambda_2 * typical).exp(), lambda_2],
-                [typical, 0.0, 0.0, 0.0],
+                [typical, pair.nuclei.map_or(0.0, |nuclei| nuclei.shift), 0.0, 0.0],
                 nuclei,
             ]
         });

@@ -25,16 +25,13 @@ pub(super) struct Context {
     computes: HashMap<String, String>,
     dumps: HashMap<String, Style>,
     fixes: HashMap<String, Fix>,
-    /// Whether the script makes its own box, rather than going on with a simulation that has one.
-    has_box: bool,
-    has_potential: bool,
     faces_follow_atoms: bool,
-    /// Whether some commands could not be seen, as those of a missing file.
-    pub has_missed_commands: bool,
 }
 
+/// One atom's value counts as one operand, since the host can work out any such.
 fn operands(expr: &Expr) -> Vec<&Expr> {
-    [expr].into_iter().chain(expr.children().iter().flat_map(operands)).collect()
+    let parts = if matches!(expr, Expr::OneAtom(_)) { &[] } else { expr.children() };
+    [expr].into_iter().chain(parts.iter().flat_map(operands)).collect()
 }
 
 impl Context {
@@ -46,15 +43,7 @@ impl Context {
         let switches =
             |style| keywords().skip(1).filter_map(move |(word, on)| check_switch(style, word, on).err());
         match *words {
-            ["clear"] => {
-                *self = Self {
-                    formulas: std::mem::take(&mut self.formulas),
-                    has_missed_commands: self.has_missed_commands,
-                    ..Self::default()
-                }
-            }
-            ["create_box" | "read_data", ..] => self.has_box = true,
-            ["pair_style" | "read_restart", ..] => self.has_potential = true,
+            ["clear"] => *self = Self { formulas: std::mem::take(&mut self.formulas), ..Self::default() },
             ["boundary", ref faces @ ..] => self.faces_follow_atoms = faces.concat().contains(['s', 'm']),
             ["change_box", ref rest @ ..] => {
                 if let Some(boundary) = rest.windows(4).rfind(|words| words[0] == "boundary") {
@@ -91,15 +80,7 @@ impl Context {
             ["fix_modify", id, ..] if keywords().any(|setting| setting == ("energy", true)) => {
                 faults.extend(self.fixes.get(id).and_then(|fix| check_has_energy(id, &fix.style).err()));
             }
-            ["run" | "minimize", ..] => {
-                if !std::mem::replace(&mut self.has_potential, true)
-                    && !self.has_missed_commands
-                    && self.has_box
-                {
-                    faults.push(unsupported!("a run without a `pair_style` is not supported"));
-                }
-                of_fixes = if words[0] == "run" { self.check_fixes() } else { Vec::new() };
-            }
+            ["run", ..] => of_fixes = self.check_fixes(),
             _ => {}
         }
         if !matches!(words, [] | ["variable" | "print" | "if", ..]) {
@@ -107,25 +88,7 @@ impl Context {
             let references = references.filter_map(|word| formula(&word.replace('*', "1")).ok());
             faults.extend(references.filter_map(|reference| self.check_reference(&reference).err()));
         }
-        for pair in words
-            .windows(2)
-            .filter(|pair| ["temp", "pressure", "stress/atom", "uncompute"].contains(&pair[0]))
-        {
-            faults.extend(self.check_compute(pair[1]).err());
-        }
         faults.into_iter().map(|fault| fault.at(place.clone())).chain(of_fixes).collect()
-    }
-
-    /// Refuses a compute that LAMMPS would have made for a fix.
-    fn check_compute(&self, id: &str) -> Result<()> {
-        match id.strip_suffix("_temp").or(id.strip_suffix("_press")) {
-            Some(fix) if self.fixes.contains_key(fix) && !self.computes.contains_key(id) => {
-                Err(unsupported!("a fix's own compute, such as `{id}`, is not supported")
-                    .about(id)
-                    .help("define one with `compute`"))
-            }
-            _ => Ok(()),
-        }
     }
 
     fn check_reference(&self, expr: &Expr) -> Result<()> {
@@ -136,10 +99,6 @@ impl Context {
         };
         let is_vector = !indices.is_empty() || matches!(expr, Expr::Reduce(..));
         match (source, self.fixes.get(id)) {
-            (Source::Compute, _) => self.check_compute(id),
-            (Source::Variable, _) if is_vector => {
-                Err(unsupported!("an entry of a variable, as in `v_{id}[...]`, is not supported").about(id))
-            }
             (Source::Fix, Some(Fix { style, .. }))
                 if is_vector && FixStyle::named(style).is_some_and(|style| style.lacks_vector) =>
             {

@@ -75,6 +75,21 @@ fn faults<T>(outcome: Result<T>) -> Vec<Error> {
     outcome.err().map(Error::faults).unwrap_or_default()
 }
 
+/// Finds the faults of a command, and of a formula that it would read only when that is evaluated.
+fn parse(text: &str) -> Result<()> {
+    let words = words::split(text)?;
+    commands::parse(&words, None)?;
+    match words[..] {
+        ["variable", _, "equal" | "atom", ref rest @ ..] => {
+            super::session::formula(&rest.join(" ")).map(drop)
+        }
+        ["variable", _, "vector", ref rest @ ..] => commands::vector_parts(&rest.join(" "))
+            .into_iter()
+            .try_for_each(|part| super::session::formula(part).map(drop)),
+        _ => Ok(()),
+    }
+}
+
 impl Checker<'_> {
     fn script(&mut self, script: &Script, depth: usize) {
         for line in &script.lines {
@@ -135,9 +150,10 @@ impl Checker<'_> {
     }
 
     fn command(&mut self, text: &str, place: &Place, depth: usize) {
-        let text = words::without_comment(text);
+        let text = words::with_plain_quotes(text);
+        let text = words::without_comment(&text);
         self.files_may_appear |= text.contains("is_file");
-        self.report(self.faults_in(text, |text| commands::parse(&words::split(text)?).map(drop)), place);
+        self.report(self.faults_in(text, parse), place);
         let (Ok((one, values)), Ok((other, _))) =
             (self.substitute(text, 0, "1"), self.substitute(text, 0, "2"))
         else {
@@ -150,6 +166,12 @@ impl Checker<'_> {
             ["variable", name, "delete"] => drop(self.values.remove(name)),
             ["variable", name, style, ref given @ ..] => self.define(name, style, given, is_known),
             ["print", text, ..] => self.report(self.faults_in(text, |_| Ok(())), place),
+            ["run", ref rest @ ..] if follows => {
+                let commands =
+                    rest.iter().skip_while(|&&word| word != "every").skip(2).filter(|&&word| word != "NULL");
+                self.followed += one.len();
+                commands.for_each(|command| self.command(command, place, depth + 1));
+            }
             ["shell", "cd", ..] => self.files_may_appear = true,
             ["if", ..] if follows => {
                 self.followed += one.len() + size_of::<Line>();
@@ -167,7 +189,7 @@ impl Checker<'_> {
                     }
                 }
             }
-            ["include" | "jump", ..] => self.context.has_missed_commands = true,
+
             _ => {}
         }
         for pair in words
@@ -186,7 +208,7 @@ impl Checker<'_> {
             ("loop", [_, "pad"] | [_, _, "pad"]) => &[],
             ("loop", [_]) => &["1"],
             ("loop" | "string", [first, ..]) => std::slice::from_ref(first),
-            ("index", _) => given,
+            ("index" | "world", _) => given,
             _ => &[],
         };
         if !self.values.contains_key(name) || !["index", "loop"].contains(&style) {
@@ -205,12 +227,12 @@ impl Checker<'_> {
         let mut reader = match Reader::open(self.files, path) {
             Ok(reader) => reader,
             Err(error) => {
-                self.context.has_missed_commands |= is_script;
                 // A structure is often made by an earlier job, but a script that is missing has not been checked.
                 return if is_script && !self.files_may_appear { Err(error) } else { Ok(()) };
             }
         };
         match command {
+            "read_data" if crate::io::extended_xyz::is_named_so(path) => Ok(()),
             "read_data" => data::check_support(&mut reader),
             "read_restart" => Checkpoint::check_format(self.files, path),
             _ => {

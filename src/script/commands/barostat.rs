@@ -2,12 +2,12 @@
 
 use glam::BVec3;
 
-use super::fix::{MakeFix, made};
-use crate::dynamics::PressureTarget;
-use crate::dynamics::fixes::{BerendsenPressure, BoxRelax, Chain, Change, Deform, NoseHoover};
-use crate::error::{Result, ensure};
+use super::fix_styles::{MakeFix, made_in};
+use crate::dynamics::fixes::{BerendsenPressure, BoxRelax, Chain, Change, Deform, NoseHoover, Remap};
+use crate::dynamics::{Definition, PressureTarget};
+use crate::error::{Result, ensure, unsupported};
 use crate::script::args::Args;
-use crate::system::{PARAMETERS, TILTS, Thermometer};
+use crate::system::{Bias, Group, PARAMETERS, TILTS, Thermometer};
 
 /// The keywords of all that have a target pressure, and those of the ones that can tilt the cell.
 const ORTHOGONAL: [&str; 7] = ["iso", "aniso", "x", "y", "z", "couple", "dilate"];
@@ -28,7 +28,9 @@ fn pressure_keyword(
             target.coupled = BVec3::from_array([1, 2, 4].map(|bit| axes & bit != 0));
             return Ok(());
         }
-        "dilate" => return args.one_of("set of atoms to dilate", &["all"]).map(drop),
+        "dilate" => {
+            return args.text("a group").map(|name| target.dilated = Some(name).filter(|name| name != "all"));
+        }
         "fixedpoint" => return args.vector("the fixed point").map(|point| target.fixed_point = Some(point)),
         "scalexy" | "scalexz" | "scaleyz" => {
             return args
@@ -58,10 +60,15 @@ fn pressure_keyword(
     Ok(())
 }
 
-pub(super) fn nose_hoover(args: &mut Args<'_>, thermostat: bool, barostat: bool) -> Result<MakeFix> {
+pub(super) fn nose_hoover(
+    args: &mut Args<'_>,
+    thermostat: bool,
+    barostat: bool,
+    is_sllod: bool,
+) -> Result<MakeFix> {
     let (mut temperature, mut piston_temperature, mut pressure) = (None, None, PressureTarget::default());
     let ([mut chain, mut piston_chain], mut drag, mut mtk, mut reset_every, mut flip) =
-        ([Chain { links: 3, loops: 1 }; 2], 0.0, true, 0, true);
+        ([Chain { links: if is_sllod { 1 } else { 3 }, loops: 1 }; 2], 0.0, true, 0, true);
     let own = ["temp", "tchain", "pchain", "tloop", "ploop", "drag", "mtk", "nreset", "ptemp", "flip"];
     let keywords = [&own[..], &ORTHOGONAL, &TRICLINIC].concat();
     while let Some(keyword) = args.keyword(&keywords)? {
@@ -89,9 +96,14 @@ pub(super) fn nose_hoover(args: &mut Args<'_>, thermostat: bool, barostat: bool)
     ensure!(temperature.is_some() == thermostat, "this style {} the keyword `temp`", takes(thermostat));
     ensure!(pressure.is_used() == barostat, "this style {} a pressure, such as `iso`", takes(barostat));
     pressure.check()?;
-    made(move |group| {
-        let thermometer = if barostat { Thermometer::default() } else { Thermometer::of(group) };
-        NoseHoover {
+    made_in(move |Definition { group, system, .. }| {
+        let thermometer = Thermometer {
+            bias: if is_sllod { Bias::Flow } else { Bias::None },
+            ..Thermometer::of(if barostat { Group::ALL } else { group })
+        };
+        pressure.dilated.iter().try_for_each(|name| system.groups.find(name).map(drop))?;
+        let pressure = pressure.in_cell(&system.cell);
+        Ok(NoseHoover {
             group,
             thermometer,
             temperature,
@@ -103,7 +115,8 @@ pub(super) fn nose_hoover(args: &mut Args<'_>, thermostat: bool, barostat: bool)
             mtk,
             reset_every,
             flip,
-        }
+            is_sllod,
+        })
     })
 }
 
@@ -117,7 +130,18 @@ pub(super) fn berendsen(args: &mut Args<'_>) -> Result<MakeFix> {
     }
     ensure!(pressure.is_used(), "`press/berendsen` needs a pressure, such as `iso`");
     pressure.check()?;
-    made(move |_| BerendsenPressure { thermometer: Thermometer::default(), pressure, modulus })
+    ensure!(
+        pressure.dilated.as_ref().is_none_or(|word| word == "partial"),
+        "`dilate` takes all or partial here"
+    );
+    made_in(move |Definition { group, system, .. }| {
+        let dilated = pressure.dilated.as_ref().map(|_| system.groups.name(group).to_owned());
+        Ok(BerendsenPressure {
+            thermometer: Thermometer::default(),
+            pressure: PressureTarget { dilated, ..pressure.in_cell(&system.cell) },
+            modulus,
+        })
+    })
 }
 
 pub(super) fn box_relax(args: &mut Args<'_>) -> Result<MakeFix> {
@@ -131,45 +155,60 @@ pub(super) fn box_relax(args: &mut Args<'_>) -> Result<MakeFix> {
     }
     ensure!(relax.target.is_used(), "`box/relax` needs a pressure, such as `iso`");
     relax.target.check()?;
-    made(|_| relax)
+    if relax.target.dilated.is_some() {
+        return Err(unsupported!("`box/relax` supports only `dilate all`").about("dilate"));
+    }
+    made_in(move |at| Ok(BoxRelax { target: relax.target.in_cell(&at.system.cell), ..relax }))
 }
 
 pub(super) fn deform(args: &mut Args<'_>) -> Result<MakeFix> {
     let every = args.integer("the interval", 1..=i64::MAX)?;
-    let (mut changes, mut remap, mut flip, mut in_lattice_units) = ([None; 6], true, true, true);
+    let (mut changes, mut remap, mut flip, mut in_lattice_units) =
+        ([const { None }; 6], Remap::Positions, true, true);
     while let Some(keyword) = args.keyword(&[&PARAMETERS[..], &["remap", "flip", "units"]].concat())? {
         match (keyword, PARAMETERS.iter().position(|&name| name == keyword)) {
             (_, Some(parameter)) => changes[parameter] = Some(change(args, parameter < 3)?),
-            ("remap", _) => remap = args.choice("way to remap", &[("x", true), ("none", false)])?,
+            ("remap", _) => {
+                remap = args.choice(
+                    "way to remap",
+                    &[("x", Remap::Positions), ("v", Remap::Velocities), ("none", Remap::Nothing)],
+                )?
+            }
             ("flip", _) => flip = args.flag(keyword)?,
             _ => in_lattice_units = args.in_lattice_units()?,
         }
     }
-    let is_driven = |change: &Option<Change>| change.is_some_and(|change| change != Change::Volume);
+    let is_driven =
+        |change: &Option<Change>| change.as_ref().is_some_and(|change| !matches!(change, Change::Volume));
     ensure!(changes.iter().any(is_driven), "`deform` needs a length or a tilt to change");
     ensure!(
-        !changes.contains(&Some(Change::Volume)) || changes[..3].iter().any(is_driven),
+        !changes.iter().any(|change| matches!(change, Some(Change::Volume)))
+            || changes[..3].iter().any(is_driven),
         "`volume` needs another length to be changed"
     );
-    Ok(Box::new(move |session, group| {
-        let scale = session.model.scale(in_lattice_units);
+    made_in(move |at @ Definition { group, .. }| {
+        let scale = at.scale(in_lattice_units);
+        ensure!(
+            !at.system.cell.is_flat || [2, 4, 5].iter().all(|&parameter| changes[parameter].is_none()),
+            "in two dimensions, z, xz and yz cannot be deformed"
+        );
         for (parameter, change) in changes.iter_mut().enumerate() {
             let unit = scale[if parameter < 3 { parameter } else { TILTS[parameter - 3][0] }];
             match change {
                 Some(Change::Final(values) | Change::Delta(values)) => {
                     *values = values.map(|value| value * unit)
                 }
-                Some(Change::Velocity(speed)) => *speed *= unit,
+                Some(Change::Velocity(length) | Change::Wiggle([length, _])) => *length *= unit,
                 _ => {}
             }
         }
-        Box::new(Deform { group, every, changes, remap, flip })
-    }))
+        Ok(Deform { group, every, changes, remap, flip })
+    })
 }
 
 fn change(args: &mut Args<'_>, is_length: bool) -> Result<Change> {
-    let styles = ["final", "delta", "vel", "erate", "trate", "scale", "volume"];
-    let style = args.one_of("way to deform", &styles[..if is_length { 7 } else { 5 }])?;
+    let styles = ["final", "delta", "vel", "erate", "trate", "wiggle", "variable", "scale", "volume"];
+    let style = args.one_of("way to deform", &styles[..if is_length { 9 } else { 7 }])?;
     let mut bounds = || {
         Ok::<_, crate::error::Error>([
             if is_length { args.number("the lower bound")? } else { 0.0 },
@@ -182,6 +221,8 @@ fn change(args: &mut Args<'_>, is_length: bool) -> Result<Change> {
         "vel" => Change::Velocity(args.number("the velocity")?),
         "erate" => Change::EngineeringRate(args.number("the rate")?),
         "trate" => Change::TrueRate(args.number("the rate")?),
+        "wiggle" => Change::Wiggle([args.number("the amplitude")?, args.positive("the period")?]),
+        "variable" => Change::Variable([args.value("the change")?, args.value("its rate")?]),
         "scale" => Change::Scale(args.positive("the factor")?),
         _ => Change::Volume,
     })

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::error::{Result, ensure, error};
-use crate::expr::{Expr, Reference, Source};
+use crate::expr::{Expr, Reference, Source, Variable};
 use crate::measure::{Shape, lookup};
 use crate::output::Column;
 use crate::script::Session;
@@ -65,6 +65,13 @@ impl Word {
             let (name, reference, ranges) = match word {
                 Self::Several(name, reference, ranges) => (name, reference, ranges),
                 Self::One(column) => {
+                    if let Expr::Reference(reference) = &column.value
+                        && session.names.as_one_atom(reference).is_some()
+                    {
+                        return Err(error!("`{}` has an index too many", column.title)
+                            .about(&column.title)
+                            .help("one atom's value is for a variable's formula"));
+                    }
                     columns.push(column.clone());
                     continue;
                 }
@@ -120,10 +127,33 @@ pub(super) fn shape(Reference { source, id, .. }: &Reference, session: &Session)
             let mut fixes = session.model.driver.iter().flat_map(|driver| driver.fixes());
             let acting = fixes
                 .find(|entry| entry.id == *id)
-                .map(|entry| entry.report(system, &system.cell).reading().shape());
+                .map(|entry| entry.report(system, &system.cell, 0).reading().shape());
+            let acting = session.names.of_fixes.get(id).map(|values| values.shape()).or(acting);
             let shape = acting.or(session.names.average(id).map(|reading| reading.shape()));
             shape.ok_or_else(|| error!("there is no fix `{id}`").about(id))
         }
-        Source::Variable => Ok(Shape::default()),
+        Source::Variable => {
+            let vector = match session.names.variables.get(id) {
+                Ok(Variable::List(entries)) => entries.len(),
+                Ok(Variable::Vector(formula)) => {
+                    session.names.survey(formula).and_then(|_| length(formula, session))?
+                }
+                _ => 0,
+            };
+            Ok(Shape { vector, ..Shape::default() })
+        }
+    }
+}
+
+/// That of the vectors in a vector-style variable's formula, or 0 if it has none.
+fn length(formula: &Expr, session: &Session) -> Result<usize> {
+    match formula {
+        Expr::Reference(reference) => {
+            shape(reference, session).map(|shape| [shape.vector, shape.array[0], 0][reference.indices.len()])
+        }
+        Expr::Apply(_, arguments) => {
+            arguments.iter().try_fold(0, |most, argument| Ok(length(argument, session)?.max(most)))
+        }
+        _ => Ok(0),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::BVec3;
+use glam::{BVec3, UVec3};
 
 use super::columns::{Wanted, Word, formulas};
 use super::structure_computes::{chunks, coordination, order, radial_distribution};
@@ -15,7 +15,7 @@ use crate::measure::{Compute, Condition, Names, lookup};
 use crate::output::Column;
 use crate::script::args::Args;
 use crate::script::{Action, Session, plain, with_atoms};
-use crate::system::{Group, Owner, Thermometer};
+use crate::system::{Bias, Group, Owner, Thermometer};
 
 pub(super) type MakeCompute =
     Box<dyn FnOnce(&mut Session, Group) -> Result<(Arc<dyn Compute>, Option<Condition>)>>;
@@ -45,9 +45,13 @@ const STYLES: &[(&str, ComputeParser)] = &[
     ("reduce", |args| reduce(args, None)),
     ("reduce/region", |args| args.text("a region").and_then(|region| reduce(args, Some(region)))),
     ("stress/atom", |args| stress(args, false)),
-    ("temp", |_| temperature(BVec3::TRUE, false)),
-    ("temp/com", |_| temperature(BVec3::TRUE, true)),
-    ("temp/partial", |args| temperature(args.axes("whether a component counts")?, false)),
+    ("temp", |_| temperature(BVec3::TRUE, Bias::None)),
+    ("temp/com", |_| temperature(BVec3::TRUE, Bias::Drift)),
+    ("temp/deform", |_| temperature(BVec3::TRUE, Bias::Flow)),
+    ("temp/partial", |args| temperature(args.axes("whether a component counts")?, Bias::None)),
+    ("temp/profile", profile_temperature),
+    ("temp/ramp", ramp_temperature),
+    ("temp/region", |args| temperature(BVec3::TRUE, Bias::Region(args.text("a region")?))),
     ("vacf", |_| {
         made(|session, group| {
             Ok(Summed::velocity_autocorrelation(&session.names, group, session.model.driver()?.for_columns()))
@@ -61,11 +65,46 @@ pub(super) fn made<C: Compute + 'static>(
     Ok(Box::new(|session, group| Ok((Arc::new(make(session, group)?), None))))
 }
 
-fn temperature(axes: BVec3, without_drift: bool) -> Result<MakeCompute> {
-    made(move |_, group| Ok(Thermometer { group, axes, without_drift }))
+pub(super) fn is_style(name: &str) -> bool {
+    STYLES.iter().any(|(known, _)| *known == name)
 }
 
-/// Terms that LAMMPS can include, which are zero here, but for the energy of fixes in `pe`.
+fn temperature(axes: BVec3, bias: Bias) -> Result<MakeCompute> {
+    made(move |session, group| {
+        if let Bias::Region(id) = &bias {
+            session.check_region(id)?;
+        }
+        Ok(Thermometer { axes, bias, ..Thermometer::of(group) })
+    })
+}
+
+fn ramp_temperature(args: &mut Args<'_>) -> Result<MakeCompute> {
+    let (ramp, mut in_lattice_units) = (args.ramp("v")?, true);
+    while args.keyword(&["units"])?.is_some() {
+        in_lattice_units = args.in_lattice_units()?;
+    }
+    made(move |session, group| {
+        Ok(Thermometer {
+            bias: Bias::Ramp(ramp.scaled(session.model.scale(in_lattice_units))),
+            ..Thermometer::of(group)
+        })
+    })
+}
+
+fn profile_temperature(args: &mut Args<'_>) -> Result<MakeCompute> {
+    const MOST_BINS: u32 = 1_000_000;
+    let (components, mut bins) = (args.axes("whether a component has a profile")?, UVec3::ONE);
+    for axis in args.one_of("style of bins", &["x", "y", "z", "xy", "yz", "xz", "xyz"])?.bytes() {
+        bins[usize::from(axis - b'x')] = args.integer("the number of bins", 1..=MOST_BINS)?;
+    }
+    ensure!(bins.as_dvec3().element_product() <= MOST_BINS.into(), "there can be at most {MOST_BINS} bins");
+    while args.keyword(&["out"])?.is_some() {
+        args.setting("value of `out`", &["tensor"], None)?;
+    }
+    temperature(BVec3::TRUE, Bias::Profile { components, bins })
+}
+
+/// Terms that LAMMPS can include, which are zero here, but for the energy and the virial of fixes.
 const ABSENT: [&str; 6] = ["bond", "angle", "dihedral", "improper", "kspace", "fix"];
 
 /// The terms that a compute names. None means all.
@@ -75,10 +114,14 @@ fn terms(args: &mut Args<'_>, present: &[&'static str]) -> Result<Vec<&'static s
     Ok(if named.is_empty() { known } else { named })
 }
 
-/// Whether a stress has its kinetic part, and that of the potential.
-fn stress_terms(args: &mut Args<'_>) -> Result<[bool; 2]> {
+/// Whether a stress has its kinetic part, that of the potential, and that of the fixes.
+fn stress_terms(args: &mut Args<'_>) -> Result<[bool; 3]> {
     let terms = terms(args, &["ke", "pair", "virial"])?;
-    Ok([terms.contains(&"ke"), terms.contains(&"pair") || terms.contains(&"virial")])
+    Ok([
+        terms.contains(&"ke"),
+        terms.contains(&"pair") || terms.contains(&"virial"),
+        terms.contains(&"fix") || terms.contains(&"virial"),
+    ])
 }
 
 fn of_all_atoms(group: Group) -> Result<()> {
@@ -106,7 +149,8 @@ fn pair_energy(args: &mut Args<'_>) -> Result<MakeCompute> {
 }
 
 fn pressure(args: &mut Args<'_>) -> Result<MakeCompute> {
-    let (temperature, [kinetic, pair]) = (args.text("a temperature's id, or NULL")?, stress_terms(args)?);
+    let (temperature, [kinetic, pair, fixes]) =
+        (args.text("a temperature's id, or NULL")?, stress_terms(args)?);
     ensure!(
         temperature != "NULL" || !kinetic,
         "without a temperature, name the terms that count, such as `virial`"
@@ -114,23 +158,35 @@ fn pressure(args: &mut Args<'_>) -> Result<MakeCompute> {
     made(move |session, group| {
         let temperature = Some(temperature).filter(|id| id != "NULL");
         temperature.iter().try_for_each(|id| session.names.temperature(id).map(drop))?;
-        of_all_atoms(group).map(|()| Pressure { kinetic, pair, temperature })
+        of_all_atoms(group).map(|()| Pressure { kinetic, pair, fixes, temperature })
     })
 }
 
 fn stress(args: &mut Args<'_>, about_centroids: bool) -> Result<MakeCompute> {
-    let (temperature, [kinetic, pair]) = (args.text("a temperature's id, or NULL")?, stress_terms(args)?);
+    let (temperature, [kinetic, pair, _]) = (args.text("a temperature's id, or NULL")?, stress_terms(args)?);
     let bias_in = move |names: &Names| -> Result<_> {
         let named = (temperature != "NULL").then(|| names.temperature(&temperature)).transpose()?;
-        Ok(named.filter(|&bias| kinetic && bias != Thermometer::of(bias.group)))
+        let bias = named.filter(|bias| kinetic && bias.has_bias()).map(|bias| Thermometer {
+            extra_freedom: None,
+            counts_anew: false,
+            ..bias
+        });
+        if bias.as_ref().is_some_and(|bias| matches!(bias.bias, Bias::Profile { .. } | Bias::Flow)) {
+            return Err(unsupported!(
+                "the bias of `temp/profile` or `temp/deform` is not supported in a stress for each atom"
+            ));
+        }
+        Ok(bias)
     };
     Ok(Box::new(move |session, group| {
         let (terms, bias) = (StressTerms { kinetic, pair, about_centroids }, bias_in(&session.names)?);
+        let stress =
+            PerAtom::stress(group, session.model.system()?, terms, &bias.clone().unwrap_or_default());
         let keeps_its_bias: Condition = Box::new(move |names| {
             ensure!(bias_in(names)? == bias, "its temperature now has another bias: define the stress again");
             Ok(())
         });
-        let stress = PerAtom::stress(group, session.model.system()?, terms, bias.unwrap_or_default());
+
         Ok((Arc::new(stress), Some(keeps_its_bias)))
     }))
 }
@@ -157,7 +213,7 @@ fn reduce(args: &mut Args<'_>, region: Option<String>) -> Result<MakeCompute> {
     }
     made(move |session, group| {
         let inputs = formulas(&Word::columns(&words, session, Wanted::Values)?, session, true)?;
-        region.iter().try_for_each(|id| session.region(id).map(drop))?;
+        region.iter().try_for_each(|id| session.check_region(id))?;
         let chosen = region.map_or(1.0.into(), |id| Expr::Query("rmask".into(), vec![id]));
         Ok(Summed::reduction(&session.names, group, chosen, how, inputs.into_iter().map(term).collect()))
     })
@@ -226,7 +282,8 @@ pub(super) fn compute(args: &mut Args<'_>) -> Result<Action> {
     let (id, group) = (args.id("a compute's id")?, args.text("a group")?);
     let make = args.style("compute style", STYLES)?(args)?;
     with_atoms(move |session| {
-        ensure!(!session.names.computes.contains_key(&id), "there is a compute `{id}` already");
+        let is_of_fix = session.model.own_computes.contains_key(&id);
+        ensure!(is_of_fix || !session.names.computes.contains_key(&id), "there is a compute `{id}` already");
         let group = session.model.group(&group)?;
         let (compute, condition) = make(session, group)?;
         let columns = &mut session.model.driver()?.for_columns().columns;
@@ -235,7 +292,31 @@ pub(super) fn compute(args: &mut Args<'_>) -> Result<Action> {
         } else {
             session.model.new_computes.insert(id.clone());
         }
+        session.disown_compute(&id)?;
         session.names.define_compute(id, compute, condition)
+    })
+}
+
+pub(super) fn compute_modify(args: &mut Args<'_>) -> Result<Action> {
+    let (id, mut extra, mut counts_anew) = (args.text("a compute's id")?, None, None);
+    while let Some(keyword) = args.keyword(&["extra/dof", "extra", "dynamic/dof", "dynamic"])? {
+        if keyword.starts_with("extra") {
+            extra = Some(args.number("the degrees of freedom")?)
+        } else {
+            counts_anew = Some(args.flag(keyword)?)
+        }
+    }
+    plain(move |session| {
+        // As in LAMMPS, other computes have no use for these.
+        let Some(old) = lookup(&session.names.computes, "compute", &id)?.as_temperature() else {
+            return Ok(());
+        };
+        let new = Thermometer {
+            extra_freedom: extra.or(old.extra_freedom),
+            counts_anew: counts_anew.unwrap_or(old.counts_anew),
+            ..old
+        };
+        session.names.define_compute(id, Arc::new(new), None)
     })
 }
 
@@ -243,6 +324,7 @@ pub(super) fn uncompute(args: &mut Args<'_>) -> Result<Action> {
     let id = args.text("a compute's id")?;
     plain(move |session| {
         session.names.remove_compute(&id)?;
+        session.disown_compute(&id)?;
         if let Some(driver) = &mut session.model.driver {
             driver.for_columns().columns.remove(&Owner::Compute { id });
         }

@@ -6,7 +6,7 @@ use super::structure::three;
 use crate::error::{Result, ensure};
 use crate::neighbor::HostSearch;
 use crate::script::args::Args;
-use crate::script::{Action, with_atoms};
+use crate::script::{Action, awaiting};
 use crate::system::{Fill, MAX_ATOMS, Region, SplitMix, System};
 
 enum Placement {
@@ -44,8 +44,12 @@ pub(super) fn create_atoms(args: &mut Args<'_>) -> Result<Action> {
             _ => remap = args.flag(keyword)?,
         }
     }
-    with_atoms(move |session| {
-        let region = region.map(|id| session.region(&id).cloned()).transpose()?;
+    awaiting(async move |session| {
+        session.sync().await?;
+        let region = match region {
+            Some(id) => Some(session.region(&id).await?),
+            None => None,
+        };
         let model = &mut session.model;
         let (kind, before, scale) =
             (model.kind(kind)?, model.system()?.atoms.len(), model.scale(in_lattice_units));
@@ -64,6 +68,7 @@ pub(super) fn create_atoms(args: &mut Args<'_>) -> Result<Action> {
             }
             Placement::Single(point) => {
                 let (system, mut point) = (model.edit()?, point * scale);
+                ensure!(point.z == 0.0 || !system.cell.is_flat, "in two dimensions an atom must have z = 0");
                 if remap {
                     system.cell.wrap(&mut point, &mut IVec3::default());
                 }
@@ -113,7 +118,8 @@ fn scatter(
         overlap.map(|(distance, _)| HostSearch::with_room(system, distance, count)).transpose()?;
     for _ in 0..count {
         for _ in 0..overlap.map_or(1, |(_, tries)| tries) {
-            let mut draws = std::iter::repeat_with(|| lo + random.cube() * (hi - lo)).take(PATIENCE);
+            let mut draws = std::iter::repeat_with(|| (lo + random.cube() * (hi - lo)) * system.cell.axes())
+                .take(PATIENCE);
             let point = draws
                 .find(|&point| system.accepts(point) && region.is_none_or(|region| region.contains(point)));
             let point = point.ok_or_else(|| {

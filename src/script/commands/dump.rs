@@ -206,6 +206,7 @@ pub(super) fn dump(args: &mut Args<'_>) -> Result<Action> {
     plain(move |session| {
         ensure!(place_of(&session.model, &id).is_err(), "there is a dump `{id}` already");
         let dump = contents.make(session, &group)?;
+        session.names.surroundings.dumps.insert(id.clone());
         session.model.outputs.dumps.push((id, dump));
         Ok(())
     })
@@ -224,6 +225,7 @@ pub(super) fn undump(args: &mut Args<'_>) -> Result<Action> {
     plain(move |session| {
         let place = place_of(&session.model, &id)?;
         session.model.outputs.dumps.remove(place);
+        session.names.surroundings.dumps.remove(&id);
         Ok(())
     })
 }

@@ -1,154 +1,167 @@
-//! `fix`, `unfix` and `fix_modify`, with the table of fixes.
+//! `fix`, `unfix` and `fix_modify`.
 
-use super::barostat::{berendsen, box_relax, deform, nose_hoover};
-use super::recorders::{self, MakeRecorder};
-use crate::dynamics::{Fix, FixEntry, fixes};
-use crate::error::{Result, error};
+use std::sync::Arc;
+
+use super::fix_styles::{FixStyle, Parser};
+use super::recorders::MakeRecorder;
+use crate::dynamics::{Definition, FixEntry};
+use crate::error::{Result, ensure, error};
+use crate::measure::Compute;
+use crate::measure::computes::{PerAtom, Pressure};
 use crate::output::recorders::RecorderEntry;
 use crate::script::args::Args;
 use crate::script::session::no_box;
 use crate::script::{Action, Session, awaiting, plain};
-use crate::system::Group;
+use crate::system::Thermometer;
 
-pub(super) type MakeFix = Box<dyn FnOnce(&Session, Group) -> Box<dyn Fix>>;
-
-const STYLES: &[(&str, FixStyle)] = &[
-    ("addforce", acting(|args| made(fixes::Force::parse(args, true)?)).with_energy().with_atom_variables()),
-    ("ave/chunk", recording(recorders::profile)),
-    ("ave/correlate", recording(recorders::correlation)),
-    ("ave/time", recording(recorders::time_average)),
-    ("box/relax", acting(box_relax).with_energy().without_its_vector()),
-    ("deform", acting(deform)),
-    ("evaporate", acting(|args| made(fixes::Evaporate::parse(args)?))),
-    ("heat", acting(|args| made(fixes::Heat::parse(args)?))),
-    (
-        "langevin",
-        acting(|args| made(fixes::Langevin::parse(args)?)).with_atom_variables().without_its_vector(),
-    ),
-    ("momentum", acting(|args| made(fixes::Momentum::parse(args)?))),
-    ("nph", acting(|args| nose_hoover(args, false, true)).without_its_vector()),
-    ("npt", acting(|args| nose_hoover(args, true, true)).without_its_vector()),
-    ("nve", acting(|_| made(fixes::Nve))),
-    ("nvt", acting(|args| nose_hoover(args, true, false)).without_its_vector()),
-    ("press/berendsen", acting(berendsen)),
-    ("print", recording(recorders::print)),
-    ("setforce", acting(|args| made(fixes::Force::parse(args, false)?)).with_atom_variables()),
-    ("spring/self", acting(|args| made(fixes::SpringSelf::parse(args)?)).with_energy().with_atom_variables()),
-    ("temp/berendsen", acting(|args| made(fixes::Rescale::parse_berendsen(args)?))),
-    ("temp/csvr", acting(|args| made(fixes::Rescale::parse_csvr(args)?))),
-    ("temp/rescale", acting(|args| made(fixes::Rescale::parse_rescale(args)?))),
-    ("thermal/conductivity", acting(|args| made(fixes::Exchange::parse(args)?))),
-];
-
-#[derive(Clone, Copy)]
-enum Parser {
-    Acting(fn(&mut Args<'_>) -> Result<MakeFix>),
-    /// For a fix that changes no atom.
-    Recording(fn(&mut Args<'_>) -> Result<MakeRecorder>),
-}
-
-/// A line of the table, with what `moissan check` must know of the style without running it.
-#[derive(Clone, Copy)]
-pub(in crate::script) struct FixStyle {
-    parser: Parser,
-    /// Whether it takes `fix_modify energy yes`.
-    has_energy: bool,
-    pub takes_atom_variables: bool,
-    /// Whether LAMMPS gives it a vector, or a value for each atom, that it lacks here.
-    pub lacks_vector: bool,
-}
-
-const fn acting(parse: fn(&mut Args<'_>) -> Result<MakeFix>) -> FixStyle {
-    FixStyle::new(Parser::Acting(parse))
-}
-
-const fn recording(parse: fn(&mut Args<'_>) -> Result<MakeRecorder>) -> FixStyle {
-    FixStyle::new(Parser::Recording(parse))
-}
-
-impl FixStyle {
-    const fn new(parser: Parser) -> Self {
-        Self { parser, has_energy: false, takes_atom_variables: false, lacks_vector: false }
+impl Session {
+    fn place_of_recorder(&self, id: &str) -> Option<usize> {
+        self.model.outputs.recorders.iter().position(|entry| entry.id == id)
     }
 
-    const fn with_energy(self) -> Self {
-        Self { has_energy: true, ..self }
-    }
-
-    const fn with_atom_variables(self) -> Self {
-        Self { takes_atom_variables: true, ..self }
-    }
-
-    const fn without_its_vector(self) -> Self {
-        Self { lacks_vector: true, ..self }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        STYLES.iter().find(|(known, _)| *known == name).map(|&(_, style)| style)
-    }
-
-    /// Whether the step evaluates its formulas, rather than the host.
-    pub fn acts(self) -> bool {
-        matches!(self.parser, Parser::Acting(_))
-    }
-}
-
-pub(super) fn made<F: Fix + 'static>(make: impl FnOnce(Group) -> F + 'static) -> Result<MakeFix> {
-    Ok(Box::new(|_, group| Box::new(make(group))))
-}
-
-fn place_of_recorder(session: &Session, id: &str) -> Option<usize> {
-    session.model.outputs.recorders.iter().position(|entry| entry.id == id)
-}
-
-/// A fix can take the place of one with its id only if it has its style.
-fn check_style(session: &mut Session, id: &str, style: &str) -> Result<()> {
-    let recording =
-        place_of_recorder(session, id).map(|place| session.model.outputs.recorders[place].style.clone());
-    let acting =
-        session.model.driver()?.fixes().iter().find(|entry| entry.id == id).map(|entry| entry.style.clone());
-    match acting.or(recording) {
-        Some(old) if old != style => {
-            Err(error!("fix {id} has the style {old}: remove it first, with `unfix`"))
+    /// A fix can take the place of one with its id only if it has its style.
+    fn check_style(&mut self, id: &str, style: &str) -> Result<()> {
+        let recording =
+            self.place_of_recorder(id).map(|place| self.model.outputs.recorders[place].style.clone());
+        let acting =
+            self.model.driver()?.fixes().iter().find(|entry| entry.id == id).map(|entry| entry.style.clone());
+        match acting.or(recording) {
+            Some(old) if old != style => {
+                Err(error!("fix {id} has the style {old}: remove it first, with `unfix`"))
+            }
+            _ => Ok(()),
         }
-        _ => Ok(()),
+    }
+
+    fn note_order(&mut self, id: &str) {
+        if self.names.surroundings.fixes.insert(id.to_owned()) {
+            self.model.fix_order.push(id.to_owned());
+        }
+    }
+
+    /// Tells formulas what the fixes that act on atoms mean for them.
+    fn follow_fixes(&mut self) -> Result<()> {
+        let (driver, names) = (&*self.model.driver()?, &mut self.names);
+        let (fixes, around) = (|| driver.fixes().iter(), &mut names.surroundings);
+        around.dynamic_groups = fixes()
+            .filter_map(|entry| Some(driver.system().groups.name(entry.fix.fills_group()?).to_owned()))
+            .collect();
+        around.timestep_varies = fixes().any(|entry| entry.fix.sets_timestep());
+        around.has_virial_of_fixes = fixes().any(|entry| entry.counts_virial);
+        let shown = |entry: &FixEntry| {
+            let values: Arc<dyn Compute> =
+                Arc::new(PerAtom::stored(entry.group, entry.column?, entry.fix.column()?));
+            Some((entry.id.clone(), values))
+        };
+        names.of_fixes = fixes().filter(|entry| entry.fix.shows_column()).filter_map(shown).collect();
+        Ok(())
+    }
+
+    /// If the fix keeps a column, the system must be in sync.
+    pub(super) fn add_fix(&mut self, entry: FixEntry) -> Result<()> {
+        let (id, style) = (entry.id.clone(), entry.style.clone());
+        self.check_style(&id, &style)?;
+        self.note_order(&id);
+        if self.model.driver()?.add_fix(entry) {
+            self.log.line(&format!("Fix {id} ({style}) goes on from its state in the checkpoint"))?;
+        }
+        self.follow_fixes()
+    }
+
+    pub(super) fn remove_fix(&mut self, id: &str) -> Result<()> {
+        if let Some(place) = self.place_of_recorder(id) {
+            self.model.outputs.recorders.remove(place);
+            self.names.set_average(id, None);
+        } else {
+            self.model.driver()?.remove_fix(id)?;
+        }
+        self.model.fix_order.retain(|known| known != id);
+        self.names.surroundings.fixes.remove(id);
+        self.remove_own_computes(id);
+        self.follow_fixes()
+    }
+
+    fn remove_own_computes(&mut self, id: &str) {
+        self.model
+            .own_computes
+            .extract_if(.., |_, fix| fix == id)
+            .for_each(|(compute, _)| drop(self.names.remove_compute(&compute)));
+    }
+
+    /// Defines the computes that LAMMPS makes for a fix, unless the script has some of those names.
+    fn define_own_computes(&mut self, entry: &mut FixEntry) -> Result<()> {
+        let [temperature, pressure] = ["temp", "press"].map(|kind| format!("{}_{kind}", entry.id));
+        if self.names.computes.contains_key(&temperature) || self.names.computes.contains_key(&pressure) {
+            return Ok(());
+        }
+        let thermometer = entry.fix.thermometer().cloned().unwrap_or_default();
+        entry.temperature = entry.fix.thermometer().map(|own| (temperature.clone(), own.group));
+        let mut computes: Vec<(_, Arc<dyn Compute>)> = vec![(temperature.clone(), Arc::new(thermometer))];
+        if entry.fix.pressure().is_some() || entry.fix.relaxes_cell().is_some() {
+            computes.push((
+                pressure,
+                Arc::new(Pressure { temperature: Some(temperature), ..Pressure::OF_THERMO }),
+            ));
+        }
+        for (id, compute) in computes {
+            self.model.own_computes.insert(id.clone(), entry.id.clone());
+            self.names.define_compute(id, compute, None)?;
+        }
+        Ok(())
+    }
+
+    /// If a compute is a fix's own, gives its id up to the script. The fix keeps the temperature that it has.
+    pub(super) fn disown_compute(&mut self, id: &str) -> Result<()> {
+        if let Some(fix) = self.model.own_computes.remove(id) {
+            self.model.driver()?.fix_mut(&fix)?.temperature.take_if(|(name, _)| name == id);
+        }
+        Ok(())
     }
 }
 
 pub(super) fn fix(args: &mut Args<'_>) -> Result<Action> {
-    let (id, group, style) = (args.id("a fix's id")?, args.text("a group")?, args.peek_style().to_owned());
-    let make = match args.style("fix style", STYLES)?.parser {
+    let (id, group, name) = (args.id("a fix's id")?, args.text("a group")?, args.peek_style().to_owned());
+    let style = FixStyle::parse(args)?;
+    let make = match style.parser {
         Parser::Acting(parse) => parse(args)?,
         Parser::Recording(parse) => {
             let make = parse(args)?;
-            return plain(move |session| add_recorder(session, [id, group, style], make));
+            return plain(move |session| add_recorder(session, [id, group, name], make));
         }
     };
     awaiting(async move |session| {
-        check_style(session, &id, &style)?;
-        let group = session.model.group(&group)?;
-        let fix = make(session, group);
+        session.check_style(&id, &name)?;
+        let (group, system) = (session.model.group(&group)?, session.model.system()?);
+        let fix = make(Definition {
+            group,
+            system,
+            lattice_spacing: session.model.lattice.spacing(),
+            files: &*session.files,
+        })?;
         if fix.column().is_some() {
             session.sync().await?;
         }
-        note_order(session, &id);
-        if session.model.driver()?.add_fix(FixEntry::new(&id, &style, group, fix)) {
-            session.log.line(&format!("Fix {id} ({style}) goes on from its state in the checkpoint"))?;
+        let mut entry =
+            FixEntry { counts_virial: style.virial == Some(true), ..FixEntry::new(&id, &name, group, fix) };
+        session.remove_own_computes(&id);
+        if style.has_own_computes {
+            session.define_own_computes(&mut entry)?;
         }
-        Ok(())
+        session.add_fix(entry)
     })
 }
 
-fn note_order(session: &mut Session, id: &str) {
-    if !session.model.fix_order.iter().any(|known| known == id) {
-        session.model.fix_order.push(id.to_owned());
-    }
-}
-
-/// Gives the fixes the temperatures that they name, as those are now defined, and each recorder its point in the step.
+/// Gives the fixes the computes that they name, as those are now defined, and each recorder its point in the step.
 pub(super) fn prepare_for_run(Session { model, names, .. }: &mut Session) -> Result<()> {
     let driver = model.driver.as_mut().ok_or_else(no_box)?;
-    driver.update_thermometers(|id| names.temperature(id))?;
+    driver.follow_computes(names)?;
+    for FixEntry { id, style, group, .. } in driver.fixes() {
+        let may_be_dynamic = FixStyle::named(style).is_none_or(|style| style.takes_dynamic_groups);
+        ensure!(
+            may_be_dynamic || driver.system().dynamic_groups & group.0 == 0,
+            "fix {id} ({style}) cannot act on a dynamic group"
+        );
+    }
     let acts = |id: &&String| driver.fixes().iter().any(|entry| entry.id == **id);
     for entry in &mut model.outputs.recorders {
         entry.fixes_before = model.fix_order.iter().take_while(|&id| *id != entry.id).filter(acts).count();
@@ -157,11 +170,11 @@ pub(super) fn prepare_for_run(Session { model, names, .. }: &mut Session) -> Res
 }
 
 fn add_recorder(session: &mut Session, [id, name, style]: [String; 3], make: MakeRecorder) -> Result<()> {
-    check_style(session, &id, &style)?;
+    session.check_style(&id, &style)?;
     let (group, recorder) = (session.model.group(&name)?, make(session, &id, &name)?);
-    note_order(session, &id);
+    session.note_order(&id);
     session.names.set_average(&id, Some(recorder.reading()));
-    let place = place_of_recorder(session, &id);
+    let place = session.place_of_recorder(&id);
     let entry = RecorderEntry { id, style, group, precedes: None, fixes_before: 0, recorder };
     match place {
         Some(place) => session.model.outputs.recorders[place] = entry,
@@ -172,14 +185,18 @@ fn add_recorder(session: &mut Session, [id, name, style]: [String; 3], make: Mak
 
 pub(super) fn unfix(args: &mut Args<'_>) -> Result<Action> {
     let id = args.text("a fix's id")?;
-    plain(move |session| {
-        session.model.fix_order.retain(|known| *known != id);
-        let Some(place) = place_of_recorder(session, &id) else {
-            return session.model.driver()?.remove_fix(&id);
-        };
-        session.model.outputs.recorders.remove(place);
-        session.names.set_average(&id, None);
-        Ok(())
+    awaiting(async move |session| {
+        // A dynamic group keeps the members that it has.
+        if session
+            .model
+            .driver()?
+            .fixes()
+            .iter()
+            .any(|entry| entry.id == id && entry.fix.fills_group().is_some())
+        {
+            session.sync().await?;
+        }
+        session.remove_fix(&id)
     })
 }
 
@@ -193,26 +210,47 @@ pub(in crate::script) fn check_has_energy(id: &str, style: &str) -> Result<()> {
         .help("the energy of thermostats and barostats is in the thermo keywords ecouple and econserve"))
 }
 
+fn set_temperature(session: &mut Session, id: &str, compute: String) -> Result<()> {
+    let (thermometer, entry): (Thermometer, _) =
+        (session.names.temperature(&compute)?, session.model.driver()?.fix_mut(id)?);
+    let own = entry.fix.thermometer().ok_or_else(|| error!("fix {id} has no temperature to change"))?;
+    entry.temperature = Some((compute.clone(), thermometer.group));
+    *own = thermometer;
+    // As in LAMMPS, its pressure follows.
+    let own = Some(format!("{id}_press")).filter(|name| session.model.own_computes.contains_key(name));
+    own.map_or(Ok(()), |name| {
+        session.names.define_compute(
+            name,
+            Arc::new(Pressure { temperature: Some(compute), ..Pressure::OF_THERMO }),
+            None,
+        )
+    })
+}
+
 pub(super) fn fix_modify(args: &mut Args<'_>) -> Result<Action> {
-    let (id, mut compute, mut energy) = (args.text("a fix's id")?, None, None);
-    while let Some(keyword) = args.keyword(&["temp", "energy"])? {
+    let (id, mut temperature, mut pressure, mut energy, mut virial) =
+        (args.text("a fix's id")?, None, None, None, None);
+    while let Some(keyword) = args.keyword(&["temp", "press", "energy", "virial"])? {
         match keyword {
-            "temp" => compute = Some(args.text("a compute's id")?),
-            _ => energy = Some(args.flag(keyword)?),
+            "temp" => temperature = Some(args.text("a compute's id")?),
+            "press" => pressure = Some(args.text("a compute's id")?),
+            "energy" => energy = Some(args.flag(keyword)?),
+            _ => virial = Some(args.flag(keyword)?),
         }
     }
     plain(move |session| {
-        let thermometer = compute.as_ref().map(|id| session.names.temperature(id)).transpose()?;
+        temperature.map_or(Ok(()), |compute| set_temperature(session, &id, compute))?;
+        pressure.iter().try_for_each(|compute| session.names.pressure(compute).map(drop))?;
         let entry = session.model.driver()?.fix_mut(&id)?;
-        if let Some(thermometer) = thermometer {
-            *entry.fix.thermometer().ok_or_else(|| error!("fix {id} has no temperature to change"))? =
-                thermometer;
-            entry.temperature = compute.map(|id| (id, thermometer.group));
-        }
+        ensure!(pressure.is_none() || entry.fix.pressure().is_some(), "fix {id} has no pressure to change");
+        let has_virial = FixStyle::named(&entry.style).is_some_and(|style| style.virial.is_some());
+        ensure!(has_virial || virial != Some(true), "fix {id} has no virial");
         if energy == Some(true) {
             check_has_energy(&id, &entry.style)?;
         }
-        entry.counts_energy = energy.unwrap_or(entry.counts_energy);
-        Ok(())
+        entry.pressure = pressure.or(entry.pressure.take());
+        (entry.counts_energy, entry.counts_virial) =
+            (energy.unwrap_or(entry.counts_energy), virial.unwrap_or(entry.counts_virial));
+        session.follow_fixes()
     })
 }

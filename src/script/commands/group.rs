@@ -1,9 +1,11 @@
 //! `group`.
 
+use crate::dynamics::FixEntry;
+use crate::dynamics::fixes::Regroup;
 use crate::error::{Result, ensure, error};
 use crate::expr::Expr;
-use crate::script::args::{Args, refuse_type_label};
-use crate::script::{Action, Session, awaiting};
+use crate::script::args::Args;
+use crate::script::{Action, Session, awaiting, with_atoms};
 use crate::system::{Atom, Group, MAX_ID};
 use crate::text::integer;
 
@@ -21,7 +23,7 @@ enum Selection {
 }
 
 /// A comparison, `<> LOW HIGH`, or a list of `N`, `FIRST:LAST` and `FIRST:LAST:STRIDE`.
-fn numbers(args: &mut Args<'_>) -> Result<Box<dyn Fn(u32) -> bool>> {
+fn numbers(args: &mut Args<'_>, takes_labels: bool) -> Result<Box<dyn Fn(u32) -> bool>> {
     let comparisons = [
         ("<", u32::lt as fn(&u32, &u32) -> bool),
         ("<=", u32::le),
@@ -39,7 +41,7 @@ fn numbers(args: &mut Args<'_>) -> Result<Box<dyn Fn(u32) -> bool>> {
             args.integer("the lower bound", 0..=u32::MAX)?..=args.integer("the upper bound", 0..=u32::MAX)?;
         return Ok(Box::new(move |number| range.contains(&number)));
     }
-    let sequence = |word: &String| match word
+    let sequence = |word: &str| match word
         .split(':')
         .map(|part| integer(part, "a number in the list", 0..=MAX_ID))
         .collect::<Result<Vec<_>>>()?[..]
@@ -49,7 +51,16 @@ fn numbers(args: &mut Args<'_>) -> Result<Box<dyn Fn(u32) -> bool>> {
         [first, last, stride] if stride > 0 => Ok((first..=last, stride)),
         _ => Err(error!("`{word}` is not N, FIRST:LAST or FIRST:LAST:STRIDE").about(word)),
     };
-    let sequences = args.texts("a number")?.iter().map(sequence).collect::<Result<Vec<_>>>()?;
+    let mut sequences = Vec::new();
+    while sequences.is_empty() || args.peek().is_some() {
+        let labelled = if takes_labels { args.label()? } else { None };
+        sequences.push(
+            labelled.map_or_else(
+                || sequence(args.word("a number")?),
+                |kind| Ok((kind as u32..=kind as u32, 1)),
+            )?,
+        );
+    }
     Ok(Box::new(move |number| {
         sequences
             .iter()
@@ -72,15 +83,20 @@ pub(super) fn group(args: &mut Args<'_>) -> Result<Action> {
         "empty",
         "clear",
         "delete",
+        "dynamic",
+        "static",
     ];
     let selection = match args.one_of("group style", &styles)? {
         "region" => Selection::Region(args.text("a region")?),
-        "type" => Selection::Numbers(
-            |atom| atom.kind + 1,
-            refuse_type_label(args.peek()).and_then(|()| numbers(args))?,
-        ),
-        "id" => Selection::Numbers(|atom| atom.id, numbers(args)?),
-        "molecule" => Selection::Numbers(|atom| atom.molecule, numbers(args)?),
+        "type" => Selection::Numbers(|atom| atom.kind + 1, numbers(args, true)?),
+        "dynamic" => return dynamic(name, args),
+        "static" => {
+            return with_atoms(move |session| {
+                session.model.group(&name).and_then(|_| make_static(session, &name))
+            });
+        }
+        "id" => Selection::Numbers(|atom| atom.id, numbers(args, false)?),
+        "molecule" => Selection::Numbers(|atom| atom.molecule, numbers(args, false)?),
         "variable" => Selection::Variable(args.id("a variable's name")?),
         "union" => Selection::Groups(|is_in| is_in.contains(&true), args.texts("a group")?),
         "intersect" => Selection::Groups(|is_in| !is_in.contains(&false), args.texts("a group")?),
@@ -91,15 +107,22 @@ pub(super) fn group(args: &mut Args<'_>) -> Result<Action> {
     };
     awaiting(async move |session| {
         session.sync().await?;
+        let is_dynamic = session.names.surroundings.dynamic_groups.contains(&name);
+        ensure!(
+            !is_dynamic || matches!(selection, Selection::Delete | Selection::Clear),
+            "group {name} is dynamic: make it `static` first"
+        );
+        let region =
+            if let Selection::Region(id) = &selection { Some(session.region(id).await?) } else { None };
         let atoms = &session.model.system()?.atoms;
         let mut excluded = 0;
         let chosen: Vec<bool> = match selection {
             Selection::Clear | Selection::Delete => {
                 return empty(session, &name, matches!(selection, Selection::Delete));
             }
-            Selection::Region(id) => session
-                .region(&id)
-                .map(|region| atoms.iter().map(|atom| region.contains(atom.position)).collect())?,
+            Selection::Region(_) => {
+                atoms.iter().map(|atom| region.iter().all(|region| region.contains(atom.position))).collect()
+            }
             Selection::Numbers(number, passes) => atoms.iter().map(|atom| passes(number(atom))).collect(),
             Selection::Groups(rule, names) => {
                 let groups =
@@ -139,6 +162,39 @@ pub(super) fn group(args: &mut Args<'_>) -> Result<Action> {
     })
 }
 
+/// The id of the fix that fills a dynamic group, as in LAMMPS.
+fn filler(name: &str) -> String {
+    format!("GROUP_{name}")
+}
+
+fn dynamic(name: String, args: &mut Args<'_>) -> Result<Action> {
+    let (parent, mut region, mut formula, mut every) =
+        (args.text("a parent group")?, None, Expr::Number(1.0), 1);
+    while let Some(keyword) = args.keyword(&["region", "var", "every"])? {
+        match keyword {
+            "region" => region = Some(args.text("a region")?),
+            "var" => formula = Expr::variable(&args.id("a variable's name")?),
+            _ => every = args.integer("the interval", 1..=i64::MAX)?,
+        }
+    }
+    ensure!(name != "all" && name != parent, "a dynamic group cannot be `all`, or its own parent");
+    with_atoms(move |session| {
+        let parent = session.model.group(&parent)?;
+        let group = session.model.edit()?.groups.find_or_add(&name)?;
+        let fix = Box::new(Regroup { group, parent, region, formula, every });
+        session.add_fix(FixEntry::new(&filler(&name), "GROUP", parent, fix))?;
+        session.log.line(&format!("dynamic group {name} defined"))
+    })
+}
+
+fn make_static(session: &mut Session, name: &str) -> Result<()> {
+    if session.names.surroundings.dynamic_groups.contains(name) {
+        session.remove_fix(&filler(name))
+    } else {
+        Ok(())
+    }
+}
+
 fn empty(session: &mut Session, name: &str, delete: bool) -> Result<()> {
     let Session { model, names, .. } = session;
     let group = model.group(name)?;
@@ -156,7 +212,14 @@ fn empty(session: &mut Session, name: &str, delete: bool) -> Result<()> {
     {
         return Err(error!("group {name} cannot be deleted while {what} {id} uses it"));
     }
-    let system = model.edit()?;
+    ensure!(
+        !delete || model.system()?.exclusions.iter().all(|exclusion| exclusion.groups() & group.0 == 0),
+        "group {name} cannot be deleted while `neigh_modify exclude` uses it"
+    );
+    if delete {
+        make_static(session, name)?;
+    }
+    let system = session.model.edit()?;
     system.atoms.iter_mut().for_each(|atom| atom.groups &= !group.0);
     if delete {
         system.groups.remove(group);

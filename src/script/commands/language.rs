@@ -1,50 +1,10 @@
-//! Commands of the language itself: variables, printing and the log.
+//! Commands of the language itself: printing, the log and folders.
 
-use crate::error::{Result, ensure, error};
-use crate::expr::Variable;
+use crate::error::{Result, error};
 use crate::output::Echo;
 use crate::script::args::Args;
-use crate::script::session::formula;
 use crate::script::{Action, awaiting, plain};
-use crate::text::{Format, Output};
-
-pub(super) fn variable(args: &mut Args<'_>) -> Result<Action> {
-    let name = args.id("a variable's name")?;
-    let variable = match args.one_of(
-        "variable style",
-        &["equal", "atom", "index", "loop", "string", "format", "getenv", "delete"],
-    )? {
-        "equal" => Variable::Equal(formula(&args.texts("a formula")?.join(" "))?),
-        "atom" => Variable::Atom(formula(&args.texts("a formula")?.join(" "))?),
-        "index" => Variable::Index(args.texts("a value")?.into()),
-        "format" => Variable::Format(args.id("a variable's name")?, Format::parse(args.word("a format")?)?),
-        "loop" => {
-            let (mut current, mut last) = (1, args.integer("the loop's end", 0..=u64::MAX - 1)?);
-            if args.peek().is_some_and(|word| word != "pad") {
-                (current, last) = (last, args.integer("the loop's end", last..=u64::MAX - 1)?);
-            }
-            ensure!(current <= last, "a loop needs at least one value");
-            Variable::Loop { current, last, width: if args.take("pad") { last.to_string().len() } else { 0 } }
-        }
-        "delete" => {
-            return plain(move |session| {
-                session.names.variables.delete(&name);
-                Ok(())
-            });
-        }
-        style => {
-            let text = args.text("a text")?;
-            return awaiting(async move |session| {
-                let text = match style {
-                    "getenv" => session.files.environment(&text).unwrap_or_default(),
-                    _ => session.substitute(&text).await?,
-                };
-                session.names.variables.define(&name, Variable::String(text))
-            });
-        }
-    };
-    plain(move |session| session.names.variables.define(&name, variable))
-}
+use crate::text::Output;
 
 pub(super) fn shell(args: &mut Args<'_>) -> Result<Action> {
     let command = args

@@ -94,7 +94,10 @@ pub(super) fn minimize(args: &mut Args<'_>) -> Result<Action> {
         evaluations: args.integer("the most evaluations", 0..=u64::MAX)?,
     };
     awaiting(async move |session| {
-        super::structure_computes::freeze_new_chunks(session).await?;
+        if session.names.surroundings.is_out_of_time() {
+            return Ok(());
+        }
+        super::run::prepare(session, true).await?;
         let Session { model, log, names, files, gpu, .. } = &mut *session;
         let driver = model.driver.as_mut().ok_or_else(no_box)?;
         let span = [driver.step(), driver.step().saturating_add(goal.iterations as i64)];
@@ -102,11 +105,13 @@ pub(super) fn minimize(args: &mut Args<'_>) -> Result<Action> {
         let volume_changes = driver.fixes().iter().any(|entry| entry.fix.relaxes_cell().is_some());
         let mut reporter =
             Reporter::new(&mut model.outputs, log, scope, driver.system(), clock, volume_changes)?;
+        reporter.start_recorders(driver.system(), volume_changes, true)?;
         let outcome = driver.minimize(gpu, scope, clock, model.minimizer, goal, &mut reporter).await?;
+        let ending = reporter.ending();
         reporter.finish_minimization(&outcome)?;
-        if model.minimum.insert(outcome).reason == Stop::Interrupted {
+        if model.minimum.insert(outcome).reason == Stop::Interrupted && session.remote.wants_to_stop() {
             return Err(session.stop("during this minimisation", String::new()).await);
         }
-        Ok(())
+        super::run::conclude(session, ending)
     })
 }

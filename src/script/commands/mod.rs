@@ -8,24 +8,32 @@ mod create;
 mod dump;
 mod edit;
 mod fix;
+mod fix_styles;
 mod flow;
 mod group;
+mod housekeeping;
 mod language;
 mod minimize;
 mod pair;
+mod read_data;
+mod read_dump;
 mod recorders;
 mod region;
 mod restart;
 mod run;
+mod set;
 mod setup;
 mod structure;
 mod structure_computes;
 mod thermo;
+mod variable;
 mod velocity;
 
 pub(super) use dump::{check_switch, style_named};
-pub(super) use fix::{FixStyle, check_has_energy};
+pub(super) use fix::check_has_energy;
+pub(super) use fix_styles::FixStyle;
 pub(super) use flow::branches;
+pub(super) use variable::vector_parts;
 
 use super::args::Args;
 use super::{Action, plain};
@@ -45,6 +53,7 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("comm_modify", no_effect),
     ("comm_style", no_effect),
     ("compute", compute::compute),
+    ("compute_modify", compute::compute_modify),
     ("create_atoms", create::create_atoms),
     ("create_box", structure::create_box),
     ("delete_atoms", edit::delete_atoms),
@@ -58,8 +67,10 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("group", group::group),
     ("if", flow::branch),
     ("include", flow::include),
+    ("info", housekeeping::info),
     ("jump", flow::jump),
     ("label", flow::label),
+    ("labelmap", setup::labelmap),
     ("lattice", structure::lattice),
     ("log", language::log),
     ("mass", setup::mass),
@@ -77,35 +88,51 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("print", language::print),
     ("processors", no_effect),
     ("quit", flow::quit),
-    ("read_data", structure::read_data),
+    ("read_data", read_data::read_data),
+    ("read_dump", read_dump::read_dump),
     ("read_restart", restart::read_restart),
     ("region", region::region),
     ("replicate", structure::replicate),
+    ("rerun", read_dump::rerun),
+    ("reset_atoms", edit::reset_atoms),
+    ("reset_ids", edit::reset_ids),
     ("reset_timestep", run::reset_timestep),
     ("restart", restart::restart),
     ("run", run::run),
-    ("set", edit::set),
+    ("run_style", housekeeping::run_style),
+    ("set", set::set),
     ("shell", language::shell),
     ("suffix", no_effect),
     ("thermo", thermo::thermo),
     ("thermo_modify", thermo::thermo_modify),
     ("thermo_style", thermo::thermo_style),
+    ("timer", housekeeping::timer),
     ("timestep", run::timestep),
     ("uncompute", compute::uncompute),
     ("undump", dump::undump),
     ("unfix", fix::unfix),
     ("units", setup::units),
-    ("variable", language::variable),
+    ("variable", variable::variable),
     ("velocity", velocity::velocity),
     ("write_data", structure::write_data),
     ("write_dump", dump::write_dump),
     ("write_restart", restart::write_restart),
 ];
 
-/// Parses a command's words, if it has any.
-pub(super) fn parse(words: &[&str]) -> Result<Option<Action>> {
+/// For the function `is_available`.
+pub(super) fn is_available(category: &str, name: &str) -> bool {
+    match category {
+        "command" => COMMANDS.iter().any(|(known, _)| *known == name),
+        "compute" => compute::is_style(name),
+        "fix" => FixStyle::named(name).is_some(),
+        _ => crate::potential::PairSettings::has_style(name),
+    }
+}
+
+/// Parses a command's words, if it has any, given the atom types' labels if those are known.
+pub(super) fn parse(words: &[&str], labels: Option<&[String]>) -> Result<Option<Action>> {
     let Some((&name, rest)) = words.split_first() else { return Ok(None) };
-    let (parser, mut args) = (choose(name, "command", COMMANDS)?, Args::new(name, rest));
+    let (parser, mut args) = (choose(name, "command", COMMANDS)?, Args::new(name, rest).with_labels(labels));
     let action = parser(&mut args);
     args.finish(action).map(Some)
 }

@@ -2,7 +2,7 @@
 
 use crate::error::{Result, ensure, error, unsupported};
 use crate::potential::{Context, Mixing, PairSettings};
-use crate::script::args::{Args, refuse_type_label};
+use crate::script::args::Args;
 use crate::script::{Action, Session, with_atoms};
 
 fn borrowed(words: &[String]) -> Vec<&str> {
@@ -10,6 +10,17 @@ fn borrowed(words: &[String]) -> Vec<&str> {
 }
 
 pub(super) fn pair_style(args: &mut Args<'_>) -> Result<Action> {
+    if args.take("none") {
+        return with_atoms(|session| {
+            (session.model.pair, session.model.needs_pair_style) = (None, false);
+            (
+                session.names.saved_pair_style,
+                session.names.term_names,
+                session.names.surroundings.is_pairwise,
+            ) = (None, Vec::new(), None);
+            if session.model.driver.is_some() { session.do_without_pair_style() } else { Ok(()) }
+        });
+    }
     let settings = PairSettings::new(args.rest())?;
     with_atoms(move |session| {
         session.model.pair = Some(settings.after(session.model.pair.take())?);
@@ -18,9 +29,16 @@ pub(super) fn pair_style(args: &mut Args<'_>) -> Result<Action> {
 }
 
 pub(super) fn pair_coeff(args: &mut Args<'_>) -> Result<Action> {
-    let words: Vec<_> = args.rest().iter().map(|&word| word.to_owned()).collect();
+    let mut words = Vec::new();
+    while words.len() < 2
+        && let Some(word) =
+            args.label()?.map(|kind| kind.to_string()).or_else(|| args.optional().map(str::to_owned))
+    {
+        words.push(word);
+    }
+    words.extend(args.rest().iter().map(|&word| word.to_owned()));
     ensure!(words.len() >= 2, "`pair_coeff` needs two atom types and their coefficients");
-    words[..2].iter().try_for_each(|word| refuse_type_label(Some(word)))?;
+
     with_atoms(move |session| session.add_coefficients(&words).and_then(|()| session.renew_potential()))
 }
 
@@ -74,8 +92,21 @@ impl Session {
     pub(super) fn renew_potential(&mut self) -> Result<()> {
         let (Some(pair), Some(driver)) = (&self.model.pair, &mut self.model.driver) else { return Ok(()) };
         let field = pair.force_field(driver.system().types());
+        self.names.surroundings.is_pairwise = Some(pair.is_pairwise());
         self.names.cutoff = field.as_ref().ok().map(|field| field.cutoff());
         (self.names.saved_pair_style, self.names.term_names) = (pair.saved(), pair.term_names());
+        driver.set_force_field(field);
+        Ok(())
+    }
+
+    /// Has the atoms exert no force on each other. The system must be in sync.
+    pub(super) fn do_without_pair_style(&mut self) -> Result<()> {
+        let driver = self.model.driver()?;
+        let field = PairSettings::without_forces(&mut Context::new(
+            &*self.files,
+            driver.system().units,
+            driver.system().types(),
+        ));
         driver.set_force_field(field);
         Ok(())
     }

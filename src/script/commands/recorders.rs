@@ -1,12 +1,12 @@
-//! The fixes that only record: `ave/time`, `ave/chunk`, `ave/correlate` and `print`.
+//! The fixes that only record: `ave/time`, `ave/chunk`, `ave/correlate`, `print` and `halt`.
 
 use super::columns::{Wanted, Word, formulas, is_reference, shape};
 use crate::error::{Result, ensure, error};
 use crate::expr::Expr;
 use crate::output::Column;
 use crate::output::recorders::{
-    Correlation, LedgerSettings, Memory, Norm, Pairing, Piece, Print, Profile, ProfileSettings, Profiled,
-    Recorder, TimeAverage, Windows,
+    Correlation, Ending, Halt, LedgerSettings, Memory, Norm, Pairing, Piece, Print, Profile, ProfileSettings,
+    Profiled, Recorder, TimeAverage, Windows,
 };
 use crate::script::Session;
 use crate::script::args::Args;
@@ -201,7 +201,7 @@ pub(super) fn profile(args: &mut Args<'_>) -> Result<MakeRecorder> {
     let (windows, compute) = (windows(args)?, args.text("a `chunk/atom`'s id")?);
     ensure!(!is_reference(&compute), "name the `chunk/atom` compute by its id alone, without c_");
     let words = Word::parse_several(args, "a value, such as temp, vx or c_ID", named)?;
-    let (mut norm, mut bias, mut freedom) = (Norm::All, None, [3.0, 0.0]);
+    let (mut norm, mut bias, mut freedom) = (Norm::All, None, [None; 2]);
     let common = Common::parse(args, &["norm", "bias", "adof", "cdof"], |keyword, args| {
         match keyword {
             "norm" => {
@@ -209,7 +209,7 @@ pub(super) fn profile(args: &mut Args<'_>) -> Result<MakeRecorder> {
                     .choice("norm", &[("all", Norm::All), ("sample", Norm::Sample), ("none", Norm::None)])?
             }
             "bias" => bias = Some(args.text("a temperature's id")?),
-            _ => freedom[usize::from(keyword == "cdof")] = args.number("the degrees of freedom")?,
+            _ => freedom[usize::from(keyword == "cdof")] = Some(args.number("the degrees of freedom")?),
         }
         Ok(())
     })?;
@@ -233,7 +233,10 @@ pub(super) fn profile(args: &mut Args<'_>) -> Result<MakeRecorder> {
             values,
             norm,
             bias,
-            freedom,
+            freedom: [
+                freedom[0].unwrap_or(session.names.surroundings.dimension as f64),
+                freedom[1].unwrap_or(0.0),
+            ],
         };
         Ok(Box::new(Profile::new(common.open(session, windows, &heading)?, settings)))
     }))
@@ -263,5 +266,39 @@ pub(super) fn print(args: &mut Args<'_>) -> Result<MakeRecorder> {
     Ok(Box::new(move |session, id, _| {
         let ledger = ledger.open(&*session.files, &[format!("# Fix print output for fix {id}")])?;
         Ok(Box::new(Print { timetable, pieces, ledger, shown }))
+    }))
+}
+
+pub(super) fn halt(args: &mut Args<'_>) -> Result<MakeRecorder> {
+    let every = args.integer("the interval", 1..=i64::MAX)?;
+    let value = match args.peek().and_then(|word| word.strip_prefix("v_")) {
+        Some(_) => args.value("the value to watch")?,
+        None => args.one_of("value to watch (or v_name)", &["tlimit"]).map(|_| Expr::name("cpu"))?,
+    };
+    let comparison =
+        (args.one_of("comparison", &["<", "<=", ">", ">=", "==", "!=", "|^"])?, args.number("the limit")?);
+    let (mut ending, mut says_so) = (Ending::Soft, true);
+    while let Some(keyword) = args.keyword(&["error", "message"])? {
+        match keyword {
+            "error" => {
+                ending = args.choice(
+                    "value of `error`",
+                    &[("hard", Ending::Hard), ("soft", Ending::Soft), ("continue", Ending::Continue)],
+                )?
+            }
+            _ => says_so = args.flag(keyword)?,
+        }
+    }
+    Ok(Box::new(move |_, id, _| {
+        Ok(Box::new(Halt { id: id.to_owned(), every, value, comparison, ending, says_so, is_met: false }))
+    }))
+}
+
+/// `fix balance` only steers LAMMPS's own parallelism, so it is a `fix print` that is never due.
+pub(super) fn balance(args: &mut Args<'_>) -> Result<MakeRecorder> {
+    args.rest();
+    Ok(Box::new(|session, _, _| {
+        let ledger = LedgerSettings::default().open(&*session.files, &[])?;
+        Ok(Box::new(Print { timetable: Default::default(), pieces: Vec::new(), ledger, shown: false }))
     }))
 }

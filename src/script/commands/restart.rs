@@ -40,6 +40,8 @@ pub(super) fn write_restart(args: &mut Args<'_>) -> Result<Action> {
 
 pub(super) fn read_restart(args: &mut Args<'_>) -> Result<Action> {
     let pattern = path(args)?;
+    // Atoms are always wrapped into the box.
+    args.keyword(&["remap", "noremap"])?;
     awaiting(async move |session| {
         let model = &mut session.model;
         model.check_no_box()?;
@@ -48,6 +50,7 @@ pub(super) fn read_restart(args: &mut Args<'_>) -> Result<Action> {
         session.log.line(&format!("Reading restart file {path}, at step {} ...", checkpoint.step))?;
         model.settings.units = checkpoint.system.units;
         let pair_style = checkpoint.pair_style.take();
+        model.needs_pair_style = pair_style.is_none();
         session.adopt(Driver::resume(checkpoint));
         session.restore_pair_style(pair_style.unwrap_or_default()).await?;
         report_size(session)

@@ -3,11 +3,12 @@
 use crate::driver::Driver;
 use crate::error::{Result, ensure, error};
 use crate::measure::Scope;
-use crate::output::Reporter;
+use crate::output::recorders::Ending;
+use crate::output::{Lost, Reporter};
 use crate::script::args::Args;
 use crate::script::session::no_box;
 use crate::script::{Action, Session, awaiting, plain};
-use crate::system::Atom;
+use crate::system::{Atom, Leaving};
 
 pub(super) fn timestep(args: &mut Args<'_>) -> Result<Action> {
     let timestep = args.positive("the timestep")?;
@@ -23,62 +24,109 @@ pub(super) fn timestep(args: &mut Args<'_>) -> Result<Action> {
 pub(super) fn reset_timestep(args: &mut Args<'_>) -> Result<Action> {
     let step = args.integer("the step", 0..=i64::MAX)?;
     let time = args.take("time").then(|| args.number("the time")).transpose()?;
-    plain(move |session| {
-        let model = &mut session.model;
-        model.first_step = step;
-        model.outputs.dumps.iter_mut().for_each(|(_, dump)| dump.forget_steps());
-        if let Some(driver) = &mut model.driver {
-            driver.reset_step(step, time);
-        }
-        Ok(())
-    })
+    plain(move |session| session.reset_step(step, time))
+}
+
+/// What a run and a minimisation do first.
+pub(super) async fn prepare(session: &mut Session, minimizes: bool) -> Result<()> {
+    super::fix::prepare_for_run(session)?;
+    super::structure_computes::freeze_new_chunks(session).await?;
+    let Session { model, flow, .. } = &mut *session;
+    // A typed call that lacks a potential is more likely a mistake.
+    let is_idle = model.pair.is_none() && !model.needs_pair_style && flow.place().is_some();
+    let leaving = match model.outputs.thermo.lost {
+        Lost::Error => Leaving::Fails,
+        _ if minimizes => Leaving::Stays,
+        _ => Leaving::IsDropped,
+    };
+    model.driver()?.set_leaving(leaving);
+    if is_idle && !model.driver()?.has_force_field() {
+        session.log.warn("there is no pair style, so the atoms exert no forces on each other")?;
+        session.do_without_pair_style()?;
+    }
+    let has_stresses = session.names.computes.values().any(|compute| compute.as_stress().is_some());
+    if has_stresses && session.names.surroundings.has_virial_of_fixes {
+        session.log.warn("the stress of each atom lacks the virial of fixes, which only the pressure has")?;
+    }
+    Ok(())
+}
+
+/// What they do last, given what a fix that has ended them asks for.
+pub(super) fn conclude(session: &mut Session, ending: Option<Ending>) -> Result<()> {
+    if ending.is_none() && session.names.surroundings.is_out_of_time() {
+        session.log.warn("Wall time limit reached: later runs are skipped, until `timer timeout off`")?;
+    }
+    if ending == Some(Ending::Soft) {
+        session.names.surroundings.deadline = Some(web_time::Instant::now());
+    }
+    Ok(())
+}
+
+/// Runs up to a step, and says whether it has got there.
+async fn run_part(session: &mut Session, last: i64, ramp: [i64; 2], summary: bool) -> Result<bool> {
+    prepare(session, false).await?;
+    let Session { model, log, names, files, gpu, .. } = &mut *session;
+    let driver = model.driver.as_mut().ok_or_else(no_box)?;
+    if let Some(warning) = integration_warning(driver).filter(|_| driver.step() < last) {
+        log.warn(warning)?;
+    }
+    let (scope, clock) = (Scope::new(names, &**files), driver.clock_for(last, ramp));
+    let volume_changes = driver.fixes().iter().any(|entry| entry.fix.changes_cell().contains(&true));
+    let mut reporter = Reporter::new(&mut model.outputs, log, scope, driver.system(), clock, volume_changes)?;
+    reporter.start_recorders(driver.system(), volume_changes, false)?;
+    let statistics = driver.run(gpu, scope, clock, &mut reporter).await?;
+    let (ending, is_short) = (reporter.ending(), driver.step() < last);
+    reporter
+        .finish_run(driver.engine().filter(|_| summary).map(|engine| (statistics, engine.lists().skin)))?;
+    if is_short && session.remote.wants_to_stop() {
+        let resume = format!(", as `run {last} upto start {} stop {}`", ramp[0], ramp[1]);
+        return Err(session.stop("during this run", resume).await);
+    }
+    conclude(session, ending).map(|()| ending.is_none() && !is_short)
 }
 
 pub(super) fn run(args: &mut Args<'_>) -> Result<Action> {
     let steps = args.integer("the number of steps", 0..=i64::MAX)?;
-    let (mut upto, mut start, mut stop, mut summary) = (false, None, None, true);
-    while let Some(keyword) = args.keyword(&["upto", "start", "stop", "pre", "post"])? {
+    let (mut upto, mut start, mut stop, mut summary, mut every, mut between) =
+        (false, None, None, true, i64::MAX, Vec::new());
+    while let Some(keyword) = args.keyword(&["upto", "start", "stop", "pre", "post", "every"])? {
         match keyword {
             "upto" => upto = true,
             "start" => start = Some(args.integer("the ramp's first step", 0..=i64::MAX)?),
             "stop" => stop = Some(args.integer("the ramp's last step", 0..=i64::MAX)?),
             "post" => summary = args.flag(keyword)?,
+            "every" => {
+                (every, between) =
+                    (args.integer("the interval", 1..=i64::MAX)?, args.texts("a command, or NULL")?)
+            }
             // A run sets up only what has changed.
             _ => drop(args.flag(keyword)?),
         }
     }
+    between.retain(|command| command != "NULL");
     awaiting(async move |session| {
-        super::fix::prepare_for_run(session)?;
-        super::structure_computes::freeze_new_chunks(session).await?;
-        let Session { model, log, names, files, gpu, .. } = &mut *session;
-        let driver = model.driver.as_mut().ok_or_else(no_box)?;
-        let first = driver.step();
+        let first = session.model.driver()?.step();
         let last = if upto {
             steps
         } else {
             first.checked_add(steps).ok_or_else(|| error!("the step number would pass {}", i64::MAX))?
         };
-        let ramp = [start.unwrap_or(first), stop.unwrap_or(last)];
         ensure!(first <= last, "the run cannot go up to step {last}: it is at step {first} already");
-        ensure!(
-            ramp[0] <= first && last <= ramp[1],
-            "`start` and `stop` must enclose the run's steps, {first} to {last}"
-        );
-        if let Some(warning) = integration_warning(driver).filter(|_| first < last) {
-            log.warn(warning)?;
-        }
-        let (scope, clock) = (Scope::new(names, &**files), driver.clock_for(last, ramp));
-        let volume_changes = driver.fixes().iter().any(|entry| entry.fix.changes_cell().contains(&true));
-        let mut reporter =
-            Reporter::new(&mut model.outputs, log, scope, driver.system(), clock, volume_changes)?;
-        reporter.start_recorders(driver.system(), volume_changes)?;
-        let statistics = driver.run(gpu, scope, clock, &mut reporter).await?;
-        reporter.finish_run(
-            driver.engine().filter(|_| summary).map(|engine| (statistics, engine.lists().skin)),
-        )?;
-        if driver.step() < last {
-            let resume = format!(", as `run {last} upto start {} stop {}`", ramp[0], ramp[1]);
-            return Err(session.stop("during this run", resume).await);
+        let mut left = last - first;
+        while !session.names.surroundings.is_out_of_time() {
+            let (first, steps) = (session.model.driver()?.step(), left.min(every));
+            let last = first.saturating_add(steps);
+            let ramp = [start.unwrap_or(first), stop.unwrap_or(last)];
+            left -= steps;
+            ensure!(
+                ramp[0] <= first && stop.is_none_or(|stop| last.saturating_add(left) <= stop),
+                "`start` and `stop` must enclose the run's steps, {first} to {}",
+                last.saturating_add(left)
+            );
+            let is_whole = run_part(session, last, ramp, summary || (left == 0 && every < i64::MAX)).await?;
+            if !(session.run_inner(between.clone()).await? && is_whole && left > 0) {
+                break;
+            }
         }
         Ok(())
     })

@@ -139,7 +139,7 @@ pub(super) fn chunks(args: &mut Args<'_>) -> Result<MakeCompute> {
                 .chain([thickness])
                 .for_each(|length| *length *= scale[*axis]);
         }
-        region.iter().try_for_each(|id| session.region(id).map(drop))?;
+        region.iter().try_for_each(|id| session.check_region(id))?;
         let reduced = units == "reduced";
         let mut chunks = Chunks { group, region, layers, reduced, discard, frozen: None, assigned: None };
         chunks.layout(system.types(), &system.cell)?;

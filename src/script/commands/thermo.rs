@@ -3,7 +3,7 @@
 use super::columns::{Wanted, Word};
 use crate::error::Result;
 use crate::measure::Keyword;
-use crate::output::{Column, FormatChange, ThermoStyle};
+use crate::output::{Column, FormatChange, Lost, ThermoStyle};
 use crate::script::args::Args;
 use crate::script::{Action, plain};
 use crate::text::{Format, unknown};
@@ -35,7 +35,8 @@ pub(super) fn thermo_style(args: &mut Args<'_>) -> Result<Action> {
 }
 
 pub(super) fn thermo_modify(args: &mut Args<'_>) -> Result<Action> {
-    let (mut formats, mut per_atom, mut flush, mut temperature) = (Vec::new(), None, None, None);
+    let (mut formats, mut per_atom, mut flush, mut temperature, mut lost) =
+        (Vec::new(), None, None, None, None);
     while let Some(keyword) = args.keyword(&["format", "norm", "flush", "temp", "lost", "line"])? {
         match keyword {
             "format" => formats.push(format_change(args)?),
@@ -43,8 +44,10 @@ pub(super) fn thermo_modify(args: &mut Args<'_>) -> Result<Action> {
             "flush" => flush = Some(args.flag(keyword)?),
             "temp" => temperature = Some(args.text("a compute's id")?),
             "lost" => {
-                let help = "an atom that leaves through a fixed face always stops the run; a boundary of s or m keeps it";
-                args.setting("way to handle lost atoms", &["error"], Some(help))?;
+                lost = Some(args.choice(
+                    "way to handle lost atoms",
+                    &[("error", Lost::Error), ("warn", Lost::Warn), ("ignore", Lost::Ignore)],
+                )?)
             }
             _ => args.setting("line style", &["one"], None)?,
         }
@@ -55,6 +58,7 @@ pub(super) fn thermo_modify(args: &mut Args<'_>) -> Result<Action> {
         }
         session.names.per_atom = per_atom.or(session.names.per_atom);
         let thermo = &mut session.model.outputs.thermo;
+        thermo.lost = lost.unwrap_or(thermo.lost);
         thermo.flush = flush.unwrap_or(thermo.flush);
         let columns = thermo.columns(false).len();
         formats.into_iter().try_for_each(|change| thermo.formats.change(change, columns))

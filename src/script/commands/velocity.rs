@@ -6,25 +6,39 @@ use super::edit::vectors;
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::script::args::Args;
-use crate::script::{Action, awaiting};
-use crate::system::Thermometer;
+use crate::script::{Action, Session, awaiting};
 use crate::system::velocity::{Creation, Deal};
+use crate::system::{Group, Motion, Ramp, Thermometer};
 
 enum Style {
     Create,
     Set(Box<[Option<Expr>; 3]>),
     Scale,
+    Ramp(Ramp),
     Zero { angular: bool },
+}
+
+/// Scales a group's velocities by the factor that would take a thermometer to a temperature.
+async fn scale_to(session: &mut Session, group: Group, target: f64, thermometer: &Thermometer) -> Result<()> {
+    let system = session.model.system()?;
+    system.check_masses()?;
+    let motion = match thermometer.bias.is_local() {
+        true => thermometer.motion(session.measured(thermometer.needs_in(&session.names)?).await?.view()?)?,
+        false => Motion::of(system, thermometer.group),
+    };
+    let system = session.model.edit()?;
+    system.scale_velocities(group, [thermometer.temperature(&motion, system), target])
 }
 
 pub(super) fn velocity(args: &mut Args<'_>) -> Result<Action> {
     let (group, mut creation) = (args.text("a group")?, Creation::new(0.0, 1));
-    let style = match args.one_of("style of `velocity`", &["create", "set", "scale", "zero"])? {
+    let style = match args.one_of("style of `velocity`", &["create", "set", "scale", "ramp", "zero"])? {
         "create" => {
             creation = Creation::new(args.non_negative("the temperature")?, args.seed()?);
             Style::Create
         }
         "set" => Style::Set(Box::new(args.components("a velocity", true)?)),
+        "ramp" => Style::Ramp(args.ramp("v")?),
         "scale" => {
             creation.temperature = args.non_negative("the temperature")?;
             Style::Scale
@@ -50,8 +64,8 @@ pub(super) fn velocity(args: &mut Args<'_>) -> Result<Action> {
     }
     awaiting(async move |session| {
         session.sync().await?;
-        creation.thermometer = compute.map(|id| session.names.temperature(&id)).transpose()?;
         let (group, system) = (session.model.group(&group)?, session.model.system()?);
+        let thermometer = compute.map_or(Ok(Thermometer::of(group)), |id| session.names.temperature(&id))?;
         let atoms = system.indices(group);
         let before: Vec<_> = atoms.iter().map(|&index| system.atoms[index].velocity).collect();
         let mut scale = session.model.scale(in_lattice_units);
@@ -64,16 +78,22 @@ pub(super) fn velocity(args: &mut Args<'_>) -> Result<Action> {
         let given = match &style {
             Style::Set(formulas) => vectors(session, formulas, &atoms, scale).await?,
             Style::Create => {
-                let system = session.model.edit()?;
-                system.create_velocities(group, creation)?;
+                let plain = if thermometer.bias.is_local() { &Thermometer::of(group) } else { &thermometer };
+                session.model.edit()?.create_velocities(group, creation, plain)?;
+                if thermometer.bias.is_local() {
+                    scale_to(session, group, creation.temperature, &thermometer).await?;
+                }
+                let system = session.model.system()?;
                 atoms.iter().map(|&index| system.atoms[index].velocity).collect()
             }
-            Style::Scale => {
-                return session.model.edit()?.scale_velocities(
-                    group,
-                    creation.temperature,
-                    creation.thermometer.unwrap_or(Thermometer::of(group)),
-                );
+            Style::Scale => return scale_to(session, group, creation.temperature, &thermometer).await,
+            Style::Ramp(ramp) => {
+                let velocity = |&index: &usize| {
+                    let mut velocity = DVec3::NAN;
+                    velocity[ramp.component] = ramp.scaled(scale).at(system.atoms[index].position);
+                    velocity
+                };
+                atoms.iter().map(velocity).collect()
             }
             Style::Zero { angular } => {
                 let system = session.model.edit()?;

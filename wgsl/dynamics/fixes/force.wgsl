@@ -6,13 +6,14 @@ fn set_force(chosen: vec3<bool>, force: vec3<f32>, reports: Reports) {
     check_force();
 }
 
-fn add_force_of_energy(force: vec3<f32>, energy: f32, reports: Reports) {
+fn add_force_of_energy(force: vec3<f32>, energy: f32, reports: Reports, virial: Reports) {
+    add_virial(virial, unwrapped(), force);
     report3(reports, 0u, atom.force);
     report(reports, 3u, energy);
     atom.force += force;
     check_force();
 }
 
-fn add_force(force: vec3<f32>, reports: Reports) {
-    add_force_of_energy(force, -dot(force, unwrapped()), reports);
+fn add_force(force: vec3<f32>, reports: Reports, virial: Reports) {
+    add_force_of_energy(force, -dot(force, unwrapped()), reports, virial);
 }

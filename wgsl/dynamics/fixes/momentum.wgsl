@@ -1,12 +1,13 @@
 // Removing a group's drift and spin.
 // Its structs are in src/dynamics/fixes/momentum.rs.
 
-// Sums m v and m v².
+// Sums m v, m v² and m.
 fn momentum_weigh(fix: Momentum, sums: Sums) {
     if is_in(fix.group) {
         let momentum = atom.atom_type.inertia * atom.velocity;
         add3_to(sums, 0u, momentum);
         add_to(sums, 3u, dot(momentum, atom.velocity));
+        add_to(sums, 4u, atom.atom_type.inertia);
     }
 }
 
@@ -14,10 +15,10 @@ fn momentum_weigh(fix: Momentum, sums: Sums) {
 fn momentum_weigh_spin(fix: Momentum, memory: MomentumMemory, sums: Sums) {
     if is_in(fix.group) {
         let arm = unwrapped() - memory.centre;
-        add3_to(sums, 4u, atom.atom_type.inertia * arm);
-        add3_to(sums, 7u, cross(arm, atom.atom_type.inertia * atom.velocity));
-        add3_to(sums, 10u, atom.atom_type.inertia * arm * arm);
-        add3_to(sums, 13u, atom.atom_type.inertia * arm.xxy * arm.yzz);
+        add3_to(sums, 5u, atom.atom_type.inertia * arm);
+        add3_to(sums, 8u, cross(arm, atom.atom_type.inertia * atom.velocity));
+        add3_to(sums, 11u, atom.atom_type.inertia * arm * arm);
+        add3_to(sums, 14u, atom.atom_type.inertia * arm.xxy * arm.yzz);
     }
 }
 
@@ -46,14 +47,15 @@ fn angular_velocity(second_moments: Upper, angular_momentum: vec3<f32>) -> vec3<
 
 fn momentum_find(fix: Momentum, memory: ptr<function, MomentumMemory>, angular: bool, rescale: bool, sums: Sums) {
     let momentum = sum3_of(sums, 0u);
-    let drift = fix.linear * momentum / fix.mass;
+    let mass = max(sum_of(sums, 4u), 1e-30);
+    let drift = fix.linear * momentum / mass;
     var removed = dot(momentum, drift);
     (*memory).drift = drift;
     if angular {
-        let moment = sum3_of(sums, 4u);
-        let shift = moment / fix.mass;
-        let angular_momentum = sum3_of(sums, 7u) - cross(shift, momentum);
-        (*memory).spin = angular_velocity(Upper(sum3_of(sums, 10u) - moment * shift, sum3_of(sums, 13u) - moment.xxy * shift.yzz), angular_momentum);
+        let moment = sum3_of(sums, 5u);
+        let shift = moment / mass;
+        let angular_momentum = sum3_of(sums, 8u) - cross(shift, momentum);
+        (*memory).spin = angular_velocity(Upper(sum3_of(sums, 11u) - moment * shift, sum3_of(sums, 14u) - moment.xxy * shift.yzz), angular_momentum);
         (*memory).centre += shift;
         removed += dot(angular_momentum, (*memory).spin);
     }

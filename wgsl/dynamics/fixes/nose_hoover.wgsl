@@ -4,7 +4,7 @@
 
 fn nose_hoover_initial(fix: NoseHoover, change: Upper, drift: vec3<f32>, half_strain: Upper) {
     if is_in(fix.group) {
-        nudge(upper_apply(change, thermal_velocity(fix.thermometer, drift)) * fix.thermometer.axes + atom.atom_type.half_kick * atom.force);
+        nudge(upper_apply(change, thermal_velocity(fix.thermometer, drift)) * fix.thermometer.axes + half_kick() * atom.force);
         let travel = this_system().timestep * atom.velocity;
         atom.travel += travel + upper_apply(half_strain, travel);
     }
@@ -12,7 +12,7 @@ fn nose_hoover_initial(fix: NoseHoover, change: Upper, drift: vec3<f32>, half_st
 
 fn nose_hoover_final(fix: NoseHoover, change: Upper, drift: vec3<f32>) {
     if is_in(fix.group) {
-        let kick = atom.atom_type.half_kick * atom.force;
+        let kick = half_kick() * atom.force;
         nudge(kick + upper_apply(change, thermal_velocity(fix.thermometer, drift - kick)) * fix.thermometer.axes);
     }
 }
@@ -21,6 +21,19 @@ fn nose_hoover_scale(fix: NoseHoover, by: f32, drift: vec3<f32>) {
     if is_in(fix.group) {
         nudge(by * thermal_velocity(fix.thermometer, drift));
     }
+}
+
+// The cell's strain, for an atom that follows the cell.
+fn strain_if_in(group: u32, strain: Upper) -> Upper {
+    return Upper(f32(is_in(group)) * strain.diagonal, f32(is_in(group)) * strain.shear);
+}
+
+// Half a step of the term that the SLLOD equations add (Evans and Morriss, Phys. Rev. A 30, 1528): the gradient of the flow,
+// times the thermal velocity.
+fn sllod_shear(fix: NoseHoover, bias: vec3<f32>) {
+    let span = this_system().upper.floor - this_system().lower.floor;
+    let in_box = to_words(thermal_velocity(fix.thermometer, bias)) * 0x1p-32f / span;
+    nudge(-0.5 * this_system().timestep * upper_apply(box_flow().rate, in_box));
 }
 
 // The rest is for one thread, so what counts is how many instructions it must fetch and wait for. The two chains are advanced
@@ -99,7 +112,7 @@ fn advance_chains(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, link
         piston += rate.shear * rate.shear / max(mobility.shear, vec3(1e-30));
     }
     let kinetic = vec2(sum_of_three((*memory).heat.kinetic.diagonal), sum_of_three(piston)) / energy;
-    let freedom = vec2(fix.thermometer.freedom, fix.piston_freedom);
+    let freedom = vec2(freedom_of(fix.thermometer, (*memory).heat), fix.piston_freedom);
     let frequency = select(vec2(1.0), vec2(fix.thermostat.frequency, fix.piston_bath.frequency), links > vec2(0u));
     let mass = vec2(1.0, (*memory).piston_energy / energy.y) / (frequency * frequency);
 
@@ -109,7 +122,7 @@ fn advance_chains(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, link
     for (var turn = 0u; turn < max(loops.x, loops.y); turn++) {
         let turning = vec2(turn) < loops;
         let duration = select(vec2(0.0), 0.5 * this_system().timestep / vec2<f32>(loops), turning);
-        let drag = select(vec2(0.0), vec2(fix.thermostat.drag, fix.piston_bath.drag), turning);
+        let drag = select(vec2(0.0), this_system().timestep * vec2(fix.thermostat.drag, fix.piston_bath.drag), turning);
         let chains = Chains(links, mass * vec2(max(freedom.x, 1.0), 1.0), mass, duration, drag);
         kick_links(memory, chains, excess, false, 4u);
         kick_links(memory, chains, excess, false, 0u);
@@ -149,7 +162,7 @@ fn kick_piston(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, edges: 
     let rate = (*memory).rate;
     let half_step = 0.5 * this_system().timestep;
     let kicked = Upper(rate.diagonal + half_step * mobility.diagonal * force.diagonal, rate.shear + half_step * mobility.shear * force.shear);
-    let dragged = grown(kicked, -fix.piston_bath.drag);
+    let dragged = grown(kicked, -this_system().timestep * fix.piston_bath.drag);
     (*memory).rate.diagonal = dragged.diagonal * controlled.diagonal;
     if TRICLINIC {
         (*memory).rate.shear = dragged.shear * controlled.shear;
@@ -185,7 +198,7 @@ fn aim_at(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, ramp: f32, i
 fn nose_hoover_set_up(fix: NoseHoover, memory: ptr<function, NoseHooverMemory>, ramp: f32, imposed: f32) {
     aim_at(fix, memory, ramp, imposed);
     if (*memory).energy == 0.0 {
-        let energy = sum_of_three((*memory).heat.kinetic.diagonal) / max(fix.thermometer.freedom, 1.0);
+        let energy = sum_of_three((*memory).heat.kinetic.diagonal) / max(freedom_of(fix.thermometer, (*memory).heat), 1.0);
         (*memory).energy = select(energy, fix.cold_energy, energy < 1e-6 * fix.thermometer.boltzmann);
     }
     (*memory).piston_energy = (*memory).energy;

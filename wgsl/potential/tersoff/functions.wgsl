@@ -47,13 +47,15 @@ fn parts_of(pair: u32, r: f32, inverse_r: f32) -> Parts {
         return parts;
     }
     let nuclei = tables[4u * pair + 3u];
-    let odds = exponential(min(nuclei.w * (nuclei.z - r), 80.0));
+    let shifted = r + tables[4u * pair + 2u].y;
+    let inverse = select(1.0 / shifted, inverse_r, shifted == r);
+    let odds = exponential(min(nuclei.w * (nuclei.z - shifted), 80.0));
     let far = 1.0 / (1.0 + odds);
     let near = odds * far;
     let slope = nuclei.w * near * far;
-    let screening = decay(0.1818, 3.2 * nuclei.y, r) + decay(0.5099, 0.9423 * nuclei.y, r)
-        + decay(0.2802, 0.4029 * nuclei.y, r) + decay(0.02817, 0.2016 * nuclei.y, r);
-    let repulsion = product(nuclei.x * inverse_r * vec2(1.0, -inverse_r), screening);
+    let screening = decay(0.1818, 3.2 * nuclei.y, shifted) + decay(0.5099, 0.9423 * nuclei.y, shifted)
+        + decay(0.2802, 0.4029 * nuclei.y, shifted) + decay(0.02817, 0.2016 * nuclei.y, shifted);
+    let repulsion = product(nuclei.x * inverse * vec2(1.0, -inverse), screening);
     return Parts(product(vec2(near, -slope), repulsion) + product(vec2(far, slope), parts.repulsive), product(vec2(far, slope), parts.attractive));
 }
 

@@ -1,0 +1,141 @@
+//! The change of energy when one atom changes its type, in `f64`, from only the centres that see that atom.
+
+use glam::DVec3;
+
+use super::host::{Neighbor, Terms};
+use super::{ForceField, Term};
+use crate::error::Result;
+use crate::neighbor::HostSearch;
+use crate::system::System;
+
+/// A centre's density under one term, and its energy besides that of the density.
+type Known = [f64; 2];
+
+pub(crate) struct LocalEnergy<'a> {
+    field: &'a ForceField,
+    system: &'a mut System,
+    search: HostSearch,
+    /// For each term and each centre, once it has been needed.
+    known: Vec<Vec<Option<Known>>>,
+    /// What the changes since the last [`Self::settle`] have replaced: atoms' types, and what was known.
+    earlier_kinds: Vec<(usize, u32)>,
+    earlier_known: Vec<([usize; 2], Known)>,
+}
+
+impl<'a> LocalEnergy<'a> {
+    pub fn new(field: &'a ForceField, system: &'a mut System) -> Result<Self> {
+        Ok(Self {
+            search: HostSearch::new(system, field.cutoff())?,
+            known: vec![vec![None; system.atoms.len()]; field.terms.len()],
+            earlier_kinds: Vec::new(),
+            earlier_known: Vec::new(),
+            field,
+            system,
+        })
+    }
+
+    pub fn system(&self) -> &System {
+        self.system
+    }
+
+    fn element(&self, term: &Term, atom: usize) -> u32 {
+        term.potential.elements()[self.system.atoms[atom].kind as usize]
+    }
+
+    fn sees(&self, term: &Term, [centre, other]: [usize; 2], delta: DVec3) -> bool {
+        term.acts.has([centre, other].map(|atom| self.system.atoms[atom].kind as usize))
+            && delta.length_squared() < term.potential.cutoff().powi(2)
+            && self.system.lets_see(centre, other)
+    }
+
+    fn work_out(&self, term: &Term, centre: usize) -> Known {
+        let (mut neighbors, element) = (Vec::with_capacity(128), self.element(term, centre));
+        self.search.around(centre, |other, delta| {
+            if self.sees(term, [centre, other], delta) {
+                neighbors.push(Neighbor { element: self.element(term, other), delta });
+            }
+        });
+        if let Some(embedding) = term.potential.as_embedding() {
+            let shares = neighbors
+                .iter()
+                .map(|neighbor| embedding.shares(element, neighbor.element, neighbor.delta.length()));
+            return shares.fold([0.0; 2], |sum, share| [sum[0] + share[0], sum[1] + share[1]]);
+        }
+        let mut terms = Terms::for_energy(&neighbors);
+        if !neighbors.is_empty() {
+            term.potential.centre_terms(element, &neighbors, &mut terms);
+        }
+        [0.0, terms.energy()]
+    }
+
+    /// Of some centres, under all terms.
+    fn energy(&mut self, centres: &[usize]) -> f64 {
+        let mut sum = 0.0;
+        for (place, term) in self.field.terms.iter().enumerate() {
+            for &centre in centres {
+                let known @ [density, energy] =
+                    self.known[place][centre].unwrap_or_else(|| self.work_out(term, centre));
+                self.known[place][centre] = Some(known);
+                let embedding = term
+                    .potential
+                    .as_embedding()
+                    .filter(|_| term.acts.has_type(self.system.atoms[centre].kind as usize));
+                sum += energy
+                    + embedding.map_or(0.0, |embedding| {
+                        embedding.energy_of_density(self.element(term, centre), density)
+                    });
+            }
+        }
+        sum
+    }
+
+    /// Adds an atom's shares, times a sign, to the sums of the centres around it.
+    fn share_out(&mut self, atom: usize, around: &[(usize, DVec3)], sign: f64) {
+        for (place, term) in self.field.terms.iter().enumerate() {
+            let Some(embedding) = term.potential.as_embedding() else { continue };
+            for &(centre, delta) in around {
+                if self.sees(term, [centre, atom], delta) {
+                    let shares = embedding.shares(
+                        self.element(term, centre),
+                        self.element(term, atom),
+                        delta.length(),
+                    );
+                    self.known[place][centre] =
+                        self.known[place][centre].map(|sums| [0, 1].map(|i| sums[i] + sign * shares[i]));
+                }
+            }
+        }
+    }
+
+    /// Gives an atom another type, and returns the energy that this adds.
+    pub fn change(&mut self, atom: usize, kind: u32) -> f64 {
+        let mut around = Vec::with_capacity(128);
+        self.search.around(atom, |other, delta| around.push((other, delta)));
+        let mut centres: Vec<_> = around.iter().map(|&(other, _)| other).chain([atom]).collect();
+        centres.sort_unstable();
+        centres.dedup();
+        let before = self.energy(&centres);
+        for (place, term) in self.field.terms.iter().enumerate() {
+            for &centre in &centres {
+                let known = &mut self.known[place][centre];
+                self.earlier_known.extend(known.map(|known| ([place, centre], known)));
+                // The others' sums can be corrected.
+                known.take_if(|_| centre == atom || term.potential.as_embedding().is_none());
+            }
+        }
+        self.share_out(atom, &around, -1.0);
+        self.earlier_kinds.push((atom, std::mem::replace(&mut self.system.atoms[atom].kind, kind)));
+        self.share_out(atom, &around, 1.0);
+        self.energy(&centres) - before
+    }
+
+    /// Keeps the changes since the last call, or takes them back.
+    pub fn settle(&mut self, keep: bool) {
+        for (atom, kind) in self.earlier_kinds.drain(..).rev().filter(|_| !keep) {
+            self.system.atoms[atom].kind = kind;
+        }
+        for ([place, centre], known) in self.earlier_known.drain(..).rev().filter(|_| !keep) {
+            self.known[place][centre] = Some(known);
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! `set`.
+
+use super::edit::Picker;
+use crate::error::{Result, ensure};
+use crate::expr::Expr;
+use crate::script::args::Args;
+use crate::script::{Action, Session, awaiting};
+use crate::system::{AXES, Atom, MAX_ATOMS, ParkMiller, SplitMix};
+
+#[derive(Clone, Copy)]
+enum Property {
+    Kind,
+    Position(usize),
+    Velocity(usize),
+    Image(usize),
+}
+
+/// Which of the picked atoms get a value.
+#[derive(Clone, Copy)]
+enum Among {
+    All,
+    /// Each with a chance, by a seed.
+    ByChance(f64, u32),
+    /// A share of them, rounded down, or a number.
+    Share(f64, u32),
+    Count(usize, u32),
+}
+
+struct Setting {
+    keyword: &'static str,
+    property: Property,
+    value: Expr,
+    among: Among,
+}
+
+impl Setting {
+    async fn apply(self, session: &mut Session, mut atoms: Vec<usize>) -> Result<()> {
+        let (Self { keyword, property, value, among }, system) = (self, session.model.system()?);
+        match among {
+            Among::All => {}
+            Among::ByChance(chance, seed) => {
+                atoms.retain(|&index| ParkMiller::at(seed, system.atoms[index].position).uniform() <= chance)
+            }
+            Among::Share(share, seed) => {
+                atoms =
+                    SplitMix::new(seed.into(), 0).subset(atoms.clone(), (share * atoms.len() as f64) as usize)
+            }
+            Among::Count(count, seed) => {
+                ensure!(count <= atoms.len(), "there are only {} atoms to pick {count} from", atoms.len());
+                atoms = SplitMix::new(seed.into(), 0).subset(atoms, count);
+            }
+        }
+        let (values, system) = (session.for_atoms(&value, &atoms).await?, session.model.edit()?);
+        let changed = |(&index, value): (&usize, f64)| {
+            let mut atom = system.atoms[index];
+            match property {
+                Property::Kind => atom.kind = system.kind(value as usize)?,
+                Property::Position(axis) => atom.position[axis] = value,
+                Property::Velocity(axis) => atom.velocity[axis] = value,
+                Property::Image(axis) => {
+                    ensure!(
+                        value == 0.0 || system.cell.periodic().test(axis),
+                        "an image flag must be 0 along {}, which is not periodic",
+                        AXES[axis]
+                    );
+                    ensure!(value.abs() <= f64::from(1 << 30), "an image flag must be within 2^30 of zero");
+                    atom.image[axis] = value as i32;
+                }
+            }
+            system.cell.check_reach(atom.id, atom.position).map(|()| atom)
+        };
+        let changed: Vec<Atom> = atoms.iter().zip(values).map(changed).collect::<Result<_>>()?;
+        atoms.iter().zip(changed).for_each(|(&index, atom)| system.atoms[index] = atom);
+        session.log.line(&format!("  {} settings made for {keyword}", atoms.len()))
+    }
+}
+
+pub(super) fn set(args: &mut Args<'_>) -> Result<Action> {
+    const KEYWORDS: [&str; 11] =
+        ["x", "y", "z", "vx", "vy", "vz", "image", "type", "type/fraction", "type/ratio", "type/subset"];
+    let (picker, mut settings) = (
+        Picker::parse(args.one_of("style of `set`", &["atom", "type", "group", "region"])?, args)?,
+        Vec::new(),
+    );
+    ensure!(args.peek().is_some(), "`set` needs a keyword here");
+    while let Some(keyword) = args.keyword(&KEYWORDS)? {
+        let mut add = |property, value, among| settings.push(Setting { keyword, property, value, among });
+        match (keyword, KEYWORDS.iter().position(|&known| known == keyword).unwrap_or_default()) {
+            (_, axis @ 0..3) => add(Property::Position(axis), args.value(keyword)?, Among::All),
+            (_, axis @ 3..6) => add(Property::Velocity(axis - 3), args.value(keyword)?, Among::All),
+            ("image", _) => {
+                for (axis, flag) in args.components("an image flag", true)?.into_iter().enumerate() {
+                    flag.into_iter().for_each(|flag| add(Property::Image(axis), flag, Among::All));
+                }
+            }
+            ("type", _) => add(
+                Property::Kind,
+                args.label()?.map_or_else(|| args.value("the atom type"), |kind| Ok((kind as f64).into()))?,
+                Among::All,
+            ),
+            _ => {
+                let kind = (args.kind()? as f64).into();
+                let among = match keyword {
+                    "type/fraction" => Among::ByChance(args.fraction("the fraction")?, args.seed()?),
+                    "type/ratio" => Among::Share(args.fraction("the fraction")?, args.seed()?),
+                    _ => Among::Count(args.integer("the number of atoms", 0..=MAX_ATOMS)?, args.seed()?),
+                };
+                add(Property::Kind, kind, among);
+            }
+        }
+    }
+    awaiting(async move |session| {
+        let picked = picker.pick(session).await?;
+        for setting in settings {
+            setting.apply(session, picked.clone()).await?;
+        }
+        Ok(())
+    })
+}
