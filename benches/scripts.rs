@@ -17,6 +17,7 @@ type Script = (&'static str, u32);
 const CRYSTAL: Script = (include_str!("scripts/si-crystal.in"), 8);
 const ENSEMBLES: Script = (include_str!("scripts/si-ensembles.in"), 8);
 const SAMPLING: Script = (include_str!("scripts/si-sampling.in"), 8);
+const DRIVING: Script = (include_str!("scripts/cu-driving.in"), 4);
 
 /// A name, which the script gets as `case`; the script; and its `n`, the lattice cells along each edge.
 const CASES: &[(&str, Script, u32)] = &[
@@ -43,6 +44,12 @@ const CASES: &[(&str, Script, u32)] = &[
     ("sampling-profile", SAMPLING, 16),
     ("sampling-msd", SAMPLING, 16),
     ("sampling-dump", SAMPLING, 16),
+    ("driving-none", DRIVING, 40),
+    ("driving-indenter", DRIVING, 40),
+    ("driving-rigid", DRIVING, 40),
+    ("driving-cascade", DRIVING, 40),
+    ("driving-deposit", DRIVING, 40),
+    ("swaps", (include_str!("scripts/swaps.in"), 4), 20),
 ];
 
 const PARAMETERS: [(&str, &str); 5] = [

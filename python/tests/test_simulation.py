@@ -104,6 +104,31 @@ def test_a_callback_that_reads_changes_no_bit():
     np.testing.assert_equal(watched.thermo, unwatched.thermo)
 
 
+def test_a_callback_sees_atoms_come_and_go():
+    simulation, seen = crystal(), []
+    simulation.command("""change_box all z delta 0 4 boundary p p f
+        region sky block 0 2 0 2 5 5
+        thermo_modify lost ignore
+        fix move all nve
+        fix up all deposit 2 1 10 1 region sky vz 30 30""")
+    simulation.run(50, lambda now: seen.append((now.ids[64:].tolist(), len(now.to_atoms()))), every=10)
+    assert seen == [([65], 65), ([65, 66], 66), ([65, 66], 66), ([66], 65), ([], 64)]
+
+
+@pytest.mark.parametrize("periodic", [True, (True, True, False)])
+def test_read_data_takes_what_ase_writes(tmp_path, periodic):
+    atoms = moving(turned(shaken()))
+    atoms.pbc, atoms.symbols[:3] = periodic, "Ge"
+    atoms.write(tmp_path / "atoms.xyz")
+    simulation = Simulation()
+    simulation.command(f'units metal\nread_data "{tmp_path}/atoms.xyz"')
+    read = simulation.to_atoms()
+    assert list(read.symbols) == list(atoms.symbols)
+    assert_array_equal(read.pbc, atoms.pbc)
+    assert_allclose(read.get_all_distances(mic=True), atoms.get_all_distances(mic=True), atol=1e-6)
+    assert read.get_kinetic_energy() == pytest.approx(atoms.get_kinetic_energy(), rel=1e-6)
+
+
 def test_an_exception_in_a_callback_ends_the_run_there():
     simulation = crystal("fix move all nve")
     with pytest.raises(ZeroDivisionError):

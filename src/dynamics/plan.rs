@@ -15,8 +15,8 @@ use crate::error::{Error, Result, ensure};
 use crate::gpu::{Assembly, Dispatch, Layout, Outline};
 use crate::measure::{Clock, Needs, Sample, Scope};
 use crate::state::{
-    FixWords, MAX_FIX_VALUES, MAX_FIX_WORDS, MAX_TALLIES, MOST_MAXIMA, TALLY_WORDS, action, exact_tally, reason,
-    tally_words,
+    FixWords, MAX_FIX_VALUES, MAX_FIX_WORDS, MAX_TALLIES, MOST_MAXIMA, TALLY_WORDS, action, exact_tally,
+    reason, tally_words,
 };
 use crate::system::{Group, PARAMETERS};
 
@@ -231,7 +231,9 @@ impl Plan {
         // What would stop a run is no concern of a minimisation.
         let _ = StepBuilder::new(&mut plan, &mut state, entry.column, scope, occasion)
             .and_then(|mut step| entry.fix.join(&mut step));
-        plan.hooks.iter().any(|hook| hook.phase == Phase::PostForce && !hook.global && hook.actions != action::SET_UP)
+        plan.hooks
+            .iter()
+            .any(|hook| hook.phase == Phase::PostForce && !hook.global && hook.actions != action::SET_UP)
     }
 
     /// The places of the fixes that act at the end of a step.

@@ -139,3 +139,35 @@ impl<'a> LocalEnergy<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::potential::host;
+    use crate::system::SplitMix;
+    use crate::testing::{crystal, every_potential};
+
+    /// The thin cell has atoms that see their own images.
+    #[test]
+    fn changes_add_up_to_the_difference_of_whole_energies() {
+        for (name, potential) in every_potential() {
+            for cells in [[1, 1, 2], [3; 3]] {
+                let (field, mut system) =
+                    (potential.clone().into(), crystal(cells, Default::default(), 0.2, 1));
+                let whole = |system: &System| host::energies(&field, system).unwrap().iter().sum::<f64>();
+                let (mut kept, mut random) = (whole(&system), SplitMix::new(1, 0));
+                let mut energy = LocalEnergy::new(&field, &mut system).unwrap();
+                for trial in 0..12 {
+                    let atoms = [0; 2].map(|_| random.below(16));
+                    let change: f64 = atoms
+                        .map(|atom| energy.change(atom, 1 - energy.system().atoms[atom].kind))
+                        .iter()
+                        .sum();
+                    assert!((kept + change - whole(energy.system())).abs() < 1e-9, "{name}, trial {trial}");
+                    energy.settle(trial % 3 == 0);
+                    kept += if trial % 3 == 0 { change } else { 0.0 };
+                }
+            }
+        }
+    }
+}

@@ -16,6 +16,8 @@ mod words;
 pub(crate) use args::Args;
 pub(crate) use calls::{Call, call};
 pub(crate) use check::{Reading, check};
+#[cfg(test)]
+pub(crate) use commands::acting_fix_styles;
 pub(crate) use session::Session;
 pub(crate) use source::Script;
 

@@ -181,3 +181,13 @@ fn sums_between_runs_are_the_hosts_to_rounding() {
     let places = [&mut host, &mut gpu].map(|own| block_on(own.evaluate("xcm(some,y)")).unwrap());
     assert_ne!(places[0], places[1]);
 }
+
+#[test]
+fn walls_indenters_and_springs_give_the_hosts_minimum() {
+    let commands = "change_box all z delta -9 9 units box \n fix ball all indent 2 sphere 5 5 14 5 units box
+        fix floor all wall/lj93 zlo -1.5 0.2 2.5 6 units box \n fix tie all spring tether 5 5.5 5.4 NULL 0
+        fix flat some planeforce 1 0 0 \n fix kept all store/force
+        fix_modify ball energy yes \n fix_modify floor energy yes \n fix_modify tie energy yes \n minimize 0 1e-9 9000 90000";
+    let gpu = assert_same_minimum("p p f", commands, &["f_ball[3]", "f_floor[1]", "f_tie"]);
+    assert!(gpu.evaluations[0] > 5 * gpu.evaluations[1], "{:?}", gpu.evaluations);
+}

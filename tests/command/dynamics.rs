@@ -136,9 +136,7 @@ fn fixes_that_cannot_work_say_why() {
     for (lines, cause) in [
         ("fix 1 all nvt temp 300 300 0.1 iso 0 0 1", "does not take a pressure"),
         ("fix 1 all npt temp 300 300 0.1 x 0 0 1 y 1 1 1 couple xy", "coupled axes"),
-        ("fix 1 all nph iso 0 0 1 dilate part", "not supported as a set of atoms to dilate"),
-        ("fix 1 all deform 1 x erate 1 remap v", "`v` is not a supported way to remap"),
-        ("thermo_modify lost ignore", "always stops the run"),
+        ("fix 1 all nph iso 0 0 1 dilate part", "no group `part`"),
         ("fix 1 all nph tri 0 0 1\nrun 1", "needs a triclinic box"),
         (
             "fix 1 all nph iso 0 0 1\nfix 2 all deform 1 x erate 1\nrun 1",

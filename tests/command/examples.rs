@@ -112,3 +112,28 @@ fn lennard_jones() {
     let out = example("lennard-jones.in", &[["n", "4"], ["steps", "100"]]);
     assert_near(&column(&out, "E_pair"), &[-6.332812, -4.3514612], 1e-3, 0.0);
 }
+
+#[test]
+fn nanoindentation() {
+    let load = column(&example("indent.in", &[["n", "6"], ["steps", "500"]]), "v_nN");
+    assert_near(&[18, 25, 33, 50].map(|row| load[row]), &[1.9754616, 5.766354, 1.0508201, 0.0], 1e-3, 0.0);
+}
+
+#[test]
+fn cascade() {
+    let out = example("cascade.in", &[["n", "5"], ["energy", "200"], ["picoseconds", "0.05"]]);
+    assert_near(
+        &["displaced", "electrons"].map(|label| printed(&out, label)[0]),
+        &[9.0, 14.810637],
+        1e-3,
+        0.0,
+    );
+}
+
+/// Half a layer sticks, about one spacing of the planes above the substrate.
+#[test]
+fn film() {
+    let out = example("film.in", &[["n", "3"], ["layers", "0.5"], ["every", "100"]]);
+    assert_eq!(printed(&out, "film"), [9.0]);
+    assert_near(&printed(&out, "height"), &[1.8], 0.4, 0.0);
+}

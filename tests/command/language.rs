@@ -58,7 +58,7 @@ fn bad_formulas_and_flow_name_their_cause() {
 #[test]
 fn check_lists_every_bad_line_and_no_good_one() {
     let folder = Folder::new();
-    folder.write("part", "fix 1 all rigid single\n");
+    folder.write("part", "fix 1 all nvk\n");
     let script = "variable style index nvt\nvariable T equal 300\nfix 1 all ${style} temp $T $T $(100*dt)\nlattice fcc $T origin $(1/4) 0 0\n\
         timestpe 1\nif \"$T > 1\" then \"kspace_style ewald 1e-4\"\ninclude part\nprint \"$(tmep)\"\nvelocity all create $T 1 dsit gaussian\nrun ${steps}";
     folder.write("in", script);
@@ -81,5 +81,17 @@ fn check_lists_every_bad_line_and_no_good_one() {
         if example.extension().is_some_and(|extension| extension == "in") {
             folder.moissan(&["check", example.to_str().unwrap()]).succeeded();
         }
+    }
+}
+
+/// The values are LAMMPS's.
+#[test]
+fn vectors_files_labels_and_single_atoms() {
+    let folder = Folder::new();
+    folder.write("values.txt", "# two values\r\n7\r\n\r\n9\r\n").write("atoms.txt", "2\n3 0.5\n5 -2\n");
+    let out = folder.run(include_str!("../data/language.in"));
+    for line in include_str!("../data/language.log").lines() {
+        let label = line.split(' ').take(2).collect::<Vec<_>>().join(" ");
+        assert_near(&printed(&out, &label), &printed(line, &label), 2e-5, 1e-6);
     }
 }

@@ -4,6 +4,7 @@ mod checkpoints;
 #[cfg(target_os = "linux")]
 mod cluster;
 mod dynamics;
+mod everyday;
 mod examples;
 mod flags;
 mod formats;
@@ -19,6 +20,7 @@ mod mishaps;
 mod population;
 mod potentials;
 mod scripts;
+mod snapshots;
 mod statics;
 mod structure;
 mod tethers;

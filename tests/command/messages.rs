@@ -7,7 +7,7 @@ fn a_name_of_lammps_is_not_taken_for_other_physics() {
     for (line, name) in [
         ("pair_style meam", "pair style `meam`"),
         ("pair_style tersoff/mod", "pair style `tersoff/mod`"),
-        ("fix 1 all aveforce 0 0 0", "fix style `aveforce`"),
+        ("fix 1 all msst z 1", "fix style `msst`"),
         ("fix 1 all nvk", "fix style `nvk`"),
         ("compute 1 all cna/atom 3", "compute style `cna/atom`"),
         ("create_bonds many all all 1 1 2", "command `create_bonds`"),
@@ -41,7 +41,7 @@ fn check_reports_a_missing_script_unless_the_run_may_make_it() {
 #[test]
 fn check_reports_every_fault_on_a_line() {
     for (line, faults) in [
-        ("thermo_style custom step tmep pe ebond", ["`tmep`", "`ebond`"]),
+        ("thermo_style custom step tmep pe prss", ["`tmep`", "`prss`"]),
         ("dump 1 all custom 1 a.dump id radius x omegax", ["`radius`", "`omegax`"]),
         ("velocity all create 300 1 bias yes rigid all", ["`bias`", "`rigid`"]),
         ("variable a equal sqr(2)+tmep", ["`sqr`", "`tmep`"]),
@@ -59,21 +59,19 @@ fn check_passes_nothing_that_a_run_refuses_for_lack_of_support() {
         .write("bonded", "A title\n2 atoms\n1 atom types\n1 bonds\n")
         .write("theirs", "LammpS RestartT\0\x01");
     for lines in [
-        "variable style index nve rigid \n label again \n fix 1 all ${style} \n next style \n jump SELF again",
+        "variable style index nve nvk \n label again \n fix 1 all ${style} \n next style \n jump SELF again",
         "variable r atom random(0,1,1) \n variable f atom 2*v_r \n fix 1 all addforce v_f 0 0 \n run 1",
         "compute e all pe/atom \n variable f atom c_e \n fix 1 all addforce v_f 0 0 \n run 1",
         "compute c all chunk/atom bin/1d x lower 2 \n variable f atom c_c \n fix 1 all addforce v_f 0 0 \n run 1",
         "variable f atom stagger(id+2,1) \n fix 1 all addforce v_f 0 0 \n run 1",
         "change_box all boundary p p s \n variable f atom zs \n fix 1 all addforce v_f 0 0 \n run 1",
         "variable T atom x \n fix 1 all temp/berendsen v_T 300 1 \n run 1",
-        "fix 1 all nvt temp 300 300 1 \n thermo_style custom step c_1_temp \n run 0",
-        "fix 1 all nvt temp 300 300 1 \n thermo_style custom step f_1[2] \n run 0",
+        "fix 1 all box/relax iso 0 \n thermo_style custom step f_1[2] \n run 0",
         "fix 1 all nvt temp 300 300 1 \n fix_modify 1 energy yes",
         "dump 1 all xyz 1 a.xyz \n dump_modify 1 image yes",
         "dump 1 all dcd 1 a.*.dcd",
         "clear \n read_data bonded",
         "clear \n read_restart theirs",
-        "clear \n region cell block 0 9 0 9 0 9 \n create_box 1 cell \n mass 1 1 \n create_atoms 1 single 1 1 1 \n run 1",
     ] {
         folder.refuse(&format!("{CRYSTAL}{lines}"));
         checked(&folder, lines);
@@ -81,16 +79,16 @@ fn check_passes_nothing_that_a_run_refuses_for_lack_of_support() {
 }
 
 #[test]
-fn a_label_or_a_variable_in_the_place_of_a_number_is_not_supported() {
+fn a_label_that_no_type_has_is_named() {
     for line in [
         "mass Si 29",
-        "pair_coeff Si Si 1 1",
+        "pair_style lj/cut 3 \n pair_coeff Si Si 1 1",
         "group silicon type Si",
         "set atom 1 type Si",
         "set type Si x 1",
         "create_atoms Si single 1 1 1",
-        "region ball sphere 0 0 0 v_radius",
     ] {
-        assert_has(&checked(&Folder::new(), line), &["is not supported"]);
+        assert_has(&Folder::new().refuse(&format!("{CRYSTAL}{line}")), &["label", "`Si`"]);
+        Folder::new().run(&format!("{CRYSTAL}labelmap atom 1 Si \n {line}"));
     }
 }

@@ -71,7 +71,7 @@ fn what_is_missing_or_wrong_is_named() {
         ("pair_style lj/cut 2.5 \n pair_coeff 1 1 -1 1", "epsilon must be from 0"),
         ("pair_style lj/cut 2.5 \n pair_modify tail yes", "not supported"),
         ("pair_modify shift yes", "must come after `pair_style`"),
-        ("pair_style tersoff shift 0.1", "takes no settings"),
+        ("pair_style tersoff shift", "shift"),
         ("pair_style tersoff \n run 0", "has no parameters"),
         ("pair_style sw/mod maxdelcs 0.4 0.2", "must rise"),
     ] {

@@ -39,3 +39,18 @@ fn the_check_knows_the_variables_that_were_set() {
     let problems = simulation.check("my.in", "variable style index nve \n fix 1 all ${style}");
     assert!(problems.iter().flat_map(|problem| problem.places()).eq([("my.in", 2)]));
 }
+
+#[test]
+fn atoms_are_seen_as_they_come_and_go() {
+    let (mut simulation, _) = crystal(
+        "change_box all z delta 0 4 boundary p p f \n region sky block 0 3 0 3 6 6 \n thermo_modify lost ignore
+        fix move all nve \n fix up all deposit 2 1 10 1 region sky vz 30 30",
+    );
+    for (steps, new) in [(5, &[217][..]), (15, &[217, 218]), (20, &[218]), (20, &[])] {
+        command(&mut simulation, &format!("run {steps}"));
+        assert_eq!(simulation.ids().unwrap()[216..], *new);
+        let velocities = block_on(simulation.velocities()).unwrap();
+        assert_eq!(velocities.len(), 216 + new.len());
+        assert!(velocities[216..].iter().all(|velocity| (velocity[2] - 30.0 * 5.431).abs() < 1e-3));
+    }
+}

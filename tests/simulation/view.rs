@@ -88,3 +88,20 @@ fn drawing_during_a_run_changes_no_bit() {
     });
     assert!(files.get("end").unwrap() == crystal(run).1.get("end").unwrap());
 }
+
+#[test]
+fn the_picture_follows_atoms_that_go_and_come() {
+    let (mut simulation, _) =
+        crystal("fix pump all evaporate 2 999 cell 1 \n displace_atoms all move 0.01 0 0");
+    let mut viewer = Viewer::new(&simulation, FORMAT).unwrap();
+    let mut after = |commands| {
+        command(&mut simulation, commands);
+        picture(&mut viewer, &Look::default())
+    };
+    let (full, empty) = (after("run 1"), after("run 1"));
+    let one = after(
+        "unfix pump \n region spot block 1 1 1 1 1 1 \n fix rain all deposit 1 1 1 1 region spot \n run 1",
+    );
+    let changed = |pixels: &[[u8; 4]]| pixels.iter().zip(&empty).filter(|(one, other)| one != other).count();
+    assert!(changed(&one) > 0 && changed(&full) > 20 * changed(&one));
+}

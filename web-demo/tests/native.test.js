@@ -73,3 +73,26 @@ visit("minimisation, which ends on the host, gives silicon's elastic constants",
   await visitor.state("Finished");
   assert.deepEqual((await visitor.log()).match(/^C\d\d .*/gm), ["C11 151.42 GPa", "C12 76.42 GPa", "C44 56.45 GPa"]);
 });
+
+visit("an indenter, walls, a rigid tip, a varying timestep and new atoms give the native build's rows", async (visitor) => {
+  const script = `${CRYSTAL}change_box all z delta -1 3 boundary p p f
+region top block INF INF INF INF 2.6 INF
+region sky block 0 3 0 3 5 5
+group top region top
+group rest subtract all top
+fix move rest nve
+fix tip top rigid single
+fix ball all indent 1 sphere 1.5 1.5 3.7 1
+fix floor all wall/lj93 zlo -0.5 0.1 2.5 6
+fix step all dt/reset 1 NULL 0.002 0.002
+fix up rest deposit 2 1 10 1 region sky vz 100 100
+thermo_style custom step atoms pe ke time f_ball f_floor
+thermo_modify norm yes lost ignore format float %.12g
+thermo 10
+run 100
+`;
+  await visitor.state("Running");
+  await visitor.run(script);
+  await visitor.state("Finished");
+  assert(Math.max(...differences(thermoRows(await visitor.log()), thermoRows(runNatively(script).log), 11)) < ENERGY);
+});

@@ -25,7 +25,9 @@ impl Fix for Nve {
         step.source(wgsl!("dynamics/fixes/nve"));
         let (first, last) = (Phase::InitialIntegrate, Phase::FinalIntegrate);
         let hooks = match self.variant {
-            Verlet::Plain => vec![(first, call!(nve_initial(self.group))), (last, call!(nve_final(self.group)))],
+            Verlet::Plain => {
+                vec![(first, call!(nve_initial(self.group))), (last, call!(nve_final(self.group)))]
+            }
             Verlet::WithoutForces => vec![(first, call!(nve_drift(self.group)))],
             Verlet::Limited(longest) => {
                 let kick = call!(nve_limited(self.group, step.by_type(longest, &[]), step.totals(1)));

@@ -310,7 +310,9 @@ impl Fix for Rigid {
         let (place, counts_virial) = (step.own_column()?, step.counts_virial);
         for (body, _, members, (sums, first)) in &bodies {
             // As in LAMMPS, a run's first kick lacks the forces of the fixes that are defined later.
-            step.on_atoms(Phase::PostForce, call!(rigid_weigh_first(*body, *first))).when(members).only_at_set_up();
+            step.on_atoms(Phase::PostForce, call!(rigid_weigh_first(*body, *first)))
+                .when(members)
+                .only_at_set_up();
             step.on_atoms(AfterForces, call!(rigid_weigh(*body, *sums))).when(members);
         }
         for (body, feels, _, (sums, first)) in &mut bodies {

@@ -58,7 +58,7 @@ impl Fix for TiSpring {
         let (fix, first) = (*self, step.state.note(0));
         let [lambda, stiffness] = step.values(move |tick| {
             let steps = tick.step as f64 - first;
-Ok([fix.coupling(steps)[0], if steps < fix.waiting { 0.0 } else { fix.stiffness }])
+            Ok([fix.coupling(steps)[0], if steps < fix.waiting { 0.0 } else { fix.stiffness }])
         });
         let (stretch, energy, members) =
             (step.displacement()?, step.reports(1), step.selected(self.group, None)?);
@@ -68,8 +68,7 @@ Ok([fix.coupling(steps)[0], if steps < fix.waiting { 0.0 } else { fix.stiffness 
     }
 
     fn report(&self, Reporting { state, step, .. }: Reporting<'_>) -> FixReport {
-        let (energy, vector) =
-            (state.report(0), self.coupling(step as f64 - state.note(0)).into());
+        let (energy, vector) = (state.report(0), self.coupling(step as f64 - state.note(0)).into());
         FixReport {
             scalar: Some(energy),
             potential: energy,

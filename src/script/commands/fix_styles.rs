@@ -172,6 +172,11 @@ impl FixStyle {
     }
 }
 
+#[cfg(test)]
+pub(crate) fn acting_fix_styles() -> impl Iterator<Item = &'static str> {
+    STYLES.iter().filter(|(_, style)| style.acts()).map(|&(name, _)| name)
+}
+
 /// For a fix that needs only its group.
 pub(super) fn made<F: Fix + 'static>(make: impl FnOnce(Group) -> F + 'static) -> Result<MakeFix> {
     made_in(|at| Ok(make(at.group)))

@@ -32,6 +32,8 @@ mod velocity;
 pub(super) use dump::{check_switch, style_named};
 pub(super) use fix::check_has_energy;
 pub(super) use fix_styles::FixStyle;
+#[cfg(test)]
+pub(crate) use fix_styles::acting_fix_styles;
 pub(super) use flow::branches;
 pub(super) use variable::vector_parts;
 
