@@ -111,6 +111,8 @@ impl Engine {
         let encoding =
             encoding.map_or_else(|| Encoding::new(job.system, self.evaluator.state.encoding.cutoff), Ok)?;
         job.tuning.capacity = Some(self.evaluator.lists.capacity);
+        // The atoms move as they did, so what has been learned of the lists' lives still holds.
+        let schedule = self.schedule.clone();
         if self.evaluator.can_reload(job.system, &encoding) {
             self.reload(job, encoding)?;
         } else {
@@ -119,6 +121,8 @@ impl Engine {
             job.tuning.spare_atoms = if atoms > self.evaluator.state.room() { atoms / 32 + 64 } else { 0 };
             *self = Self::new(&self.evaluator.state.gpu.clone(), job, encoding).await?;
         }
+        self.schedule = schedule;
+        self.schedule.restart(true);
         self.configure(job, None)
     }
 
