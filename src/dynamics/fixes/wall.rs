@@ -29,7 +29,7 @@ shared_constants! {
 }
 
 pub(super) enum Surface {
-    Own(Region<Expr>),
+    Own(Box<Region<Expr>>),
     /// The id of a script's region.
     Named(String),
 }

@@ -66,7 +66,7 @@ impl Wall {
             };
             let coefficients = [stiffness, 0.0, 0.0, 0.0].map(Expr::Number);
             let barriers =
-                vec![Barrier { surface: Surface::Own(region), coefficients, shown: vec![0, 1, 2] }];
+                vec![Barrier { surface: Surface::Own(Box::new(region)), coefficients, shown: vec![0, 1, 2] }];
             Ok(Self { group: at.group, law: law::INDENTER, barriers })
         })
     }
@@ -93,7 +93,7 @@ impl Wall {
                     (face.defined(at, in_lattice_units, may_be_periodic)?, &at.system.cell);
                 let place = place.unwrap_or(if is_upper { cell.hi } else { cell.lo }[axis].into());
                 Ok(Barrier {
-                    surface: Surface::Own(side_of(axis, place, is_upper).into()),
+                    surface: Surface::Own(Box::new(side_of(axis, place, is_upper).into())),
                     coefficients,
                     shown: vec![axis],
                 })
