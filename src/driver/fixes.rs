@@ -52,7 +52,7 @@ impl Driver {
     /// If it fills a dynamic group, the system must be in sync.
     pub fn remove_fix(&mut self, id: &str) -> Result<()> {
         let entry = self.fixes.remove(self.place_of_fix(id)?);
-        self.system.columns.remove(&entry.as_owner());
+        self.system.columns.remove_owner(&entry.as_owner());
         self.known.iter_mut().for_each(|sample| sample.fixes.retain(|report| report.id != id));
         self.follow_fixes();
         Ok(())

@@ -68,7 +68,7 @@ impl Driver {
     ) -> Result<(Sample, f64)> {
         let has_forces = self.fixes.iter().any(|entry| matches!(entry.fix.in_statics(), Statics::Applied(_)));
         let for_fixes = if has_forces { Needs::ATOMS | Needs::motion(Group::ALL) } else { Needs::NOTHING };
-        let needs = scope.names.on_host(needs)? | for_fixes;
+        let (asked, needs) = (needs, scope.names.on_host(needs)? | for_fixes);
         self.set_engine_aside();
         self.continuation.signature = None;
         set_forces(&mut self.system, &potential.forces);
@@ -106,6 +106,7 @@ impl Driver {
         sample.totals.force_norm = forces.iter().map(|force| force.length_squared()).sum::<f64>().sqrt();
         sample.totals.force_max = forces.iter().map(|force| force.abs().max_element()).fold(0.0, f64::max);
         sample.continuation = self.continuation_now();
+        sample.update_on_host(asked, &mut self.system, scope, self.clock)?;
         Ok((sample, energy))
     }
 
@@ -138,6 +139,17 @@ impl Driver {
         self.truth.host_caught_up();
         self.set_engine_aside();
         sample
+    }
+
+    /// The forces that a minimiser would see on some atoms if one were moved. The system must be in sync.
+    pub fn forces_if_moved(&mut self, moved: usize, way: DVec3, atoms: &[usize], scope: Scope<'_>) -> Result<Vec<DVec3>> {
+        self.edit().settle();
+        let (atom, cell) = (self.system.atoms[moved], self.system.cell.clone());
+        self.system.atoms[moved].position += way;
+        let outcome = self.potential_on_host().and_then(|potential| self.sample_with_fixes(&potential, scope, Needs::NOTHING));
+        let forces = atoms.iter().map(|&atom| self.system.atoms[atom].force).collect();
+        (self.system.atoms[moved], self.system.cell) = (atom, cell);
+        outcome.map(|_| forces)
     }
 
     pub(super) fn potential_on_host(&mut self) -> Result<HostForces> {

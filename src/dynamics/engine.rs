@@ -76,6 +76,8 @@ pub(crate) struct Engine {
     /// The fixes' words, as of the latest snapshot.
     pub(super) words: FixWords,
     pub(super) kernels: Kernels,
+    /// Whether the host is yet to upload columns that it works out from a sample in flight.
+    pub(super) awaits_update: bool,
     /// The [`Plan::shape`] that the kernels are bound for, while the next job with the same can reuse them.
     bound_for: Option<String>,
 }
@@ -92,7 +94,8 @@ impl Engine {
             plan: Plan::default(),
             words: FixWords::default(),
             kernels: Kernels::default(),
-            bound_for: None,
+            awaits_update: false,
+bound_for: None,
             evaluator,
         })
     }

@@ -206,6 +206,7 @@ impl Engine {
             if in_flight.is_empty() && self.evaluator.state.control.needs_reset() {
                 self.evaluator.state.control.reset(&self.evaluator.state.gpu)?;
             }
+            self.awaits_update &= !in_flight.is_empty();
             run.steer(&mut cursor);
             while !run.rests_at(cursor)
                 && (in_flight.is_empty() || (has_room(&in_flight) && !self.must_wait(run, cursor)))
@@ -258,10 +259,16 @@ impl Engine {
     async fn decode(&mut self, job: &mut Job<'_>, report: &Report, pending: PendingSample) -> Result<Sample> {
         self.evaluator.state.take_in(report.words(pending.slot), &mut self.words);
         self.plan.store(&self.words, job);
-        let mut sample = pending.decode(report, &self.evaluator.state, job.system).await?;
+        let updates_on_host = pending.updates_on_host();
+        let (mut sample, order) = pending.decode(report, &self.evaluator.state, job.system).await?;
         job.system.cell = sample.cell.clone();
         self.show_cell(job);
         sample.fixes = job.reports(sample.step);
+        if updates_on_host {
+            for column in sample.update_on_host(sample.holds, job.system, job.scope, job.clock)? {
+                self.evaluator.state.upload_column(job.system, column, &order)?;
+            }
+        }
         Ok(sample)
     }
 

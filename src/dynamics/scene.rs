@@ -56,6 +56,8 @@ impl Packing {
         };
         let stride = system.atoms.len().div_ceil(JUDGED).max(1);
         let shells: Vec<_> = system.atoms.iter().step_by(stride).map(distances_from).collect();
+        // An empty box counts as one lone atom.
+        let shells = if shells.is_empty() { vec![Vec::new()] } else { shells };
         let median = |value: &dyn Fn(&Vec<f64>) -> f64| {
             let mut values: Vec<_> = shells.iter().map(value).collect();
             values.sort_by(f64::total_cmp);

@@ -79,6 +79,7 @@ impl Engine {
     /// Whether the next tick cannot be recorded before all earlier ones have reported.
     pub(super) fn must_wait(&self, run: &Run<'_, '_>, (step, task): Cursor) -> bool {
         self.evaluator.state.control.needs_reset()
+ || self.awaits_update
             || (task == Task::Start && run.receiver.may_end_at(step))
             || (self.plan.lockstep.is_some() && task == Task::Advance)
     }
@@ -89,7 +90,7 @@ impl Engine {
 
     fn draft(&mut self, run: &mut Run<'_, '_>, (step, task): Cursor) -> Result<Draft> {
         let (lockstep, advances) = (self.plan.lockstep.is_some(), task == Task::Advance);
-        let needs = match task {
+        let mut needs = match task {
             Task::SetUp { .. } if run.job.measure_only => Some(run.receiver.needs(step, run.job.system)?),
             // The skin is chosen by how fast the atoms are.
             Task::SetUp { .. } => Some(run.receiver.needs(step, run.job.system)? | Needs::motion(Group::ALL)),
@@ -98,12 +99,17 @@ impl Engine {
                 Some(run.receiver.needs(step, run.job.system)?)
                     .filter(|&needs| needs != Needs::NOTHING || ends)
             }
-            Task::Peek { .. } => self.plan.lockstep,
+            Task::Peek { .. } => self.plan.lockstep.map(Needs::without_updates),
             Task::Start | Task::Edit | Task::Done => None,
         };
         let mid_step =
             run.job.mid_step_samples.iter().map(|&fix| (fix, run.receiver.needs_before(fix, step)));
-        let mid_step: Vec<_> = mid_step.filter(|&(_, needs)| advances && needs != Needs::NOTHING).collect();
+        let mut mid_step: Vec<_> = mid_step.filter(|&(_, needs)| advances && needs != Needs::NOTHING).collect();
+        // An update is made once in a step, for the first sample that asks for it.
+        let mut made = 0;
+        for needs in mid_step.iter_mut().map(|(_, needs)| needs).chain(&mut needs) {
+            (needs.updates, made) = (needs.updates & !made, made | needs.updates);
+        }
         let has_fix_kernels = self.plan.fix_kernels.iter().any(|own| step % own.every == 0);
         let pauses = needs.is_some() || !mid_step.is_empty() || has_fix_kernels;
         let next = step.saturating_add(1);
@@ -220,6 +226,7 @@ impl Engine {
         if let Some(sample_plan) = sample_plan {
             samples.push((None, sample_plan.finish(batch, &self.evaluator.state, step, slot)?));
         }
+        self.awaits_update |= samples.iter().any(|(_, sample)| sample.updates_on_host());
         Ok(Recorded { task, then, rebuild, age: self.schedule.age(), values_hash, samples })
     }
 }

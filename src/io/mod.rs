@@ -1,6 +1,7 @@
 //! File formats.
 
 pub(crate) mod binary_dump;
+pub(crate) mod cfg;
 pub(crate) mod checkpoint;
 pub(crate) mod data;
 pub(crate) mod dcd;

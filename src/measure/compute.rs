@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::expr::Expr;
 use crate::system::{ColumnId, Group, Thermometer};
 
-/// A compute has global values or values for each atom.
+/// A compute has global values, values for each atom, or both.
 pub(crate) trait Compute: Send + Sync {
     fn group(&self) -> Group;
 
@@ -17,6 +17,16 @@ pub(crate) trait Compute: Send + Sync {
     /// What must be sampled, besides what its sums and formulas need.
     fn needs(&self, _names: &Names) -> Result<Needs> {
         Ok(Needs::NOTHING)
+    }
+
+    /// If the host works its values out from the atoms, the formulas that it then evaluates for each.
+    fn inputs(&self) -> Option<Vec<Expr>> {
+        None
+    }
+
+    /// Whether it measures from its first reading, which must then be taken when the next run or minimisation starts.
+    fn remembers(&self) -> bool {
+        false
     }
 
     /// What its global values are made from.
@@ -49,9 +59,9 @@ pub(crate) trait Compute: Send + Sync {
         None
     }
 
-    /// The per-atom column that it has added to the system.
-    fn stored(&self) -> Option<ColumnId> {
-        None
+    /// The per-atom columns that it has added to the system.
+    fn stored(&self) -> &[ColumnId] {
+        &[]
     }
 
     /// What it is, if it can serve where a command asks for a temperature, a pressure, chunks, or for a stress for each atom.
@@ -81,6 +91,8 @@ pub(crate) struct Shape {
     pub array: [usize; 2],
     /// The columns of its values for each atom, or 0 if it has one without an index.
     pub per_atom: Option<usize>,
+    /// Whether the length of its vector or array changes. It is then given as 1.
+    pub varies: bool,
 }
 
 impl Shape {
@@ -114,6 +126,6 @@ impl Reading {
 
     pub fn shape(&self) -> Shape {
         let array = [self.columns.first().map_or(0, Vec::len), self.columns.len()];
-        Shape { scalar: self.scalar.is_some(), vector: self.vector.len(), array, per_atom: None }
+        Shape { scalar: self.scalar.is_some(), vector: self.vector.len(), array, ..Shape::default() }
     }
 }

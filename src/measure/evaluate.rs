@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use rayon::prelude::*;
 
-use super::{Attribute, Clock, Keyword, Names, Sample, View, lookup};
+use super::{Attribute, Clock, Keyword, Names, Sample, View, is_property, lookup};
 use crate::error::{Result, bail, ensure, error};
 use crate::expr::{Expr, OfAtom, Variable};
 use crate::system::{ATOMS_A_THREAD, Region, SplitMix, System};
@@ -145,6 +145,7 @@ impl<'a> Scope<'a> {
                 (_, Some(attribute)) => self.each(&format!("`{name}`"), atoms, |system, index| {
                     (attribute.get)(system, &system.atoms[index])
                 }),
+                _ if is_property(name) => self.values(&self.names.property(name)?, atoms),
                 _ => bail!("`{name}` is not a supported thermo keyword or atom attribute"),
             },
             Expr::Apply(function, arguments) => {

@@ -6,14 +6,15 @@
 
 use std::sync::Arc;
 
-use super::{LoweredRegion, NeighborPass, Scope, Survey, lookup};
+use super::{LoweredRegion, NeighborPass, Scope, Survey, is_property, lookup};
 use crate::error::{Error, Result, unsupported};
 use crate::expr::{Expr, Function, OfAtom, OfSystem, Reference, Source, Variable};
 use crate::gpu::wgsl;
 use crate::system::{AXES, Group, Region};
 
 /// The sources that a lowered formula or region calls.
-pub(crate) const FORMULA_SOURCES: [&str; 5] = [
+pub(crate) const FORMULA_SOURCES: [&str; 6] = [
+wgsl!("lib/angle"),
     wgsl!("state/atom"),
     wgsl!("state/column"),
     wgsl!("measure/formula"),
@@ -194,6 +195,7 @@ impl Term {
                 let formula = scope.spelled_out(expr)?.ok_or_else(|| not_in_fixes("that value"))?;
                 Self::new(kernel, &formula, guard)
             }
+            Expr::Name(name) if is_property(name) => Self::new(kernel, &scope.names.property(name)?, guard),
             Expr::Name(name) => attribute(name, scope.view()?.system.cell.follows_atoms())
                 .ok_or_else(|| not_in_fixes(&format!("`{name}`"))),
             Expr::Apply(function, arguments) => match function.written_out(arguments) {

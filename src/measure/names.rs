@@ -4,14 +4,15 @@ use std::collections::HashMap;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::computes::{PotentialEnergy, Pressure};
+use super::computes::{Chunks, PotentialEnergy, Pressure};
 use super::group_sums::SharedSums;
 use super::keywords::{Dependence, Thermometers};
-use super::{Attribute, Compute, Keyword, Needs, NeighborPass, Reading, Register, Sums, Surroundings};
+use super::{Attribute, Compute, Keyword, Needs, NeighborPass, Reading, Register, Selection, Shape, Sums, Surroundings, Update};
 use crate::error::{Kind, Result, ensure, error};
 use crate::expr::{Expr, OfAtom, Reference, Source, Variable, Variables};
 use crate::io::checkpoint::SavedPairStyle;
-use crate::system::{Region, Thermometer, Units};
+use crate::potential::ForceField;
+use crate::system::{ColumnId, Region, Thermometer, Units};
 use crate::text::unknown;
 
 /// The deepest nesting, and the most terms, of a formula with all its variables written out.
@@ -26,6 +27,8 @@ pub(crate) struct Names {
     pub regions: HashMap<String, Region<Expr>>,
     /// The values for each atom that some fixes have, by the ids of those.
     pub of_fixes: HashMap<String, Arc<dyn Compute>>,
+    /// The columns of `fix property/atom`, by names such as `d_weight`, each with its fix's id.
+    pub properties: HashMap<String, (String, ColumnId)>,
     pub surroundings: Surroundings,
     pub thermometers: Thermometers,
     /// The computes that those are, which they follow if they are defined again.
@@ -36,6 +39,10 @@ pub(crate) struct Names {
     pub per_atom: Option<bool>,
     /// That of the potential, which computes of neighbours go by unless they have their own.
     pub cutoff: Option<f64>,
+    /// The script's `neighbor` skin, on which one compute depends.
+    pub skin: Option<f64>,
+    /// The force field, if it is one of pairs.
+    pub pairwise_field: Option<ForceField>,
     /// The style of each term of the force field.
     pub term_names: Vec<String>,
     /// What checkpoints are to have of the pair style.
@@ -47,6 +54,8 @@ pub(crate) struct Names {
     pub(super) shared_sums: SharedSums,
     /// The passes that the bits of [`Needs::passes`] stand for.
     pub(super) passes: Register<NeighborPass>,
+    pub(super) updates: Register<Update>,
+    pub(super) selections: Register<Selection>,
     /// How often `random` and `normal` have been evaluated.
     pub(super) draws: AtomicU64,
 }
@@ -63,18 +72,23 @@ impl Default for Names {
             computes: computes.into_iter().map(|(id, compute)| (id.to_owned(), compute)).collect(),
             regions: HashMap::new(),
             of_fixes: HashMap::new(),
+properties: HashMap::new(),
             surroundings: Surroundings::default(),
             thermometers: Thermometers::default(),
             thermometer_ids: ["thermo_temp"; 2].map(String::from),
             conditions: HashMap::new(),
             per_atom: None,
             cutoff: None,
+skin: None,
+pairwise_field: None,
             term_names: Vec::new(),
             saved_pair_style: None,
             averages: Mutex::default(),
             sums: Register::default(),
             shared_sums: SharedSums::default(),
             passes: Register::default(),
+updates: Register::default(),
+selections: Register::default(),
             draws: AtomicU64::new(0),
         }
     }
@@ -95,7 +109,7 @@ fn as_thermometer(compute: &dyn Compute, id: &str) -> Result<Thermometer> {
 /// what cannot be asked.
 pub(crate) fn check_name(operand: &Expr) -> Result<()> {
     match operand {
-        Expr::Name(name) if Keyword::named(name).is_none() && Attribute::named(name).is_none() => {
+        Expr::Name(name) if Keyword::named(name).is_none() && Attribute::named(name).is_none() && !is_property(name) => {
             let error =
                 unknown(name, "thermo keyword or atom attribute", Keyword::names().chain(Attribute::names()));
             let is_foreign = error.advice().is_none() && error.kind() != Kind::Unsupported;
@@ -104,6 +118,11 @@ pub(crate) fn check_name(operand: &Expr) -> Result<()> {
         Expr::Query(name, arguments) => super::inquiry::check_category(name, &arguments[0]),
         _ => Ok(()),
     }
+}
+
+/// Whether a word is the name of a value that `fix property/atom` may keep.
+pub(crate) fn is_property(word: &str) -> bool {
+    word.len() > 2 && (word.starts_with("i_") || word.starts_with("d_"))
 }
 
 /// What a formula depends on.
@@ -171,6 +190,11 @@ impl Names {
             .ok_or_else(|| error!("compute {id} is not a pressure").about(id))
     }
 
+    /// The compute with an id, which must be a `chunk/atom`.
+    pub fn chunks(&self, id: &str) -> Result<&Chunks> {
+        lookup(&self.computes, "compute", id)?.as_chunks().ok_or_else(|| error!("compute {id} is not a `chunk/atom`").about(id))
+    }
+
     /// `thermo_modify temp`.
     pub fn set_thermometers(&mut self, id: &str) -> Result<()> {
         let thermometer = self.temperature(id)?;
@@ -186,9 +210,11 @@ impl Names {
     }
 
     /// The compute or the fix that a reference names, if that has values for each atom.
-    pub fn per_atom_source(&self, Reference { source, id, .. }: &Reference) -> Option<&Arc<dyn Compute>> {
+    pub fn per_atom_source(&self, Reference { source, id, indices }: &Reference) -> Option<&Arc<dyn Compute>> {
+        // An index is one into the global vector, if the compute has both.
+        let is_meant = |Shape { per_atom, vector, .. }| per_atom.is_some() && (vector == 0 || indices.is_empty());
         match source {
-            Source::Compute => self.computes.get(id).filter(|compute| compute.shape().per_atom.is_some()),
+            Source::Compute => self.computes.get(id).filter(|compute| is_meant(compute.shape())),
             Source::Fix => self.of_fixes.get(id),
             Source::Variable => None,
         }
@@ -202,6 +228,11 @@ impl Names {
         let (id, rest) =
             reference.indices.split_first().filter(|(_, rest)| rest.len() == usize::from(columns > 0))?;
         Some(Expr::Reference(Reference { indices: rest.to_vec(), ..reference.clone() }).of_atom(id.clone()))
+    }
+
+    /// What a name such as `d_weight` stands for.
+    pub fn property(&self, name: &str) -> Result<Expr> {
+        lookup(&self.properties, "property of atoms", name).map(|&(_, column)| OfAtom::Stored(column, 0).into())
     }
 
     /// Forgets what `thermo_style` does.
@@ -227,6 +258,10 @@ impl Names {
         };
     }
 
+    pub fn change_average(&self, id: &str, change: impl FnOnce(&mut Reading)) {
+        locked(&self.averages).get_mut(id).map(Arc::make_mut).map(change);
+    }
+
     /// Gives sums a bit, so that a sample can be asked for them, for as long as they last. If none is left, they are taken
     /// on the host.
     pub fn register(&self, sums: Sums) -> Arc<Sums> {
@@ -237,9 +272,15 @@ impl Names {
         self.sums.each(needs.sums)
     }
 
-    /// The same needs, with those of the sums' formulas in place of the sums, and with the atoms for any pass.
+    /// The same needs, with what the host needs in place of sums and selections, and with that for any pass or update.
     pub fn on_host(&self, needs: Needs) -> Result<Needs> {
-        let mut all = Needs { sums: 0, atoms: needs.atoms || needs.passes != 0, ..needs };
+        let mut all = Needs { sums: 0, selections: 0, atoms: needs.atoms || needs.passes != 0, ..needs };
+        for update in self.updates_in(needs) {
+            all = all | Needs::ATOMS | self.on_host(self.needs(&update.formulas)?.without_updates())?;
+        }
+        for selection in self.selections.each(needs.selections) {
+            all = all | self.on_host(selection.needs_on_host(self)?)?;
+        }
         for sums in self.sums_in(needs) {
             for formula in sums.formulas() {
                 all = all | Needs::ATOMS | self.on_host(self.survey(formula)?.needs)?;
@@ -306,6 +347,7 @@ impl Names {
                     survey.on_cell |= keyword.dependence == Dependence::Cell;
                     survey.fickle |= keyword.dependence == Dependence::WallClock;
                 }
+                None if is_property(name) => return self.visit(&self.property(name)?, survey, open, depth),
                 None => (survey.needs.atoms, survey.per_atom) = (true, true),
             },
             Expr::OfAtom(value) => {
@@ -325,9 +367,9 @@ impl Names {
                 }
             }
             Expr::OfSystem(_) => survey.needs.totals = true,
-            Expr::Reference(reference) | Expr::Reduce(_, reference) => {
-                self.visit_reference(reference, survey, open, depth)?
-            }
+            Expr::Reference(reference) => self.visit_reference(reference, survey, open, depth)?,
+            // What is meant is a vector, as it is with an index.
+            Expr::Reduce(_, reference) => self.visit_reference(&reference.clone().indexed(1), survey, open, depth)?,
         }
         expr.children().iter().try_for_each(|child| self.visit(child, survey, open, depth + 1))
     }
@@ -363,23 +405,24 @@ impl Names {
     ) -> Result<()> {
         let mut inner = Survey { needs: Needs::ATOMS, ..*survey };
         sums.formulas().try_for_each(|formula| self.visit(formula, &mut inner, open, depth + 1))?;
-        let needs = if sums.bit == 0 { inner.needs } else { Needs { sums: sums.bit, ..Needs::NOTHING } };
+        let needs = if sums.bit == 0 { inner.needs } else { Needs { sums: sums.bit, updates: inner.needs.updates, ..Needs::NOTHING } };
         *survey = Survey { needs: survey.needs | needs, per_atom: survey.per_atom, ..inner };
         Ok(())
     }
 
     fn visit_reference(
         &self,
-        Reference { source, id, .. }: &Reference,
+        reference @ Reference { source, id, .. }: &Reference,
         survey: &mut Survey,
         open: &mut Vec<String>,
         depth: usize,
     ) -> Result<()> {
         match source {
-            Source::Fix if self.average(id).is_some() => survey.on_averages = true,
             Source::Fix if self.of_fixes.contains_key(id) => {
-                (survey.needs.atoms, survey.needs.totals, survey.per_atom) = (true, true, true)
+                (survey.needs.atoms, survey.per_atom) = (true, true);
+                survey.needs.totals |= self.average(id).is_none();
             }
+            Source::Fix if self.average(id).is_some() => survey.on_averages = true,
             Source::Fix => survey.needs.totals = true,
             Source::Compute => {
                 let compute = lookup(&self.computes, "compute", id)?;
@@ -387,8 +430,18 @@ impl Names {
                 let needs = met.and_then(|()| compute.needs(self));
                 survey.needs =
                     survey.needs | needs.map_err(|error| error.prefixed(&format!("compute {id}: ")))?;
-                survey.per_atom |= compute.shape().per_atom.is_some();
-                survey.needs.atoms |= compute.shape().per_atom.is_some();
+                let is_per_atom = self.per_atom_source(reference).is_some();
+                survey.per_atom |= is_per_atom;
+                survey.needs.atoms |= is_per_atom || compute.neighbor_pass().is_some_and(|pass| pass.handle == 0);
+                if let Some(inputs) = compute.inputs() {
+                    // They are evaluated for each atom on the host.
+                    let (was_per_atom, name) = (survey.per_atom, format!("c_{id}"));
+                    ensure!(!open.contains(&name), "compute {id} is defined in terms of itself");
+                    open.push(name);
+                    inputs.iter().try_for_each(|formula| self.visit(formula, survey, open, depth + 1))?;
+                    (survey.per_atom, survey.needs.atoms) = (was_per_atom, true);
+                    open.pop();
+                }
                 survey.needs.passes |= compute.neighbor_pass().map_or(0, |pass| pass.handle);
                 compute
                     .formulas()
@@ -399,13 +452,18 @@ impl Names {
             Source::Variable => {
                 ensure!(!open.contains(id), "variable {id} is defined in terms of itself");
                 open.push(id.clone());
-                let variable = self.variables.get(id)?;
+                let (variable, was_per_atom) = (self.variables.get(id)?, survey.per_atom);
                 survey.needs.atoms |= variable.is_per_atom();
                 survey.per_atom |= variable.is_per_atom();
                 variable
                     .formulas()
                     .iter()
                     .try_for_each(|formula| self.visit(formula, survey, open, depth + 1))?;
+                // In an equal-style variable, a compute that has both stands for its global value.
+                let has_both = |compute: &Arc<dyn Compute>| compute.shape().scalar && compute.shape().per_atom.is_some();
+                if !variable.is_per_atom() && self.computes.values().any(has_both) {
+                    survey.per_atom = was_per_atom;
+                }
                 if let Variable::Format(other, _) = variable {
                     self.visit(&Expr::variable(other), survey, open, depth + 1)?;
                 }

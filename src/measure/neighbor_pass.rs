@@ -1,13 +1,16 @@
 //! A compute's kernel over each atom's neighbours, to a cutoff of its own: the host's side of
 //! `wgsl/measure/neighbor_pass.wgsl`. It sorts the atoms into bins of its own and keeps no list, so it never halts a run.
 
-use super::{Handles, Scope};
-use crate::error::Result;
+use std::sync::{Arc, OnceLock};
+
+use super::{Handles, Names, Scope};
+use crate::error::{Result, error};
 use crate::gpu::{Buffer, Dispatch, Layout, wgsl};
 use crate::neighbor::Grid;
+use crate::ops::clear;
 use crate::potential::Parts;
 use crate::state::{Entry, State};
-use crate::system::Group;
+use crate::system::{Group, System, Units};
 
 const GROUP_SIZE: usize = 128;
 /// The most turns of a thread's loops. lavapipe silently ends them after 65,535, and a GPU's driver would time out.
@@ -17,32 +20,82 @@ const MAX_TURNS: f64 = 1e7;
 /// The counts that fit a workgroup's memory.
 const MAX_BINS: usize = 4000;
 
-#[derive(Debug)]
+/// How far a kernel searches, which its bins are made for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Reach {
+    Own(f64),
+    #[default]
+    Potential,
+    /// The potential's cutoff and the script's skin.
+    Lists,
+    /// Far enough for about twenty atoms at the mean density, but not beyond the potential's cutoff.
+    Nearest,
+}
+
+impl Reach {
+    pub fn own_or_usual(cutoff: Option<f64>) -> Self {
+        cutoff.map_or(Self::Potential, Self::Own)
+    }
+
+    pub fn radius(self, scope: &Scope<'_>) -> Result<f64> {
+        let (names, system) = (scope.names, scope.view()?.system);
+        let radius = match self {
+            Self::Own(cutoff) => Some(cutoff),
+            Self::Potential => names.cutoff,
+            Self::Lists => names.cutoff.map(|cutoff| cutoff + names.skin.unwrap_or(if system.units == Units::Lj { 0.3 } else { 2.0 })),
+            Self::Nearest => {
+                let by_density = (5.0 * system.cell.volume() / system.atoms.len().max(1) as f64).cbrt();
+                Some(by_density.min(names.cutoff.unwrap_or(f64::INFINITY)))
+            }
+        };
+        radius.ok_or_else(|| error!("it goes by the potential's cutoff, and there is no potential"))
+    }
+}
+
+#[derive(Debug, Default)]
 pub(crate) struct NeighborPass {
-    /// The compute's WGSL file.
-    pub source: &'static str,
-    /// The atoms that get values. The others get 0.
+    /// The compute's WGSL files.
+    pub sources: &'static [&'static str],
+    /// The atoms that it analyses. The others get 0.
     pub group: Group,
-    /// By default it is the force field's.
-    pub cutoff: Option<f64>,
-    /// The values for each atom.
+    pub reach: Reach,
+    /// The longest cutoff that it may search to besides.
+    pub further: f64,
+    /// The values for each atom, and the planes that it needs besides.
     pub columns: usize,
+    pub scratch: usize,
+    /// How many times it runs again, with `ROUND` counted up.
+    pub later_rounds: u32,
     /// The counts of its histogram over all atoms.
     pub bins: usize,
-    /// What the file finds in `parameters`.
-    pub parameters: Vec<Entry>,
-    /// The constants that the file needs.
+    /// What the files find in `parameters`. The pass is not ready without them.
+    pub parameters: OnceLock<Vec<Entry>>,
+    /// The constants that the files need.
     pub sizes: Vec<(&'static str, usize)>,
     /// About the most turns of its loops: for each neighbour, and for each atom besides.
     pub turns: [usize; 2],
     /// Whether single precision changes its results. `run 0` is where people look for exact numbers, so there the host takes it.
     pub is_rounded: bool,
+    /// What else must hold of the system for the GPU to take it.
+    pub condition: Option<fn(&System) -> bool>,
     pub handle: Handles,
 }
 
+impl Names {
+    /// Gives a pass its handle, for as long as it lasts.
+    pub(super) fn add_pass(&self, pass: NeighborPass) -> Arc<NeighborPass> {
+        self.passes.add(|handle| NeighborPass { handle, ..pass })
+    }
+}
+
 impl NeighborPass {
-    fn cutoff_in(&self, scope: &Scope<'_>) -> f64 {
-        self.cutoff.or(scope.names.cutoff).unwrap_or(f64::INFINITY)
+    pub(super) fn is_ready(&self) -> bool {
+        self.parameters.get().is_some()
+    }
+
+    /// The entries of its planes. There is one more for each parameter.
+    fn entries(&self, state: &State) -> usize {
+        (self.columns + self.scratch) * state.atoms() + self.parameters.get().map_or(0, Vec::len)
     }
 
     /// The words that its histogram takes in a sample.
@@ -59,17 +112,19 @@ impl NeighborPass {
 
     /// Whether the GPU is to take it. If not, the host works the compute's values out.
     pub(super) fn fits(&self, state: &State, scope: &Scope<'_>) -> bool {
-        let cutoff = self.cutoff_in(scope);
+        let cutoff = self.reach.radius(scope).unwrap_or(f64::INFINITY).max(self.further);
         let images = (cutoff / state.encoding.period.widths() + 0.6).floor() * 2.0 + 1.0;
         // Atoms are hardly ever closer than a quarter of the force field's range.
         let candidates = (16.0 * cutoff / state.encoding.cutoff).powi(3).min(state.atoms() as f64);
         let turns =
             candidates * (2.0 + images.element_product() * (3 + self.turns[0]) as f64) + self.turns[1] as f64;
-        let bytes = self.columns * state.atoms() * size_of::<Parts>();
+        let bytes = (self.entries(state) * size_of::<Parts>()).max(self.parameters.get().map_or(0, |rows| size_of_val(&rows[..])));
         let takes_steps = scope.view().is_ok_and(|view| view.clock.span[0] < view.clock.span[1]);
         turns <= if state.gpu.is_software() { MAX_TURNS_IN_SOFTWARE } else { MAX_TURNS }
             && state.atoms() > 0
             && bytes <= state.gpu.binding_limit() as usize
+            && self.is_ready()
+            && self.condition.is_none_or(|holds| scope.view().is_ok_and(|view| holds(view.system)))
             && self.bins <= MAX_BINS
             && (takes_steps || !self.is_rounded)
     }
@@ -84,16 +139,15 @@ impl NeighborPass {
     ) -> Result<(Vec<Dispatch>, Buffer<Parts>)> {
         let gpu = &state.gpu;
         let anchors = Buffer::zeroed(gpu, "analysed positions", state.atoms())?;
-        let grid = Grid::new(state, self.cutoff_in(scope), 0.0, &anchors)?;
-        let (bins, parameters) = (
-            Buffer::from_slice(gpu, "grid", &grid.layout.to_words())?,
-            Buffer::from_slice(gpu, "parameters", &self.parameters)?,
-        );
-        let values = Buffer::zeroed(gpu, "per-atom values", self.columns * state.atoms())?;
+        let grid = Grid::new(state, self.reach.radius(scope)?, 0.0, &anchors)?;
+        let bins = Buffer::from_slice(gpu, "grid", &grid.layout.to_words())?;
+        let parameters = Buffer::from_slice(gpu, "parameters", self.parameters.get().map_or(&[], Vec::as_slice))?;
+        let values = Buffer::zeroed(gpu, "per-atom values", self.entries(state))?;
         let sizes = self.sizes.iter().copied().chain([("COLUMNS", self.columns)]);
-        let pass = grid
+        let assembly = grid
             .include(state.assembly("analysis"))
-            .sources(&[wgsl!("measure/neighbor_pass"), self.source])
+            .source(wgsl!("measure/neighbor_pass"))
+            .sources(self.sources)
             .source(sizes.map(|(name, size)| format!("const {name} = {size}u;\n")).collect::<String>())
             .set("GROUP", self.group.0)
             .set("PERIODIC_AXES", scope.view()?.system.cell.periodic().bitmask())
@@ -101,8 +155,11 @@ impl NeighborPass {
             .set("OFFSET", offset as u32)
             .bind("grid", &bins)
             .bind("parameters", &parameters)
-            .bind("values", &values)
-            .dispatch("neighbor_pass", state.atoms().div_ceil(GROUP_SIZE))?;
-        Ok(([&grid.bin[..], &[pass]].concat(), values))
+            .bind("values", &values);
+        let mut kernels = [&grid.bin[..], &[clear(gpu, &[values.binding()])?]].concat();
+        for round in 0..=self.later_rounds {
+            kernels.push(assembly.clone().set("ROUND", round).dispatch("neighbor_pass", state.atoms().div_ceil(GROUP_SIZE))?);
+        }
+        Ok((kernels, values))
     }
 }

@@ -29,6 +29,10 @@ pub(crate) struct Needs {
     pub sums: Handles,
     /// Some computes' [`NeighborPass`](super::NeighborPass)es, whose results are wanted on the host.
     pub passes: Handles,
+    /// Some [`Update`](super::Update)s, which only the steps of a run or a minimisation make.
+    pub updates: Handles,
+    /// Some [`Selection`](super::Selection)s.
+    pub selections: Handles,
 }
 
 impl Needs {
@@ -42,6 +46,8 @@ impl Needs {
         centroids: false,
         sums: 0,
         passes: 0,
+        updates: 0,
+        selections: 0,
     };
     pub const STEP: Self = Self { step: true, ..Self::NOTHING };
     pub const TOTALS: Self = Self { totals: true, ..Self::NOTHING };
@@ -69,7 +75,11 @@ impl Needs {
 
     /// Those of the needs that only an evaluation of the force field can meet.
     pub fn of_potential(self) -> Self {
-        Self { groups: 0, atoms: false, sums: 0, passes: 0, ..self }
+        Self { groups: 0, atoms: false, sums: 0, passes: 0, updates: 0, selections: 0, ..self }
+    }
+
+    pub fn without_updates(self) -> Self {
+        Self { updates: 0, ..self }
     }
 
     pub fn covers(self, other: Self) -> bool {
@@ -91,6 +101,8 @@ impl std::ops::BitOr for Needs {
             centroids: self.centroids || other.centroids,
             sums: self.sums | other.sums,
             passes: self.passes | other.passes,
+updates: self.updates | other.updates,
+selections: self.selections | other.selections,
         }
     }
 }
@@ -194,6 +206,8 @@ pub(crate) struct Sample {
     pub passes: Vec<(Handles, Arc<Vec<Vec<f64>>>)>,
     /// The histograms of computes' kernels, by their handles.
     pub histograms: Vec<(Handles, Vec<f64>)>,
+    /// The columns of the selections that the GPU has made, by their handles.
+    pub selections: Vec<(Handles, Vec<Vec<f64>>)>,
     pub derived: Derived,
     /// The state of the run at this step, which a checkpoint needs besides the atoms.
     pub continuation: Continuation,
@@ -217,7 +231,8 @@ impl Sample {
             sums: Vec::new(),
             passes: Vec::new(),
             histograms: Vec::new(),
-            derived: Derived::default(),
+            selections: Vec::new(),
+derived: Derived::default(),
             continuation: Continuation::default(),
         }
     }
@@ -269,6 +284,7 @@ impl Sample {
     pub fn forget_formulas(&mut self) {
         (self.holds.sums, self.holds.passes, self.sums, self.passes, self.histograms, self.derived) =
             Default::default();
+        (self.holds.updates, self.holds.selections, self.selections) = Default::default();
     }
 
     /// Forgets its copy of the system, which [`Self::complete`] makes again.

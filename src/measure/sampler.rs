@@ -1,4 +1,4 @@
-//! Taking samples on the GPU, with kernels that only read the state, and decoding them later.
+//! Taking samples on the GPU, with kernels that change nothing of the dynamics, and decoding them later.
 //!
 //! The potential is measured before a tick's other work and the rest after it. So, as in LAMMPS, a step that
 //! ends by changing the cell reports the energy that its forces were computed with.
@@ -8,8 +8,9 @@ use std::sync::Arc;
 
 use glam::{DVec3, UVec3};
 
-use super::summing::Lowered;
-use super::{Handles, Needs, NeighborPass, Sample, Scope, Sums, Totals, Width};
+use super::formula_kernel::{Lowered, Lowerer, Measured};
+use super::summing::Summing;
+use super::{Handles, Needs, NeighborPass, Sample, Scope, Selection, Sums, Totals, Update, Width};
 use crate::error::Result;
 use crate::evaluator::Evaluator;
 use crate::expr::Expr;
@@ -17,7 +18,7 @@ use crate::gpu::{Buffer, Dispatch, Readback, wgsl};
 use crate::ops::clear;
 use crate::potential::{Parts, Quantity, TOTALS};
 use crate::state::{
-    Batch, Download, FixWords, MAX_FIX_VALUES, MAX_SAMPLE_WORDS, Report, Slot, State, TALLY_WORDS, tallies,
+    Batch, Download, Entry, FixWords, MAX_SAMPLE_WORDS, Report, Slot, State, TALLY_WORDS, tallies,
 };
 use crate::system::{Group, Motion, System};
 
@@ -58,9 +59,13 @@ pub(crate) struct SamplePlan {
     timed: Vec<(Expr, Width)>,
     read_back: Vec<(Quantity, Buffer<Parts>)>,
     /// The values of computes' kernels that are read back.
-    passes: Vec<(Handles, Buffer<Parts>)>,
+    passes: Vec<(Arc<NeighborPass>, Buffer<Parts>)>,
     /// The kernels that leave a histogram, each with its offset in the slot.
     histograms: Vec<(Arc<NeighborPass>, usize)>,
+    /// Each with its rows, and the offset of their count in the slot.
+    selections: Vec<(Arc<Selection>, Buffer<Entry>, usize)>,
+    /// Whether the host makes the updates, so that the next step must wait for it.
+    pub updates_on_host: bool,
     /// What the force field's per-atom values have been multiplied by.
     sum_scale: f64,
 }
@@ -73,6 +78,65 @@ pub(crate) struct PendingSample {
     atoms: Option<Download>,
     planes: Vec<Readback<Parts>>,
     passes: Vec<Readback<Parts>>,
+    /// Copies of the selections' rows, which stay on the GPU until their counts are known.
+    selected: Vec<Buffer<Entry>>,
+}
+
+/// How the work for some needs is shared out.
+struct Division {
+    /// What the host must be given.
+    holds: Needs,
+    /// What the GPU does.
+    passes: Vec<Arc<NeighborPass>>,
+    updates: Vec<(Arc<Update>, Lowered)>,
+    sums: Vec<(Arc<Sums>, Summing)>,
+    selections: Vec<(Arc<Selection>, Lowered)>,
+    timed: Vec<(Expr, Width)>,
+}
+
+impl Division {
+    /// `room` is in words of the sample's slot.
+    fn new(needs: Needs, state: &State, scope: Scope<'_>, cell_changes: bool, mut room: usize) -> Result<Self> {
+        let (names, mut lowerer, mut left) = (scope.names, Lowerer::new(scope, state, cell_changes), Needs::NOTHING);
+        let lower = |update: Arc<Update>| {
+            let has_room = lowerer.has_room_for(update.formulas.len() * size_of::<Parts>());
+            lowerer.lower_all(&update.formulas).filter(|_| has_room).map(|lowered| (update, lowered))
+        };
+        // What follows an update of the host's must be the host's too.
+        let updates: Option<Vec<_>> = names.updates_in(needs).into_iter().map(lower).collect();
+        left.updates = if updates.is_none() { needs.updates } else { 0 };
+        let (mut sums, mut selections) = (Vec::new(), Vec::new());
+        for wanted in names.sums_in(needs) {
+            match (updates.is_some() && wanted.words() <= room).then(|| Summing::new(&wanted, &mut lowerer)).flatten() {
+                Some(summing) => {
+                    room -= wanted.words();
+                    sums.push((wanted, summing));
+                }
+                None => left.sums |= wanted.bit,
+            }
+        }
+        for wanted in names.selections.each(needs.selections) {
+            match (updates.is_some() && state.atoms() > 0).then(|| wanted.lower(&mut lowerer)).flatten() {
+                Some(lowered) => selections.push((wanted, lowered)),
+                None => left.selections |= wanted.handle,
+            }
+        }
+        let (mut holds, mut passes) = (needs | names.on_host(left)?, Vec::new());
+        for pass in names.passes.each(holds.passes) {
+            if pass.fits(state, &scope) && pass.words() <= room {
+                room -= pass.words();
+                passes.push(pass);
+            } else {
+                holds.atoms = true;
+            }
+        }
+        Ok(Self { holds, passes, updates: updates.unwrap_or_default(), sums, selections, timed: lowerer.timed })
+    }
+
+    fn formulas(&self) -> impl Iterator<Item = &Lowered> {
+        let of_sums = self.sums.iter().map(|(_, summing)| &summing.formulas);
+        self.updates.iter().map(|(_, lowered)| lowered).chain(of_sums).chain(self.selections.iter().map(|(_, lowered)| lowered))
+    }
 }
 
 impl Sampler {
@@ -89,7 +153,7 @@ impl Sampler {
 
     /// Forgets what depends on a script's variables and computes, which may have been defined anew.
     pub fn forget_formulas(&mut self) {
-        self.sample_plans.retain(|needs, _| needs.sums | needs.passes == 0);
+        self.sample_plans.retain(|needs, _| needs.sums | needs.passes | needs.updates | needs.selections == 0);
     }
 
     /// The scope has a system, but no atoms.
@@ -100,41 +164,23 @@ impl Sampler {
         subject: &Evaluator,
         scope: Scope<'_>,
     ) -> Result<Arc<SamplePlan>> {
-        if !self.sample_plans.contains_key(&needs) {
-            let sample_plan = self.new_sample_plan(needs, subject, scope)?;
-            self.sample_plans.insert(needs, Arc::new(sample_plan));
+        if let Some(known) = self.sample_plans.get(&needs) {
+            return Ok(known.clone());
         }
-        Ok(self.sample_plans[&needs].clone())
+        let sample_plan = Arc::new(self.new_sample_plan(needs, subject, scope)?);
+        // The host evaluates a pass that is not ready, which makes it so.
+        if scope.names.passes.each(sample_plan.holds.passes).iter().all(|pass| pass.is_ready()) {
+            self.sample_plans.insert(needs, sample_plan.clone());
+        }
+        Ok(sample_plan)
     }
 
     fn new_sample_plan(&mut self, needs: Needs, subject: &Evaluator, scope: Scope<'_>) -> Result<SamplePlan> {
-        let (state, mut holds, mut lowered) = (&subject.state, needs, Vec::new());
-        let extremes = self.snapshot_words + subject.forces.terms() * TERM_WORDS;
-        // Sums that fall to the host may need the motion of any group.
-        let mut room = self.room.saturating_sub(extremes + EXTREME_WORDS + 32 * MOTION_WORDS);
-        for sums in scope.names.sums_in(needs) {
-            let fits = |wgsl: &Lowered| {
-                sums.words() <= room && wgsl.pass.iter().all(|pass| pass.fits(state, &scope))
-            };
-            let first_timed =
-                lowered.last().map_or(MAX_FIX_VALUES, |(_, last): &(_, Lowered)| last.end_of_timed());
-            match Lowered::new(&sums, scope, self.cell_changes, first_timed).filter(fits) {
-                Some(wgsl) => {
-                    room -= sums.words();
-                    lowered.push((sums, wgsl));
-                }
-                None => holds = holds | scope.names.on_host(Needs { sums: sums.bit, ..Needs::NOTHING })?,
-            }
-        }
-        let mut passes = Vec::new();
-        for pass in scope.names.passes.each(holds.passes) {
-            if pass.fits(state, &scope) && pass.words() <= room {
-                room -= pass.words();
-                passes.push(pass);
-            } else {
-                holds.atoms = true;
-            }
-        }
+        let (state, extremes) = (&subject.state, self.snapshot_words + subject.forces.terms() * TERM_WORDS);
+        // Sums that fall to the host may need the motion of any group, and each pass and selection a few words.
+        let room = self.room.saturating_sub(extremes + EXTREME_WORDS + 32 * MOTION_WORDS + 16 * Handles::BITS as usize);
+        let work = Division::new(needs, state, scope, self.cell_changes, room)?;
+        let (holds, sum_scale) = (work.holds, subject.forces.sum_scale());
         let mut sample_plan = SamplePlan {
             holds,
             words: extremes + EXTREME_WORDS,
@@ -143,24 +189,24 @@ impl Sampler {
             before: Vec::new(),
             after: vec![self.snapshot.clone()],
             sums: Vec::new(),
-            timed: lowered.iter().flat_map(|(_, wgsl)| wgsl.timed.clone()).collect(),
+            timed: work.timed.clone(),
             read_back: Vec::new(),
             passes: Vec::new(),
             histograms: Vec::new(),
-            sum_scale: subject.forces.sum_scale(),
+            selections: Vec::new(),
+            updates_on_host: holds.updates != 0 && work.updates.is_empty(),
+            sum_scale,
         };
 
-        let mut quantities = holds.quantities();
-        quantities.extend(lowered.iter().filter_map(|(_, wgsl)| wgsl.quantity()));
-        quantities.extend(holds.totals.then_some(Quantity::Totals));
-        quantities.sort_by_key(|quantity| quantity.planes());
-        quantities.dedup();
-        for quantity in quantities {
-            sample_plan.before.extend_from_slice(self.measure(quantity, subject)?);
+        let mut measured = Measured { state, sum_scale, potential: HashMap::new(), passes: Vec::new() };
+        let of_formulas = work.formulas().fold(Needs::NOTHING, |needs, lowered| needs | lowered.needs());
+        for quantity in [holds.totals.then_some(Quantity::Totals).as_slice(), &holds.quantities(), &of_formulas.quantities()].concat() {
+            if !measured.potential.contains_key(&quantity) {
+                sample_plan.before.extend_from_slice(self.measure(quantity, subject)?);
+                measured.potential.insert(quantity, self.measuring[&quantity].1.clone());
+            }
         }
-        let planes = |quantity| &self.measuring[&quantity].1;
-        sample_plan.read_back =
-            holds.quantities().into_iter().map(|wanted| (wanted, planes(wanted).clone())).collect();
+        sample_plan.read_back = holds.quantities().into_iter().map(|wanted| (wanted, measured.potential[&wanted].clone())).collect();
 
         let totals = state.assembly("totals").sources(&[
             wgsl!("measure/totals"),
@@ -182,33 +228,7 @@ impl Sampler {
             sample_plan.after.push(motion.dispatch("motion", workgroups)?);
             sample_plan.words += MOTION_WORDS;
         }
-        let mut analysed: Vec<(Arc<NeighborPass>, Buffer<Parts>)> = Vec::new();
-        for pass in passes.iter().chain(lowered.iter().flat_map(|(_, wgsl)| &wgsl.pass)) {
-            if !analysed.iter().any(|(known, _)| Arc::ptr_eq(known, pass)) {
-                let (kernels, values) = pass.kernels(state, &scope, sample_plan.words)?;
-                sample_plan.after.extend(kernels);
-                sample_plan.histograms.extend((pass.bins > 0).then(|| (pass.clone(), sample_plan.words)));
-                sample_plan.words += pass.words();
-                analysed.push((pass.clone(), values));
-            }
-        }
-        let values_of =
-            |pass| analysed.iter().find(|(known, _)| Arc::ptr_eq(known, pass)).map(|(_, values)| values);
-        let read_back = passes.iter().filter(|pass| pass.columns > 0);
-        sample_plan.passes =
-            read_back.filter_map(|pass| Some((pass.handle, values_of(pass)?.clone()))).collect();
-        for (sums, wgsl) in &lowered {
-            let shares = wgsl.pass.as_ref().and_then(values_of).or(wgsl.quantity().map(planes));
-            sample_plan.after.extend(wgsl.kernels(
-                sums,
-                state,
-                &subject.forces,
-                shares,
-                sample_plan.words,
-            )?);
-            sample_plan.sums.push((sums.clone(), sample_plan.words));
-            sample_plan.words += sums.words();
-        }
+        sample_plan.add_analysis(&work, measured, &scope)?;
         Ok(sample_plan)
     }
 
@@ -230,6 +250,36 @@ impl Sampler {
 }
 
 impl SamplePlan {
+    /// Adds the kernels of computes, and then those of the formulas that may read them.
+    fn add_analysis(&mut self, work: &Division, mut measured: Measured<'_>, scope: &Scope<'_>) -> Result<()> {
+        for pass in work.passes.iter().chain(work.formulas().flat_map(Lowered::passes)) {
+            if measured.of_pass(pass).is_none() {
+                let (kernels, values) = pass.kernels(measured.state, scope, self.words)?;
+                self.after.extend(kernels);
+                self.histograms.extend((pass.bins > 0).then(|| (pass.clone(), self.words)));
+                self.words += pass.words();
+                measured.passes.push((pass.clone(), values));
+            }
+        }
+        let read_back = work.passes.iter().filter(|pass| pass.columns > 0 && work.holds.is_per_atom());
+        self.passes = read_back.filter_map(|pass| Some((pass.clone(), measured.of_pass(pass)?.clone()))).collect();
+        for (update, formulas) in &work.updates {
+            self.after.extend(update.kernels(formulas, &measured, scope.view()?.system)?);
+        }
+        for (sums, summing) in &work.sums {
+            self.after.extend(summing.kernels(sums, &measured, self.words)?);
+            self.sums.push((sums.clone(), self.words));
+            self.words += sums.words();
+        }
+        for (selection, formulas) in &work.selections {
+            let (kernels, rows) = selection.kernels(formulas, &measured, self.words)?;
+            self.after.extend(kernels);
+            self.selections.push((selection.clone(), rows, self.words));
+            self.words += 1;
+        }
+        Ok(())
+    }
+
     /// What forces are multiplied by before their squares are summed. It is 1 unless the potential is very weak, so that the
     /// forces of fixes keep their range.
     fn force_gain(&self) -> f64 {
@@ -256,21 +306,30 @@ impl SamplePlan {
         let passes = self
             .passes
             .iter()
-            .map(|(_, values)| batch.recorder.read(values))
+            .map(|(pass, values)| batch.recorder.read_start(values.raw(), pass.columns * state.atoms()))
             .collect::<crate::gpu::Result<_>>()?;
         let atoms = self.holds.is_per_atom().then(|| state.download(&mut batch.recorder)).transpose()?;
-        Ok(PendingSample { step, sample_plan: self, slot, atoms, planes, passes })
+        let mut selected = Vec::new();
+        for (_, rows, _) in &self.selections {
+            let copy = selected.push_mut(Buffer::zeroed(&state.gpu, "selected atoms", rows.len())?);
+            batch.recorder.encoder().copy_buffer_to_buffer(rows.raw(), 0, copy.raw(), 0, None);
+        }
+        Ok(PendingSample { step, sample_plan: self, slot, atoms, planes, passes, selected })
     }
 }
 
 impl PendingSample {
     pub fn has_atoms(&self) -> bool {
-        self.atoms.is_some()
+        self.atoms.is_some() || !self.selected.is_empty()
+    }
+
+    pub fn updates_on_host(&self) -> bool {
+        self.sample_plan.updates_on_host
     }
 
     /// Decodes the sample from its batch's report. The state has taken its snapshot in, and `system` is the
-    /// one that was uploaded.
-    pub async fn decode(self, report: &Report, state: &State, system: &System) -> Result<Sample> {
+    /// one that was uploaded. If the atoms have been fetched, each stored atom's index in that comes too.
+    pub async fn decode(self, report: &Report, state: &State, system: &System) -> Result<(Sample, Vec<u32>)> {
         let (sample_plan, slot) = (&self.sample_plan, report.words(self.slot));
         let terms: Vec<_> = slot[sample_plan.snapshot_words..sample_plan.extremes]
             .chunks(TERM_WORDS)
@@ -305,7 +364,11 @@ impl PendingSample {
         sample.histograms =
             histograms.map(|(pass, offset)| (pass.handle, pass.decode(&slot[*offset..]))).collect();
 
-        let Some(download) = self.atoms else { return Ok(sample) };
+        for ((selection, _, offset), rows) in sample_plan.selections.iter().zip(&self.selected) {
+            let columns = selection.fetch(rows, slot[*offset] as usize, state, system, &sample.cell).await?;
+            sample.selections.push((selection.handle, columns));
+        }
+        let Some(download) = self.atoms else { return Ok((sample, Vec::new())) };
         let order = download.apply(&state.encoding, sample.system.insert(system.copy())).await?;
         let share = |parts: Parts| parts.value() / sample_plan.sum_scale;
         for ((quantity, _), readback) in sample_plan.read_back.iter().zip(self.planes) {
@@ -317,12 +380,12 @@ impl PendingSample {
                 Quantity::Totals | Quantity::Energies => {}
             }
         }
-        for (&(handle, _), readback) in sample_plan.passes.iter().zip(self.passes) {
+        for ((pass, _), readback) in sample_plan.passes.iter().zip(self.passes) {
             let planes = readback.get().await?;
             let column = |plane: &[Parts]| in_order::<1>(plane, &order, Parts::float).into_flattened();
-            sample.passes.push((handle, Arc::new(planes.chunks(order.len().max(1)).map(column).collect())));
+            sample.passes.push((pass.handle, Arc::new(planes.chunks(order.len().max(1)).map(column).collect())));
         }
-        Ok(sample)
+        Ok((sample, order))
     }
 }
 

@@ -37,6 +37,11 @@ impl Sums {
         Self { maxima, ..self }
     }
 
+    /// Whether a sample can be asked for them.
+    pub fn is_registered(&self) -> bool {
+        self.bit != 0
+    }
+
     pub fn formulas(&self) -> impl Iterator<Item = &Expr> {
         self.terms.iter().chain([&self.bin])
     }
@@ -56,7 +61,11 @@ impl Sums {
 
     fn take(&self, scope: &Scope<'_>) -> Result<Vec<Vec<f64>>> {
         let members = scope.system()?.indices(self.group);
-        let bins = scope.for_atoms(&self.bin, &members)?;
+        self.take_in_bins(scope, scope.for_atoms(&self.bin, &members)?, members)
+    }
+
+    /// Takes them on the host over some atoms, whose bins are given.
+    pub fn take_in_bins(&self, scope: &Scope<'_>, bins: Vec<f64>, members: Vec<usize>) -> Result<Vec<Vec<f64>>> {
         let (atoms, bins): (Vec<_>, Vec<_>) =
             members.into_iter().zip(bins).filter(|&(_, bin)| bin >= 1.0 && bin <= self.bins as f64).unzip();
         let mut sums = vec![vec![if self.maxima { Self::LOWEST } else { 0.0 }; self.terms.len()]; self.bins];

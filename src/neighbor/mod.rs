@@ -6,6 +6,7 @@ mod host_list;
 mod lists;
 mod schedule;
 mod short_list;
+mod site_tree;
 mod skin;
 
 pub(crate) use grid::Grid;
@@ -14,6 +15,7 @@ pub(crate) use host_list::{Block, HostList};
 pub(crate) use lists::{Capacity, Lists};
 pub(crate) use schedule::{Age, REPORTED_SHARE, Schedule};
 pub(crate) use short_list::{TermTypes, Usage};
+pub(crate) use site_tree::SiteTree;
 pub(crate) use skin::best_skin;
 
 /// The volume of a ball of radius 1.

@@ -3,18 +3,20 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::scribe::Writing;
-use super::{Column, Formats, Timetable};
-use crate::error::{Result, unsupported};
-use crate::expr::Expr;
-use crate::io::{Field, Snapshot, binary_dump, dcd, dump, xyz};
-use crate::measure::{Names, Needs, Scope};
-use crate::system::{AXES, Group};
+use super::{Column, Formats, Timetable, Titles};
+use crate::error::{Result, error, unsupported};
+use crate::expr::{Expr, OfAtom};
+use crate::io::{Field, Snapshot, binary_dump, cfg, dcd, dump, xyz};
+use crate::measure::{Names, Needs, Scope, Selection, Update};
+use crate::system::{AXES, ColumnId, Group};
 use crate::text::{Files, Format, Output};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Style {
     Atom,
     Custom,
+    /// AtomEye's extended format.
+    Cfg,
     Xyz,
     ExtendedXyz,
     Dcd,
@@ -36,11 +38,15 @@ pub(crate) struct Dump {
     pub group: Group,
     /// Formulas that must not be 0 for an atom that is written.
     pub conditions: Vec<Expr>,
+    /// The values that `thresh` compares with those of the last snapshot. Each has a column for that, its present value, and
+    /// whether there has been a snapshot.
+    pub remembered: Vec<(Expr, ColumnId)>,
     pub timetable: Timetable,
     /// The step before which nothing is written.
     pub delay: i64,
-    /// Those of the style `custom`.
+    /// Those of the styles `custom` and `cfg`.
     pub custom: Vec<Column>,
+    pub titles: Titles,
     pub formats: Formats,
     pub order: Order,
     /// A name for each atom type.
@@ -53,6 +59,8 @@ pub(crate) struct Dump {
     path: String,
     file: Option<Arc<Mutex<File>>>,
     has_written: bool,
+    /// How its atoms are picked in the present run, and what keeps the remembered values.
+    picking: Option<(Arc<Selection>, Option<Arc<Update>>)>,
     last_written: Option<i64>,
 }
 
@@ -71,6 +79,9 @@ impl Dump {
             style,
             group,
             conditions: Vec::new(),
+remembered: Vec::new(),
+titles: Titles::default(),
+picking: None,
             timetable,
             delay: 0,
             custom,
@@ -92,7 +103,8 @@ impl Dump {
             Style::Dcd if path.contains('*') || path.ends_with(".gz") => {
                 "a dcd dump is one new, uncompressed file"
             }
-            Style::Xyz | Style::ExtendedXyz if is_binary(path) => {
+            Style::Cfg if !path.contains('*') => "a cfg dump has a file for each snapshot, so its name needs a `*`",
+Style::Cfg | Style::Xyz | Style::ExtendedXyz if is_binary(path) => {
                 "only the styles atom and custom can be binary"
             }
             _ => return Ok(()),
@@ -112,7 +124,7 @@ impl Dump {
             words.iter().filter(|_| wanted).map(|&word| word.to_owned()).collect()
         };
         let names: Vec<Vec<String>> = match self.style {
-            Style::Custom => return self.custom.clone(),
+            Style::Custom | Style::Cfg => return self.custom.clone(),
             Style::Atom => vec![
                 words(&["id", "type"], true),
                 vector("", if self.is_on("scale") { "s" } else { "" }, true),
@@ -143,9 +155,20 @@ impl Dump {
         self.last_written = None;
     }
 
-    pub fn needs(&self, names: &Names) -> Result<Needs> {
-        let columns = self.columns();
-        Ok(names.needs(columns.iter().map(|column| &column.value).chain(&self.conditions))? | Needs::ATOMS)
+    /// Gets ready for a run, and says what its samples must hold. The GPU picks the atoms only if the run takes steps.
+    pub fn start(&mut self, names: &Names, takes_steps: bool) -> Result<Needs> {
+        self.picking = None;
+        let values = self.columns().into_iter().map(|column| column.value).collect();
+        let selection = names.add_selection(self.group, self.conditions.clone(), values, takes_steps);
+        let remember = |(value, column): &(Expr, ColumnId)| {
+            let [latest, is_known] = [1, 2].map(|axis| Expr::from(OfAtom::Stored(*column, axis)));
+            [Expr::call("ternary", [is_known, latest, value.clone()]), value.clone(), 1.0.into()]
+        };
+        let (columns, formulas) = (self.remembered.iter().map(|&(_, column)| column), self.remembered.iter().flat_map(remember));
+        let update = (!self.remembered.is_empty()).then(|| names.add_update(columns.collect(), formulas.collect())).transpose()?;
+        let needs = selection.needs(names)? | update.as_ref().map_or(Needs::NOTHING, |update| update.needs());
+        self.picking = Some((selection, update));
+        Ok(needs)
     }
 
     fn create(&self, files: &dyn Files, path: &str) -> Result<Arc<Mutex<File>>> {
@@ -164,27 +187,26 @@ impl Dump {
     }
 
     fn snapshot(&self, scope: &Scope<'_>) -> Result<Snapshot> {
-        let (view, mut atoms) = (scope.view()?, scope.system()?.indices(self.group));
-        for condition in &self.conditions {
-            let mut holds = scope.for_atoms(condition, &atoms)?.into_iter();
-            atoms.retain(|_| holds.next() != Some(0.0));
-        }
+        let (view, (selection, _)) = (scope.view()?, self.picking.as_ref().ok_or_else(|| error!("the dump has not been started"))?);
+        let values = selection.columns(scope)?;
+        let (rows, columns) = ((0..values[0].len()).collect(), self.columns());
         // LAMMPS's defaults for the name of a type are its number, and in custom dumps, carbon.
-        let unnamed = |kind: usize| if self.style == Style::Custom { "C".into() } else { kind.to_string() };
+        let unnamed = |kind: usize| if matches!(self.style, Style::Custom | Style::Cfg) { "C".into() } else { kind.to_string() };
         let elements =
             self.elements.clone().unwrap_or_else(|| (1..=view.system.types()).map(unnamed).collect());
-        let field = |(index, column): (usize, Column)| {
+        let field = |(index, (column, values)): (usize, (Column, _))| {
             let default = if column.is_whole { Format::integer(0) } else { Format::general(0, 6) };
-            Ok(Field {
-                format: self.formats.of(index, column.is_whole, default),
-                values: scope.for_atoms(&column.value, &atoms)?,
-                names: (column.title == "element").then(|| elements.clone()),
+            let is_cfg = self.style == Style::Cfg;
+            Field {
+                format: self.formats.of(index, column.is_whole, default).parted(index <= if is_cfg { 2 } else { 0 }),
+                values,
+                names: (columns[index].title == "element" || (is_cfg && index == 1)).then(|| elements.clone()),
                 title: column.title,
-            })
+            }
         };
-        let fields = self.columns().into_iter().enumerate().map(field).collect::<Result<_>>()?;
+        let fields = self.titles.given_to(columns.clone()).into_iter().zip(values).enumerate().map(field).collect();
         let (step, cell) = (view.sample.step, view.sample.cell.clone());
-        Ok(Snapshot { step, time: view.time(), cell, fields, rows: (0..atoms.len()).collect() })
+        Ok(Snapshot { step, time: view.time(), cell, fields, rows })
     }
 
     /// Takes a snapshot, and returns the work of writing it.
@@ -202,6 +224,7 @@ impl Dump {
         let interval = if let Timetable::Every(interval) = self.timetable { interval } else { 1 };
         let (style, order, timestep) = (self.style, self.order, view.clock.timestep);
         let [with_header, with_time] = ["header", "time"].map(|switch| self.is_on(switch));
+        let is_unwrapped = self.custom.get(2).is_some_and(|column| column.title == "xsu");
         let is_binary = style != Style::Dcd && is_binary(&self.path);
         (self.has_written, self.last_written) = (true, Some(snapshot.step));
         Ok(Box::new(move || {
@@ -223,6 +246,7 @@ impl Dump {
                 Style::Atom | Style::Custom => {
                     output.add_record(|out| dump::write(out, &snapshot, units, with_time))
                 }
+                Style::Cfg => output.add_record(|out| cfg::write(out, &mut snapshot, is_unwrapped)),
                 Style::Xyz => output.add_record(|out| xyz::write(out, &snapshot, with_time)),
                 Style::ExtendedXyz => output.add_record(|out| xyz::write_extended(out, &snapshot, &totals)),
                 Style::Dcd => trajectory

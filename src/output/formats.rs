@@ -46,10 +46,9 @@ impl Formats {
         Ok(())
     }
 
-    /// A column's format, with the space that parts it from the one before.
-    pub fn of(&self, column: usize, whole: bool, default: Format) -> Format {
+        pub fn of(&self, column: usize, whole: bool, default: Format) -> Format {
         let by_kind = if whole { &self.whole } else { &self.float };
         let chosen = self.columns.get(&column).or(by_kind.as_ref()).or(self.line.get(column));
-        chosen.cloned().unwrap_or(default).parted(column == 0)
+        chosen.cloned().unwrap_or(default)
     }
 }

@@ -12,12 +12,12 @@ mod scribe;
 mod thermo;
 mod timetable;
 
-pub(crate) use column::Column;
+pub(crate) use column::{Column, Titles};
 pub(crate) use dump::{Dump, Order, Style};
 pub(crate) use formats::{FormatChange, Formats};
 pub(crate) use log::{Echo, Log};
 pub use observer::{Observer, Progress, Thermo};
 pub(crate) use report::{Outputs, Reporter};
 pub(crate) use restarts::{Restarts, with_step};
-pub(crate) use thermo::{Lost, ThermoStyle};
+pub(crate) use thermo::{Line, Lost, ThermoStyle};
 pub(crate) use timetable::Timetable;

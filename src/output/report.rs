@@ -6,11 +6,11 @@ use web_time::Instant;
 
 use super::recorders::{Ending, RecorderEntry};
 use super::scribe::Scribe;
-use super::{Column, Dump, Log, Lost, Progress, Restarts, Thermo, ThermoStyle, Timetable};
+use super::{Column, Dump, Line, Log, Lost, Progress, Restarts, Thermo, ThermoStyle, Timetable};
 use crate::dynamics::{Receiver, Statistics};
 use crate::error::Result;
 use crate::io::checkpoint::Checkpoint;
-use crate::measure::{Clock, Needs, Sample, Scope};
+use crate::measure::{Clock, Names, Needs, Sample, Scope};
 use crate::minimize::Outcome;
 use crate::profile::{Charge, charge_definition};
 use crate::system::{Atom, System, Units};
@@ -29,6 +29,11 @@ pub(crate) struct Outputs {
 }
 
 impl Outputs {
+    /// Whether the steps of some dump cannot be known ahead of time.
+    fn has_dump_that_waits(&self, names: &Names) -> bool {
+        names.surroundings.timestep_varies && self.dumps.iter().any(|(_, dump)| dump.timetable.goes_by_time())
+    }
+
     fn timetables(&mut self) -> impl Iterator<Item = &mut Timetable> {
         let dumps = self.dumps.iter_mut().map(|(_, dump)| &mut dump.timetable);
         let recorders = self.recorders.iter_mut().filter_map(|entry| entry.recorder.timetable());
@@ -80,10 +85,13 @@ impl<'a> Reporter<'a> {
         scope.names.forget_shared_sums();
         let columns = outputs.thermo.columns(volume_changes || system.cell.follows_atoms());
         let dump_needs =
-            outputs.dumps.iter().map(|(_, dump)| dump.needs(scope.names)).collect::<Result<_>>()?;
+            outputs.dumps.iter_mut().map(|(_, dump)| dump.start(scope.names, clock.span[0] < clock.span[1])).collect::<Result<_>>()?;
         let always = scope.names.thermo_needs()?;
         let row_needs = scope.names.needs(columns.iter().map(|column| &column.value))? | always;
-        outputs.timetables().try_for_each(|timetable| timetable.start(&scope, clock.span[0]))?;
+        outputs.timetables().try_for_each(|timetable| timetable.start(&scope, &clock))?;
+        if outputs.has_dump_that_waits(scope.names) {
+            log.warn("a dump is spaced in time while the timestep varies, so each step waits for the host, which is slow")?;
+        }
         Ok(Self {
             outputs,
             log,
@@ -137,6 +145,9 @@ impl<'a> Reporter<'a> {
         self.scribe.finish()?;
         let (steps, seconds, atoms) = (self.last - self.clock.span[0], self.seconds(), self.atoms);
         self.log.observer.progress(None);
+        if self.outputs.thermo.line == Line::Yaml {
+            self.log.line("...")?;
+        }
         self.log.line(&format!(
             "Loop time of {} on 1 procs for {steps} steps with {atoms} atoms\n",
             general(seconds, 6)
@@ -260,9 +271,9 @@ impl Reporter<'_> {
             self.log.line(&format!(
                 "Per MPI rank memory allocation (min/avg/max) = {memory} | {memory} | {memory} Mbytes"
             ))?;
-            self.log.line(&ThermoStyle::heading(&self.columns))?;
+            self.outputs.thermo.heading(&self.columns).map_or(Ok(()), |heading| self.log.line(&heading))?;
         }
-        self.log.line(&self.outputs.thermo.row(&self.columns, &row))?;
+        self.log.line(&self.outputs.thermo.row(&self.columns, &row, self.clock.seconds))?;
         self.log.observer.thermo(&row);
         self.clock.previous_row = (row.step, self.clock.seconds);
         if self.outputs.thermo.flush { self.log.flush() } else { Ok(()) }
@@ -357,7 +368,7 @@ impl Receiver for Reporter<'_> {
 
     fn mid_step_samples(&mut self, ending: &BTreeSet<usize>) -> BTreeSet<usize> {
         for entry in &mut self.outputs.recorders {
-            entry.precedes = ending.range(entry.fixes_before..).next().copied();
+            entry.precedes = ending.range(entry.fixes_before..).next().copied().filter(|_| entry.recorder.per_atom().is_none());
         }
         self.outputs.recorders.iter().filter_map(|entry| entry.precedes).collect()
     }
@@ -398,10 +409,8 @@ impl Receiver for Reporter<'_> {
     }
 
     fn may_end_at(&self, step: i64) -> bool {
-        step > self.clock.span[0]
-            && self
-                .taking_part()
-                .any(|(entry, _)| entry.recorder.can_end_runs() && entry.recorder.is_due(step))
+        let may_end = self.taking_part().any(|(entry, _)| entry.recorder.can_end_runs() && entry.recorder.is_due(step));
+        step > self.clock.span[0] && (may_end || self.outputs.has_dump_that_waits(self.scope.names))
     }
 
     fn has_ended(&self) -> bool {

@@ -73,6 +73,11 @@ impl<'a> Args<'a> {
         self.words.first().copied()
     }
 
+    /// Whether a word is among those that are left.
+    pub fn has(&self, word: &str) -> bool {
+        self.words.contains(&word)
+    }
+
     pub fn optional(&mut self) -> Option<&'a str> {
         self.words.split_off_first().copied()
     }

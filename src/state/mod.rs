@@ -230,6 +230,13 @@ impl State {
         Ok(())
     }
 
+    /// Uploads a column of plain vectors, given each stored atom's index in the system.
+    pub fn upload_column(&self, system: &System, id: ColumnId, order: &[u32]) -> Result<()> {
+        let (place, column) = system.columns.find(id)?;
+        let entry = |&index: &u32| column.values[index as usize].as_vec3().extend(0.0).to_array().map(f32::to_bits);
+        Ok(self.column(place).write(&self.gpu, 0, &order.iter().map(entry).collect::<Vec<_>>())?)
+    }
+
     /// A kernel that sees the system, the ticks and the per-atom arrays.
     pub fn assembly(&self, label: &str) -> Assembly<'_> {
         self.bare_assembly(label).sources(&FIXED_SYSTEM).source(wgsl!("state/no_fixes"))
@@ -323,9 +330,28 @@ impl State {
     }
 }
 
+fn floats(entry: &Entry) -> Vec3 {
+    Vec3::from_slice(&entry.map(f32::from_bits))
+}
+
+impl Encoding {
+    /// Brings an atom up to its entries in the four arrays. A position or velocity that has not changed keeps all the digits that
+    /// the host had.
+    pub fn update_atom(&self, atom: &mut Atom, [position, motion, tag, force]: [&Entry; 4]) {
+        let (words, image) = (UVec3::from_slice(position), UVec3::from_slice(tag).as_ivec3());
+        let (held, wraps) = self.encode(atom.position);
+        if self.deformed || (held, atom.image.wrapping_add(wraps)) != (words, image) {
+            (atom.position, atom.image) = (self.decode(words), image);
+        }
+        if atom.velocity.as_vec3() != floats(motion) {
+            atom.velocity = floats(motion).as_dvec3();
+        }
+        (atom.kind, atom.groups, atom.force) = (position[3] & 0xff, motion[3], floats(force).as_dvec3());
+    }
+}
+
 impl Download {
-    /// Updates the system that was uploaded, and returns each stored atom's index in it. A position or
-    /// velocity that has not changed keeps all the digits that the host had.
+    /// Updates the system that was uploaded, and returns each stored atom's index in it.
     pub async fn apply(self, encoding: &Encoding, system: &mut System) -> Result<Vec<u32>> {
         let mut arrays = Vec::new();
         for readback in self.arrays {
@@ -345,21 +371,11 @@ impl Download {
         let words = |entry: &Entry| UVec3::from_slice(entry);
         let lowest = positions.iter().map(words).fold(UVec3::MAX, UVec3::min);
         encoding.update(&mut system.cell, [lowest, positions.iter().map(words).fold(UVec3::MIN, UVec3::max)]);
-        let floats = |entry: &Entry| Vec3::from(words(entry).to_array().map(f32::from_bits));
         for (&id, entries) in self.columns.iter().zip(&arrays[ARRAYS.len()..]) {
             system.columns.set(id, slots.iter().map(|&slot| floats(&entries[slot]).as_dvec3()).collect());
         }
         system.atoms.par_iter_mut().zip(slots).with_min_len(ATOMS_A_THREAD).for_each(|(atom, slot)| {
-            let (position, image) = (words(&positions[slot]), words(&tags[slot]).as_ivec3());
-            let (held, wraps) = encoding.encode(atom.position);
-            if encoding.deformed || (held, atom.image.wrapping_add(wraps)) != (position, image) {
-                (atom.position, atom.image) = (encoding.decode(position), image);
-            }
-            if atom.velocity.as_vec3() != floats(&motions[slot]) {
-                atom.velocity = floats(&motions[slot]).as_dvec3();
-            }
-            (atom.kind, atom.groups) = (positions[slot][3] & 0xff, motions[slot][3]);
-            atom.force = floats(&forces[slot]).as_dvec3();
+            encoding.update_atom(atom, [positions, motions, tags, forces].map(|array| &array[slot]));
         });
         Ok(order)
     }

@@ -47,7 +47,22 @@ pub(crate) struct Column {
     pub values: Arc<Vec<DVec3>>,
 }
 
+impl Owner {
+    /// The owner of its column with a rank. After the first, the id is followed by a space and that.
+    fn numbered(&self, rank: usize) -> Self {
+        let mut owner = self.clone();
+        let (Self::Fix { id, .. } | Self::Compute { id }) = &mut owner;
+        id.truncate(id.find(' ').unwrap_or(id.len()));
+        id.extend((rank > 0).then(|| format!(" {rank}")));
+        owner
+    }
+}
+
 impl Column {
+    fn is_of(&self, owner: &Owner) -> bool {
+        self.owner.as_ref().is_some_and(|own| own.numbered(0) == *owner)
+    }
+
     /// Whether a fix or a compute of this simulation has it.
     pub fn is_in_use(&self) -> bool {
         self.id != ColumnId::default()
@@ -113,7 +128,20 @@ impl Columns {
         saved.map(|saved| column.values = saved.values).is_some()
     }
 
-    pub fn remove(&mut self, owner: &Owner) -> Option<Column> {
+    /// The same for all of an owner's columns, some of which it may have already. It loses any others that are in use.
+    pub fn assign_all(&mut self, ids: &[ColumnId], owner: &Owner) -> bool {
+        self.all.retain(|column| !(column.is_in_use() && column.is_of(owner)) || ids.contains(&column.id));
+        self.all.iter_mut().filter(|column| ids.contains(&column.id)).for_each(|column| column.owner = None);
+        let resumed: Vec<_> = ids.iter().enumerate().map(|(rank, &id)| self.assign(id, owner.numbered(rank))).collect();
+        resumed.contains(&true)
+    }
+
+    /// Removes all of an owner's columns.
+    pub fn remove_owner(&mut self, owner: &Owner) {
+        self.all.retain(|column| !column.is_of(owner));
+    }
+
+    fn remove(&mut self, owner: &Owner) -> Option<Column> {
         self.all.extract_if(.., |column| column.owner.as_ref() == Some(owner)).last()
     }
 

@@ -10,6 +10,12 @@ const MAX_GROUPS: usize = 32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Group(pub u32);
 
+impl Default for Group {
+    fn default() -> Self {
+        Self::ALL
+    }
+}
+
 impl Group {
     pub const ALL: Self = Self(1);
 

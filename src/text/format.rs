@@ -64,6 +64,11 @@ impl Format {
         Self { precision: Some(precision), conversion: 'g', ..Self::integer(width) }
     }
 
+    /// `%W.Pf`.
+    pub fn fixed(width: usize, precision: usize) -> Self {
+        Self { conversion: 'f', ..Self::general(width, precision) }
+    }
+
     /// `%.Pe`.
     pub fn scientific(precision: usize) -> Self {
         Self { precision: Some(precision), conversion: 'e', ..Self::integer(0) }
@@ -72,6 +77,10 @@ impl Format {
     /// The same with printf's flags, such as `-` to align left.
     pub fn with_flags(self, flags: &str) -> Self {
         Self { flags: flags.to_owned(), ..self }
+    }
+
+    pub fn followed_by(self, text: &str) -> Self {
+        Self { after: text.to_owned(), ..self }
     }
 
     /// The same with a space in front, unless it starts with text or is first on its line.

@@ -11,6 +11,9 @@ fn visit_neighbor(atom: u32, other: u32, delta: vec3<f32>) {
     }
 }
 
-fn value_in(column: u32) -> f32 {
-    return f32(counts[column]);
+fn analyse(atom: u32) {
+    search(atom, grid.radius);
+    for (var column = 0u; column < COLUMNS; column++) {
+        put(column, atom, f32(counts[column]));
+    }
 }

@@ -1,4 +1,4 @@
-// `compute orientorder/atom`, for neighbor_pass.wgsl. src/measure/computes/order.rs has the formulas and makes `parameters`:
+// `compute orientorder/atom`, for neighbor_pass.wgsl and nearest.wgsl. src/measure/computes/order.rs has the formulas and makes `parameters`:
 // for each degree up to TOP_DEGREE where its sums start, counted from 1, or 0 if it is not wanted; then for each column what
 // it shows, of which degree, and where more about that is; then the 3j symbols.
 //
@@ -9,8 +9,7 @@ const THIRD_ORDER = 1u;
 const UNIT_THIRD_ORDER = 2u;
 const UNITS = 0x1p20f;
 
-// The NEAREST bonds so far, the nearest first, each with its square. If NEAREST is 0, all bonds count.
-var<private> nearest: array<vec4<f32>, max(NEAREST, 1u)>;
+// If NEAREST is 0, all bonds count.
 var<private> bonds: u32;
 var<private> harmonics: array<vec2<i32>, HARMONICS>;
 
@@ -40,27 +39,13 @@ fn add_bond(bond: vec4<f32>) {
     }
 }
 
-// Of bonds of one length, the choice goes by their vectors, and not by the order in which they come.
-fn is_nearer(a: vec4<f32>, b: vec4<f32>) -> bool {
-    return a.w < b.w || (a.w == b.w && (a.x < b.x || (a.x == b.x && (a.y < b.y || (a.y == b.y && a.z < b.z)))));
-}
-
 fn visit_neighbor(atom: u32, other: u32, delta: vec3<f32>) {
     // LAMMPS takes bonds towards the atom, which gives the components of odd degrees their sign.
-    let bond = vec4(-delta, dot(delta, delta));
-    var place = min(bonds, NEAREST);
-    bonds++;
     if NEAREST == 0u {
-        add_bond(bond);
-        return;
-    }
-    for (; place > 0u && is_nearer(bond, nearest[max(place, 1u) - 1u]); place--) {
-        if place < NEAREST {
-            nearest[place] = nearest[place - 1u];
-        }
-    }
-    if place < NEAREST {
-        nearest[place] = bond;
+        add_bond(vec4(-delta, dot(delta, delta)));
+        bonds++;
+    } else {
+        keep_if_near(other, -delta);
     }
 }
 
@@ -71,12 +56,6 @@ fn mean_harmonic(degree: u32, m: i32) -> vec2<f32> {
 }
 
 fn value_in(column: u32) -> f32 {
-    if column == 0u && NEAREST > 0u {
-        bonds = select(0u, NEAREST, bonds >= NEAREST);
-        for (var rank = 0u; rank < bonds; rank++) {
-            add_bond(nearest[rank]);
-        }
-    }
     let wanted = parameters[TOP_DEGREE + 1u + column];
     let degree = wanted.y;
     let l = i32(degree);
@@ -103,4 +82,15 @@ fn value_in(column: u32) -> f32 {
     }
     // The first factor is (2l + 1) / (4π)^(3/2).
     return third * select(to_unit * to_unit * to_unit, f32(2 * l + 1) * 0.02244839, wanted.x == THIRD_ORDER);
+}
+
+fn analyse(atom: u32) {
+    search(atom, grid.radius);
+    for (var rank = 0u; rank < NEAREST && found >= NEAREST; rank++) {
+        add_bond(nearest[rank]);
+        bonds++;
+    }
+    for (var column = 0u; column < COLUMNS; column++) {
+        put(column, atom, value_in(column));
+    }
 }

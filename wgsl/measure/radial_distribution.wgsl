@@ -16,6 +16,6 @@ fn visit_neighbor(atom: u32, other: u32, delta: vec3<f32>) {
     }
 }
 
-fn value_in(column: u32) -> f32 {
-    return 0.0;
+fn analyse(atom: u32) {
+    search(atom, grid.radius);
 }

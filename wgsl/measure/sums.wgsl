@@ -1,9 +1,8 @@
-// Sums of formulas over a group, in bins. The glue gives `bin_of_atom` and `add_terms`.
+// Sums of formulas over a group, in bins. The glue gives `bin_of_atom` and `add_terms`. Needs inputs.wgsl.
 //
 // A user's terms may have any size, so a sum is an integer as wide as the range of floats: limb k is worth 2^(24k − 150),
 // and a term falls into two of them. It is exact, and so does not depend on the order of the atoms.
 
-const GROUP_SIZE = 128u;
 const LIMBS = 13u;
 // The last limb counts the terms that are not finite.
 const UNSOUND = 12u;
@@ -19,15 +18,6 @@ override OFFSET = 0u;
 override CACHED_BINS: u32;
 override CACHED_LIMBS = CACHED_BINS * TERMS * LIMBS;
 
-var<uniform> constants: array<vec4<u32>, 128>;
-var<storage, read> positions: array<vec4<u32>>;
-var<storage, read> motions: array<Motion>;
-var<storage, read> tags: array<Tag>;
-var<storage, read> forces: array<vec4<f32>>;
-// The planes of scatter.wgsl, or those of neighbor_pass.wgsl.
-var<storage, read> shares: array<vec2<i32>>;
-// One of the per-atom columns.
-var<storage, read> stored: array<vec4<u32>>;
 // The `totals` of an earlier kernel, which has found the highest unwrapped coordinates.
 var<storage, read> corner: array<u32>;
 // Two words a limb. They are zero between samples.
@@ -39,22 +29,6 @@ var<workgroup> owners: array<atomic<u32>, CACHED_BINS>;
 
 var<private> bin: u32;
 var<private> is_cached: bool;
-
-fn share_of(plane: u32) -> f32 {
-    return parts_value(shares[plane * this_system().atoms + atom.index]);
-}
-
-fn analysed(column: u32) -> f32 {
-    return bitcast<f32>(shares[column * this_system().atoms + atom.index].x);
-}
-
-fn stored_vector() -> vec3<f32> {
-    return bitcast<vec3<f32>>(stored[atom.index].xyz);
-}
-
-fn displacement() -> vec3<f32> {
-    return displacement_from(place_of_entries(stored[2u * atom.index], stored[2u * atom.index + 1u]));
-}
 
 fn from_corner() -> vec3<f32> {
     let keys = vec3(corner[0], corner[2u * LIMBS], corner[4u * LIMBS]);
@@ -110,9 +84,7 @@ fn add_term(term: u32, value: f32) {
 fn gather(invocation: Invocation) {
     let index = thread_index(invocation, GROUP_SIZE);
     if index < this_system().atoms && (motions[index].groups & GROUP) != 0u {
-        let position = positions[index];
-        let motion = motions[index];
-        atom = Atom(index, position, motion.velocity, forces[index].xyz, vec3(0.0), motion.groups, atom_type_of(position));
+        load_atom(index);
         let chosen = bin_of_atom();
         bin = select(0u, u32(chosen), is_within(chosen, f32(BINS + 1u)) && chosen >= 1.0 && chosen <= f32(BINS));
     }

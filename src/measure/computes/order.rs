@@ -13,7 +13,7 @@ use glam::{DVec2, DVec3};
 use super::neighbours::from_neighbours;
 use crate::error::Result;
 use crate::gpu::wgsl;
-use crate::measure::{Compute, Names, NeighborPass, Scope, Shape};
+use crate::measure::{Compute, Names, NeighborPass, Reach, Scope, Shape};
 use crate::system::Group;
 
 pub(crate) struct OrientationalOrder {
@@ -75,13 +75,12 @@ impl OrientationalOrder {
             .nearest
             .map_or([for_a_bond / 8, for_columns], |kept| [kept / 4, kept * for_a_bond + for_columns]);
         let symbols = symbols.into_iter().map(|symbol| [(symbol as f32).to_bits(), 0, 0, 0]);
-        self.pass = Some(names.passes.add(|handle| NeighborPass {
-            source: wgsl!("measure/order"),
+        self.pass = Some(names.add_pass(NeighborPass {
+            sources: &[wgsl!("measure/nearest"), wgsl!("measure/order")],
             group: self.group,
-            cutoff: self.cutoff,
+reach: Reach::own_or_usual(self.cutoff),
             columns: self.width(),
-            bins: 0,
-            parameters: rows.into_iter().map(|row| row.map(|word| word as u32)).chain(symbols).collect(),
+            parameters: rows.into_iter().map(|row| row.map(|word| word as u32)).chain(symbols).collect::<Vec<_>>().into(),
             sizes: vec![
                 ("NEAREST", self.nearest.unwrap_or(0)),
                 ("TOP_DEGREE", top),
@@ -89,7 +88,7 @@ impl OrientationalOrder {
             ],
             turns,
             is_rounded: true,
-            handle,
+..NeighborPass::default()
         }));
         self
     }
@@ -184,7 +183,7 @@ impl Compute for OrientationalOrder {
     }
 
     fn columns(&self, scope: &Scope<'_>) -> Result<Vec<Vec<f64>>> {
-        from_neighbours(scope, self.group, self.cutoff, self.width(), |neighbours| {
+        from_neighbours(scope, self.group, Reach::own_or_usual(self.cutoff), self.width(), |neighbours| {
             // LAMMPS takes bonds towards the atom, which gives the components of odd degrees their sign.
             self.row(neighbours.into_iter().map(|(_, delta)| -delta).collect())
         })

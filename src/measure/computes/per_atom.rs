@@ -26,7 +26,7 @@ pub(super) fn velocity(axis: usize) -> Expr {
 }
 
 impl PerAtom {
-    fn new(group: Group, formulas: impl IntoIterator<Item = Expr>) -> Self {
+    pub fn new(group: Group, formulas: impl IntoIterator<Item = Expr>) -> Self {
         let formulas = formulas.into_iter().map(|formula| formula.within(group)).collect();
         Self { group, formulas, stored: None, stress: None }
     }
@@ -92,8 +92,8 @@ impl Compute for PerAtom {
         &self.formulas
     }
 
-    fn stored(&self) -> Option<ColumnId> {
-        self.stored
+    fn stored(&self) -> &[ColumnId] {
+        self.stored.as_slice()
     }
 
     fn as_stress(&self) -> Option<StressTerms> {

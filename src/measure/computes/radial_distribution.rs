@@ -6,9 +6,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::neighbours::{Kinds, from_zero, is_of, search};
-use crate::error::{Result, error};
+use crate::error::Result;
 use crate::gpu::wgsl;
-use crate::measure::{Compute, Names, Needs, NeighborPass, Reading, Scope, Shape};
+use crate::measure::{Compute, Names, Needs, NeighborPass, Reach, Reading, Scope, Shape};
 use crate::system::Group;
 
 pub(crate) struct RadialDistribution {
@@ -27,26 +27,24 @@ impl RadialDistribution {
         cutoff: Option<f64>,
     ) -> Self {
         let of_pairs = pairs.iter().map(|pair| bytemuck::cast(pair.each_ref().map(from_zero)));
-        let parameters =
+        let parameters: Vec<_> =
             [[bins as u32, pairs.len() as u32, group.0, 0]].into_iter().chain(of_pairs).collect();
-        let pass = names.passes.add(|handle| NeighborPass {
-            source: wgsl!("measure/radial_distribution"),
+        let pass = names.add_pass(NeighborPass {
+            sources: &[wgsl!("measure/radial_distribution")],
             group,
-            cutoff,
-            columns: 0,
+            reach: Reach::own_or_usual(cutoff),
             bins: bins * pairs.len(),
-            parameters,
-            sizes: Vec::new(),
+            parameters: parameters.into(),
             turns: [1 + pairs.len(), 0],
             is_rounded: true,
-            handle,
+..NeighborPass::default()
         });
         Self { pass, bins, pairs }
     }
 
     /// The neighbours in each bin of each pair, counted on the host.
     fn count(&self, scope: &Scope<'_>) -> Result<Vec<f64>> {
-        let ((system, search, cutoff), group) = (search(scope, self.pass.cutoff)?, self.pass.group);
+        let ((system, search, cutoff), group) = (search(scope, self.pass.reach)?, self.pass.group);
         let (width, empty) = (cutoff / self.bins as f64, || vec![0u64; self.pass.bins]);
         let count_around = |mut counts: Vec<u64>, centre: usize| {
             search.around(centre, |other, delta| {
@@ -75,7 +73,7 @@ impl RadialDistribution {
         let view = scope.view()?;
         let counted = view.sample.histograms.iter().find(|(handle, _)| *handle == self.pass.handle);
         let counts = counted.map_or_else(|| self.count(scope), |(_, counts)| Ok(counts.clone()))?;
-        let cutoff = self.pass.cutoff.or(scope.names.cutoff).ok_or_else(|| error!("it has no cutoff"))?;
+        let cutoff = self.pass.reach.radius(scope)?;
         let (width, mut of_types) = (cutoff / self.bins as f64, vec![0.0; view.system.types()]);
         view.system.members(self.pass.group).for_each(|atom| of_types[atom.kind as usize] += 1.0);
         let census = |one: &Kinds, other: &Kinds| -> f64 {

@@ -1,12 +1,13 @@
-//! The computes that are sums of formulas over a group: `reduce`, `com`, `heat/flux`, `msd` and `vacf`.
+//! The computes that are sums of formulas over a group: `reduce`, `com`, `gyration`, `heat/flux`, `msd` and `vacf`.
 
 use std::sync::Arc;
 
+use super::on_host::with_non_gaussian;
 use super::per_atom::velocity;
 use crate::error::Result;
 use crate::expr::{Expr, OfAtom};
 use crate::measure::spelled_out::{mean, total};
-use crate::measure::{Compute, Names, Reading, Scope, Shape, Sums};
+use crate::measure::{Compute, Names, Needs, Reading, Scope, Shape, Sums, Update};
 use crate::system::{AXES, COMPONENTS, ColumnId, Content, Group, System, Units};
 
 /// From the sums to a compute's values.
@@ -16,7 +17,11 @@ pub(crate) struct Summed {
     sums: Arc<Sums>,
     finish: Box<Finish>,
     extensive: bool,
-    stored: Option<ColumnId>,
+    stored: Vec<ColumnId>,
+    /// What brings those columns up to date whenever it is sampled.
+    update: Option<Arc<Update>>,
+    /// Whether its first value is a scalar beside the vector of the rest.
+    has_both: bool,
     /// `Some` if its values are simply its sums, or if `true`, their [`means`].
     is_mean: Option<bool>,
 }
@@ -48,7 +53,9 @@ impl Summed {
             sums: names.register(sums),
             finish: Box::new(finish),
             extensive: false,
-            stored: None,
+            stored: Vec::new(),
+update: None,
+has_both: false,
             is_mean: None,
         }
     }
@@ -107,15 +114,45 @@ impl Summed {
         Self { extensive: true, ..Self::new(names, Sums::new(group, [carried, work].concat()), finish) }
     }
 
-    /// From where the atoms are now, less the way that their centre of mass has gone if `without_drift`.
+    /// The radius of gyration, and the six components of its tensor.
+    pub fn gyration(names: &Names, group: Group) -> Self {
+        let (mass, arm) = (Expr::name("mass"), [0, 1, 2].map(|axis| Expr::from(OfAtom::FromCorner(axis))));
+        let second = COMPONENTS[..6].iter().map(|&[i, j]| arm[i].clone() * arm[j].clone());
+        let terms = second.chain(arm.clone()).map(|term| mass.clone() * term).chain([mass.clone()]);
+        let finish = |sums: &[f64]| {
+            let means = means(sums);
+            let tensor: Vec<_> = COMPONENTS[..6].iter().zip(&means).map(|(&[i, j], second)| second - means[6 + i] * means[6 + j]).collect();
+            [vec![tensor[..3].iter().sum::<f64>().max(0.0).sqrt()], tensor].concat()
+        };
+        Self { has_both: true, ..Self::new(names, Sums::new(group, terms.collect()), finish) }
+    }
+
+    /// From where the atoms are now.
+    pub fn non_gaussian(names: &Names, group: Group, system: &mut System) -> Self {
+        let places = system.add_column(Content::Place);
+        let square = Expr::sum((0..3).map(|axis| Expr::from(OfAtom::Displacement(places, axis)).squared()));
+        let sums = Sums::new(group, vec![square.clone(), square.squared(), 1.0.into()]);
+        Self { stored: vec![places], ..Self::new(names, sums, |sums| with_non_gaussian([0, 1].map(|power| means(sums)[power]))) }
+    }
+
+    /// From where the atoms are now or, `about_means`, from each one's mean place over that and all samples. It is less the way that
+    /// their centre of mass has gone if `without_drift`.
     pub fn mean_square_displacement(
         names: &Names,
         group: Group,
         system: &mut System,
-        without_drift: bool,
-    ) -> Self {
-        let places = system.add_column(Content::Place);
-        let moved = [0, 1, 2].map(|axis| Expr::from(OfAtom::Displacement(places, axis)));
+        [without_drift, about_means]: [bool; 2],
+    ) -> Result<Self> {
+        let (mut stored, mut update) = (vec![system.add_column(Content::Place)], None);
+        let mut moved = [0, 1, 2].map(|axis| Expr::from(OfAtom::Displacement(stored[0], axis)));
+        if about_means {
+            let columns @ [means, samples] = [Content::Written; 2].map(|content| system.add_column(content));
+            let [mean, count] = [means, samples].map(|column| move |axis| Expr::from(OfAtom::Stored(column, axis)));
+            moved = [0, 1, 2].map(|axis| moved[axis].clone() - mean(axis));
+            let new_means = (0..3).map(|axis| mean(axis) + moved[axis].clone() / (count(0) + 2.0));
+            update = Some(names.add_update(columns.into(), new_means.chain([count(0) + 1.0]).collect())?);
+            stored.extend(columns);
+        }
         let (terms, finish): (_, &Finish) = if without_drift {
             // The drift's square will cancel, so its part is squared without rounding.
             let whole = moved.clone().map(|way| Expr::call("round", [way]));
@@ -135,7 +172,7 @@ impl Summed {
             (moved.map(Expr::squared).into(), &|sums| with_total(&means(sums)))
         };
         let sums = Sums::new(group, [terms, vec![1.0.into()]].concat());
-        Self { stored: Some(places), ..Self::new(names, sums, finish) }
+        Ok(Self { stored, update, ..Self::new(names, sums, finish) })
     }
 
     /// With the velocities that the atoms have now.
@@ -143,13 +180,14 @@ impl Summed {
         let first = system.add_column(Content::Velocity);
         let products = [0, 1, 2].map(|axis| velocity(axis) * OfAtom::Stored(first, axis));
         let sums = Sums::new(group, [&products[..], &[1.0.into()]].concat());
-        Self { stored: Some(first), ..Self::new(names, sums, |sums| with_total(&means(sums))) }
+        Self { stored: vec![first], ..Self::new(names, sums, |sums| with_total(&means(sums))) }
     }
 
     fn reading(&self, sums: &[f64]) -> Reading {
-        let values = (self.finish)(sums);
-        let extensive = vec![self.extensive; values.len()];
-        Reading::of(values, extensive)
+        let mut values = (self.finish)(sums);
+        let scalar = self.has_both.then(|| values.remove(0));
+        let reading = Reading::of(values.clone(), vec![self.extensive; values.len()]);
+        Reading { scalar: scalar.or(reading.scalar), ..reading }
     }
 }
 
@@ -160,6 +198,10 @@ impl Compute for Summed {
 
     fn shape(&self) -> Shape {
         self.reading(&vec![0.0; self.sums.terms.len()]).shape()
+    }
+
+    fn needs(&self, _: &Names) -> Result<Needs> {
+        Ok(self.update.as_ref().map_or(Needs::NOTHING, |update| update.needs()))
     }
 
     fn sums(&self) -> Option<&Sums> {
@@ -177,7 +219,7 @@ impl Compute for Summed {
         Ok(self.is_mean.map(|is_mean| if is_mean { mean(own, sum(&terms[terms.len() - 1])) } else { own }))
     }
 
-    fn stored(&self) -> Option<ColumnId> {
-        self.stored
+    fn stored(&self) -> &[ColumnId] {
+        &self.stored
     }
 }

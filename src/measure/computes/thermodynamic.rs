@@ -6,7 +6,7 @@ use crate::measure::spelled_out::pressure;
 use crate::measure::{Compute, Names, Needs, Reading, Scope, Shape};
 use crate::system::{Group, Thermometer};
 
-const SCALAR: Shape = Shape { scalar: true, vector: 0, array: [0; 2], per_atom: None };
+const SCALAR: Shape = Shape { scalar: true, vector: 0, array: [0; 2], per_atom: None, varies: false };
 const SCALAR_AND_TENSOR: Shape = Shape { vector: 6, ..SCALAR };
 
 impl Compute for Thermometer {

@@ -3,23 +3,31 @@
 
 mod correlation;
 mod halt;
+mod histogram;
 mod ledger;
+mod per_atom;
 mod print;
 mod profile;
+mod series;
 mod time_average;
 mod windows;
 
 pub(crate) use correlation::{Correlation, Pairing};
 pub(crate) use halt::{Ending, Halt};
+pub(crate) use histogram::{Beyond, Histogram, HistogramSettings};
+pub(crate) use per_atom::{Keeper, Rule, is_taken_late};
+pub(crate) use series::Series;
 pub(crate) use ledger::{Ledger, LedgerSettings};
 pub(crate) use print::{Piece, Print};
 pub(crate) use profile::{Norm, Profile, ProfileSettings, Profiled};
 pub(crate) use time_average::TimeAverage;
 pub(crate) use windows::{Memory, Windows};
 
+use std::sync::Arc;
+
 use super::{Log, Timetable};
 use crate::error::Result;
-use crate::measure::{Needs, Reading, Scope};
+use crate::measure::{Compute, Needs, Reading, Scope};
 use crate::system::Group;
 
 /// What the fixes that average over time share.
@@ -41,6 +49,11 @@ pub(crate) trait Recorder: Send {
 
     fn reading(&self) -> Reading {
         Reading::default()
+    }
+
+    /// Its values for each atom. A recorder that has some sees each step only when all fixes have ended it.
+    fn per_atom(&self) -> Option<Arc<dyn Compute>> {
+        None
     }
 
     /// Whether it may end a run or a minimisation at a step that it samples.

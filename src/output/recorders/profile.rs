@@ -7,7 +7,7 @@ use super::{Averaging, Ledger, Memory, Recorder, Windows};
 use crate::error::{Result, ensure, error};
 use crate::expr::Expr;
 use crate::measure::computes::{Chunks, Layout};
-use crate::measure::{Names, Needs, Reading, Scope, Sums, View, lookup};
+use crate::measure::{Compute, Names, Needs, Reading, Scope, Sums, View};
 use crate::output::Log;
 use crate::system::{AXES, Bias, Group, Thermometer};
 use crate::text::general;
@@ -64,8 +64,7 @@ impl ProfileSettings {
         names: &Names,
         (id, bias): &(String, Option<String>),
     ) -> Result<(Arc<Chunks>, Thermometer)> {
-        let chunks = lookup(&names.computes, "compute", id)?.as_chunks().cloned().map(Arc::new);
-        let chunks = chunks.ok_or_else(|| error!("compute {id} is not a `chunk/atom`").about(id))?;
+        let chunks = Arc::new(names.chunks(id)?.clone());
         let bias = bias.as_ref().map(|id| names.temperature(id)).transpose()?.unwrap_or_default();
         if matches!(bias.bias, Bias::Profile { .. } | Bias::Flow) {
             return Err(crate::error::unsupported!(
@@ -119,8 +118,8 @@ impl ProfileSettings {
     }
 
     /// Turns a chunk's totals over some samples into its means.
-    fn normalise(&self, totals: &mut [f64], samples: f64, view: &View<'_>) {
-        let (atoms, units, volume) = (totals[0], view.system.units, self.chunks.volume(&view.sample.cell));
+    fn normalise(&self, totals: &mut [f64], samples: f64, (layout, chunk): (&Layout, usize), view: &View<'_>) {
+        let (atoms, units, volume) = (totals[0], view.system.units, self.chunks.volume(layout, chunk, &view.sample.cell));
         for (total, value) in totals[1..].iter_mut().zip(&self.values) {
             let divisor = match value {
                 Profiled::Value(_) if self.norm == Norm::None => samples,
@@ -140,7 +139,7 @@ impl ProfileSettings {
 
 impl Profile {
     pub fn new(Averaging { windows, memory, ledger }: Averaging, settings: ProfileSettings) -> Self {
-        let result = vec![Vec::new(); settings.chunks.layers.len() + 1 + settings.values.len()];
+        let result = vec![Vec::new(); settings.chunks.dimensions() + 1 + settings.values.len()];
         Self {
             settings,
             windows,
@@ -157,13 +156,12 @@ impl Profile {
     fn follow_computes(&mut self, scope: &Scope<'_>) -> Result<()> {
         let (chunks, bias) = ProfileSettings::look_up(scope.names, &self.settings.sources)?;
         let id = &self.settings.sources.0;
-        if !Arc::ptr_eq(&chunks, &self.settings.chunks) {
-            let view = scope.view()?;
-            let layout = chunks.layout(view.system.types(), &view.sample.cell)?;
+        if !(chunks.follows_atoms() && self.settings.chunks.follows_atoms()) {
+            let layout = (!chunks.follows_atoms()).then(|| chunks.layout(scope)).transpose()?;
             let goes_on = self.memory.spans_results() || !self.gathered.is_empty();
-            let has_as_many = self.sums.as_ref().is_none_or(|(old, _)| old.count == layout.count);
+            let has_as_many = self.sums.as_ref().is_none_or(|(old, _)| Some(old.count) == layout.map(|layout| layout.count));
             ensure!(
-                chunks.layers.len() == self.settings.chunks.layers.len() && (has_as_many || !goes_on),
+                (chunks.dimensions(), chunks.compresses) == (self.settings.chunks.dimensions(), self.settings.chunks.compresses) && (has_as_many || !goes_on),
                 "compute {id} now has chunks of another number or kind than the average so far: define the fix again"
             );
             self.sums = None;
@@ -176,19 +174,19 @@ impl Profile {
     fn lay_out(&mut self, scope: &Scope<'_>, keep_chunks: bool) -> Result<Arc<Sums>> {
         let (view, ProfileSettings { group, chunks, values, .. }) = (scope.view()?, &self.settings);
         let kept = self.sums.take().filter(|_| keep_chunks).map(|(layout, _)| layout);
-        let layout = kept.map_or_else(|| chunks.layout(view.system.types(), &view.sample.cell), Ok)?;
+        let layout = kept.map_or_else(|| chunks.layout(scope), Ok)?;
         let terms =
             [1.0.into()].into_iter().chain(values.iter().flat_map(|value| self.settings.terms(value)));
-        let sums = Sums::new(*group, terms.collect()).binned(chunks.formula(&layout), layout.count);
-        let sums = if self.is_laid_out_anew { Arc::new(sums) } else { scope.names.register(sums) };
+        let sums = Sums::new(*group, terms.collect()).binned(chunks.formula(&layout, &view.sample.cell), layout.count);
+        let sums = if self.is_laid_out_anew || chunks.follows_atoms() || !chunks.has_formula() { Arc::new(sums) } else { scope.names.register(sums) };
         Ok(self.sums.insert((layout, sums)).1.clone())
     }
 
     fn conclude(&mut self, layout: &Layout, view: &View<'_>) -> Result<()> {
         let (mut means, width) = (std::mem::take(&mut self.gathered), 1 + self.settings.values.len());
-        for chunk in means.chunks_mut(width) {
+        for (index, chunk) in means.chunks_mut(width).enumerate() {
             match self.settings.norm {
-                Norm::All => self.settings.normalise(chunk, self.windows.repeats(), view),
+                Norm::All => self.settings.normalise(chunk, self.windows.repeats(), (layout, index), view),
                 Norm::Sample | Norm::None => chunk.iter_mut().for_each(|sum| *sum /= self.windows.repeats()),
             }
         }
@@ -203,8 +201,9 @@ impl Profile {
         let heading = format!("{} {} {}\n", view.sample.step, layout.count, general(total, 15));
         self.ledger.write(|ledger| {
             rows.iter().zip(1..).fold(heading, |text, (row, number): (_, usize)| {
+let original = if self.settings.chunks.compresses { format!(" {}", layout.original(number - 1) + 1) } else { String::new() };
                 let (labels, values) = row.split_at(row.len() + 1 - width);
-                text + &ledger.line(format!("  {number}"), labels, values.iter().copied())
+                text + &ledger.line(format!("  {number}{original}"), labels, values.iter().copied())
             })
         })
     }
@@ -216,7 +215,11 @@ impl Recorder for Profile {
         self.follow_computes(scope)?;
         let ProfileSettings { chunks, bias, .. } = &self.settings;
         let drift = if bias.bias == Bias::Drift { Needs::motion(bias.group) } else { Needs::NOTHING };
-        self.is_laid_out_anew = cell_changes && chunks.follows_cell() && !self.memory.spans_results();
+        self.is_laid_out_anew = ((cell_changes && chunks.follows_cell()) || chunks.follows_atoms()) && !self.memory.spans_results();
+        if chunks.follows_atoms() {
+            let terms: Vec<_> = self.settings.values.iter().flat_map(|value| self.settings.terms(value)).collect();
+            return Ok(scope.names.needs(terms.iter().chain(chunks.inputs().iter().flatten()))? | Needs::ATOMS | drift);
+        }
         let sums = self.lay_out(scope, self.memory.spans_results() || !self.gathered.is_empty())?;
         Ok(scope.names.needs_of(&sums)? | drift)
     }
@@ -231,15 +234,21 @@ impl Recorder for Profile {
         if begins {
             self.gathered.clear();
         }
-        if begins && self.is_laid_out_anew {
+        if (begins && self.is_laid_out_anew) || self.sums.is_none() {
             self.lay_out(scope, false)?;
         }
         let (layout, sums) = self.sums.clone().ok_or_else(|| error!("the chunks have not been laid out"))?;
-        let mut sample = Vec::new();
-        for sums in sums.values(scope)?.iter() {
+        let (mut sample, ProfileSettings { group, chunks, .. }) = (Vec::new(), &self.settings);
+        let values = if chunks.has_formula() && sums.is_registered() {
+            sums.values(scope)?
+        } else {
+            let atoms = scope.system()?.indices(*group);
+            Arc::new(sums.take_in_bins(scope, chunks.assign(&layout, scope, &atoms)?, atoms)?)
+        };
+        for (index, sums) in values.iter().enumerate() {
             let mut totals = self.settings.totals(sums.iter().copied(), view);
             if self.settings.norm != Norm::All {
-                self.settings.normalise(&mut totals, 1.0, view);
+                self.settings.normalise(&mut totals, 1.0, (&layout, index), view);
             }
             sample.extend(totals);
         }

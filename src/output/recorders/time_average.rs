@@ -14,6 +14,8 @@ pub(crate) struct TimeAverage {
     inputs: Vec<Expr>,
     /// The length of each input, if they are vectors.
     rows: Option<usize>,
+    /// Whether each window has the length that they have at its first sample.
+    pub rows_vary: bool,
     /// The inputs, counted from 0, whose latest value stands in for their average.
     unaveraged: Vec<usize>,
     extensive: Vec<bool>,
@@ -30,7 +32,7 @@ impl TimeAverage {
         unaveraged: Vec<usize>,
     ) -> Self {
         let (result, extensive) = (vec![0.0; inputs.len() * rows.unwrap_or(1)], vec![false; inputs.len()]);
-        Self { windows, memory, ledger, inputs, rows, unaveraged, extensive, sum: Vec::new(), result }
+        Self { windows, memory, ledger, inputs, rows, rows_vary: false, unaveraged, extensive, sum: Vec::new(), result }
     }
 
     fn sample(&self, scope: &Scope<'_>) -> Result<Vec<f64>> {
@@ -38,7 +40,10 @@ impl TimeAverage {
         for input in &self.inputs {
             match (input, self.rows) {
                 (Expr::Reference(reference), Some(rows)) => {
-                    let vector = scope.vector(reference)?;
+                    let mut vector = scope.vector(reference)?;
+                    if self.rows_vary {
+                        vector.resize(rows, 0.0);
+                    }
                     ensure!(
                         vector.len() == rows,
                         "`{}` has {} rows now, not {rows}",
@@ -65,8 +70,16 @@ impl Recorder for TimeAverage {
     }
 
     fn record(&mut self, scope: &Scope<'_>, _: &mut Log) -> Result<bool> {
-        let (step, values) = (scope.view()?.sample.step, self.sample(scope)?);
+        let step = scope.view()?.sample.step;
         let [begins, ends] = self.windows.take(step);
+        if let Expr::Reference(first) = &self.inputs[0]
+            && self.rows_vary
+            && begins
+            && !(self.memory.spans_results() && self.memory.count() > 0)
+        {
+            self.rows = Some(scope.vector(first)?.len());
+        }
+        let values = self.sample(scope)?;
         if begins {
             self.sum.clear();
         }
@@ -101,8 +114,8 @@ impl Recorder for TimeAverage {
         match self.rows {
             None => Reading::of(vector, extensive_entries),
             Some(_) if self.inputs.len() == 1 => Reading { vector, extensive_entries, ..Reading::default() },
-            Some(rows) => {
-                Reading { columns: vector.chunks(rows).map(<[f64]>::to_vec).collect(), ..Reading::default() }
+            Some(_) => {
+                Reading { columns: vector.chunks(vector.len() / self.inputs.len()).map(<[f64]>::to_vec).collect(), is_open_ended: self.rows_vary, ..Reading::default() }
             }
         }
     }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::error::{Result, ensure};
+use crate::expr::Expr;
 
 /// A result at each multiple of `frequency`, from `repeats` samples that lead up to it, `every` steps apart.
 #[derive(Clone, Debug)]
@@ -59,6 +60,12 @@ impl Windows {
         (to_go % self.every == 0 && number >= 0 && is_in_time()).then_some(number)
     }
 
+    /// The number of a sample within its window, from 1, as a formula of the step.
+    pub fn count_formula(&self) -> Expr {
+        let rest = |value: Expr| Expr::call("%", [value, (self.frequency as f64).into()]);
+        Expr::Number(self.repeats()) - rest(Expr::Number(self.frequency as f64) - rest(Expr::name("step"))) / self.every as f64
+    }
+
     pub fn has(&self, step: i64) -> bool {
         self.number(step).is_some() && self.latest != Some(step)
     }
@@ -100,6 +107,11 @@ impl Memory {
     /// The results in the latest mean.
     pub fn count(&self) -> usize {
         self.count
+    }
+
+    /// The results that [`Self::average`] is over, if it keeps them.
+    pub fn kept(&self) -> impl Iterator<Item = &Vec<f64>> {
+        self.kept.iter()
     }
 
     /// Takes in a result, and returns the mean.

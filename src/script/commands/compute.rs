@@ -5,35 +5,50 @@ use std::sync::Arc;
 use glam::{BVec3, UVec3};
 
 use super::columns::{Wanted, Word, formulas};
-use super::structure_computes::{chunks, coordination, order, radial_distribution};
+use super::chunks::{chunks, gyration_of_chunks, of_chunks, properties_of_chunks};
+use super::structure_computes as structure;
 use crate::error::{Result, ensure, error, unsupported};
 use crate::expr::{Expr, Reference, Source};
 use crate::measure::computes::{
-    KineticEnergy, PairEnergy, PerAtom, PotentialEnergy, Pressure, Reduction, StressTerms, Summed,
+    Analysis, KineticEnergy, OfChunks, OnHost, PairEnergy, PerAtom, PotentialEnergy, Pressure, Reduction, StressTerms, Summed,
 };
-use crate::measure::{Compute, Condition, Names, lookup};
+use crate::measure::{Attribute, Compute, Condition, Names, lookup}
+;
 use crate::output::Column;
 use crate::script::args::Args;
 use crate::script::{Action, Session, plain, with_atoms};
 use crate::system::{Bias, Group, Owner, Thermometer};
+use crate::text::unknown;
 
 pub(super) type MakeCompute =
     Box<dyn FnOnce(&mut Session, Group) -> Result<(Arc<dyn Compute>, Option<Condition>)>>;
 type ComputeParser = fn(&mut Args<'_>) -> Result<MakeCompute>;
 
 const STYLES: &[(&str, ComputeParser)] = &[
+    ("ackland/atom", structure::ackland),
+    ("adf", structure::angles),
+    ("centro/atom", structure::centrosymmetry),
     ("centroid/stress/atom", |args| stress(args, true)),
     ("chunk/atom", chunks),
+    ("cluster/atom", |args| with_cutoff(args, Analysis::clusters)),
+    ("cna/atom", |args| with_cutoff(args, Analysis::common_neighbors)),
     ("com", |_| made(|session, group| Ok(Summed::centre_of_mass(&session.names, group)))),
-    ("coord/atom", coordination),
+    ("com/chunk", |args| of_chunks(args, |_| Ok(OfChunks::Centre))),
+    ("coord/atom", structure::coordination),
     ("displace/atom", |_| {
         made(|session, group| Ok(PerAtom::displacement(group, session.model.driver()?.for_columns())))
     }),
+    ("entropy/atom", structure::entropy),
+    ("group/group", between_groups),
+    ("gyration", |_| made(|session, group| Ok(Summed::gyration(&session.names, group)))),
+    ("gyration/chunk", |args| of_chunks(args, gyration_of_chunks)),
     ("heat/flux", heat_flux),
     ("ke", |_| made(|_, group| Ok(KineticEnergy(group)))),
     ("ke/atom", |_| made(|session, group| Ok(PerAtom::kinetic_energy(group, session.model.system()?.units)))),
     ("msd", mean_square_displacement),
-    ("orientorder/atom", order),
+    ("msd/chunk", |args| of_chunks(args, |_| Ok(OfChunks::Displacement))),
+    ("msd/nongauss", non_gaussian),
+    ("orientorder/atom", structure::order),
     ("pair", pair_energy),
     ("pe", energy),
     ("pe/atom", |args| {
@@ -41,10 +56,13 @@ const STYLES: &[(&str, ComputeParser)] = &[
         made(move |_, group| Ok(PerAtom::potential_energy(group, pair)))
     }),
     ("pressure", pressure),
-    ("rdf", radial_distribution),
+    ("property/atom", properties),
+    ("property/chunk", |args| of_chunks(args, properties_of_chunks)),
+    ("rdf", structure::radial_distribution),
     ("reduce", |args| reduce(args, None)),
     ("reduce/region", |args| args.text("a region").and_then(|region| reduce(args, Some(region)))),
     ("stress/atom", |args| stress(args, false)),
+    ("structure/atom", structure::structure),
     ("temp", |_| temperature(BVec3::TRUE, Bias::None)),
     ("temp/com", |_| temperature(BVec3::TRUE, Bias::Drift)),
     ("temp/deform", |_| temperature(BVec3::TRUE, Bias::Flow)),
@@ -57,6 +75,8 @@ const STYLES: &[(&str, ComputeParser)] = &[
             Ok(Summed::velocity_autocorrelation(&session.names, group, session.model.driver()?.for_columns()))
         })
     }),
+    ("vcm/chunk", |args| of_chunks(args, |_| Ok(OfChunks::Velocity))),
+    ("voronoi/atom", structure::voronoi),
 ];
 
 pub(super) fn made<C: Compute + 'static>(
@@ -67,6 +87,33 @@ pub(super) fn made<C: Compute + 'static>(
 
 pub(super) fn is_style(name: &str) -> bool {
     STYLES.iter().any(|(known, _)| *known == name)
+}
+
+fn with_cutoff(args: &mut Args<'_>, make: fn(&Names, Group, f64) -> Analysis) -> Result<MakeCompute> {
+    let cutoff = args.positive("the cutoff")?;
+    made(move |session, group| Ok(make(&session.names, group, cutoff)))
+}
+
+fn properties(args: &mut Args<'_>) -> Result<MakeCompute> {
+    let words = args.several("a property of atoms", |_| true)?;
+    let inputs = args.each(words, |word| match word {
+        "proc" => Ok(0.0.into()),
+        _ => Column::attribute(word).map(|column| column.value).ok_or_else(|| unknown(word, "property of atoms", Attribute::names())),
+    })?;
+    made(move |session, group| session.names.needs(&inputs).map(|_| PerAtom::new(group, inputs)))
+}
+
+fn between_groups(args: &mut Args<'_>) -> Result<MakeCompute> {
+    let (second, mut same_molecule) = (args.text("a second group")?, None);
+    while let Some(keyword) = args.keyword(&["pair", "kspace", "boundary", "molecule"])? {
+        match keyword {
+            "pair" => args.setting("value of `pair`", &["yes"], None)?,
+            "kspace" => args.setting("value of `kspace`", &["no"], None)?,
+            "boundary" => drop(args.flag(keyword)?),
+            _ => same_molecule = args.choice("value of `molecule`", &[("off", None), ("inter", Some(false)), ("intra", Some(true))])?,
+        }
+    }
+    made(move |session, group| OnHost::between_groups(&session.names, [group, session.model.group(&second)?], same_molecule))
 }
 
 fn temperature(axes: BVec3, bias: Bias) -> Result<MakeCompute> {
@@ -208,34 +255,44 @@ fn reduce(args: &mut Args<'_>, region: Option<String>) -> Result<MakeCompute> {
     ];
     let (how, term) = args.choice("way to reduce", &modes)?;
     let words = Word::parse_several(args, "a value of each atom", Column::attribute)?;
-    if args.keyword(&["inputs"])?.is_some() {
-        args.one_of("kind of input", &["peratom"])?;
+    let mut replaced = Vec::new();
+    while let Some(keyword) = args.keyword(&["inputs", "replace"])? {
+        match keyword {
+            "inputs" => args.setting("kind of input", &["peratom"], None)?,
+            _ => replaced.push([args.integer("an input's number", 1..=usize::MAX)? - 1, args.integer("an input's number", 1..=usize::MAX)? - 1]),
+        }
     }
-    made(move |session, group| {
+    ensure!(replaced.is_empty() || matches!(how, Reduction::Least | Reduction::Most), "`replace` needs `min` or `max`");
+    Ok(Box::new(move |session, group| {
         let inputs = formulas(&Word::columns(&words, session, Wanted::Values)?, session, true)?;
         region.iter().try_for_each(|id| session.check_region(id))?;
         let chosen = region.map_or(1.0.into(), |id| Expr::Query("rmask".into(), vec![id]));
-        Ok(Summed::reduction(&session.names, group, chosen, how, inputs.into_iter().map(term).collect()))
-    })
+        if replaced.is_empty() {
+            let terms = inputs.into_iter().map(term).collect();
+            return Ok((Arc::new(Summed::reduction(&session.names, group, chosen, how, terms)), None));
+        }
+        let mut leaders: Vec<_> = (0..inputs.len()).collect();
+        for [input, leader] in replaced {
+            ensure!(input.max(leader) < inputs.len() && input != leader, "`replace` needs two of the {} inputs", inputs.len());
+            leaders[input] = leader;
+        }
+        Ok((Arc::new(OnHost::extremes(group, chosen, if how == Reduction::Most { 1.0 } else { -1.0 }, inputs, leaders)), None))
+    }))
 }
 
 fn mean_square_displacement(args: &mut Args<'_>) -> Result<MakeCompute> {
-    let mut without_drift = false;
+    let mut flags = [false; 2];
     while let Some(keyword) = args.keyword(&["com", "average"])? {
-        let on = args.flag(keyword)?;
-        if keyword != "com" && on {
-            args.note(unsupported!("`average yes` is not supported").about(keyword))?;
-        }
-        without_drift = if keyword == "com" { on } else { without_drift };
+        flags[usize::from(keyword != "com")] = args.flag(keyword)?;
     }
-    made(move |session, group| {
-        Ok(Summed::mean_square_displacement(
-            &session.names,
-            group,
-            session.model.driver()?.for_columns(),
-            without_drift,
-        ))
-    })
+    made(move |session, group| Summed::mean_square_displacement(&session.names, group, session.model.driver()?.for_columns(), flags))
+}
+
+fn non_gaussian(args: &mut Args<'_>) -> Result<MakeCompute> {
+    match args.keyword(&["com"])?.map(|keyword| args.flag(keyword)).transpose()? {
+        Some(true) => made(|session, group| Ok(OnHost::non_gaussian_without_drift(group, session.model.driver()?.for_columns()))),
+        _ => made(|session, group| Ok(Summed::non_gaussian(&session.names, group, session.model.driver()?.for_columns()))),
+    }
 }
 
 /// Checks the computes that a heat flux is made from, and returns what the stress holds.
@@ -287,7 +344,7 @@ pub(super) fn compute(args: &mut Args<'_>) -> Result<Action> {
         let group = session.model.group(&group)?;
         let (compute, condition) = make(session, group)?;
         let columns = &mut session.model.driver()?.for_columns().columns;
-        if compute.stored().is_some_and(|column| columns.assign(column, Owner::Compute { id: id.clone() })) {
+        if columns.assign_all(compute.stored(), &Owner::Compute { id: id.clone() }) {
             session.log.line(&format!("Compute {id} goes on from its state in the checkpoint"))?;
         } else {
             session.model.new_computes.insert(id.clone());
@@ -326,7 +383,7 @@ pub(super) fn uncompute(args: &mut Args<'_>) -> Result<Action> {
         session.names.remove_compute(&id)?;
         session.disown_compute(&id)?;
         if let Some(driver) = &mut session.model.driver {
-            driver.for_columns().columns.remove(&Owner::Compute { id });
+            driver.for_columns().columns.remove_owner(&Owner::Compute { id });
         }
         Ok(())
     })

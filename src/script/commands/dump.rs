@@ -1,19 +1,22 @@
 //! `dump`, `dump_modify`, `undump` and `write_dump`.
 
 use super::columns::{Wanted, Word};
-use super::thermo::format_change;
+use super::thermo::{format_change, title_change};
 use crate::error::{Result, ensure, error, unsupported};
-use crate::expr::Expr;
+use crate::expr::{Expr, OfAtom};
 use crate::measure::Attribute;
 use crate::output::{Column, Dump, Order, Style, Timetable};
 use crate::script::args::Args;
-use crate::script::session::Model;
+use crate::script::session::{Model, no_box};
 use crate::script::{Action, Session, awaiting, plain};
+use crate::system::{Content, Owner, System};
 use crate::text::{choose, is_lammps_keyword, unknown};
 
 const STYLES: &[(&str, Style)] = &[
     ("atom", Style::Atom),
     ("atom/gz", Style::Atom),
+    ("cfg", Style::Cfg),
+    ("cfg/gz", Style::Cfg),
     ("custom", Style::Custom),
     ("custom/gz", Style::Custom),
     ("dcd", Style::Dcd),
@@ -40,7 +43,7 @@ const SWITCHES: &[(&str, &[Style])] = &[
     ("flush", &[]),
     ("pbc", &[]),
 ];
-const SETTINGS: [&str; 8] = ["sort", "format", "element", "every", "delay", "pad", "region", "thresh"];
+const SETTINGS: [&str; 10] = ["sort", "format", "colname", "element", "every", "every/time", "delay", "pad", "region", "thresh"];
 
 /// The style and what goes with it, up to a `modify` if there is one.
 struct Contents {
@@ -69,19 +72,21 @@ impl Contents {
         }
         Dump::check_path(style, &path).or_else(|fault| args.note(fault))?;
         let words =
-            if style == Style::Custom { args.several("a column", |word| word != "modify")? } else { &[] };
+            if matches!(style, Style::Custom | Style::Cfg) { args.several("a column", |word| word != "modify")? } else { &[] };
+        let has_cfg_columns = matches!(words, ["mass", "type", "xs", "ys", "zs", ..] | ["mass", "type", "xsu", "ysu", "zsu", ..]);
+        ensure!(style != Style::Cfg || has_cfg_columns, "a cfg dump's columns start with `mass type xs ys zs`, or `mass type xsu ysu zsu`");
         Ok(Self { style, timetable, path, columns: args.each(words, column)? })
     }
 
     fn make(self, session: &Session, group: &str) -> Result<Dump> {
         let columns = Word::columns(&self.columns, session, Wanted::Values)?;
-        let dump = Dump::new(self.style, session.model.group(group)?, self.timetable, &self.path, columns);
-        dump.needs(&session.names).map(|_| dump)
+        let mut dump = Dump::new(self.style, session.model.group(group)?, self.timetable, &self.path, columns);
+        dump.start(&session.names, false).map(|_| dump)
     }
 }
 
-/// Given the number of atom types.
-type Change = Box<dyn FnOnce(&mut Dump, usize) -> Result<()>>;
+/// It may add a column to the system.
+type Change = Box<dyn FnOnce(&mut Dump, &mut System) -> Result<()>>;
 
 fn setting(change: impl FnOnce(&mut Dump) + 'static) -> Change {
     Box::new(|dump, _| {
@@ -98,12 +103,17 @@ fn changes(args: &mut Args<'_>) -> Result<Vec<Change>> {
             "sort" => sort(args)?,
             "format" => {
                 let change = format_change(args)?;
-                Box::new(|dump: &mut Dump, _| dump.formats.change(change, dump.columns().len()))
+                Box::new(|dump: &mut Dump, _: &mut System| dump.formats.change(change, dump.columns().len()))
             }
             "element" => elements(args.several("an element's name", |word| {
                 !keywords.contains(&word) && !is_lammps_keyword(word)
             })?),
             "every" => args.timetable(1).map(|steps| setting(|dump| dump.timetable = steps))?,
+            "every/time" => args.positive("the time").map(|time| setting(move |dump| dump.timetable = Timetable::in_time(time)))?,
+            "colname" => match title_change(args)? {
+                Some([name, title]) => Box::new(move |dump: &mut Dump, _: &mut System| dump.titles.change(&name, title, &dump.columns())),
+                None => setting(|dump| dump.titles = Default::default()),
+            },
             "delay" => {
                 args.integer("the step", 0..=i64::MAX).map(|step| setting(move |dump| dump.delay = step))?
             }
@@ -158,7 +168,8 @@ fn sort(args: &mut Args<'_>) -> Result<Change> {
 
 fn elements(names: &[&str]) -> Change {
     let names: Vec<_> = names.iter().map(|&name| name.to_owned()).collect();
-    Box::new(move |dump, types| {
+    Box::new(move |dump, system| {
+        let types = system.types();
         ensure!(
             names.len() == types,
             "name one element for each of the {types} atom types, not `{}`",
@@ -182,18 +193,33 @@ fn region(id: String) -> Change {
 
 fn threshold(args: &mut Args<'_>) -> Result<Change> {
     if args.take("none") {
-        return Ok(setting(|dump| dump.conditions.retain(is_region)));
+        return Ok(setting(|dump| {
+            dump.conditions.retain(is_region);
+            dump.remembered.clear();
+        }));
     }
     let Word::One(Column { value, .. }) = column(args.word("a column")?)? else {
         return Err(error!("`thresh` takes one column"));
     };
     let comparison = args.one_of("comparison", &["<", "<=", ">", ">=", "==", "!=", "|^"])?;
+    if args.take("LAST") {
+        return Ok(Box::new(move |dump, system| {
+            let column = system.add_column(Content::Written);
+            dump.conditions.push(Expr::call(comparison, [1, 0].map(|axis| OfAtom::Stored(column, axis).into())));
+            dump.remembered.push((value, column));
+            Ok(())
+        }));
+    }
     let condition = Expr::call(comparison, [value, args.number("the threshold")?.into()]);
     Ok(setting(|dump| dump.conditions.push(condition)))
 }
 
-fn apply(changes: Vec<Change>, dump: &mut Dump, types: usize) -> Result<()> {
-    changes.into_iter().try_for_each(|change| change(dump, types))
+fn apply(changes: Vec<Change>, dump: &mut Dump, system: &mut System) -> Result<()> {
+    changes.into_iter().try_for_each(|change| change(dump, system))
+}
+
+fn as_owner(id: &str) -> Owner {
+    Owner::Fix { id: id.to_owned(), style: "dump".into() }
 }
 
 fn place_of(model: &Model, id: &str) -> Result<usize> {
@@ -213,10 +239,19 @@ pub(super) fn dump(args: &mut Args<'_>) -> Result<Action> {
 }
 
 pub(super) fn dump_modify(args: &mut Args<'_>) -> Result<Action> {
-    let (id, changes) = (args.text("a dump's id")?, changes(args)?);
-    plain(move |Session { model, .. }| {
-        let (place, types) = (place_of(model, &id)?, model.system()?.types());
-        apply(changes, &mut model.outputs.dumps[place].1, types)
+    let (id, remembers, changes) = (args.text("a dump's id")?, args.has("LAST"), changes(args)?);
+    awaiting(async move |session| {
+        let place = place_of(&session.model, &id)?;
+        if remembers {
+            session.sync().await?;
+        }
+        let Model { driver, outputs, .. } = &mut session.model;
+        let (dump, system) = (&mut outputs.dumps[place].1, driver.as_mut().ok_or_else(no_box)?.for_columns());
+        let (known, outcome) = (dump.remembered.len(), apply(changes, dump, system));
+        if remembers || known != dump.remembered.len() {
+            system.columns.assign_all(&dump.remembered.iter().map(|&(_, column)| column).collect::<Vec<_>>(), &as_owner(&id));
+        }
+        outcome
     })
 }
 
@@ -226,17 +261,19 @@ pub(super) fn undump(args: &mut Args<'_>) -> Result<Action> {
         let place = place_of(&session.model, &id)?;
         session.model.outputs.dumps.remove(place);
         session.names.surroundings.dumps.remove(&id);
+session.model.driver()?.for_columns().columns.remove_owner(&as_owner(&id));
         Ok(())
     })
 }
 
 pub(super) fn write_dump(args: &mut Args<'_>) -> Result<Action> {
     let (group, contents) = (args.text("a group")?, Contents::parse(args, false)?);
+    ensure!(!args.has("LAST"), "`write_dump` has no earlier snapshot for `LAST`");
     let changes = if args.take("modify") { changes(args)? } else { Vec::new() };
     awaiting(async move |session| {
         let mut dump = contents.make(session, &group)?;
-        apply(changes, &mut dump, session.model.system()?.types())?;
-        let needs = dump.needs(&session.names)?;
+        apply(changes, &mut dump, session.model.driver()?.for_columns())?;
+        let needs = dump.start(&session.names, false)?;
         dump.take(&session.measured(needs).await?)?()
     })
 }

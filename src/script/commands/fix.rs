@@ -39,9 +39,9 @@ impl Session {
         }
     }
 
-    /// Tells formulas what the fixes that act on atoms mean for them.
+    /// Tells formulas what the fixes mean for them.
     fn follow_fixes(&mut self) -> Result<()> {
-        let (driver, names) = (&*self.model.driver()?, &mut self.names);
+        let (driver, names) = (self.model.driver.as_ref().ok_or_else(no_box)?, &mut self.names);
         let (fixes, around) = (|| driver.fixes().iter(), &mut names.surroundings);
         around.dynamic_groups = fixes()
             .filter_map(|entry| Some(driver.system().groups.name(entry.fix.fills_group()?).to_owned()))
@@ -54,6 +54,8 @@ impl Session {
             Some((entry.id.clone(), values))
         };
         names.of_fixes = fixes().filter(|entry| entry.fix.shows_column()).filter_map(shown).collect();
+        let recorders = self.model.outputs.recorders.iter();
+        names.of_fixes.extend(recorders.filter_map(|entry| Some((entry.id.clone(), entry.recorder.per_atom()?))));
         Ok(())
     }
 
@@ -72,6 +74,8 @@ impl Session {
         if let Some(place) = self.place_of_recorder(id) {
             self.model.outputs.recorders.remove(place);
             self.names.set_average(id, None);
+            self.names.properties.retain(|_, (owner, _)| owner != id);
+            self.model.driver()?.for_columns().columns.remove_owner(&super::per_atom_fixes::as_owner(id));
         } else {
             self.model.driver()?.remove_fix(id)?;
         }
@@ -126,7 +130,12 @@ pub(super) fn fix(args: &mut Args<'_>) -> Result<Action> {
         Parser::Acting(parse) => parse(args)?,
         Parser::Recording(parse) => {
             let make = parse(args)?;
-            return plain(move |session| add_recorder(session, [id, group, name], make));
+            return awaiting(async move |session| {
+                if style.adds_columns {
+                    session.sync().await?;
+                }
+                add_recorder(session, [id, group, name], make)
+            });
         }
     };
     awaiting(async move |session| {
@@ -180,7 +189,7 @@ fn add_recorder(session: &mut Session, [id, name, style]: [String; 3], make: Mak
         Some(place) => session.model.outputs.recorders[place] = entry,
         None => session.model.outputs.recorders.push(entry),
     }
-    Ok(())
+    session.follow_fixes()
 }
 
 pub(super) fn unfix(args: &mut Args<'_>) -> Result<Action> {

@@ -1,6 +1,7 @@
 //! The table of fixes.
 
 use super::barostat::{berendsen, box_relax, deform, nose_hoover};
+use super::per_atom_fixes;
 use super::recorders::{self, MakeRecorder};
 use crate::dynamics::fixes::{self, Nve, Projection, Rescale, Rigid, Verlet, Wall, law};
 use crate::dynamics::{Definition, Fix};
@@ -19,8 +20,11 @@ const STYLES: &[(&str, FixStyle)] = &[
             .with_atom_variables(),
     ),
     ("atom/swap", acting(|args| made_in(fixes::AtomSwap::parse(args)?))),
+    ("ave/atom", recording(per_atom_fixes::average).with_columns()),
     ("ave/chunk", recording(recorders::profile)),
     ("ave/correlate", recording(recorders::correlation)),
+    ("ave/histo", recording(|args| recorders::histogram(args, false))),
+    ("ave/histo/weight", recording(|args| recorders::histogram(args, true))),
     ("ave/time", recording(recorders::time_average)),
     ("aveforce", acting(|args| made(fixes::AverageForce::parse(args)?))),
     ("balance", recording(recorders::balance)),
@@ -52,6 +56,7 @@ const STYLES: &[(&str, FixStyle)] = &[
     ("planeforce", acting(|args| made(Projection::parse(args, false)?))),
     ("press/berendsen", acting(berendsen).with_own_computes()),
     ("print", recording(recorders::print)),
+    ("property/atom", recording(per_atom_fixes::properties).with_columns()),
     ("recenter", acting(|args| made_in(fixes::Recenter::parse(args)?))),
     ("rigid", rigid(|args| made_in(Rigid::parse(args, false)?))),
     ("rigid/nve", rigid(|args| made_in(Rigid::parse(args, false)?))),
@@ -61,11 +66,13 @@ const STYLES: &[(&str, FixStyle)] = &[
     ("spring", acting(|args| made_in(fixes::Spring::parse(args)?)).with_energy()),
     ("spring/self", acting(|args| made(fixes::SpringSelf::parse(args)?)).with_energy().with_atom_variables()),
     ("store/force", acting(|_| made(fixes::StoreForce))),
+    ("store/state", recording(per_atom_fixes::store).with_columns()),
     ("temp/berendsen", acting(|args| made(Rescale::parse_berendsen(args)?)).with_own_computes()),
     ("temp/csvr", acting(|args| made(Rescale::parse_csvr(args)?)).with_own_computes()),
     ("temp/rescale", acting(|args| made(Rescale::parse_rescale(args)?)).with_own_computes()),
     ("thermal/conductivity", acting(|args| made(fixes::Exchange::parse(args)?))),
     ("ti/spring", acting(|args| made(fixes::TiSpring::parse(args)?)).with_energy()),
+    ("vector", recording(recorders::series)),
     ("viscous", acting(|args| made_in(fixes::Viscous::parse(args)?))),
     ("wall/harmonic", wall(|args| made_in(Wall::parse_flat(args, law::HARMONIC)?))),
     ("wall/lj1043", wall(|args| made_in(Wall::parse_flat(args, law::LJ_10_4_3)?))),
@@ -96,6 +103,8 @@ pub(in crate::script) struct FixStyle {
     /// Whether it defines the computes `ID_temp` and, if it controls the pressure, `ID_press`.
     pub(super) has_own_computes: bool,
     pub(super) takes_dynamic_groups: bool,
+    /// Whether it records into per-atom columns, for which the host must have the atoms.
+    pub(super) adds_columns: bool,
     pub takes_atom_variables: bool,
     /// Whether LAMMPS gives it a vector, or a value for each atom, that it lacks here.
     pub lacks_vector: bool,
@@ -129,6 +138,7 @@ impl FixStyle {
             virial: None,
             has_own_computes: false,
             takes_dynamic_groups: true,
+adds_columns: false,
             takes_atom_variables: false,
             lacks_vector: false,
         }
@@ -144,6 +154,10 @@ impl FixStyle {
 
     const fn with_own_computes(self) -> Self {
         Self { has_own_computes: true, ..self }
+    }
+
+    const fn with_columns(self) -> Self {
+        Self { adds_columns: true, ..self }
     }
 
     const fn for_static_groups(self) -> Self {

@@ -2,10 +2,12 @@
 
 mod barostat;
 mod change_box;
+mod chunks;
 mod columns;
 mod compute;
 mod create;
 mod dump;
+mod dynamical_matrix;
 mod edit;
 mod fix;
 mod fix_styles;
@@ -15,6 +17,7 @@ mod housekeeping;
 mod language;
 mod minimize;
 mod pair;
+mod per_atom_fixes;
 mod read_data;
 mod read_dump;
 mod recorders;
@@ -63,6 +66,7 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("displace_atoms", edit::displace_atoms),
     ("dump", dump::dump),
     ("dump_modify", dump::dump_modify),
+    ("dynamical_matrix", dynamical_matrix::dynamical_matrix),
     ("echo", language::echo),
     ("fix", fix::fix),
     ("fix_modify", fix::fix_modify),

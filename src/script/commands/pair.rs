@@ -94,6 +94,7 @@ impl Session {
         let field = pair.force_field(driver.system().types());
         self.names.surroundings.is_pairwise = Some(pair.is_pairwise());
         self.names.cutoff = field.as_ref().ok().map(|field| field.cutoff());
+        self.names.pairwise_field = field.as_ref().ok().filter(|_| pair.is_pairwise()).cloned();
         (self.names.saved_pair_style, self.names.term_names) = (pair.saved(), pair.term_names());
         driver.set_force_field(field);
         Ok(())

@@ -1,11 +1,11 @@
-//! The fixes that only record: `ave/time`, `ave/chunk`, `ave/correlate`, `print` and `halt`.
+//! The fixes that only record: `ave/time`, `ave/chunk`, `ave/correlate`, `ave/histo`, `vector`, `print` and `halt`.
 
 use super::columns::{Wanted, Word, formulas, is_reference, shape};
 use crate::error::{Result, ensure, error};
 use crate::expr::Expr;
 use crate::output::Column;
 use crate::output::recorders::{
-    Correlation, Ending, Halt, LedgerSettings, Memory, Norm, Pairing, Piece, Print, Profile, ProfileSettings,
+    Beyond, Correlation, Ending, Halt, Histogram, HistogramSettings, Series, LedgerSettings, Memory, Norm, Pairing, Piece, Print, Profile, ProfileSettings,
     Profiled, Recorder, TimeAverage, Windows,
 };
 use crate::script::Session;
@@ -18,7 +18,7 @@ use crate::text::Format;
 const MAX_NUMBERS: f64 = 1e8;
 
 /// Given the fix's id and its group's name.
-pub(super) type MakeRecorder = Box<dyn FnOnce(&Session, &str, &str) -> Result<Box<dyn Recorder>>>;
+pub(super) type MakeRecorder = Box<dyn FnOnce(&mut Session, &str, &str) -> Result<Box<dyn Recorder>>>;
 
 /// What the averaging fixes share.
 struct Common {
@@ -85,7 +85,7 @@ fn intervals(args: &mut Args<'_>) -> Result<[i64; 3]> {
     ])
 }
 
-fn windows(args: &mut Args<'_>) -> Result<Windows> {
+pub(super) fn windows(args: &mut Args<'_>) -> Result<Windows> {
     intervals(args).and_then(|[every, repeats, frequency]| Windows::new(every, repeats, frequency))
 }
 
@@ -134,7 +134,11 @@ pub(super) fn time_average(args: &mut Args<'_>) -> Result<MakeRecorder> {
         let mut heading = vec![format!("# Time-averaged data for fix {id}")];
         heading.extend(rows.map(|_| "# TimeStep Number-of-rows".to_owned()));
         heading.push(format!("# {}{}", if rows.is_some() { "Row" } else { "TimeStep" }, titles(&columns)));
-        Ok(Box::new(TimeAverage::new(common.open(session, windows, &heading)?, inputs, rows, unaveraged)))
+        let varies = |input: &Expr| matches!(input, Expr::Reference(reference) if shape(reference, session).is_ok_and(|shape| shape.varies));
+        let rows_vary = rows.is_some() && inputs.iter().any(varies);
+        let mut average = TimeAverage::new(common.open(session, windows, &heading)?, inputs, rows, unaveraged);
+        average.rows_vary = rows_vary;
+        Ok(Box::new(average))
     }))
 }
 
@@ -220,11 +224,11 @@ pub(super) fn profile(args: &mut Args<'_>) -> Result<MakeRecorder> {
         let value =
             |(column, formula): (&Column, _)| of_chunks(&column.title).unwrap_or(Profiled::Value(formula));
         let values = columns.iter().zip(formulas(&columns, session, true)?).map(value).collect();
-        let coordinates: String = (1..=chunks.layers.len()).map(|axis| format!(" Coord{axis}")).collect();
+        let coordinates: String = (1..=chunks.dimensions()).map(|axis| format!(" Coord{axis}")).collect();
         let heading = [
             format!("# Chunk-averaged data for fix {id} and group {group}"),
             "# Timestep Number-of-chunks Total-count".to_owned(),
-            format!("# Chunk{coordinates} Ncount{}", titles(&columns)),
+            format!("# Chunk{}{coordinates} Ncount{}", if chunks.compresses { " OrigID" } else { "" }, titles(&columns)),
         ];
         let settings = ProfileSettings {
             group: session.model.group(group)?,
@@ -239,6 +243,48 @@ pub(super) fn profile(args: &mut Args<'_>) -> Result<MakeRecorder> {
             ],
         };
         Ok(Box::new(Profile::new(common.open(session, windows, &heading)?, settings)))
+    }))
+}
+
+pub(super) fn histogram(args: &mut Args<'_>, is_weighted: bool) -> Result<MakeRecorder> {
+    let (windows, bounds) = (windows(args)?, [args.number("the lower bound")?, args.number("the upper bound")?]);
+    let bins = args.integer("the number of bins", 1..=1_000_000)?;
+    ensure!(bounds[0] < bounds[1], "the lower bound must be under the upper one");
+    let words = Word::parse_several(args, "a value, such as vx or c_ID", Column::attribute)?;
+    let (mut beyond, mut takes_vectors) = (Beyond::Ignored, false);
+    let common = Common::parse(args, &["mode", "beyond", "kind"], |keyword, args| {
+        match keyword {
+            "mode" => takes_vectors = args.choice("mode", &[("scalar", false), ("vector", true)])?,
+            "beyond" => beyond = args.choice("value of `beyond`", &[("ignore", Beyond::Ignored), ("end", Beyond::End), ("extra", Beyond::Extra)])?,
+            _ => args.setting("kind of values", &["global", "peratom"], None)?,
+        }
+        Ok(())
+    })?;
+    Ok(Box::new(move |session, id, group| {
+        let of_arrays = |word: &Word| matches!(word, Word::Several(_, reference, _) if shape(reference, session).is_ok_and(|shape| shape.per_atom.is_none()));
+        let wanted = if takes_vectors && words.iter().any(of_arrays) { Wanted::Vectors } else { Wanted::Values };
+        let values: Vec<_> = Word::columns(&words, session, wanted)?.into_iter().map(|column| column.value).collect();
+        let inputs = match (is_weighted, &values[..]) {
+            (false, _) => values.into_iter().map(|value| [value, 1.0.into()]).collect(),
+            (true, [value, weight]) => vec![[value.clone(), weight.clone()]],
+            (true, _) => return Err(error!("`ave/histo/weight` takes two values: what is counted, and its weight")),
+        };
+        let heading = [
+            format!("# Histogrammed data for fix {id}"),
+            "# TimeStep Number-of-bins Total-counts Missing-counts Min-value Max-value".to_owned(),
+            "# Bin Coord Count Count/Total".to_owned(),
+        ];
+        let settings = HistogramSettings { group: session.model.group(group)?, bounds, bins, beyond, inputs, takes_vectors };
+        Ok(Box::new(Histogram::new(common.open(session, windows, &heading)?, settings)))
+    }))
+}
+
+pub(super) fn series(args: &mut Args<'_>) -> Result<MakeRecorder> {
+    let (every, words) = (args.integer("the interval", 1..=i64::MAX)?, references(args)?);
+    let most = args.keyword(&["nmax"])?.map_or(Ok(usize::MAX), |_| args.integer("the most values", 1..=usize::MAX))?;
+    Ok(Box::new(move |session, id, _| {
+        let inputs = formulas(&Word::columns(&words, session, Wanted::Values)?, session, false)?;
+        Ok(Box::new(Series { id: id.to_owned(), every, inputs, most, taken: 0, latest: None }))
     }))
 }
 

@@ -30,7 +30,6 @@ pub(super) fn reset_timestep(args: &mut Args<'_>) -> Result<Action> {
 /// What a run and a minimisation do first.
 pub(super) async fn prepare(session: &mut Session, minimizes: bool) -> Result<()> {
     super::fix::prepare_for_run(session)?;
-    super::structure_computes::freeze_new_chunks(session).await?;
     let Session { model, flow, .. } = &mut *session;
     // A typed call that lacks a potential is more likely a mistake.
     let is_idle = model.pair.is_none() && !model.needs_pair_style && flow.place().is_some();
@@ -44,6 +43,7 @@ pub(super) async fn prepare(session: &mut Session, minimizes: bool) -> Result<()
         session.log.warn("there is no pair style, so the atoms exert no forces on each other")?;
         session.do_without_pair_style()?;
     }
+    super::chunks::begin_new_computes(session).await?;
     let has_stresses = session.names.computes.values().any(|compute| compute.as_stress().is_some());
     if has_stresses && session.names.surroundings.has_virial_of_fixes {
         session.log.warn("the stress of each atom lacks the virial of fixes, which only the pressure has")?;

@@ -3,6 +3,7 @@
 use super::edit::Picker;
 use crate::error::{Result, ensure};
 use crate::expr::Expr;
+use crate::measure::{is_property, lookup};
 use crate::script::args::Args;
 use crate::script::{Action, Session, awaiting};
 use crate::system::{AXES, Atom, MAX_ATOMS, ParkMiller, SplitMix};
@@ -13,6 +14,8 @@ enum Property {
     Position(usize),
     Velocity(usize),
     Image(usize),
+    /// One of `fix property/atom`, which the keyword names.
+    Custom,
 }
 
 /// Which of the picked atoms get a value.
@@ -27,7 +30,7 @@ enum Among {
 }
 
 struct Setting {
-    keyword: &'static str,
+    keyword: String,
     property: Property,
     value: Expr,
     among: Among,
@@ -50,10 +53,21 @@ impl Setting {
                 atoms = SplitMix::new(seed.into(), 0).subset(atoms, count);
             }
         }
-        let (values, system) = (session.for_atoms(&value, &atoms).await?, session.model.edit()?);
+        let (values, done) = (session.for_atoms(&value, &atoms).await?, format!("  {} settings made for {keyword}", atoms.len()));
+        let system = session.model.edit()?;
+        if let Property::Custom = property {
+            let &(_, column) = lookup(&session.names.properties, "property of atoms", &keyword)?;
+            let mut stored = system.columns.find(column)?.1.values.to_vec();
+            for (&index, value) in atoms.iter().zip(values) {
+                stored[index].x = if keyword.starts_with('i') { value.trunc() } else { value };
+            }
+            system.columns.set(column, stored);
+            return session.log.line(&done);
+        }
         let changed = |(&index, value): (&usize, f64)| {
             let mut atom = system.atoms[index];
             match property {
+                Property::Custom => {}
                 Property::Kind => atom.kind = system.kind(value as usize)?,
                 Property::Position(axis) => atom.position[axis] = value,
                 Property::Velocity(axis) => atom.velocity[axis] = value,
@@ -71,7 +85,7 @@ impl Setting {
         };
         let changed: Vec<Atom> = atoms.iter().zip(values).map(changed).collect::<Result<_>>()?;
         atoms.iter().zip(changed).for_each(|(&index, atom)| system.atoms[index] = atom);
-        session.log.line(&format!("  {} settings made for {keyword}", atoms.len()))
+        session.log.line(&done)
     }
 }
 
@@ -83,9 +97,12 @@ pub(super) fn set(args: &mut Args<'_>) -> Result<Action> {
         Vec::new(),
     );
     ensure!(args.peek().is_some(), "`set` needs a keyword here");
-    while let Some(keyword) = args.keyword(&KEYWORDS)? {
-        let mut add = |property, value, among| settings.push(Setting { keyword, property, value, among });
+    loop {
+        let custom = args.peek().filter(|word| is_property(word)).and_then(|_| args.optional());
+        let Some(keyword) = custom.map_or_else(|| args.keyword(&KEYWORDS), |name| Ok(Some(name)))? else { break };
+        let mut add = |property, value, among| settings.push(Setting { keyword: keyword.to_owned(), property, value, among });
         match (keyword, KEYWORDS.iter().position(|&known| known == keyword).unwrap_or_default()) {
+            _ if custom.is_some() => add(Property::Custom, args.value(keyword)?, Among::All),
             (_, axis @ 0..3) => add(Property::Position(axis), args.value(keyword)?, Among::All),
             (_, axis @ 3..6) => add(Property::Velocity(axis - 3), args.value(keyword)?, Among::All),
             ("image", _) => {

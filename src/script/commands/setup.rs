@@ -86,9 +86,12 @@ pub(super) fn labelmap(args: &mut Args<'_>) -> Result<Action> {
 
 /// The skin changes no result, and the one that suits LAMMPS is not the fastest here, so it is only checked.
 pub(super) fn neighbor(args: &mut Args<'_>) -> Result<Action> {
-    args.non_negative("the skin")?;
+    let skin = args.non_negative("the skin")?;
     args.one_of("neighbor style", &["bin", "nsq", "multi"])?;
-    plain(|_| Ok(()))
+    plain(move |session| {
+        session.names.skin = Some(skin);
+        Ok(())
+    })
 }
 
 /// Lists are rebuilt when they must be and grow as they must, so all keywords but `exclude` are only checked.

@@ -1,18 +1,13 @@
-//! The computes that look at where atoms are: `coord/atom`, `orientorder/atom`, `rdf` and `chunk/atom`.
+//! The computes that look at each atom's neighbours, such as `coord/atom`, `cna/atom` and `rdf`.
 
 use std::sync::Arc;
 
-use glam::DVec3;
-
 use super::compute::{MakeCompute, made};
-use crate::error::{Result, ensure, error};
-use crate::measure::computes::{
-    Chunks, Coordination, Kinds, Layers, OrientationalOrder, Origin, RadialDistribution,
-};
-use crate::measure::{Compute, Needs, Sample, Scope};
+use crate::error::{Result, ensure};
+use crate::measure::computes::{Analysis, AngleDistribution, Entropy, Kinds, Ordinate, OrientationalOrder, RadialDistribution, Triple, Voronoi};
 use crate::script::Session;
 use crate::script::args::Args;
-use crate::system::{Group, MAX_TYPES, Owner};
+use crate::system::{Group, MAX_TYPES};
 
 const ANY_TYPE: Kinds = 1..=usize::MAX;
 
@@ -39,7 +34,7 @@ pub(super) fn coordination(args: &mut Args<'_>) -> Result<MakeCompute> {
     let kinds = Some(kinds(args)?).filter(|kinds| !kinds.is_empty()).unwrap_or(vec![ANY_TYPE]);
     made(move |session, group| {
         check_kinds(session, &kinds)?;
-        Ok(Coordination::new(&session.names, group, cutoff, session.model.group(&counted)?, kinds))
+        Ok(Analysis::coordination(&session.names, group, cutoff, session.model.group(&counted)?, kinds))
     })
 }
 
@@ -85,106 +80,74 @@ pub(super) fn order(args: &mut Args<'_>) -> Result<MakeCompute> {
     made(move |session, group| Ok(OrientationalOrder { group, ..order }.with_pass(&session.names)))
 }
 
-fn layers(args: &mut Args<'_>) -> Result<Layers> {
-    let axis = args.axis()?;
-    let share =
-        [("lower", 0.0), ("center", 0.5), ("upper", 1.0)].into_iter().find(|(name, _)| args.take(name));
-    let origin = match share {
-        Some((_, share)) => Origin::Share(share),
-        None => Origin::At(args.number("the origin (or lower, center or upper)")?),
+pub(super) fn centrosymmetry(args: &mut Args<'_>) -> Result<MakeCompute> {
+    let count = match () {
+        () if args.take("fcc") => 12,
+        () if args.take("bcc") => 8,
+        () => args.integer("the number of neighbours (or fcc, or bcc)", 2..=Analysis::MOST_OPPOSITES)?,
     };
-    Ok(Layers { axis, origin, thickness: args.positive("the thickness")?, bounds: [None; 2] })
+    ensure!(count % 2 == 0, "the number of neighbours must be even");
+    let with_axes = args.keyword(&["axes"])?.map_or(Ok(false), |keyword| args.flag(keyword))?;
+    made(move |session, group| Ok(Analysis::centrosymmetry(&session.names, group, count, with_axes)))
 }
 
-pub(super) fn chunks(args: &mut Args<'_>) -> Result<MakeCompute> {
-    let axes = args.choice("style of chunks", &[("type", 0), ("bin/1d", 1), ("bin/2d", 2), ("bin/3d", 3)])?;
-    let mut layers = (0..axes).map(|_| layers(args)).collect::<Result<Vec<_>>>()?;
-    let repeats =
-        (1..axes).any(|later| layers[..later].iter().any(|earlier| earlier.axis == layers[later].axis));
-    ensure!(!repeats, "each axis can be divided only once");
-    let (mut units, mut region, mut discard, mut frozen, mut assigned) =
-        ("lattice", None, None, false, false);
-    while let Some(keyword) =
-        args.keyword(&["units", "region", "bound", "discard", "nchunk", "ids", "compress"])?
-    {
+pub(super) fn ackland(args: &mut Args<'_>) -> Result<MakeCompute> {
+    let is_legacy = args.keyword(&["legacy"])?.map_or(Ok(false), |keyword| args.flag(keyword))?;
+    made(move |session, group| Ok(Analysis::ackland(&session.names, group, is_legacy)))
+}
+
+pub(super) fn structure(args: &mut Args<'_>) -> Result<MakeCompute> {
+    let by_intervals = args.keyword(&["method"])?.map_or(Ok(false), |_| args.choice("method", &[("adaptive", false), ("interval", true)]))?;
+    made(move |session, group| Ok(Analysis::structure(&session.names, group, by_intervals)))
+}
+
+pub(super) fn entropy(args: &mut Args<'_>) -> Result<MakeCompute> {
+    let mut entropy = Entropy { width: args.positive("the width")?, cutoff: args.positive("the cutoff")?, average: None, is_local: false };
+    while let Some(keyword) = args.keyword(&["avg", "local"])? {
+        let is_on = args.flag(keyword)?;
         match keyword {
-            "units" => units = args.one_of("value of `units`", &["lattice", "box", "reduced"])?,
-            "region" => region = Some(args.text("a region")?),
-            "bound" => {
-                let axis = args.axis()?;
-                let mut bound = |face| (!args.take(face)).then(|| args.number("the bound")).transpose();
-                let bounds = [bound("lower")?, bound("upper")?];
-                let bounded = layers.iter_mut().find(|layers| layers.axis == axis);
-                bounded.ok_or_else(|| error!("`bound` needs an axis that is divided"))?.bounds = bounds;
-            }
-            "discard" => {
-                discard = args.choice(
-                    "value of `discard`",
-                    &[("yes", Some(true)), ("no", Some(false)), ("mixed", None)],
-                )?;
-            }
-            "nchunk" => frozen = args.choice("value of `nchunk`", &[("once", true), ("every", false)])?,
-            "ids" => assigned = args.choice("value of `ids`", &[("once", true), ("every", false)])?,
-            _ => drop(args.one_of("value of `compress`", &["no"])?),
+            "avg" => entropy.average = Some(args.non_negative("the cutoff of the average")?).filter(|&cutoff| is_on && cutoff > 0.0),
+            _ => entropy.is_local = is_on,
         }
+    }
+    ensure!(entropy.samples() <= Entropy::MOST_SAMPLES, "the cutoff must be under {} times the width", Entropy::MOST_SAMPLES);
+    made(move |session, group| Ok(Analysis::entropy(&session.names, group, entropy)))
+}
+
+pub(super) fn voronoi(args: &mut Args<'_>) -> Result<MakeCompute> {
+    let (mut only_group, mut occupation, mut least_area) = (false, false, 0.0);
+    while let Some(keyword) = args.keyword(&["only_group", "occupation", "face_threshold"])? {
+        match keyword {
+            "only_group" => only_group = true,
+            "occupation" => occupation = true,
+            _ => least_area = args.non_negative("the area")?,
+        }
+    }
+    Ok(Box::new(move |session, group| {
+        let counted = if only_group { group } else { Group::ALL };
+        Ok((if occupation { Arc::new(Analysis::occupation(&session.names, group, counted)) } else { Arc::new(Voronoi { group, counted, least_area }) }, None))
+    }))
+}
+
+pub(super) fn angles(args: &mut Args<'_>) -> Result<MakeCompute> {
+    let (bins, mut triples) = (args.integer("the number of bins", 1..=100_000)?, Vec::new());
+    while args.peek().is_some_and(|word| word != "ordinate") {
+        let (centres, kinds) = (args.kinds()?, [args.kinds()?, args.kinds()?]);
+        let mut shell = || Result::Ok([args.non_negative("an inner radius")?, args.positive("an outer radius")?]);
+        let [first, second] = [shell()?, shell()?];
+        ensure!(first[0] < first[1] && second[0] < second[1], "an inner radius must be under its outer one");
+        ensure!(triples.len() < MAX_TYPES, "`adf` takes at most {MAX_TYPES} triples");
+        triples.push(Triple { centres, ends: [(kinds[0].clone(), first), (kinds[1].clone(), second)] });
+    }
+    let ordinates = [("degree", Ordinate::Degrees), ("radian", Ordinate::Radians), ("cosine", Ordinate::Cosine)];
+    let ordinate = args.keyword(&["ordinate"])?.map_or(Ok(Ordinate::Degrees), |_| args.choice("ordinate", &ordinates))?;
+    if triples.is_empty() {
+        triples.push(Triple { centres: ANY_TYPE, ends: [ANY_TYPE; 2].map(|kinds| (kinds, [0.0, f64::INFINITY])) });
     }
     made(move |session, group| {
-        let (scale, system) = (session.model.scale(units == "lattice"), session.model.system()?);
-        for Layers { axis, origin, thickness, bounds } in &mut layers {
-            let place = if let Origin::At(place) = origin { Some(place) } else { None };
-            bounds
-                .iter_mut()
-                .flatten()
-                .chain(place)
-                .chain([thickness])
-                .for_each(|length| *length *= scale[*axis]);
+        for Triple { centres, ends: [(first, _), (second, _)] } in &triples {
+            check_kinds(session, &[centres, first, second].map(Kinds::clone))?;
         }
-        region.iter().try_for_each(|id| session.check_region(id))?;
-        let reduced = units == "reduced";
-        let mut chunks = Chunks { group, region, layers, reduced, discard, frozen: None, assigned: None };
-        chunks.layout(system.types(), &system.cell)?;
-        if frozen || assigned {
-            freeze(session, &mut chunks, assigned)?;
-        }
-        Ok(chunks)
+        Ok(AngleDistribution::new(&session.names, group, bins, triples, ordinate))
     })
-}
-
-/// Keeps the layers as they are in the present cell and, if `with_atoms`, each atom in the chunk that it is in now.
-/// Atoms that are added later are in none.
-fn freeze(session: &mut Session, chunks: &mut Chunks, with_atoms: bool) -> Result<()> {
-    let system = session.model.system()?;
-    (chunks.frozen, chunks.assigned) = (Some(system.cell.clone()), None);
-    if with_atoms {
-        let mut sample = Sample::empty(system, 0);
-        sample.complete(system, Needs::ATOMS);
-        let scope = Scope::new(&session.names, &*session.files).at(system, &sample, Default::default());
-        let values = chunks.columns(&scope)?[0].iter().map(|&chunk| chunk * DVec3::X).collect();
-        chunks.assigned = Some(session.model.driver()?.for_columns().columns.add_values(values));
-    }
-    Ok(())
-}
-
-/// As in LAMMPS, `once` means at the start of the first run or minimisation that follows the definition.
-pub(super) async fn freeze_new_chunks(session: &mut Session) -> Result<()> {
-    for id in session.model.new_computes.clone() {
-        let chunks = session.names.computes.get(&id).and_then(|compute| compute.as_chunks());
-        if let Some(mut chunks) = chunks.filter(|chunks| chunks.frozen.is_some()).cloned() {
-            let with_atoms = chunks.assigned.is_some();
-            session.sync().await?;
-            freeze(session, &mut chunks, with_atoms)
-                .map_err(|error| error.prefixed(&format!("compute {id}: ")))?;
-            if let Some(column) = chunks.assigned {
-                session
-                    .model
-                    .driver()?
-                    .for_columns()
-                    .columns
-                    .assign(column, Owner::Compute { id: id.clone() });
-            }
-            session.names.computes.insert(id, Arc::new(chunks));
-        }
-    }
-    session.model.new_computes.clear();
-    Ok(())
 }
