@@ -18,6 +18,7 @@ const CRYSTAL: Script = (include_str!("scripts/si-crystal.in"), 8);
 const ENSEMBLES: Script = (include_str!("scripts/si-ensembles.in"), 8);
 const SAMPLING: Script = (include_str!("scripts/si-sampling.in"), 8);
 const DRIVING: Script = (include_str!("scripts/cu-driving.in"), 4);
+const ANALYSIS: Script = (include_str!("scripts/cu-analysis.in"), 4);
 
 /// A name, which the script gets as `case`; the script; and its `n`, the lattice cells along each edge.
 const CASES: &[(&str, Script, u32)] = &[
@@ -49,6 +50,13 @@ const CASES: &[(&str, Script, u32)] = &[
     ("driving-rigid", DRIVING, 40),
     ("driving-cascade", DRIVING, 40),
     ("driving-deposit", DRIVING, 40),
+    ("analysis-none", ANALYSIS, 63),
+    ("analysis-cna", ANALYSIS, 63),
+    ("analysis-centro", ANALYSIS, 63),
+    ("analysis-ackland", ANALYSIS, 63),
+    ("analysis-cluster", ANALYSIS, 63),
+    ("analysis-structure", ANALYSIS, 63),
+    ("analysis-interval", ANALYSIS, 63),
     ("swaps", (include_str!("scripts/swaps.in"), 4), 20),
 ];
 

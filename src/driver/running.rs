@@ -242,7 +242,7 @@ impl Driver {
         let sums_on_gpu =
             is_as_run && self.system.atoms.len() > self.most_atoms_summed_on_host && !needs.is_per_atom();
         let needs = needs.without_updates();
-let needs = if sums_on_gpu { needs } else { scope.names.on_host(needs)?.without_updates() };
+        let needs = if sums_on_gpu { needs } else { scope.names.on_host(needs)?.without_updates() };
         let of_gpu = if sums_on_gpu { needs } else { needs.of_potential() };
         let was_in_sync = self.truth.host_is_current();
         if !sample.holds.covers(of_gpu) {

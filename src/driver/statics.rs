@@ -142,11 +142,19 @@ impl Driver {
     }
 
     /// The forces that a minimiser would see on some atoms if one were moved. The system must be in sync.
-    pub fn forces_if_moved(&mut self, moved: usize, way: DVec3, atoms: &[usize], scope: Scope<'_>) -> Result<Vec<DVec3>> {
+    pub fn forces_if_moved(
+        &mut self,
+        moved: usize,
+        way: DVec3,
+        atoms: &[usize],
+        scope: Scope<'_>,
+    ) -> Result<Vec<DVec3>> {
         self.edit().settle();
         let (atom, cell) = (self.system.atoms[moved], self.system.cell.clone());
         self.system.atoms[moved].position += way;
-        let outcome = self.potential_on_host().and_then(|potential| self.sample_with_fixes(&potential, scope, Needs::NOTHING));
+        let outcome = self
+            .potential_on_host()
+            .and_then(|potential| self.sample_with_fixes(&potential, scope, Needs::NOTHING));
         let forces = atoms.iter().map(|&atom| self.system.atoms[atom].force).collect();
         (self.system.atoms[moved], self.system.cell) = (atom, cell);
         outcome.map(|_| forces)

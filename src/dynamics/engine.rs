@@ -95,7 +95,7 @@ impl Engine {
             words: FixWords::default(),
             kernels: Kernels::default(),
             awaits_update: false,
-bound_for: None,
+            bound_for: None,
             evaluator,
         })
     }

@@ -34,6 +34,11 @@ pub(crate) trait Fix: Send + Sync {
         false
     }
 
+    /// Whether it then lets the step be reset, and counts on from the same number.
+    fn allows_reset(&self) -> bool {
+        false
+    }
+
     /// Whether it needs the atoms on the host before a run.
     fn sets_up(&self, _state: &FixState, _start: Start) -> bool {
         false

@@ -123,6 +123,7 @@ impl StepBuilder<'_, '_> {
     }
 
     fn add_formula_sources(&mut self) {
+        self.source(wgsl!("lib/angle"));
         self.source(wgsl!("measure/formula"));
         self.source(wgsl!("measure/region"));
         self.source(wgsl!("lib/double"));

@@ -79,7 +79,7 @@ impl Engine {
     /// Whether the next tick cannot be recorded before all earlier ones have reported.
     pub(super) fn must_wait(&self, run: &Run<'_, '_>, (step, task): Cursor) -> bool {
         self.evaluator.state.control.needs_reset()
- || self.awaits_update
+            || self.awaits_update
             || (task == Task::Start && run.receiver.may_end_at(step))
             || (self.plan.lockstep.is_some() && task == Task::Advance)
     }
@@ -104,7 +104,8 @@ impl Engine {
         };
         let mid_step =
             run.job.mid_step_samples.iter().map(|&fix| (fix, run.receiver.needs_before(fix, step)));
-        let mut mid_step: Vec<_> = mid_step.filter(|&(_, needs)| advances && needs != Needs::NOTHING).collect();
+        let mut mid_step: Vec<_> =
+            mid_step.filter(|&(_, needs)| advances && needs != Needs::NOTHING).collect();
         // An update is made once in a step, for the first sample that asks for it.
         let mut made = 0;
         for needs in mid_step.iter_mut().map(|(_, needs)| needs).chain(&mut needs) {

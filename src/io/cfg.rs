@@ -17,10 +17,14 @@ pub(crate) fn write(out: &mut dyn Write, snapshot: &mut Snapshot, is_unwrapped: 
         writeln!(out, "H0({},{}) = {} A", place / 3 + 1, place % 3 + 1, general(length, 6))?;
     }
     writeln!(out, ".NO_VELOCITY.\nentry_count = {}", fields.len() - 2)?;
-    fields[5..].iter().enumerate().try_for_each(|(index, field)| writeln!(out, "auxiliary[{index}] = {}", field.title))?;
+    fields[5..]
+        .iter()
+        .enumerate()
+        .try_for_each(|(index, field)| writeln!(out, "auxiliary[{index}] = {}", field.title))?;
     for value in fields[2..5].iter_mut().flat_map(|field| &mut field.values).filter(|_| is_unwrapped) {
         *value = (*value - 0.5) / scale + 0.5;
     }
-    (fields[0].format, fields[1].format) = (Format::fixed(0, 6).followed_by(" \n"), Format::integer(0).followed_by(" \n"));
+    (fields[0].format, fields[1].format) =
+        (Format::fixed(0, 6).followed_by(" \n"), Format::integer(0).followed_by(" \n"));
     snapshot.write_rows(out)
 }

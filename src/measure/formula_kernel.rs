@@ -79,7 +79,8 @@ impl Lowering for Lowerer<'_> {
         if self.survey_of_uniform(expr)?.on_step {
             let is_same = |known: &(Expr, Width)| format!("{known:?}") == format!("{:?}", (expr, width));
             let place = self.timed.iter().position(is_same).unwrap_or(self.timed.len());
-            let first = MAX_FIX_VALUES + self.timed[..place].iter().map(|(_, width)| width.word_count()).sum::<usize>();
+            let first = MAX_FIX_VALUES
+                + self.timed[..place].iter().map(|(_, width)| width.word_count()).sum::<usize>();
             ensure!(first + width.word_count() <= MAX_TICK_VALUES, "too many formulas of the step");
             self.timed.extend((place == self.timed.len()).then(|| (expr.clone(), width)));
             return Ok(width.read(|word| format!("tick_word({}u)", first + word)));
@@ -113,7 +114,8 @@ impl Lowering for Lowerer<'_> {
             OfAtom::Virial(component) => (Quantity::Virials, 1 + component),
             OfAtom::Centroid(component) => (Quantity::Centroids, 1 + component),
             OfAtom::Stored(column, axis) | OfAtom::Displacement(column, axis) => {
-                let reader = if matches!(value, OfAtom::Stored(..)) { "stored_vector" } else { "displacement" };
+                let reader =
+                    if matches!(value, OfAtom::Stored(..)) { "stored_vector" } else { "displacement" };
                 let (place, _) = self.scope.view()?.system.columns.find(column)?;
                 return Ok(self.input(format!("{reader}().{}", AXES[axis]), Store::Column(place)));
             }
@@ -164,7 +166,8 @@ impl<'a> Lowerer<'a> {
 
     fn input(&mut self, wgsl: String, store: Store) -> String {
         let inputs = &mut self.lowered.inputs;
-        let place = inputs.iter().position(|known| known.0 == wgsl && known.1.is(&store)).unwrap_or(inputs.len());
+        let place =
+            inputs.iter().position(|known| known.0 == wgsl && known.1.is(&store)).unwrap_or(inputs.len());
         inputs.extend((place == inputs.len()).then_some((wgsl, store)));
         format!("input{place}()")
     }
@@ -218,18 +221,22 @@ impl Lowered {
     /// What must have been measured of the potential.
     pub fn needs(&self) -> Needs {
         let has = |quantity| self.inputs.iter().any(|(_, store)| store.is(&Store::Potential(quantity)));
-        let [energies, virials, centroids] = [Quantity::Energies, Quantity::Virials, Quantity::Centroids].map(has);
+        let [energies, virials, centroids] =
+            [Quantity::Energies, Quantity::Virials, Quantity::Centroids].map(has);
         Needs { energies, virials, centroids, ..Needs::NOTHING }
     }
 
     pub fn passes(&self) -> impl Iterator<Item = &Arc<NeighborPass>> {
-        self.inputs.iter().filter_map(|(_, store)| if let Store::Pass(pass) = store { Some(pass) } else { None })
+        self.inputs
+            .iter()
+            .filter_map(|(_, store)| if let Store::Pass(pass) = store { Some(pass) } else { None })
     }
 
     /// The bindings `shares` and `stored` that the inputs are in, if there is only one of each.
     fn bindings<'m>(&self, measured: &'m Measured<'_>) -> Option<(Option<&'m Buffer<Parts>>, Option<usize>)> {
         let (mut planes, mut column) = (None, None);
-        let richest = self.needs().quantities().pop().filter(|quantity| measured.potential.contains_key(quantity));
+        let richest =
+            self.needs().quantities().pop().filter(|quantity| measured.potential.contains_key(quantity));
         for (_, store) in &self.inputs {
             let buffer = match store {
                 Store::Column(place) if column.get_or_insert(*place) == place => continue,
@@ -237,7 +244,9 @@ impl Lowered {
                 Store::Pass(pass) => measured.of_pass(pass)?,
                 Store::Potential(Quantity::Energies) => match richest {
                     Some(quantity) => &measured.potential[&quantity],
-                    None => [Quantity::Virials, Quantity::Centroids].iter().find_map(|with| measured.potential.get(with))?,
+                    None => [Quantity::Virials, Quantity::Centroids]
+                        .iter()
+                        .find_map(|with| measured.potential.get(with))?,
                 },
                 Store::Potential(quantity) => measured.potential.get(quantity)?,
             };
@@ -258,9 +267,14 @@ impl Lowered {
             Some(bindings) => bindings,
             None if self.inputs.len() == 1 => return Err(error!("a formula's input has not been measured")),
             None => {
-                let copies = copies.insert(Buffer::zeroed(&state.gpu, "inputs", self.inputs.len() * state.atoms())?);
+                let copies =
+                    copies.insert(Buffer::zeroed(&state.gpu, "inputs", self.inputs.len() * state.atoms())?);
                 for (plane, input) in self.inputs.iter().enumerate() {
-                    let alone = Self { wgsl: vec!["input0()".into()], inputs: vec![input.clone()], ..Self::default() };
+                    let alone = Self {
+                        wgsl: vec!["input0()".into()],
+                        inputs: vec![input.clone()],
+                        ..Self::default()
+                    };
                     kernels.extend(alone.evaluate_into(measured, copies, plane)?);
                 }
                 (Some(&*copies), None)
@@ -277,16 +291,28 @@ impl Lowered {
             .set("SUM_SCALE", measured.sum_scale)
             .bind("constants", &constants);
         let assembly = planes.into_iter().fold(assembly, |assembly, planes| assembly.bind("shares", planes));
-        let assembly = column.into_iter().fold(assembly, |assembly, place| assembly.bind("stored", state.column(place)));
+        let assembly =
+            column.into_iter().fold(assembly, |assembly, place| assembly.bind("stored", state.column(place)));
         kernels.extend(own(assembly)?);
         Ok(kernels)
     }
 
     /// The kernels that put each formula's values into a plane of floats, from one on.
-    fn evaluate_into(&self, measured: &Measured<'_>, planes: &Buffer<Parts>, first: usize) -> Result<Vec<Dispatch>> {
-        let puts: String = self.wgsl.iter().enumerate().map(|(plane, wgsl)| format!("    put({plane}u, {wgsl});\n")).collect();
+    fn evaluate_into(
+        &self,
+        measured: &Measured<'_>,
+        planes: &Buffer<Parts>,
+        first: usize,
+    ) -> Result<Vec<Dispatch>> {
+        let puts: String = self
+            .wgsl
+            .iter()
+            .enumerate()
+            .map(|(plane, wgsl)| format!("    put({plane}u, {wgsl});\n"))
+            .collect();
         self.kernels(measured, "formulas", |assembly| {
-            let assembly = assembly.source(wgsl!("measure/evaluate")).source(format!("fn put_values() {{\n{puts}}}\n"));
+            let assembly =
+                assembly.source(wgsl!("measure/evaluate")).source(format!("fn put_values() {{\n{puts}}}\n"));
             let assembly = assembly.set("FIRST_PLANE", first as u32).bind("results", planes);
             Ok(vec![assembly.dispatch("evaluate", measured.state.atoms().div_ceil(GROUP_SIZE))?])
         })
@@ -294,7 +320,11 @@ impl Lowered {
 
     /// The same with planes of their own.
     pub fn evaluate(&self, measured: &Measured<'_>) -> Result<(Vec<Dispatch>, Buffer<Parts>)> {
-        let planes = Buffer::zeroed(&measured.state.gpu, "formulas' values", self.wgsl.len() * measured.state.atoms())?;
+        let planes = Buffer::zeroed(
+            &measured.state.gpu,
+            "formulas' values",
+            self.wgsl.len() * measured.state.atoms(),
+        )?;
         Ok((self.evaluate_into(measured, &planes, 0)?, planes))
     }
 }

@@ -14,7 +14,7 @@ use crate::system::{AXES, Group, Region};
 
 /// The sources that a lowered formula or region calls.
 pub(crate) const FORMULA_SOURCES: [&str; 6] = [
-wgsl!("lib/angle"),
+    wgsl!("lib/angle"),
     wgsl!("state/atom"),
     wgsl!("state/column"),
     wgsl!("measure/formula"),

@@ -7,7 +7,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::computes::{Chunks, PotentialEnergy, Pressure};
 use super::group_sums::SharedSums;
 use super::keywords::{Dependence, Thermometers};
-use super::{Attribute, Compute, Keyword, Needs, NeighborPass, Reading, Register, Selection, Shape, Sums, Surroundings, Update};
+use super::{
+    Attribute, Compute, Keyword, Needs, NeighborPass, Reading, Register, Selection, Shape, Sums,
+    Surroundings, Update,
+};
 use crate::error::{Kind, Result, ensure, error};
 use crate::expr::{Expr, OfAtom, Reference, Source, Variable, Variables};
 use crate::io::checkpoint::SavedPairStyle;
@@ -72,23 +75,23 @@ impl Default for Names {
             computes: computes.into_iter().map(|(id, compute)| (id.to_owned(), compute)).collect(),
             regions: HashMap::new(),
             of_fixes: HashMap::new(),
-properties: HashMap::new(),
+            properties: HashMap::new(),
             surroundings: Surroundings::default(),
             thermometers: Thermometers::default(),
             thermometer_ids: ["thermo_temp"; 2].map(String::from),
             conditions: HashMap::new(),
             per_atom: None,
             cutoff: None,
-skin: None,
-pairwise_field: None,
+            skin: None,
+            pairwise_field: None,
             term_names: Vec::new(),
             saved_pair_style: None,
             averages: Mutex::default(),
             sums: Register::default(),
             shared_sums: SharedSums::default(),
             passes: Register::default(),
-updates: Register::default(),
-selections: Register::default(),
+            updates: Register::default(),
+            selections: Register::default(),
             draws: AtomicU64::new(0),
         }
     }
@@ -109,7 +112,9 @@ fn as_thermometer(compute: &dyn Compute, id: &str) -> Result<Thermometer> {
 /// what cannot be asked.
 pub(crate) fn check_name(operand: &Expr) -> Result<()> {
     match operand {
-        Expr::Name(name) if Keyword::named(name).is_none() && Attribute::named(name).is_none() && !is_property(name) => {
+        Expr::Name(name)
+            if Keyword::named(name).is_none() && Attribute::named(name).is_none() && !is_property(name) =>
+        {
             let error =
                 unknown(name, "thermo keyword or atom attribute", Keyword::names().chain(Attribute::names()));
             let is_foreign = error.advice().is_none() && error.kind() != Kind::Unsupported;
@@ -192,7 +197,9 @@ impl Names {
 
     /// The compute with an id, which must be a `chunk/atom`.
     pub fn chunks(&self, id: &str) -> Result<&Chunks> {
-        lookup(&self.computes, "compute", id)?.as_chunks().ok_or_else(|| error!("compute {id} is not a `chunk/atom`").about(id))
+        lookup(&self.computes, "compute", id)?
+            .as_chunks()
+            .ok_or_else(|| error!("compute {id} is not a `chunk/atom`").about(id))
     }
 
     /// `thermo_modify temp`.
@@ -210,9 +217,13 @@ impl Names {
     }
 
     /// The compute or the fix that a reference names, if that has values for each atom.
-    pub fn per_atom_source(&self, Reference { source, id, indices }: &Reference) -> Option<&Arc<dyn Compute>> {
+    pub fn per_atom_source(
+        &self,
+        Reference { source, id, indices }: &Reference,
+    ) -> Option<&Arc<dyn Compute>> {
         // An index is one into the global vector, if the compute has both.
-        let is_meant = |Shape { per_atom, vector, .. }| per_atom.is_some() && (vector == 0 || indices.is_empty());
+        let is_meant =
+            |Shape { per_atom, vector, .. }| per_atom.is_some() && (vector == 0 || indices.is_empty());
         match source {
             Source::Compute => self.computes.get(id).filter(|compute| is_meant(compute.shape())),
             Source::Fix => self.of_fixes.get(id),
@@ -232,7 +243,8 @@ impl Names {
 
     /// What a name such as `d_weight` stands for.
     pub fn property(&self, name: &str) -> Result<Expr> {
-        lookup(&self.properties, "property of atoms", name).map(|&(_, column)| OfAtom::Stored(column, 0).into())
+        lookup(&self.properties, "property of atoms", name)
+            .map(|&(_, column)| OfAtom::Stored(column, 0).into())
     }
 
     /// Forgets what `thermo_style` does.
@@ -369,7 +381,9 @@ impl Names {
             Expr::OfSystem(_) => survey.needs.totals = true,
             Expr::Reference(reference) => self.visit_reference(reference, survey, open, depth)?,
             // What is meant is a vector, as it is with an index.
-            Expr::Reduce(_, reference) => self.visit_reference(&reference.clone().indexed(1), survey, open, depth)?,
+            Expr::Reduce(_, reference) => {
+                self.visit_reference(&reference.clone().indexed(1), survey, open, depth)?
+            }
         }
         expr.children().iter().try_for_each(|child| self.visit(child, survey, open, depth + 1))
     }
@@ -405,7 +419,11 @@ impl Names {
     ) -> Result<()> {
         let mut inner = Survey { needs: Needs::ATOMS, ..*survey };
         sums.formulas().try_for_each(|formula| self.visit(formula, &mut inner, open, depth + 1))?;
-        let needs = if sums.bit == 0 { inner.needs } else { Needs { sums: sums.bit, updates: inner.needs.updates, ..Needs::NOTHING } };
+        let needs = if sums.bit == 0 {
+            inner.needs
+        } else {
+            Needs { sums: sums.bit, updates: inner.needs.updates, ..Needs::NOTHING }
+        };
         *survey = Survey { needs: survey.needs | needs, per_atom: survey.per_atom, ..inner };
         Ok(())
     }
@@ -432,7 +450,8 @@ impl Names {
                     survey.needs | needs.map_err(|error| error.prefixed(&format!("compute {id}: ")))?;
                 let is_per_atom = self.per_atom_source(reference).is_some();
                 survey.per_atom |= is_per_atom;
-                survey.needs.atoms |= is_per_atom || compute.neighbor_pass().is_some_and(|pass| pass.handle == 0);
+                survey.needs.atoms |=
+                    is_per_atom || compute.neighbor_pass().is_some_and(|pass| pass.handle == 0);
                 if let Some(inputs) = compute.inputs() {
                     // They are evaluated for each atom on the host.
                     let (was_per_atom, name) = (survey.per_atom, format!("c_{id}"));
@@ -460,7 +479,8 @@ impl Names {
                     .iter()
                     .try_for_each(|formula| self.visit(formula, survey, open, depth + 1))?;
                 // In an equal-style variable, a compute that has both stands for its global value.
-                let has_both = |compute: &Arc<dyn Compute>| compute.shape().scalar && compute.shape().per_atom.is_some();
+                let has_both =
+                    |compute: &Arc<dyn Compute>| compute.shape().scalar && compute.shape().per_atom.is_some();
                 if !variable.is_per_atom() && self.computes.values().any(has_both) {
                     survey.per_atom = was_per_atom;
                 }

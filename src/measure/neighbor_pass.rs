@@ -42,7 +42,9 @@ impl Reach {
         let radius = match self {
             Self::Own(cutoff) => Some(cutoff),
             Self::Potential => names.cutoff,
-            Self::Lists => names.cutoff.map(|cutoff| cutoff + names.skin.unwrap_or(if system.units == Units::Lj { 0.3 } else { 2.0 })),
+            Self::Lists => names.cutoff.map(|cutoff| {
+                cutoff + names.skin.unwrap_or(if system.units == Units::Lj { 0.3 } else { 2.0 })
+            }),
             Self::Nearest => {
                 let by_density = (5.0 * system.cell.volume() / system.atoms.len().max(1) as f64).cbrt();
                 Some(by_density.min(names.cutoff.unwrap_or(f64::INFINITY)))
@@ -118,7 +120,8 @@ impl NeighborPass {
         let candidates = (16.0 * cutoff / state.encoding.cutoff).powi(3).min(state.atoms() as f64);
         let turns =
             candidates * (2.0 + images.element_product() * (3 + self.turns[0]) as f64) + self.turns[1] as f64;
-        let bytes = (self.entries(state) * size_of::<Parts>()).max(self.parameters.get().map_or(0, |rows| size_of_val(&rows[..])));
+        let bytes = (self.entries(state) * size_of::<Parts>())
+            .max(self.parameters.get().map_or(0, |rows| size_of_val(&rows[..])));
         let takes_steps = scope.view().is_ok_and(|view| view.clock.span[0] < view.clock.span[1]);
         turns <= if state.gpu.is_software() { MAX_TURNS_IN_SOFTWARE } else { MAX_TURNS }
             && state.atoms() > 0
@@ -141,7 +144,8 @@ impl NeighborPass {
         let anchors = Buffer::zeroed(gpu, "analysed positions", state.atoms())?;
         let grid = Grid::new(state, self.reach.radius(scope)?, 0.0, &anchors)?;
         let bins = Buffer::from_slice(gpu, "grid", &grid.layout.to_words())?;
-        let parameters = Buffer::from_slice(gpu, "parameters", self.parameters.get().map_or(&[], Vec::as_slice))?;
+        let parameters =
+            Buffer::from_slice(gpu, "parameters", self.parameters.get().map_or(&[], Vec::as_slice))?;
         let values = Buffer::zeroed(gpu, "per-atom values", self.entries(state))?;
         let sizes = self.sizes.iter().copied().chain([("COLUMNS", self.columns)]);
         let assembly = grid
@@ -158,7 +162,12 @@ impl NeighborPass {
             .bind("values", &values);
         let mut kernels = [&grid.bin[..], &[clear(gpu, &[values.binding()])?]].concat();
         for round in 0..=self.later_rounds {
-            kernels.push(assembly.clone().set("ROUND", round).dispatch("neighbor_pass", state.atoms().div_ceil(GROUP_SIZE))?);
+            kernels.push(
+                assembly
+                    .clone()
+                    .set("ROUND", round)
+                    .dispatch("neighbor_pass", state.atoms().div_ceil(GROUP_SIZE))?,
+            );
         }
         Ok((kernels, values))
     }

@@ -89,7 +89,9 @@ impl Scope<'_> {
         if let Some(value) = self.names.as_one_atom(reference) {
             return self.values(&value, None);
         }
-        if let Some(compute) = self.names.per_atom_source(reference).filter(|compute| atoms.is_some() || !compute.shape().scalar) {
+        if let Some(compute) =
+            self.names.per_atom_source(reference).filter(|compute| atoms.is_some() || !compute.shape().scalar)
+        {
             let (column, what) = (
                 self.column_of(reference)?,
                 format!("{} {id}", if *source == Source::Fix { "fix" } else { "compute" }),

@@ -101,8 +101,8 @@ impl std::ops::BitOr for Needs {
             centroids: self.centroids || other.centroids,
             sums: self.sums | other.sums,
             passes: self.passes | other.passes,
-updates: self.updates | other.updates,
-selections: self.selections | other.selections,
+            updates: self.updates | other.updates,
+            selections: self.selections | other.selections,
         }
     }
 }
@@ -232,7 +232,7 @@ impl Sample {
             passes: Vec::new(),
             histograms: Vec::new(),
             selections: Vec::new(),
-derived: Derived::default(),
+            derived: Derived::default(),
             continuation: Continuation::default(),
         }
     }

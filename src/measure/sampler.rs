@@ -96,8 +96,15 @@ struct Division {
 
 impl Division {
     /// `room` is in words of the sample's slot.
-    fn new(needs: Needs, state: &State, scope: Scope<'_>, cell_changes: bool, mut room: usize) -> Result<Self> {
-        let (names, mut lowerer, mut left) = (scope.names, Lowerer::new(scope, state, cell_changes), Needs::NOTHING);
+    fn new(
+        needs: Needs,
+        state: &State,
+        scope: Scope<'_>,
+        cell_changes: bool,
+        mut room: usize,
+    ) -> Result<Self> {
+        let (names, mut lowerer, mut left) =
+            (scope.names, Lowerer::new(scope, state, cell_changes), Needs::NOTHING);
         let lower = |update: Arc<Update>| {
             let has_room = lowerer.has_room_for(update.formulas.len() * size_of::<Parts>());
             lowerer.lower_all(&update.formulas).filter(|_| has_room).map(|lowered| (update, lowered))
@@ -107,7 +114,10 @@ impl Division {
         left.updates = if updates.is_none() { needs.updates } else { 0 };
         let (mut sums, mut selections) = (Vec::new(), Vec::new());
         for wanted in names.sums_in(needs) {
-            match (updates.is_some() && wanted.words() <= room).then(|| Summing::new(&wanted, &mut lowerer)).flatten() {
+            match (updates.is_some() && wanted.words() <= room)
+                .then(|| Summing::new(&wanted, &mut lowerer))
+                .flatten()
+            {
                 Some(summing) => {
                     room -= wanted.words();
                     sums.push((wanted, summing));
@@ -130,12 +140,23 @@ impl Division {
                 holds.atoms = true;
             }
         }
-        Ok(Self { holds, passes, updates: updates.unwrap_or_default(), sums, selections, timed: lowerer.timed })
+        Ok(Self {
+            holds,
+            passes,
+            updates: updates.unwrap_or_default(),
+            sums,
+            selections,
+            timed: lowerer.timed,
+        })
     }
 
     fn formulas(&self) -> impl Iterator<Item = &Lowered> {
         let of_sums = self.sums.iter().map(|(_, summing)| &summing.formulas);
-        self.updates.iter().map(|(_, lowered)| lowered).chain(of_sums).chain(self.selections.iter().map(|(_, lowered)| lowered))
+        self.updates
+            .iter()
+            .map(|(_, lowered)| lowered)
+            .chain(of_sums)
+            .chain(self.selections.iter().map(|(_, lowered)| lowered))
     }
 }
 
@@ -153,7 +174,8 @@ impl Sampler {
 
     /// Forgets what depends on a script's variables and computes, which may have been defined anew.
     pub fn forget_formulas(&mut self) {
-        self.sample_plans.retain(|needs, _| needs.sums | needs.passes | needs.updates | needs.selections == 0);
+        self.sample_plans
+            .retain(|needs, _| needs.sums | needs.passes | needs.updates | needs.selections == 0);
     }
 
     /// The scope has a system, but no atoms.
@@ -178,7 +200,9 @@ impl Sampler {
     fn new_sample_plan(&mut self, needs: Needs, subject: &Evaluator, scope: Scope<'_>) -> Result<SamplePlan> {
         let (state, extremes) = (&subject.state, self.snapshot_words + subject.forces.terms() * TERM_WORDS);
         // Sums that fall to the host may need the motion of any group, and each pass and selection a few words.
-        let room = self.room.saturating_sub(extremes + EXTREME_WORDS + 32 * MOTION_WORDS + 16 * Handles::BITS as usize);
+        let room = self
+            .room
+            .saturating_sub(extremes + EXTREME_WORDS + 32 * MOTION_WORDS + 16 * Handles::BITS as usize);
         let work = Division::new(needs, state, scope, self.cell_changes, room)?;
         let (holds, sum_scale) = (work.holds, subject.forces.sum_scale());
         let mut sample_plan = SamplePlan {
@@ -200,13 +224,23 @@ impl Sampler {
 
         let mut measured = Measured { state, sum_scale, potential: HashMap::new(), passes: Vec::new() };
         let of_formulas = work.formulas().fold(Needs::NOTHING, |needs, lowered| needs | lowered.needs());
-        for quantity in [holds.totals.then_some(Quantity::Totals).as_slice(), &holds.quantities(), &of_formulas.quantities()].concat() {
+        for quantity in [
+            holds.totals.then_some(Quantity::Totals).as_slice(),
+            &holds.quantities(),
+            &of_formulas.quantities(),
+        ]
+        .concat()
+        {
             if !measured.potential.contains_key(&quantity) {
                 sample_plan.before.extend_from_slice(self.measure(quantity, subject)?);
                 measured.potential.insert(quantity, self.measuring[&quantity].1.clone());
             }
         }
-        sample_plan.read_back = holds.quantities().into_iter().map(|wanted| (wanted, measured.potential[&wanted].clone())).collect();
+        sample_plan.read_back = holds
+            .quantities()
+            .into_iter()
+            .map(|wanted| (wanted, measured.potential[&wanted].clone()))
+            .collect();
 
         let totals = state.assembly("totals").sources(&[
             wgsl!("measure/totals"),
@@ -262,7 +296,8 @@ impl SamplePlan {
             }
         }
         let read_back = work.passes.iter().filter(|pass| pass.columns > 0 && work.holds.is_per_atom());
-        self.passes = read_back.filter_map(|pass| Some((pass.clone(), measured.of_pass(pass)?.clone()))).collect();
+        self.passes =
+            read_back.filter_map(|pass| Some((pass.clone(), measured.of_pass(pass)?.clone()))).collect();
         for (update, formulas) in &work.updates {
             self.after.extend(update.kernels(formulas, &measured, scope.view()?.system)?);
         }
@@ -383,7 +418,9 @@ impl PendingSample {
         for ((pass, _), readback) in sample_plan.passes.iter().zip(self.passes) {
             let planes = readback.get().await?;
             let column = |plane: &[Parts]| in_order::<1>(plane, &order, Parts::float).into_flattened();
-            sample.passes.push((pass.handle, Arc::new(planes.chunks(order.len().max(1)).map(column).collect())));
+            sample
+                .passes
+                .push((pass.handle, Arc::new(planes.chunks(order.len().max(1)).map(column).collect())));
         }
         Ok((sample, order))
     }

@@ -25,7 +25,13 @@ fn attribute(value: &Expr) -> Option<Attribute> {
 
 impl Names {
     /// Registers a selection for as long as it lasts, if the GPU is to make it.
-    pub fn add_selection(&self, group: Group, conditions: Vec<Expr>, values: Vec<Expr>, may_be_on_gpu: bool) -> Arc<Selection> {
+    pub fn add_selection(
+        &self,
+        group: Group,
+        conditions: Vec<Expr>,
+        values: Vec<Expr>,
+        may_be_on_gpu: bool,
+    ) -> Arc<Selection> {
         let is_exact = group != Group::ALL && values.iter().all(|value| attribute(value).is_some());
         let is_on_gpu = may_be_on_gpu && (is_exact || !conditions.is_empty());
         let make = |handle| Selection { group, conditions, values, handle };
@@ -40,12 +46,18 @@ impl Selection {
 
     pub fn needs(&self, names: &Names) -> Result<Needs> {
         let on_host = self.needs_on_host(names)?;
-        Ok(if self.handle == 0 { on_host } else { Needs { selections: self.handle, updates: on_host.updates, ..Needs::NOTHING } })
+        Ok(if self.handle == 0 {
+            on_host
+        } else {
+            Needs { selections: self.handle, updates: on_host.updates, ..Needs::NOTHING }
+        })
     }
 
     /// For each of its values, those of the chosen atoms in order of id.
     pub fn columns(&self, scope: &Scope<'_>) -> Result<Vec<Vec<f64>>> {
-        if let Some((_, columns)) = scope.view()?.sample.selections.iter().find(|(handle, _)| *handle == self.handle) {
+        if let Some((_, columns)) =
+            scope.view()?.sample.selections.iter().find(|(handle, _)| *handle == self.handle)
+        {
             return Ok(columns.clone());
         }
         let mut atoms = scope.system()?.indices(self.group);
@@ -74,27 +86,52 @@ impl Selection {
     }
 
     /// The kernels that fill a buffer with rows, and leave their count at an offset in the sample's slot; and that buffer.
-    pub(super) fn kernels(&self, formulas: &Lowered, measured: &Measured<'_>, offset: usize) -> Result<(Vec<Dispatch>, Buffer<Entry>)> {
+    pub(super) fn kernels(
+        &self,
+        formulas: &Lowered,
+        measured: &Measured<'_>,
+        offset: usize,
+    ) -> Result<(Vec<Dispatch>, Buffer<Entry>)> {
         let ((mut kernels, planes), state) = (formulas.evaluate(measured)?, measured.state);
         let rows = Buffer::zeroed(&state.gpu, "selected atoms", self.width() * state.atoms())?;
         let assembly = state.assembly("formulas").source(wgsl!("measure/select"));
         let assembly = assembly.set("VALUES", self.derived().count() as u32).set("OFFSET", offset as u32);
-        kernels.push(assembly.bind("results", &planes).bind("rows", &rows).dispatch("select_atoms", state.atoms().div_ceil(GROUP_SIZE))?);
+        kernels.push(
+            assembly
+                .bind("results", &planes)
+                .bind("rows", &rows)
+                .dispatch("select_atoms", state.atoms().div_ceil(GROUP_SIZE))?,
+        );
         Ok((kernels, rows))
     }
 
     /// Fetches the first so many rows, and makes [`Self::columns`] of them. `system` is the one that was uploaded.
-    pub(super) async fn fetch(&self, rows: &Buffer<Entry>, count: usize, state: &State, system: &System, cell: &Cell) -> Result<Vec<Vec<f64>>> {
+    pub(super) async fn fetch(
+        &self,
+        rows: &Buffer<Entry>,
+        count: usize,
+        state: &State,
+        system: &System,
+        cell: &Cell,
+    ) -> Result<Vec<Vec<f64>>> {
         let mut recorder = state.gpu.recorder();
         let entries = recorder.read_start::<Entry>(rows.raw(), count * self.width())?;
         recorder.submit()?;
         let entries = entries.get().await?;
         let mut rows: Vec<_> = entries.chunks(self.width()).collect();
         rows.sort_unstable_by_key(|row| row[2][3]);
-        let mut chosen = System { masses: system.masses.clone(), ..System::new(system.units, system.style, cell.clone(), 1)? };
+        let mut chosen = System {
+            masses: system.masses.clone(),
+            ..System::new(system.units, system.style, cell.clone(), 1)?
+        };
         for row in &rows {
-            let index = system.index_of(row[2][3]).ok_or_else(|| error!("the GPU returned an atom that it was never given"))?;
-            state.encoding.update_atom(chosen.atoms.push_mut(system.atoms[index]), [&row[0], &row[1], &row[2], &row[3]]);
+            let index = system
+                .index_of(row[2][3])
+                .ok_or_else(|| error!("the GPU returned an atom that it was never given"))?;
+            state.encoding.update_atom(
+                chosen.atoms.push_mut(system.atoms[index]),
+                [&row[0], &row[1], &row[2], &row[3]],
+            );
         }
         let mut rank = 0;
         let column = |value| match attribute(value) {
@@ -105,7 +142,10 @@ impl Selection {
             }
         };
         let columns: Vec<Vec<f64>> = self.values.iter().map(column).collect();
-        ensure!(columns.iter().flatten().all(|value| value.is_finite()), "a formula has no finite value for some atom");
+        ensure!(
+            columns.iter().flatten().all(|value| value.is_finite()),
+            "a formula has no finite value for some atom"
+        );
         Ok(columns)
     }
 }

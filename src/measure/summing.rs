@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::expr::Expr;
 use crate::gpu::{Buffer, Dispatch, wgsl};
 use crate::ops::clear;
+use crate::potential::Parts;
 use crate::system::AXES;
 
 const LIMBS: usize = 13;
@@ -54,26 +55,39 @@ impl Summing {
         &self,
         sums: &Sums,
         measured: &Measured<'_>,
-        corner: Option<&Buffer<u32>>,
+        corner: Option<&Buffer<Parts>>,
         offset: Option<usize>,
-    ) -> Result<(Vec<Dispatch>, Buffer<u32>)> {
-        let (state, count, (terms, bin)) = (measured.state, sums.bins * sums.terms.len(), self.formulas.wgsl.split_at(sums.terms.len()));
-        let adding: String = terms.iter().enumerate().map(|(index, term)| format!("    add_term({index}u, {term});\n")).collect();
+    ) -> Result<(Vec<Dispatch>, Buffer<Parts>)> {
+        let (state, count, (terms, bin)) =
+            (measured.state, sums.bins * sums.terms.len(), self.formulas.wgsl.split_at(sums.terms.len()));
+        let adding: String = terms
+            .iter()
+            .enumerate()
+            .map(|(index, term)| format!("    add_term({index}u, {term});\n"))
+            .collect();
         let totals = Buffer::zeroed(&state.gpu, "sums", count * LIMBS)?;
         let kernels = self.formulas.kernels(measured, "sums", |assembly| {
             let assembly = assembly
                 .source(wgsl!("measure/sums"))
-                .source(format!("fn bin_of_atom() -> f32 {{ return {}; }}\nfn add_terms() {{\n{adding}}}\n", bin[0]))
+                .source(format!(
+                    "fn bin_of_atom() -> f32 {{ return {}; }}\nfn add_terms() {{\n{adding}}}\n",
+                    bin[0]
+                ))
                 .set("GROUP", sums.group.0)
                 .set("BINS", sums.bins as u32)
                 .set("TERMS", sums.terms.len() as u32)
                 .set("MAXIMA", sums.maxima)
                 .set("CACHED_BINS", (CACHED_SUMS / sums.terms.len()).min(sums.bins).min(16) as u32)
                 .bind("totals", &totals);
-            let assembly = corner.into_iter().fold(assembly, |assembly, corner| assembly.bind("corner", corner));
+            let assembly =
+                corner.into_iter().fold(assembly, |assembly, corner| assembly.bind("corner", corner));
             let mut kernels = vec![assembly.dispatch("gather", state.atoms().div_ceil(GROUP_SIZE))?];
             if let Some(offset) = offset {
-                kernels.push(assembly.set("OFFSET", offset as u32).dispatch("hand_over", count.div_ceil(GROUP_SIZE))?);
+                kernels.push(
+                    assembly
+                        .set("OFFSET", offset as u32)
+                        .dispatch("hand_over", count.div_ceil(GROUP_SIZE))?,
+                );
             }
             Ok(kernels)
         })?;

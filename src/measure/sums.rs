@@ -65,7 +65,12 @@ impl Sums {
     }
 
     /// Takes them on the host over some atoms, whose bins are given.
-    pub fn take_in_bins(&self, scope: &Scope<'_>, bins: Vec<f64>, members: Vec<usize>) -> Result<Vec<Vec<f64>>> {
+    pub fn take_in_bins(
+        &self,
+        scope: &Scope<'_>,
+        bins: Vec<f64>,
+        members: Vec<usize>,
+    ) -> Result<Vec<Vec<f64>>> {
         let (atoms, bins): (Vec<_>, Vec<_>) =
             members.into_iter().zip(bins).filter(|&(_, bin)| bin >= 1.0 && bin <= self.bins as f64).unzip();
         let mut sums = vec![vec![if self.maxima { Self::LOWEST } else { 0.0 }; self.terms.len()]; self.bins];

@@ -29,9 +29,15 @@ fn arrange(nodes: &mut [Node]) {
     if nodes.len() > 1 {
         let [lo, hi] = bounds(nodes);
         let axis = (hi - lo).max_position();
-        let (below, middle, above) = nodes.select_nth_unstable_by(nodes.len() / 2, |one, other| one.place[axis].total_cmp(&other.place[axis]));
+        let (below, middle, above) = nodes.select_nth_unstable_by(nodes.len() / 2, |one, other| {
+            one.place[axis].total_cmp(&other.place[axis])
+        });
         middle.axis = axis as u32;
-        if below.len() > 4096 { rayon::join(|| arrange(below), || arrange(above)) } else { (arrange(below), arrange(above)) };
+        if below.len() > 4096 {
+            rayon::join(|| arrange(below), || arrange(above))
+        } else {
+            (arrange(below), arrange(above))
+        };
     }
 }
 
@@ -53,7 +59,8 @@ impl SiteTree {
             return;
         }
         let middle = branch.len() / 2;
-        let (Node { place, id, axis }, mut halves) = (branch[middle], [&branch[..middle], &branch[middle + 1..]]);
+        let (Node { place, id, axis }, mut halves) =
+            (branch[middle], [&branch[..middle], &branch[middle + 1..]]);
         let (way, mut beyond) = (place - point, away);
         if way.length_squared() < best.1.length_squared() {
             *best = (id, way);
@@ -69,10 +76,18 @@ impl SiteTree {
         self.cell.wrap(&mut point, &mut IVec3::default());
         let (mut best, edges) = ((0, DVec3::INFINITY), self.cell.edges());
         // The point itself comes first.
-        let shifts = |axis| [0.0, 1.0, -1.0].into_iter().take(if self.cell.periodic().test(axis) { 3 } else { 1 });
-        for shift in shifts(2).flat_map(|z| shifts(1).flat_map(move |y| shifts(0).map(move |x| DVec3::new(x, y, z)))) {
+        let shifts =
+            |axis| [0.0, 1.0, -1.0].into_iter().take(if self.cell.periodic().test(axis) { 3 } else { 1 });
+        for shift in
+            shifts(2).flat_map(|z| shifts(1).flat_map(move |y| shifts(0).map(move |x| DVec3::new(x, y, z))))
+        {
             let image = point - self.cell.lo + edges * shift;
-            Self::search(&self.nodes, image, image - image.max(self.bounds[0]).min(self.bounds[1]), &mut best);
+            Self::search(
+                &self.nodes,
+                image,
+                image - image.max(self.bounds[0]).min(self.bounds[1]),
+                &mut best,
+            );
         }
         best
     }
@@ -84,11 +99,18 @@ impl SiteTree {
             let [x, y, z] = vector.as_vec3().to_array().map(f32::to_bits);
             [x, y, z, last]
         };
-        let [edges, inverse] = [self.cell.edges(), self.cell.edges().inverse()].map(|matrix| [0, 1, 2].map(|axis| matrix.col(axis)));
+        let [edges, inverse] = [self.cell.edges(), self.cell.edges().inverse()]
+            .map(|matrix| [0, 1, 2].map(|axis| matrix.col(axis)));
         let mut rows = vec![[self.nodes.len() as u32, self.cell.periodic().bitmask(), 0, 0]];
-        rows.extend([&[self.cell.lo][..], &edges, &inverse, &self.bounds].concat().into_iter().map(|vector| row(vector, 0)));
+        rows.extend(
+            [&[self.cell.lo][..], &edges, &inverse, &self.bounds]
+                .concat()
+                .into_iter()
+                .map(|vector| row(vector, 0)),
+        );
         rows.extend(self.nodes.iter().map(|node| row(node.place, node.axis)));
-        let mut by_id: Vec<_> = self.nodes.iter().zip(0..).map(|(node, place)| [node.id, place, 0, 0]).collect();
+        let mut by_id: Vec<_> =
+            self.nodes.iter().zip(0..).map(|(node, place)| [node.id, place, 0, 0]).collect();
         by_id.sort_unstable();
         [rows, by_id].concat()
     }

@@ -79,9 +79,9 @@ impl Dump {
             style,
             group,
             conditions: Vec::new(),
-remembered: Vec::new(),
-titles: Titles::default(),
-picking: None,
+            remembered: Vec::new(),
+            titles: Titles::default(),
+            picking: None,
             timetable,
             delay: 0,
             custom,
@@ -103,8 +103,10 @@ picking: None,
             Style::Dcd if path.contains('*') || path.ends_with(".gz") => {
                 "a dcd dump is one new, uncompressed file"
             }
-            Style::Cfg if !path.contains('*') => "a cfg dump has a file for each snapshot, so its name needs a `*`",
-Style::Cfg | Style::Xyz | Style::ExtendedXyz if is_binary(path) => {
+            Style::Cfg if !path.contains('*') => {
+                "a cfg dump has a file for each snapshot, so its name needs a `*`"
+            }
+            Style::Cfg | Style::Xyz | Style::ExtendedXyz if is_binary(path) => {
                 "only the styles atom and custom can be binary"
             }
             _ => return Ok(()),
@@ -164,8 +166,11 @@ Style::Cfg | Style::Xyz | Style::ExtendedXyz if is_binary(path) => {
             let [latest, is_known] = [1, 2].map(|axis| Expr::from(OfAtom::Stored(*column, axis)));
             [Expr::call("ternary", [is_known, latest, value.clone()]), value.clone(), 1.0.into()]
         };
-        let (columns, formulas) = (self.remembered.iter().map(|&(_, column)| column), self.remembered.iter().flat_map(remember));
-        let update = (!self.remembered.is_empty()).then(|| names.add_update(columns.collect(), formulas.collect())).transpose()?;
+        let (columns, formulas) =
+            (self.remembered.iter().map(|&(_, column)| column), self.remembered.iter().flat_map(remember));
+        let update = (!self.remembered.is_empty())
+            .then(|| names.add_update(columns.collect(), formulas.collect()))
+            .transpose()?;
         let needs = selection.needs(names)? | update.as_ref().map_or(Needs::NOTHING, |update| update.needs());
         self.picking = Some((selection, update));
         Ok(needs)
@@ -187,24 +192,32 @@ Style::Cfg | Style::Xyz | Style::ExtendedXyz if is_binary(path) => {
     }
 
     fn snapshot(&self, scope: &Scope<'_>) -> Result<Snapshot> {
-        let (view, (selection, _)) = (scope.view()?, self.picking.as_ref().ok_or_else(|| error!("the dump has not been started"))?);
+        let (view, (selection, _)) =
+            (scope.view()?, self.picking.as_ref().ok_or_else(|| error!("the dump has not been started"))?);
         let values = selection.columns(scope)?;
         let (rows, columns) = ((0..values[0].len()).collect(), self.columns());
         // LAMMPS's defaults for the name of a type are its number, and in custom dumps, carbon.
-        let unnamed = |kind: usize| if matches!(self.style, Style::Custom | Style::Cfg) { "C".into() } else { kind.to_string() };
+        let unnamed = |kind: usize| {
+            if matches!(self.style, Style::Custom | Style::Cfg) { "C".into() } else { kind.to_string() }
+        };
         let elements =
             self.elements.clone().unwrap_or_else(|| (1..=view.system.types()).map(unnamed).collect());
         let field = |(index, (column, values)): (usize, (Column, _))| {
             let default = if column.is_whole { Format::integer(0) } else { Format::general(0, 6) };
             let is_cfg = self.style == Style::Cfg;
             Field {
-                format: self.formats.of(index, column.is_whole, default).parted(index <= if is_cfg { 2 } else { 0 }),
+                format: self
+                    .formats
+                    .of(index, column.is_whole, default)
+                    .parted(index <= if is_cfg { 2 } else { 0 }),
                 values,
-                names: (columns[index].title == "element" || (is_cfg && index == 1)).then(|| elements.clone()),
+                names: (columns[index].title == "element" || (is_cfg && index == 1))
+                    .then(|| elements.clone()),
                 title: column.title,
             }
         };
-        let fields = self.titles.given_to(columns.clone()).into_iter().zip(values).enumerate().map(field).collect();
+        let fields =
+            self.titles.given_to(columns.clone()).into_iter().zip(values).enumerate().map(field).collect();
         let (step, cell) = (view.sample.step, view.sample.cell.clone());
         Ok(Snapshot { step, time: view.time(), cell, fields, rows })
     }

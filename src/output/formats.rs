@@ -46,7 +46,7 @@ impl Formats {
         Ok(())
     }
 
-        pub fn of(&self, column: usize, whole: bool, default: Format) -> Format {
+    pub fn of(&self, column: usize, whole: bool, default: Format) -> Format {
         let by_kind = if whole { &self.whole } else { &self.float };
         let chosen = self.columns.get(&column).or(by_kind.as_ref()).or(self.line.get(column));
         chosen.cloned().unwrap_or(default)

@@ -84,8 +84,11 @@ impl<'a> Reporter<'a> {
         outputs.restarts.check_folders(scope.files)?;
         scope.names.forget_shared_sums();
         let columns = outputs.thermo.columns(volume_changes || system.cell.follows_atoms());
-        let dump_needs =
-            outputs.dumps.iter_mut().map(|(_, dump)| dump.start(scope.names, clock.span[0] < clock.span[1])).collect::<Result<_>>()?;
+        let dump_needs = outputs
+            .dumps
+            .iter_mut()
+            .map(|(_, dump)| dump.start(scope.names, clock.span[0] < clock.span[1]))
+            .collect::<Result<_>>()?;
         let always = scope.names.thermo_needs()?;
         let row_needs = scope.names.needs(columns.iter().map(|column| &column.value))? | always;
         outputs.timetables().try_for_each(|timetable| timetable.start(&scope, &clock))?;
@@ -368,7 +371,11 @@ impl Receiver for Reporter<'_> {
 
     fn mid_step_samples(&mut self, ending: &BTreeSet<usize>) -> BTreeSet<usize> {
         for entry in &mut self.outputs.recorders {
-            entry.precedes = ending.range(entry.fixes_before..).next().copied().filter(|_| entry.recorder.per_atom().is_none());
+            entry.precedes = ending
+                .range(entry.fixes_before..)
+                .next()
+                .copied()
+                .filter(|_| entry.recorder.per_atom().is_none());
         }
         self.outputs.recorders.iter().filter_map(|entry| entry.precedes).collect()
     }
@@ -409,7 +416,8 @@ impl Receiver for Reporter<'_> {
     }
 
     fn may_end_at(&self, step: i64) -> bool {
-        let may_end = self.taking_part().any(|(entry, _)| entry.recorder.can_end_runs() && entry.recorder.is_due(step));
+        let may_end =
+            self.taking_part().any(|(entry, _)| entry.recorder.can_end_runs() && entry.recorder.is_due(step));
         step > self.clock.span[0] && (may_end || self.outputs.has_dump_that_waits(self.scope.names))
     }
 

@@ -46,14 +46,18 @@ impl ThermoStyle {
             Line::Multi => "etotal ke temp pe ebond eangle edihed eimp evdwl ecoul elong press",
             Line::Yaml => "step temp ke pe ebond eangle edihed eimp evdwl ecoul elong press",
         };
-        let usual = || names.split(' ').chain(volume_changes.then_some("vol")).filter_map(Column::keyword).collect();
+        let usual =
+            || names.split(' ').chain(volume_changes.then_some("vol")).filter_map(Column::keyword).collect();
         self.titles.given_to(self.custom.clone().unwrap_or_else(usual))
     }
 
     pub fn heading(&self, columns: &[Column]) -> Option<String> {
         let titles = |title: fn(&Column) -> String| columns.iter().map(title).collect::<Vec<_>>();
         match self.line {
-            Line::One => Some(titles(|column| format!("{:^1$}", column.title, if column.is_whole { 11 } else { 14 })).join(" ")),
+            Line::One => Some(
+                titles(|column| format!("{:^1$}", column.title, if column.is_whole { 11 } else { 14 }))
+                    .join(" "),
+            ),
             Line::Multi => None,
             Line::Yaml => {
                 let quoted = titles(|column| format!("'{}', ", column.title.replace('\'', "''")));
@@ -66,7 +70,11 @@ impl ThermoStyle {
     pub fn row(&self, columns: &[Column], measured: &Thermo, seconds: f64) -> String {
         let mut row = match self.line {
             Line::One => String::new(),
-            Line::Multi => format!("------------ Step {:>14} ----- CPU = {} (sec) -------------", measured.step, Format::general(12, 7).apply(seconds)),
+            Line::Multi => format!(
+                "------------ Step {:>14} ----- CPU = {} (sec) -------------",
+                measured.step,
+                Format::general(12, 7).apply(seconds)
+            ),
             Line::Yaml => "  - [".into(),
         };
         for (index, (column, &(_, value))) in columns.iter().zip(&measured.columns).enumerate() {
@@ -80,7 +88,8 @@ impl ThermoStyle {
             };
             let format = self.formats.of(index, column.is_whole, default);
             if self.line == Line::Multi {
-                row += &format!(" {}{:<8} = ", if index % 3 == 0 { "\n" } else { "" }, column.title)[usize::from(index == 0)..];
+                row += &format!(" {}{:<8} = ", if index % 3 == 0 { "\n" } else { "" }, column.title)
+                    [usize::from(index == 0)..];
             }
             format.parted(index == 0 || self.line != Line::One).append(&mut row, value);
             row += if self.line == Line::Yaml { ", " } else { "" };

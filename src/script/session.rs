@@ -189,10 +189,9 @@ impl Session {
     pub(super) fn reset_step(&mut self, step: i64, time: Option<f64>) -> Result<()> {
         let model = &mut self.model;
         if let Some(driver) = &mut model.driver {
-            let counting = driver
-                .fixes()
-                .iter()
-                .find(|entry| entry.fix.counts_from_its_definition() && step != driver.step());
+            let counting = driver.fixes().iter().find(|entry| {
+                entry.fix.counts_from_its_definition() && !entry.fix.allows_reset() && step != driver.step()
+            });
             if let Some(entry) = counting {
                 return Err(error!(
                     "the step cannot be reset while fix {} ({}) counts from the step of its definition",

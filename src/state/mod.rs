@@ -233,7 +233,8 @@ impl State {
     /// Uploads a column of plain vectors, given each stored atom's index in the system.
     pub fn upload_column(&self, system: &System, id: ColumnId, order: &[u32]) -> Result<()> {
         let (place, column) = system.columns.find(id)?;
-        let entry = |&index: &u32| column.values[index as usize].as_vec3().extend(0.0).to_array().map(f32::to_bits);
+        let entry =
+            |&index: &u32| column.values[index as usize].as_vec3().extend(0.0).to_array().map(f32::to_bits);
         Ok(self.column(place).write(&self.gpu, 0, &order.iter().map(entry).collect::<Vec<_>>())?)
     }
 

@@ -132,7 +132,8 @@ impl Columns {
     pub fn assign_all(&mut self, ids: &[ColumnId], owner: &Owner) -> bool {
         self.all.retain(|column| !(column.is_in_use() && column.is_of(owner)) || ids.contains(&column.id));
         self.all.iter_mut().filter(|column| ids.contains(&column.id)).for_each(|column| column.owner = None);
-        let resumed: Vec<_> = ids.iter().enumerate().map(|(rank, &id)| self.assign(id, owner.numbered(rank))).collect();
+        let resumed: Vec<_> =
+            ids.iter().enumerate().map(|(rank, &id)| self.assign(id, owner.numbered(rank))).collect();
         resumed.contains(&true)
     }
 

@@ -5,19 +5,19 @@ use crate::{Folder, assert_has, assert_near, column, printed, project};
 /// A folder with the files that the scripts of `tests/data` include.
 pub fn with_slab() -> Folder {
     let folder = Folder::new();
-    for name in ["slab.in", "stopping.txt"] {
+    for name in ["slab.in", "shaken.in", "stopping.txt"] {
         folder.write(name, std::fs::read(project("tests/data").join(name)).unwrap());
     }
     folder
 }
 
 /// Each line of the log is what LAMMPS has printed for a part of the script: two energies, where the atoms are, and outputs.
-fn follows_lammps(name: &str) {
+pub fn follows_lammps(name: &str) {
     let [script, log] = ["in", "log"]
         .map(|ending| std::fs::read_to_string(project(&format!("tests/data/{name}.{ending}"))).unwrap());
     let out = with_slab().run(&script);
     assert!(!out.contains("waits for the host"), "{out}");
-    assert_eq!(log.lines().count(), script.matches("print \"= ").count());
+    assert_eq!(log.lines().count(), out.lines().filter(|line| line.starts_with("= ")).count());
     for line in log.lines() {
         let label = line.split(' ').take(2).collect::<Vec<_>>().join(" ");
         let (ours, theirs) = (printed(&out, &label), printed(line, &label));
@@ -54,6 +54,7 @@ fn a_mistake_is_refused_at_its_line() {
         ("fix 1 all wall/reflect zlo EDGE zlo 1", "`zlo` is given twice"),
         ("fix 1 all wall/lj126 zlo 1 1 1 2 \n run 1", "is on or beyond a wall"),
         ("fix 1 all wall/region nowhere lj93 1 1 2 \n run 1", "nowhere"),
+        ("fix 1 all indent 1 sphere 0 0 0 -1", "the radius must be zero or more"),
         ("fix 1 all indent 1 cone 1 1 1 1", "`cone`"),
         ("fix 1 all move rotate 0 0 0 0 0 0 1", "direction"),
         ("fix 1 all move linear 1 0 0 \n run 1 \n timestep 0.001 \n run 1", "the timestep may not change"),

@@ -1,5 +1,6 @@
 //! Tests that drive the `moissan` command as a user does.
 
+mod analysis;
 mod checkpoints;
 #[cfg(target_os = "linux")]
 mod cluster;

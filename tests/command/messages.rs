@@ -9,7 +9,7 @@ fn a_name_of_lammps_is_not_taken_for_other_physics() {
         ("pair_style tersoff/mod", "pair style `tersoff/mod`"),
         ("fix 1 all msst z 1", "fix style `msst`"),
         ("fix 1 all nvk", "fix style `nvk`"),
-        ("compute 1 all cna/atom 3", "compute style `cna/atom`"),
+        ("compute 1 all ptm/atom all 0", "compute style `ptm/atom`"),
         ("create_bonds many all all 1 1 2", "command `create_bonds`"),
         ("min_style hftn", "minimiser `hftn`"),
     ] {

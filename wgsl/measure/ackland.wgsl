@@ -14,26 +14,25 @@ fn visit_neighbor(atom: u32, other: u32, delta: vec3<f32>) {
 
 // From the neighbours within the nearer and the further limit.
 fn decide(near: u32, further: u32) -> u32 {
-    let is_regular = chi[0] == 7.0 || chi[0] == 6.0 || chi[0] == 3.0;
     let is_legacy = LEGACY == 1u;
-    if select(chi[7] > 0.0 || near < 11u, chi[7] > 0.0 && !is_regular, is_legacy) {
+    if chi[7] > 0.0 || select(near, further, is_legacy) < 11u {
         return UNKNOWN;
     }
-    if is_regular {
+    if !is_legacy && (chi[0] == 7.0 || chi[0] == 6.0 || chi[0] == 3.0) {
         return select(select(HCP, FCC, chi[0] == 6.0), BCC, chi[0] == 7.0);
     }
     if chi[4] < 3.0 && (is_legacy || further == 12u) {
-        return select(UNKNOWN, ICOSAHEDRAL, further >= 11u && further <= 13u);
+        return select(UNKNOWN, ICOSAHEDRAL, further <= 13u);
     }
     // δ_bcc ≤ δ_cp and δ_fcc < δ_hcp, in whole numbers.
     let spread = chi[5] + chi[6] - chi[4];
-    let is_bcc = spread < 0.0 || (spread > 0.0 && 42.0 * chi[4] <= 5.0 * spread * abs(24.0 - chi[6]));
-    let of_fcc = 61.0 * (abs(chi[0] + chi[1] - 6.0) + chi[2]);
-    let of_hcp = 50.0 * (abs(chi[0] - 3.0) + abs(chi[0] + chi[1] + chi[2] + chi[3] - 9.0));
-    if is_bcc && further >= 11u && (is_legacy || further <= 12u) {
+    let is_bcc = chi[0] == 7.0 || spread < 0.0 || (spread > 0.0 && 42.0 * chi[4] <= 5.0 * spread * abs(24.0 - chi[6]));
+    let of_fcc = 61.0 * (abs(chi[0] + chi[1] - 6.0) + chi[2]) * f32(chi[0] != 6.0);
+    let of_hcp = 50.0 * (abs(chi[0] - 3.0) + abs(chi[0] + chi[1] + chi[2] + chi[3] - 9.0)) * f32(!is_legacy || chi[0] > 3.0);
+    if is_bcc && (is_legacy || further <= 12u) {
         return BCC;
     }
-    return select(select(HCP, FCC, of_fcc < of_hcp), UNKNOWN, select(near > 12u, further < 11u || further > 12u, is_legacy));
+    return select(select(HCP, FCC, of_fcc < of_hcp), UNKNOWN, select(near, further, is_legacy) > 12u);
 }
 
 fn analyse(atom: u32) {

@@ -60,7 +60,7 @@ impl Fix for Heat {
         let (due, sums, chosen) =
             (step.due(self.every), step.sums(5), step.selected(self.group, self.region.as_ref())?);
         let overdrawn = step.failure(
-            error!("`fix heat` cannot scale its atoms' velocities: they have no thermal energy, or less than it would take")
+            error!("`fix {}` cannot scale its atoms' velocities: they have no thermal energy, or less than it would take", if self.is_enhanced { "ehex" } else { "heat" })
                 .help("lower its rate, or give it more atoms"),
         );
         step.on_atoms(Phase::EndOfStep, call!(heat_weigh(sums))).when(&chosen).when(&due);

@@ -113,11 +113,15 @@ impl Fix for Move {
         true
     }
 
+    fn allows_reset(&self) -> bool {
+        true
+    }
+
     /// Its second note is the timestep of its first step.
     fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()> {
         step.source(wgsl!("dynamics/fixes/moving"));
         let (first, timestep, origin) = (step.state.note(0), step.clock.timestep, step.origin()?);
-        if step.clock.span[0] as f64 == first {
+        if step.clock.span[0] as f64 == first || step.state.note(1) == 0.0 {
             step.state.notes = vec![first, timestep];
         }
         ensure!(

@@ -52,4 +52,8 @@ impl Fix for Reflect {
         }
         Ok(())
     }
+
+    fn usual_mistake(&self) -> Option<&'static str> {
+        Some("walls that have crossed, or atoms that start far behind one")
+    }
 }

@@ -59,7 +59,7 @@ fn report_of(force: DVec3, tension: f64, energy: f64) -> FixReport {
         scalar: Some(energy),
         potential: energy,
         vector,
-        extensive_entries: 3,
+        extensive_entries: 4,
         ..FixReport::default()
     }
 }

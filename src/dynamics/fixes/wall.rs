@@ -2,7 +2,7 @@
 
 use std::f64::consts::{SQRT_2, TAU};
 
-use glam::{DVec3, Vec3};
+use glam::{BVec3, DVec3, Vec3};
 
 use crate::dynamics::{
     Argument, Code, Fix, Handle, Phase, Reporting, StaticForce, StaticForces, Statics, StepBuilder, call,
@@ -88,10 +88,13 @@ impl Barrier {
     }
 }
 
-/// An indenter acts on the image of each atom that is nearest to this point.
-fn centre_of<T>(law: u32, region: &Region<T>) -> Option<&[T; 3]> {
+/// An indenter acts on the image of each atom that is nearest to this point, along the axes that come with it.
+fn centre_of<T>(law: u32, region: &Region<T>) -> Option<(&[T; 3], BVec3)> {
     match &region.shape {
-        Shape::Sphere { centre, .. } | Shape::Cylinder { centre, .. } if law == law::INDENTER => Some(centre),
+        Shape::Sphere { centre, .. } if law == law::INDENTER => Some((centre, BVec3::TRUE)),
+        Shape::Cylinder { centre, axis, .. } if law == law::INDENTER => {
+            Some((centre, [0, 1, 2].map(|other| other != *axis).into()))
+        }
         _ => None,
     }
 }
@@ -125,8 +128,9 @@ impl Fix for Wall {
             let (region, coefficients) =
                 (step.region(&formulas)?, step.four(barrier.coefficients.each_ref())?);
             let point = match centre_of(self.law, &formulas) {
-                Some(centre) => Handle::<Vec3>::new(call!(image_nearest(
+                Some((centre, across)) => Handle::<Vec3>::new(call!(image_nearest(
                     step.vector(&centre.clone().map(Some))?,
+                    across,
                     periodic
                 )))
                 .code(),
@@ -190,7 +194,8 @@ impl StaticForce for Wall {
             let [shift, _] = repulsion(self.law, coefficients, cutoff);
             for &index in &members {
                 let atom = &system.atoms[index];
-                let centre = centre_of(self.law, &region).map(|&centre| DVec3::from(centre));
+                let centre = centre_of(self.law, &region)
+                    .map(|(&centre, across)| DVec3::select(across, centre.into(), atom.position));
                 let point = centre
                     .map_or(atom.position, |centre| centre + system.cell.separation(centre, atom.position));
                 let mut is_through = !region.contains(point);

@@ -35,6 +35,7 @@ impl Wall {
             centre[along] = args.value("a coordinate")?;
         }
         let radius = if style == "plane" { 0.0.into() } else { args.value("the radius")? };
+        ensure!(!matches!(radius, Expr::Number(radius) if radius < 0.0), "the radius must be zero or more");
         let is_above = style == "plane" && args.choice("side", &[("lo", false), ("hi", true)])?;
         let (mut outside, mut in_lattice_units) = (true, true);
         while let Some(keyword) = args.keyword(&["side", "units"])? {

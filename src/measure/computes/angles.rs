@@ -35,12 +35,20 @@ pub(crate) struct AngleDistribution {
 impl AngleDistribution {
     /// An outer radius that is infinite stands for the potential's cutoff.
     pub fn new(names: &Names, group: Group, bins: usize, triples: Vec<Triple>, ordinate: Ordinate) -> Self {
-        let mut parameters = vec![[bins as u32, triples.len() as u32, (ordinate == Ordinate::Cosine).into(), 0]];
+        let mut parameters =
+            vec![[bins as u32, triples.len() as u32, (ordinate == Ordinate::Cosine).into(), 0]];
         for Triple { centres, ends } in &triples {
-            let row = |(kinds, radii): (&Kinds, [f64; 2])| bytemuck::cast::<_, [u32; 4]>([from_zero(kinds), radii.map(|r| (r.min(1e15).powi(2) as f32).to_bits())]);
-            parameters.extend([(centres, [0.0; 2]), (&ends[0].0, ends[0].1), (&ends[1].0, ends[1].1)].map(row));
+            let row = |(kinds, radii): (&Kinds, [f64; 2])| {
+                bytemuck::cast::<_, [u32; 4]>([
+                    from_zero(kinds),
+                    radii.map(|r| (r.min(1e15).powi(2) as f32).to_bits()),
+                ])
+            };
+            parameters
+                .extend([(centres, [0.0; 2]), (&ends[0].0, ends[0].1), (&ends[1].0, ends[1].1)].map(row));
         }
-        let furthest = triples.iter().flat_map(|triple| &triple.ends).map(|(_, [_, outer])| *outer).fold(0.0, f64::max);
+        let furthest =
+            triples.iter().flat_map(|triple| &triple.ends).map(|(_, [_, outer])| *outer).fold(0.0, f64::max);
         let pass = names.add_pass(NeighborPass {
             sources: &[wgsl!("lib/angle"), wgsl!("measure/angles")],
             group,
@@ -59,16 +67,30 @@ impl AngleDistribution {
         let ((system, search, _), group) = (search(scope, self.pass.reach)?, self.pass.group);
         let count_around = |mut counts: Vec<f64>, centre: usize| {
             let mut legs = Vec::new();
-            search.around(centre, |other, delta| legs.extend(Some((&system.atoms[other], delta)).filter(|(atom, _)| atom.is_in(group))));
+            search.around(centre, |other, delta| {
+                legs.extend(Some((&system.atoms[other], delta)).filter(|(atom, _)| atom.is_in(group)))
+            });
             let of_triples = self.triples.iter().zip(counts.chunks_mut(self.bins + 1));
-            for (Triple { ends: [first, second], .. }, counts) in of_triples.filter(|(triple, _)| is_of(&system.atoms[centre], &triple.centres)) {
-                let is_end = |&(atom, delta): &(&Atom, DVec3), (kinds, [inner, outer]): &(Kinds, [f64; 2])| {
+            for (Triple { ends: [first, second], .. }, counts) in
+                of_triples.filter(|(triple, _)| is_of(&system.atoms[centre], &triple.centres))
+            {
+                let is_end = |&(atom, delta): &(&Atom, DVec3),
+                              (kinds, [inner, outer]): &(Kinds, [f64; 2])| {
                     is_of(atom, kinds) && (inner * inner..=outer * outer).contains(&delta.length_squared())
                 };
-                for (one, other) in (0..legs.len()).flat_map(|one| legs[..one].iter().zip(std::iter::repeat(&legs[one]))) {
-                    if (is_end(one, first) && is_end(other, second)) || (is_end(other, first) && is_end(one, second)) {
-                        let cosine = (one.1.dot(other.1) / (one.1.length() * other.1.length())).clamp(-1.0, 1.0);
-                        let share = if self.ordinate == Ordinate::Cosine { 0.5 * (cosine + 1.0) } else { cosine.acos() / PI };
+                for (one, other) in
+                    (0..legs.len()).flat_map(|one| legs[..one].iter().zip(std::iter::repeat(&legs[one])))
+                {
+                    if (is_end(one, first) && is_end(other, second))
+                        || (is_end(other, first) && is_end(one, second))
+                    {
+                        let cosine =
+                            (one.1.dot(other.1) / (one.1.length() * other.1.length())).clamp(-1.0, 1.0);
+                        let share = if self.ordinate == Ordinate::Cosine {
+                            0.5 * (cosine + 1.0)
+                        } else {
+                            cosine.acos() / PI
+                        };
                         counts[((share * self.bins as f64) as usize).min(self.bins - 1)] += 1.0;
                     }
                 }
@@ -76,8 +98,16 @@ impl AngleDistribution {
             }
             counts
         };
-        let (empty, add) = (|| vec![0.0; self.pass.bins], |sum: Vec<f64>, part: Vec<f64>| sum.iter().zip(part).map(|(sum, part)| sum + part).collect());
-        Ok(system.indices(group).into_par_iter().with_min_len(64).fold(empty, count_around).reduce(empty, add))
+        let (empty, add) = (
+            || vec![0.0; self.pass.bins],
+            |sum: Vec<f64>, part: Vec<f64>| sum.iter().zip(part).map(|(sum, part)| sum + part).collect(),
+        );
+        Ok(system
+            .indices(group)
+            .into_par_iter()
+            .with_min_len(64)
+            .fold(empty, count_around)
+            .reduce(empty, add))
     }
 
     /// The angle, then for each triple the density of its angles and their running sum for one centre.
@@ -91,7 +121,9 @@ impl AngleDistribution {
         };
         let width = span / self.bins as f64;
         let mut columns = vec![(0..self.bins).map(|bin| start + (bin as f64 + 0.5) * width).collect()];
-        for (counts, centres) in counts.chunks(self.bins + 1).map(|counts| (&counts[..self.bins], counts[self.bins].max(1.0))) {
+        for (counts, centres) in
+            counts.chunks(self.bins + 1).map(|counts| (&counts[..self.bins], counts[self.bins].max(1.0)))
+        {
             let total = counts.iter().sum::<f64>().max(1.0);
             columns.push(counts.iter().map(|count| count / (total * width)).collect());
             let running = counts.iter().scan(0.0, |sum, count| {

@@ -10,7 +10,8 @@ use crate::system::Group;
 
 /// The value, then the axes of the two most nearly opposite pairs and the normal to those.
 fn row(nearest: &[DVec3]) -> Vec<f64> {
-    let pairs = (0..nearest.len()).flat_map(|one| nearest[one + 1..].iter().map(move |&other| (nearest[one], other)));
+    let pairs =
+        (0..nearest.len()).flat_map(|one| nearest[one + 1..].iter().map(move |&other| (nearest[one], other)));
     let mut pairs: Vec<_> = pairs.map(|(one, other)| ((one + other).length_squared(), one - other)).collect();
     pairs.sort_by(|one, other| one.0.total_cmp(&other.0));
     pairs.truncate(nearest.len() / 2);

@@ -28,7 +28,11 @@ impl Analysis {
                 while let Some(atom) = waiting.pop() {
                     if ids[atom] == 0.0 {
                         ids[atom] = system.atoms[first].id.into();
-                        search.around(atom, |other, _| waiting.extend((ids[other] == 0.0 && system.atoms[other].is_in(group)).then_some(other)));
+                        search.around(atom, |other, _| {
+                            waiting.extend(
+                                (ids[other] == 0.0 && system.atoms[other].is_in(group)).then_some(other),
+                            )
+                        });
                     }
                 }
             }

@@ -30,16 +30,28 @@ fn bits(mask: u32) -> impl Iterator<Item = usize> + Clone {
 /// that each of those has two. Otherwise the bonds must form one cluster.
 pub(super) fn pattern(shell: &[DVec3], cutoff: f64, by_rings: bool) -> Structure {
     let mask = |(one, here): (usize, &DVec3)| {
-        let is_bonded = |&other: &usize| other != one && here.distance_squared(shell[other]) < cutoff * cutoff;
+        let is_bonded =
+            |&other: &usize| other != one && here.distance_squared(shell[other]) < cutoff * cutoff;
         (0..shell.len()).filter(is_bonded).fold(0, |mask, other| mask | 1 << other)
     };
     let (bonded, mut signatures): (Vec<u32>, _) = (shell.iter().enumerate().map(mask).collect(), [0; 5]);
     for &shared in &bonded {
         let links = bits(shared).map(|other| bonded[other] & shared);
-        let (size, ends, most) = (shared.count_ones(), links.clone().map(u32::count_ones).sum::<u32>(), links.clone().map(u32::count_ones).max());
+        let (size, ends, most) = (
+            shared.count_ones(),
+            links.clone().map(u32::count_ones).sum::<u32>(),
+            links.clone().map(u32::count_ones).max(),
+        );
         let linked = links.fold(0, |linked, links| linked | links);
-        let grown = |reached: u32, _| bits(reached).fold(reached, |reached, other| reached | bonded[other] & linked);
-        let is_closed = || if by_rings { most == Some(2) } else { (0..size).fold(linked & linked.wrapping_neg(), grown) == linked };
+        let grown =
+            |reached: u32, _| bits(reached).fold(reached, |reached, other| reached | bonded[other] & linked);
+        let is_closed = || {
+            if by_rings {
+                most == Some(2)
+            } else {
+                (0..size).fold(linked & linked.wrapping_neg(), grown) == linked
+            }
+        };
         match (size, ends, most) {
             (4, 4, Some(most)) => signatures[most as usize - 1] += 1,
             (4..=6, ..) if ends == 2 * size && is_closed() => signatures[size as usize - 2] += 1,
@@ -71,7 +83,9 @@ impl Analysis {
         };
         Self::new(names, pass, move |pass, scope| {
             from_neighbours(scope, group, pass.reach, 1, |neighbours| {
-                let found = [12, 14].contains(&neighbours.len()).then(|| pattern(&by_distance(neighbours), cutoff, true));
+                let found = [12, 14]
+                    .contains(&neighbours.len())
+                    .then(|| pattern(&by_distance(neighbours), cutoff, true));
                 vec![found.filter(|&found| found != Structure::Other).map_or(5, |found| found as u8).into()]
             })
         })

@@ -8,7 +8,8 @@ use crate::system::Group;
 impl Analysis {
     /// The neighbours that count are those of a group, with some types for each column.
     pub fn coordination(names: &Names, group: Group, cutoff: f64, counted: Group, kinds: Vec<Kinds>) -> Self {
-        let parameters: Vec<_> = kinds.iter().map(from_zero).map(|[first, last]| [first, last, counted.0, 0]).collect();
+        let parameters: Vec<_> =
+            kinds.iter().map(from_zero).map(|[first, last]| [first, last, counted.0, 0]).collect();
         let pass = NeighborPass {
             sources: &[wgsl!("measure/coordination")],
             group,

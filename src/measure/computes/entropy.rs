@@ -36,14 +36,21 @@ impl Entropy {
     fn of(&self, distances: impl Iterator<Item = f64>, density: f64) -> f64 {
         let mut heights = vec![0.0; self.samples()];
         for place in distances.filter(|&r| r < self.cutoff).map(|r| r / self.width) {
-            for (index, height) in heights.iter_mut().enumerate().take(place as usize + 4).skip((place as usize).saturating_sub(3)) {
+            for (index, height) in heights
+                .iter_mut()
+                .enumerate()
+                .take(place as usize + 4)
+                .skip((place as usize).saturating_sub(3))
+            {
                 *height += (-0.5 * (place - index as f64).powi(2)).exp();
             }
         }
         let term = |(index, height): (usize, &f64)| {
             let square = (index as f64 * self.width).powi(2);
             let g = height / (4.0 * PI * density * TAU.sqrt() * self.width * square).max(1e-20);
-            square * (1.0 + g * (g.max(1e-10).ln() - 1.0)) * if index + 1 == heights.len() { 0.5 } else { 1.0 }
+            square
+                * (1.0 + g * (g.max(1e-10).ln() - 1.0))
+                * if index + 1 == heights.len() { 0.5 } else { 1.0 }
         };
         -TAU * density * self.width * heights.iter().enumerate().skip(1).map(term).sum::<f64>()
     }
@@ -53,7 +60,10 @@ impl Entropy {
         let own = from_neighbours(scope, pass.group, Reach::Own(radius.max(self.cutoff)), 1, |neighbours| {
             let distances = neighbours.iter().map(|(_, delta)| delta.length());
             let density = match self.is_local {
-                true => distances.clone().filter(|&r| r < radius).count() as f64 / (4.0 / 3.0 * PI * radius.powi(3)),
+                true => {
+                    distances.clone().filter(|&r| r < radius).count() as f64
+                        / (4.0 / 3.0 * PI * radius.powi(3))
+                }
                 false => system.atoms.len() as f64 / system.cell.lengths().element_product(),
             };
             vec![self.of(distances, density)]
@@ -70,7 +80,11 @@ impl Entropy {
 }
 
 impl Analysis {
-    pub fn entropy(names: &Names, group: Group, entropy @ Entropy { width, cutoff, average, is_local }: Entropy) -> Self {
+    pub fn entropy(
+        names: &Names,
+        group: Group,
+        entropy @ Entropy { width, cutoff, average, is_local }: Entropy,
+    ) -> Self {
         let pass = NeighborPass {
             sources: &[wgsl!("lib/math"), wgsl!("measure/entropy")],
             group,

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use crate::error::{Result, ensure};
 use crate::measure::{Compute, Names, NeighborPass, Reach, Reading, Scope, Shape};
-use crate::state::Entry;
 use crate::neighbor::HostSearch;
+use crate::state::Entry;
 use crate::system::{Atom, Group, MAX_TYPES, System};
 
 /// The most neighbours that an atom may be expected to have within a compute's cutoff.
@@ -108,7 +108,10 @@ impl Compute for Analysis {
     }
 
     fn shape(&self) -> Shape {
-        Shape { vector: self.pass.bins, ..Shape::per_atom(if self.pass.columns == 1 { 0 } else { self.pass.columns }) }
+        Shape {
+            vector: self.pass.bins,
+            ..Shape::per_atom(if self.pass.columns == 1 { 0 } else { self.pass.columns })
+        }
     }
 
     fn neighbor_pass(&self) -> Option<&Arc<NeighborPass>> {
@@ -126,7 +129,11 @@ impl Compute for Analysis {
             vector.clone_from(counts);
         } else if bins > 0 {
             let values = sample.derived.get(self, || self.columns(scope))?;
-            scope.system()?.indices(self.groups[0]).into_iter().for_each(|atom| vector[(values[0][atom] as usize + bins - 1) % bins] += 1.0);
+            scope
+                .system()?
+                .indices(self.groups[0])
+                .into_iter()
+                .for_each(|atom| vector[(values[0][atom] as usize + bins - 1) % bins] += 1.0);
         }
         Ok(Reading { vector, ..Reading::default() })
     }

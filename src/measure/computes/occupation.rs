@@ -28,15 +28,26 @@ impl Analysis {
         let tree = OnceLock::new();
         let analysis = Self::new(names, pass, move |pass, scope| {
             let system = scope.system()?;
-            ensure!(tree.get().is_some() || system.members(counted).next().is_some(), "there are no atoms to take the sites from");
-            let tree = tree.get_or_init(|| SiteTree::new(&system.cell, system.members(counted).map(|atom| (atom.id, atom.position))));
+            ensure!(
+                tree.get().is_some() || system.members(counted).next().is_some(),
+                "there are no atoms to take the sites from"
+            );
+            let tree = tree.get_or_init(|| {
+                SiteTree::new(&system.cell, system.members(counted).map(|atom| (atom.id, atom.position)))
+            });
             pass.parameters.get_or_init(|| [vec![[group.0, 0, 0, 0]], tree.rows()].concat());
             let site = |atom: &Atom| if atom.is_in(counted) { tree.nearest(atom.position).0 } else { 0 };
-            let (sites, mut counts): (Vec<_>, _) = (system.atoms.par_iter().with_min_len(256).map(site).collect(), HashMap::new());
+            let (sites, mut counts): (Vec<_>, _) =
+                (system.atoms.par_iter().with_min_len(256).map(site).collect(), HashMap::new());
             sites.iter().for_each(|&site| *counts.entry(site).or_insert(0.0) += 1.0);
-            let count = |atom: &Atom, site| counts.get(&site).copied().filter(|_| atom.is_in(group) && atom.is_in(counted)).unwrap_or(0.0);
+            let count = |atom: &Atom, site| {
+                counts.get(&site).copied().filter(|_| atom.is_in(group) && atom.is_in(counted)).unwrap_or(0.0)
+            };
             let atoms = || system.atoms.iter();
-            Ok(vec![atoms().map(|atom| count(atom, atom.id)).collect(), atoms().zip(sites).map(|(atom, site)| count(atom, site)).collect()])
+            Ok(vec![
+                atoms().map(|atom| count(atom, atom.id)).collect(),
+                atoms().zip(sites).map(|(atom, site)| count(atom, site)).collect(),
+            ])
         });
         analysis.with_groups([group, counted])
     }

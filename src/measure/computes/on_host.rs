@@ -31,36 +31,58 @@ pub(super) fn with_non_gaussian([second, fourth]: [f64; 2]) -> Vec<f64> {
 }
 
 impl OnHost {
-    pub(super) fn new(group: Group, shape: Shape, inputs: Vec<Expr>, read: impl Fn(&[Expr], &Scope<'_>) -> Result<Reading> + Send + Sync + 'static) -> Self {
+    pub(super) fn new(
+        group: Group,
+        shape: Shape,
+        inputs: Vec<Expr>,
+        read: impl Fn(&[Expr], &Scope<'_>) -> Result<Reading> + Send + Sync + 'static,
+    ) -> Self {
         Self { group, shape, inputs, read: Box::new(read), stored: None, remembers: false }
     }
 
     /// The energy between two groups, and the force on the first. With `same_molecule`, only pairs for which that holds count.
-    pub fn between_groups(names: &Names, [first, second]: [Group; 2], same_molecule: Option<bool>) -> Result<Self> {
-        let refusal = || unsupported!("`group/group` is supported only for pair styles that are sums over pairs");
+    pub fn between_groups(
+        names: &Names,
+        [first, second]: [Group; 2],
+        same_molecule: Option<bool>,
+    ) -> Result<Self> {
+        let refusal =
+            || unsupported!("`group/group` is supported only for pair styles that are sums over pairs");
         (names.surroundings.is_pairwise != Some(false)).then_some(()).ok_or_else(refusal)?;
         let shape = Shape { scalar: true, vector: 3, ..Shape::default() };
         Ok(Self::new(Group(first.0 | second.0), shape, Vec::new(), move |_, scope| {
-            let ((system, search, _), field) = (search(scope, Reach::Potential)?, scope.names.pairwise_field.as_ref().ok_or_else(refusal)?);
+            let ((system, search, _), field) =
+                (search(scope, Reach::Potential)?, scope.names.pairwise_field.as_ref().ok_or_else(refusal)?);
             let of_centre = |centre: usize| {
                 let (here, mut sum, mut gradients) = (&system.atoms[centre], glam::DVec4::ZERO, Vec::new());
                 search.around(centre, |other, delta| {
-                    let (there, kinds) = (&system.atoms[other], [centre, other].map(|atom| system.atoms[atom].kind as usize));
-                    let counts = there.is_in(second) && system.lets_see(centre, other) && same_molecule.is_none_or(|same| same == (here.molecule == there.molecule));
-                    for Term { potential, .. } in field.terms.iter().filter(|term| counts && term.acts.has(kinds) && delta.length() < term.potential.cutoff()) {
+                    let (there, kinds) =
+                        (&system.atoms[other], [centre, other].map(|atom| system.atoms[atom].kind as usize));
+                    let counts = there.is_in(second)
+                        && system.lets_see(centre, other)
+                        && same_molecule.is_none_or(|same| same == (here.molecule == there.molecule));
+                    for Term { potential, .. } in field.terms.iter().filter(|term| {
+                        counts && term.acts.has(kinds) && delta.length() < term.potential.cutoff()
+                    }) {
                         let neighbor = [Neighbor { element: potential.elements()[kinds[1]], delta }];
                         let mut terms = Terms::for_gradients(&neighbor, &mut gradients);
                         potential.centre_terms(potential.elements()[kinds[0]], &neighbor, &mut terms);
                         // A centre has half of each pair. A pair that is in both groups both ways is met twice.
-                        let energy = terms.energy() * if here.is_in(second) && there.is_in(first) { 1.0 } else { 2.0 };
+                        let energy =
+                            terms.energy() * if here.is_in(second) && there.is_in(first) { 1.0 } else { 2.0 };
                         sum += (2.0 * gradients[0]).extend(energy);
                     }
                 });
                 sum
             };
-            let parts: Vec<_> = system.indices(first).into_par_iter().with_min_len(64).map(of_centre).collect();
+            let parts: Vec<_> =
+                system.indices(first).into_par_iter().with_min_len(64).map(of_centre).collect();
             let total: glam::DVec4 = parts.into_iter().sum();
-            Ok(Reading { scalar: Some(total.w), extensive_scalar: true, ..Reading::of(total.truncate().to_array().into(), vec![true; 3]) })
+            Ok(Reading {
+                scalar: Some(total.w),
+                extensive_scalar: true,
+                ..Reading::of(total.truncate().to_array().into(), vec![true; 3])
+            })
         }))
     }
 
@@ -71,9 +93,14 @@ impl OnHost {
             let mut atoms = scope.system()?.indices(group);
             let mut chosen = scope.for_atoms(&inputs[leaders.len()], &atoms)?.into_iter();
             atoms.retain(|_| chosen.next() != Some(0.0));
-            let values = inputs[..leaders.len()].iter().map(|input| scope.for_atoms(input, &atoms)).collect::<Result<Vec<_>>>()?;
+            let values = inputs[..leaders.len()]
+                .iter()
+                .map(|input| scope.for_atoms(input, &atoms))
+                .collect::<Result<Vec<_>>>()?;
             let value = |(own, &leader): (&Vec<f64>, &usize)| {
-                let row = (0..atoms.len()).min_by(|&one, &other| (sign * values[leader][other]).total_cmp(&(sign * values[leader][one])));
+                let row = (0..atoms.len()).min_by(|&one, &other| {
+                    (sign * values[leader][other]).total_cmp(&(sign * values[leader][one]))
+                });
                 row.map_or(sign * crate::measure::Sums::LOWEST, |row| own[row])
             };
             Ok(Reading::of(values.iter().zip(&leaders).map(value).collect(), Vec::new()))
@@ -83,16 +110,25 @@ impl OnHost {
     /// From where the atoms are now, less the way that their centre of mass has gone.
     pub fn non_gaussian_without_drift(group: Group, system: &mut System) -> Self {
         let places = system.add_column(Content::Place);
-        let moved = (0..3).map(|axis| OfAtom::Displacement(places, axis).into()).chain([Expr::name("mass")]).collect();
-        let compute = Self::new(group, Shape { vector: 3, ..Shape::default() }, moved, move |inputs, scope| {
-            let atoms = scope.system()?.indices(group);
-            let columns = inputs.iter().map(|input| scope.for_atoms(input, &atoms)).collect::<Result<Vec<_>>>()?;
-            let [x, y, z, masses] = &columns[..] else { return Err(error!("it has lost an input")) };
-            let moves = (0..atoms.len()).map(|row| DVec3::new(x[row], y[row], z[row]));
-            let drift = moves.clone().zip(masses).map(|(way, mass)| way * mass).sum::<DVec3>() / masses.iter().sum::<f64>();
-            let mean = |power| moves.clone().map(|way| way.distance_squared(drift).powi(power)).sum::<f64>() / atoms.len().max(1) as f64;
-            Ok(Reading::of(with_non_gaussian([1, 2].map(mean)), Vec::new()))
-        });
+        let moved = (0..3)
+            .map(|axis| OfAtom::Displacement(places, axis).into())
+            .chain([Expr::name("mass")])
+            .collect();
+        let compute =
+            Self::new(group, Shape { vector: 3, ..Shape::default() }, moved, move |inputs, scope| {
+                let atoms = scope.system()?.indices(group);
+                let columns =
+                    inputs.iter().map(|input| scope.for_atoms(input, &atoms)).collect::<Result<Vec<_>>>()?;
+                let [x, y, z, masses] = &columns[..] else { return Err(error!("it has lost an input")) };
+                let moves = (0..atoms.len()).map(|row| DVec3::new(x[row], y[row], z[row]));
+                let drift = moves.clone().zip(masses).map(|(way, mass)| way * mass).sum::<DVec3>()
+                    / masses.iter().sum::<f64>();
+                let mean = |power| {
+                    moves.clone().map(|way| way.distance_squared(drift).powi(power)).sum::<f64>()
+                        / atoms.len().max(1) as f64
+                };
+                Ok(Reading::of(with_non_gaussian([1, 2].map(mean)), Vec::new()))
+            });
         Self { stored: Some(places), ..compute }
     }
 }

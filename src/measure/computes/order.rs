@@ -75,21 +75,28 @@ impl OrientationalOrder {
             .nearest
             .map_or([for_a_bond / 8, for_columns], |kept| [kept / 4, kept * for_a_bond + for_columns]);
         let symbols = symbols.into_iter().map(|symbol| [(symbol as f32).to_bits(), 0, 0, 0]);
-        self.pass = Some(names.add_pass(NeighborPass {
-            sources: &[wgsl!("measure/nearest"), wgsl!("measure/order")],
-            group: self.group,
-reach: Reach::own_or_usual(self.cutoff),
-            columns: self.width(),
-            parameters: rows.into_iter().map(|row| row.map(|word| word as u32)).chain(symbols).collect::<Vec<_>>().into(),
-            sizes: vec![
-                ("NEAREST", self.nearest.unwrap_or(0)),
-                ("TOP_DEGREE", top),
-                ("HARMONICS", harmonics),
-            ],
-            turns,
-            is_rounded: true,
-..NeighborPass::default()
-        }));
+        self.pass = Some(
+            names.add_pass(NeighborPass {
+                sources: &[wgsl!("measure/nearest"), wgsl!("measure/order")],
+                group: self.group,
+                reach: Reach::own_or_usual(self.cutoff),
+                columns: self.width(),
+                parameters: rows
+                    .into_iter()
+                    .map(|row| row.map(|word| word as u32))
+                    .chain(symbols)
+                    .collect::<Vec<_>>()
+                    .into(),
+                sizes: vec![
+                    ("NEAREST", self.nearest.unwrap_or(0)),
+                    ("TOP_DEGREE", top),
+                    ("HARMONICS", harmonics),
+                ],
+                turns,
+                is_rounded: true,
+                ..NeighborPass::default()
+            }),
+        );
         self
     }
 

@@ -37,7 +37,7 @@ impl RadialDistribution {
             parameters: parameters.into(),
             turns: [1 + pairs.len(), 0],
             is_rounded: true,
-..NeighborPass::default()
+            ..NeighborPass::default()
         });
         Self { pass, bins, pairs }
     }

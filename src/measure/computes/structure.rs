@@ -22,7 +22,9 @@ const WIDENINGS: usize = 3;
 
 /// The mean length of 12 vectors, or of 14 as if all were of bcc's second shell.
 fn scale(shell: &[DVec3]) -> f64 {
-    let length = |(rank, vector): (usize, &DVec3)| vector.length() / if shell.len() == 14 && rank < 8 { 0.75f64.sqrt() } else { 1.0 };
+    let length = |(rank, vector): (usize, &DVec3)| {
+        vector.length() / if shell.len() == 14 && rank < 8 { 0.75f64.sqrt() } else { 1.0 }
+    };
     shell.iter().enumerate().map(length).sum::<f64>() / shell.len() as f64
 }
 
@@ -33,7 +35,8 @@ fn adaptive(shell: &[DVec3]) -> Structure {
 
 /// The structure that some neighbours have with so many bonds among them, and the width of the interval of cutoffs that give those.
 fn with_bonds(shell: &[DVec3], bonds: usize) -> (Structure, f64) {
-    let pairs = (0..shell.len()).flat_map(|one| shell[..one].iter().map(move |other| other.distance(shell[one])));
+    let pairs =
+        (0..shell.len()).flat_map(|one| shell[..one].iter().map(move |other| other.distance(shell[one])));
     let (mut lengths, longest): (Vec<_>, _) = (pairs.collect(), scale(shell) * (1.0 + 2.0 * SQRT_2) / 3.0);
     lengths.sort_by(f64::total_cmp);
     let [from, to] = [bonds - 1, bonds].map(|rank| lengths[rank].min(longest));
@@ -43,8 +46,13 @@ fn with_bonds(shell: &[DVec3], bonds: usize) -> (Structure, f64) {
 fn metal(nearest: &[DVec3], by_intervals: bool) -> Structure {
     let is_found = |found: &Structure| *found != Structure::Other;
     let found = if by_intervals {
-        let candidates = [(12, 24), (12, 30), (14, 36)].into_iter().filter_map(|(count, bonds)| Some(with_bonds(nearest.get(..count)?, bonds)));
-        candidates.filter(|(found, _)| is_found(found)).max_by(|one, other| one.1.total_cmp(&other.1)).map(|(found, _)| found)
+        let candidates = [(12, 24), (12, 30), (14, 36)]
+            .into_iter()
+            .filter_map(|(count, bonds)| Some(with_bonds(nearest.get(..count)?, bonds)));
+        candidates
+            .filter(|(found, _)| is_found(found))
+            .max_by(|one, other| one.1.total_cmp(&other.1))
+            .map(|(found, _)| found)
     } else {
         [12, 14].into_iter().filter_map(|count| nearest.get(..count)).map(adaptive).find(is_found)
     };
@@ -57,7 +65,8 @@ fn diamond(atom: usize, bonds: &[Option<[(DVec3, usize); 4]>]) -> Option<Structu
     for (bond, middle) in bonds[atom]? {
         let onward = bonds[middle]?.map(|(next, _)| bond + next);
         let is_other = |second: &DVec3| second.length_squared() > 1e-6 * bond.length_squared();
-        (onward.into_iter().filter(is_other).count() == 3).then(|| seconds.extend(onward.into_iter().filter(is_other)))?;
+        (onward.into_iter().filter(is_other).count() == 3)
+            .then(|| seconds.extend(onward.into_iter().filter(is_other)))?;
     }
     match adaptive(&seconds) {
         Structure::Fcc => Some(Structure::CubicDiamond),
@@ -77,13 +86,14 @@ fn on_host(scope: &Scope<'_>, group: Group, by_intervals: bool) -> Result<Vec<f6
     let first_round = |atom: usize| {
         let mut neighbours = around(&narrow, atom);
         if neighbours.len() < 14 {
-neighbours = around(&wide, atom);
+            neighbours = around(&wide, atom);
         }
         neighbours.sort_by(|one, other| nearer_first(&one.0, &other.0));
         let nearest: Vec<_> = neighbours.iter().take(14).map(|&(delta, _)| delta).collect();
         (metal(&nearest, by_intervals), neighbours.first_chunk().copied())
     };
-    let (metals, bonds): (Vec<_>, Vec<_>) = (0..system.atoms.len()).into_par_iter().with_min_len(64).map(first_round).unzip();
+    let (metals, bonds): (Vec<_>, Vec<_>) =
+        (0..system.atoms.len()).into_par_iter().with_min_len(64).map(first_round).unzip();
     let value = |(atom, found): (usize, Structure)| {
         let found = if found == Structure::Other { diamond(atom, &bonds).unwrap_or(found) } else { found };
         f64::from(found as u8 * u8::from(system.atoms[atom].is_in(group)))
@@ -94,7 +104,11 @@ neighbours = around(&wide, atom);
 impl Analysis {
     pub fn structure(names: &Names, group: Group, by_intervals: bool) -> Self {
         let pass = NeighborPass {
-            sources: &[wgsl!("measure/nearest"), wgsl!("measure/common_neighbors"), wgsl!("measure/structure")],
+            sources: &[
+                wgsl!("measure/nearest"),
+                wgsl!("measure/common_neighbors"),
+                wgsl!("measure/structure"),
+            ],
             reach: Reach::Nearest,
             columns: 1,
             scratch: 4,
@@ -104,9 +118,12 @@ impl Analysis {
             sizes: vec![("NEAREST", 14), ("WIDENINGS", WIDENINGS), ("BY_INTERVALS", by_intervals.into())],
             turns: [6, 2000],
             // The shift of an image has four bits.
-            condition: Some(|system| system.cell.least_period() > (system.cell.volume() / system.atoms.len() as f64).cbrt() / 1.5),
+            condition: Some(|system| {
+                system.cell.least_period() > (system.cell.volume() / system.atoms.len() as f64).cbrt() / 1.5
+            }),
             ..NeighborPass::default()
         };
-        Self::new(names, pass, move |_, scope| Ok(vec![on_host(scope, group, by_intervals)?])).with_groups([group; 2])
+        Self::new(names, pass, move |_, scope| Ok(vec![on_host(scope, group, by_intervals)?]))
+            .with_groups([group; 2])
     }
 }

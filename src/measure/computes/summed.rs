@@ -54,8 +54,8 @@ impl Summed {
             finish: Box::new(finish),
             extensive: false,
             stored: Vec::new(),
-update: None,
-has_both: false,
+            update: None,
+            has_both: false,
             is_mean: None,
         }
     }
@@ -121,7 +121,11 @@ has_both: false,
         let terms = second.chain(arm.clone()).map(|term| mass.clone() * term).chain([mass.clone()]);
         let finish = |sums: &[f64]| {
             let means = means(sums);
-            let tensor: Vec<_> = COMPONENTS[..6].iter().zip(&means).map(|(&[i, j], second)| second - means[6 + i] * means[6 + j]).collect();
+            let tensor: Vec<_> = COMPONENTS[..6]
+                .iter()
+                .zip(&means)
+                .map(|(&[i, j], second)| second - means[6 + i] * means[6 + j])
+                .collect();
             [vec![tensor[..3].iter().sum::<f64>().max(0.0).sqrt()], tensor].concat()
         };
         Self { has_both: true, ..Self::new(names, Sums::new(group, terms.collect()), finish) }
@@ -132,7 +136,10 @@ has_both: false,
         let places = system.add_column(Content::Place);
         let square = Expr::sum((0..3).map(|axis| Expr::from(OfAtom::Displacement(places, axis)).squared()));
         let sums = Sums::new(group, vec![square.clone(), square.squared(), 1.0.into()]);
-        Self { stored: vec![places], ..Self::new(names, sums, |sums| with_non_gaussian([0, 1].map(|power| means(sums)[power]))) }
+        Self {
+            stored: vec![places],
+            ..Self::new(names, sums, |sums| with_non_gaussian([0, 1].map(|power| means(sums)[power])))
+        }
     }
 
     /// From where the atoms are now or, `about_means`, from each one's mean place over that and all samples. It is less the way that
@@ -147,7 +154,8 @@ has_both: false,
         let mut moved = [0, 1, 2].map(|axis| Expr::from(OfAtom::Displacement(stored[0], axis)));
         if about_means {
             let columns @ [means, samples] = [Content::Written; 2].map(|content| system.add_column(content));
-            let [mean, count] = [means, samples].map(|column| move |axis| Expr::from(OfAtom::Stored(column, axis)));
+            let [mean, count] =
+                [means, samples].map(|column| move |axis| Expr::from(OfAtom::Stored(column, axis)));
             moved = [0, 1, 2].map(|axis| moved[axis].clone() - mean(axis));
             let new_means = (0..3).map(|axis| mean(axis) + moved[axis].clone() / (count(0) + 2.0));
             update = Some(names.add_update(columns.into(), new_means.chain([count(0) + 1.0]).collect())?);

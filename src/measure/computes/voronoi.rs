@@ -36,8 +36,12 @@ fn across(face: &[DVec3]) -> DVec3 {
 impl Polyhedron {
     /// A period each way from a point, as far as the box goes.
     fn around(point: DVec3, cell: &Cell, slack: f64) -> Self {
-        let (edges, place, far) = (cell.edges(), cell.fractional(point), cell.lengths().element_sum() / cell.widths());
-        let ends = [DVec3::select(cell.periodic(), -far, -place.max(DVec3::ZERO)), DVec3::select(cell.periodic(), far, (1.0 - place).max(DVec3::ZERO))];
+        let (edges, place, far) =
+            (cell.edges(), cell.fractional(point), cell.lengths().element_sum() / cell.widths());
+        let ends = [
+            DVec3::select(cell.periodic(), -far, -place.max(DVec3::ZERO)),
+            DVec3::select(cell.periodic(), far, (1.0 - place).max(DVec3::ZERO)),
+        ];
         let face = |(axis, side): (usize, usize)| {
             let corner = |[first, second]: [usize; 2]| {
                 let mut sides = [side, first, second];
@@ -56,7 +60,9 @@ impl Polyhedron {
     /// Cuts off what is nearer to a site than to the origin, and says whether there was any.
     fn cut(&mut self, site: DVec3) -> bool {
         let (normal, distance, slack) = (site.normalize_or_zero(), 0.5 * site.length(), self.slack);
-        let height = |corner: DVec3| Some(corner.dot(normal) - distance).filter(|height| height.abs() > slack).unwrap_or(0.0);
+        let height = |corner: DVec3| {
+            Some(corner.dot(normal) - distance).filter(|height| height.abs() > slack).unwrap_or(0.0)
+        };
         if !self.corners().any(|corner| height(corner) > 0.0) {
             return false;
         }
@@ -72,7 +78,10 @@ impl Polyhedron {
             *face = kept;
         }
         let (middle, (x, y)) = (rim.iter().sum::<DVec3>() / rim.len() as f64, normal.any_orthonormal_pair());
-        let mut rim: Vec<_> = rim.into_iter().map(|corner| ((corner - middle).dot(y).atan2((corner - middle).dot(x)), corner)).collect();
+        let mut rim: Vec<_> = rim
+            .into_iter()
+            .map(|corner| ((corner - middle).dot(y).atan2((corner - middle).dot(x)), corner))
+            .collect();
         rim.sort_by(|one, other| one.0.total_cmp(&other.0));
         rim.dedup_by(|one, other| one.1.distance_squared(other.1) < slack * slack);
         self.faces.push(rim.into_iter().map(|(_, corner)| corner).collect());
@@ -96,22 +105,30 @@ impl Compute for Voronoi {
 
     fn columns(&self, scope: &Scope<'_>) -> Result<Vec<Vec<f64>>> {
         let (system, search, radius) = search(scope, Reach::Own(1.25 * Reach::Nearest.radius(scope)?))?;
-        let tree = SiteTree::new(&system.cell, system.members(self.counted).map(|atom| (atom.id, atom.position)));
+        let tree =
+            SiteTree::new(&system.cell, system.members(self.counted).map(|atom| (atom.id, atom.position)));
         let row = |atom: usize| {
             if !(system.atoms[atom].is_in(self.group) && system.atoms[atom].is_in(self.counted)) {
                 return (0.0, 0.0);
             }
             let (point, mut near) = (search.position(atom), Vec::new());
-            search.around(atom, |other, delta| near.extend(system.atoms[other].is_in(self.counted).then_some(delta)));
+            search.around(atom, |other, delta| {
+                near.extend(system.atoms[other].is_in(self.counted).then_some(delta))
+            });
             near.sort_by(nearer_first);
             let mut cell = Polyhedron::around(point, &system.cell, 1e-9 * radius);
             for site in near {
-cell.cut(site);
-}
+                cell.cut(site);
+            }
             let mut checked: Vec<DVec3> = Vec::new();
             loop {
-                let is_checked = |corner: &DVec3| checked.iter().any(|known| known.distance(*corner) < cell.slack);
-                let Some(corner) = cell.corners().find(|corner| 2.0 * corner.length() > radius && !is_checked(corner)) else { break };
+                let is_checked =
+                    |corner: &DVec3| checked.iter().any(|known| known.distance(*corner) < cell.slack);
+                let Some(corner) =
+                    cell.corners().find(|corner| 2.0 * corner.length() > radius && !is_checked(corner))
+                else {
+                    break;
+                };
                 let site = corner + tree.nearest(point + corner).1;
                 if site.length() < 1e3 * cell.slack || !cell.cut(site) {
                     checked.push(corner);

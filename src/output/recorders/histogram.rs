@@ -69,15 +69,25 @@ impl HistogramSettings {
 
 impl Histogram {
     pub fn new(averaging: Averaging, settings: HistogramSettings) -> Self {
-        Self { result: vec![0.0; settings.bins + 4], settings, averaging, sums: Vec::new(), gathered: Vec::new() }
+        Self {
+            result: vec![0.0; settings.bins + 4],
+            settings,
+            averaging,
+            sums: Vec::new(),
+            gathered: Vec::new(),
+        }
     }
 
     fn gather(&mut self, scope: &Scope<'_>) -> Result<()> {
         let (weights, extremes) = self.gathered.split_at_mut(self.settings.bins + 2);
-        let mut raise = |new: [f64; 2]| extremes.iter_mut().zip(new).for_each(|(most, new)| *most = most.max(new));
+        let mut raise =
+            |new: [f64; 2]| extremes.iter_mut().zip(new).for_each(|(most, new)| *most = most.max(new));
         for (input, sums) in self.settings.inputs.iter().zip(&self.sums) {
             if let Some([places, most]) = sums {
-                weights.iter_mut().zip(places.values(scope)?.iter()).for_each(|(sum, place)| *sum += place[0]);
+                weights
+                    .iter_mut()
+                    .zip(places.values(scope)?.iter())
+                    .for_each(|(sum, place)| *sum += place[0]);
                 raise(most.values(scope).map(|most| [most[0][0], most[0][1]])?);
                 continue;
             }
@@ -86,7 +96,10 @@ impl Histogram {
                 _ => scope.number(formula).map(|value| vec![value]),
             });
             let (values, given) = (values?, given?);
-            ensure!(given.len() == values.len() || matches!(input[1], Expr::Number(_)), "the values and their weights differ in number");
+            ensure!(
+                given.len() == values.len() || matches!(input[1], Expr::Number(_)),
+                "the values and their weights differ in number"
+            );
             for (value, weight) in values.into_iter().zip(given.iter().cycle()) {
                 weights[scope.number(&self.settings.place(&value.into()))? as usize - 1] += weight;
                 raise([value, -value]);
@@ -109,7 +122,9 @@ impl Histogram {
         let [total, missing, least, most] = [0, 1, 2, 3].map(|entry| general(vector[entry], 15));
         self.averaging.ledger.write(|ledger| {
             let heading = format!("{step} {} {total} {missing} {least} {most}\n", columns[0].len());
-            let line = |row: usize| ledger.line((row + 1).to_string(), &[], columns.iter().map(|column| column[row]));
+            let line = |row: usize| {
+                ledger.line((row + 1).to_string(), &[], columns.iter().map(|column| column[row]))
+            };
             heading + &(0..columns[0].len()).map(line).collect::<String>()
         })
     }
@@ -122,11 +137,16 @@ impl Recorder for Histogram {
         let (mut needs, HistogramSettings { group, bins, inputs, .. }) = (Needs::NOTHING, &self.settings);
         for input @ [value, weight] in inputs {
             let sums = scope.names.survey(value)?.per_atom.then(|| {
-                let places = Sums::new(*group, vec![weight.clone()]).binned(self.settings.place(value), bins + 2);
+                let places =
+                    Sums::new(*group, vec![weight.clone()]).binned(self.settings.place(value), bins + 2);
                 let extremes = Sums::new(*group, vec![value.clone(), value.clone() * -1.0]).of_largest(true);
                 [places, extremes].map(|sums| scope.names.register(sums))
             });
-            needs = needs | sums.as_ref().map_or_else(|| scope.names.needs(input), |[one, other]| Ok(scope.names.needs_of(one)? | scope.names.needs_of(other)?))?;
+            needs = needs
+                | sums.as_ref().map_or_else(
+                    || scope.names.needs(input),
+                    |[one, other]| Ok(scope.names.needs_of(one)? | scope.names.needs_of(other)?),
+                )?;
             self.sums.push(sums);
         }
         Ok(needs)
@@ -148,10 +168,16 @@ impl Recorder for Histogram {
 
     /// The vector has the weights in the bins and in none, and the least and the most value. A row has a bin's middle, its weight and its share.
     fn reading(&self) -> Reading {
-        let ((bins, missing), extremes) = (self.settings.bins(&self.result), &self.result[self.settings.bins + 2..]);
-        let [middles, weights]: [Vec<_>; 2] = [0, 1].map(|column| bins.iter().map(|bin| bin[column]).collect());
+        let ((bins, missing), extremes) =
+            (self.settings.bins(&self.result), &self.result[self.settings.bins + 2..]);
+        let [middles, weights]: [Vec<_>; 2] =
+            [0, 1].map(|column| bins.iter().map(|bin| bin[column]).collect());
         let total: f64 = weights.iter().sum();
         let shares = weights.iter().map(|weight| if total > 0.0 { weight / total } else { 0.0 }).collect();
-        Reading { vector: vec![total, missing, 0.0 - extremes[1], extremes[0]], columns: vec![middles, weights, shares], ..Reading::default() }
+        Reading {
+            vector: vec![total, missing, 0.0 - extremes[1], extremes[0]],
+            columns: vec![middles, weights, shares],
+            ..Reading::default()
+        }
     }
 }

@@ -15,11 +15,11 @@ mod windows;
 pub(crate) use correlation::{Correlation, Pairing};
 pub(crate) use halt::{Ending, Halt};
 pub(crate) use histogram::{Beyond, Histogram, HistogramSettings};
-pub(crate) use per_atom::{Keeper, Rule, is_taken_late};
-pub(crate) use series::Series;
 pub(crate) use ledger::{Ledger, LedgerSettings};
+pub(crate) use per_atom::{Keeper, Rule, is_taken_late};
 pub(crate) use print::{Piece, Print};
 pub(crate) use profile::{Norm, Profile, ProfileSettings, Profiled};
+pub(crate) use series::Series;
 pub(crate) use time_average::TimeAverage;
 pub(crate) use windows::{Memory, Windows};
 

@@ -48,15 +48,25 @@ impl Keeper {
             Rule::Average(windows) => {
                 let (count, half) = (windows.count_formula(), self.columns.len() / 2);
                 let is_at = |number: f64| Expr::call("==", [count.clone(), number.into()]);
-                let mean = |(input, so_far): (Expr, Expr)| choose(is_at(1.0), input.clone(), so_far.clone() + (input - so_far) / count.clone());
-                let means: Vec<_> = inputs().zip(stored(&self.columns[half..], self.inputs.len())).map(mean).collect();
-                let mut formulas: Vec<_> = means.iter().zip(results).map(|(mean, old)| choose(is_at(windows.repeats()), mean.clone(), old)).collect();
+                let mean = |(input, so_far): (Expr, Expr)| {
+                    choose(is_at(1.0), input.clone(), so_far.clone() + (input - so_far) / count.clone())
+                };
+                let means: Vec<_> =
+                    inputs().zip(stored(&self.columns[half..], self.inputs.len())).map(mean).collect();
+                let mut formulas: Vec<_> = means
+                    .iter()
+                    .zip(results)
+                    .map(|(mean, old)| choose(is_at(windows.repeats()), mean.clone(), old))
+                    .collect();
                 formulas.resize(3 * half, 0.0.into());
                 [formulas, means].concat()
             }
             Rule::Store { first, .. } => {
-                let is_first = Expr::call("==", [Expr::name("step"), first.map_or(-1.0, |step| step as f64).into()]);
-                let formula = |((input, new), old)| if is_taken_late(input) { new } else { choose(is_first.clone(), old, new) };
+                let is_first =
+                    Expr::call("==", [Expr::name("step"), first.map_or(-1.0, |step| step as f64).into()]);
+                let formula = |((input, new), old)| {
+                    if is_taken_late(input) { new } else { choose(is_first.clone(), old, new) }
+                };
                 self.inputs.iter().zip(inputs()).zip(results).map(formula).collect()
             }
         }
@@ -97,6 +107,7 @@ impl Recorder for Keeper {
     }
 
     fn per_atom(&self) -> Option<Arc<dyn Compute>> {
-        (!self.inputs.is_empty()).then(|| Arc::new(PerAtom::new(Group::ALL, stored(&self.columns, self.inputs.len()))) as _)
+        (!self.inputs.is_empty())
+            .then(|| Arc::new(PerAtom::new(Group::ALL, stored(&self.columns, self.inputs.len()))) as _)
     }
 }

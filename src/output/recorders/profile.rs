@@ -118,8 +118,15 @@ impl ProfileSettings {
     }
 
     /// Turns a chunk's totals over some samples into its means.
-    fn normalise(&self, totals: &mut [f64], samples: f64, (layout, chunk): (&Layout, usize), view: &View<'_>) {
-        let (atoms, units, volume) = (totals[0], view.system.units, self.chunks.volume(layout, chunk, &view.sample.cell));
+    fn normalise(
+        &self,
+        totals: &mut [f64],
+        samples: f64,
+        (layout, chunk): (&Layout, usize),
+        view: &View<'_>,
+    ) {
+        let (atoms, units, volume) =
+            (totals[0], view.system.units, self.chunks.volume(layout, chunk, &view.sample.cell));
         for (total, value) in totals[1..].iter_mut().zip(&self.values) {
             let divisor = match value {
                 Profiled::Value(_) if self.norm == Norm::None => samples,
@@ -159,9 +166,14 @@ impl Profile {
         if !(chunks.follows_atoms() && self.settings.chunks.follows_atoms()) {
             let layout = (!chunks.follows_atoms()).then(|| chunks.layout(scope)).transpose()?;
             let goes_on = self.memory.spans_results() || !self.gathered.is_empty();
-            let has_as_many = self.sums.as_ref().is_none_or(|(old, _)| Some(old.count) == layout.map(|layout| layout.count));
+            let has_as_many = self
+                .sums
+                .as_ref()
+                .is_none_or(|(old, _)| Some(old.count) == layout.map(|layout| layout.count));
             ensure!(
-                (chunks.dimensions(), chunks.compresses) == (self.settings.chunks.dimensions(), self.settings.chunks.compresses) && (has_as_many || !goes_on),
+                (chunks.dimensions(), chunks.compresses)
+                    == (self.settings.chunks.dimensions(), self.settings.chunks.compresses)
+                    && (has_as_many || !goes_on),
                 "compute {id} now has chunks of another number or kind than the average so far: define the fix again"
             );
             self.sums = None;
@@ -177,8 +189,13 @@ impl Profile {
         let layout = kept.map_or_else(|| chunks.layout(scope), Ok)?;
         let terms =
             [1.0.into()].into_iter().chain(values.iter().flat_map(|value| self.settings.terms(value)));
-        let sums = Sums::new(*group, terms.collect()).binned(chunks.formula(&layout, &view.sample.cell), layout.count);
-        let sums = if self.is_laid_out_anew || chunks.follows_atoms() || !chunks.has_formula() { Arc::new(sums) } else { scope.names.register(sums) };
+        let sums = Sums::new(*group, terms.collect())
+            .binned(chunks.formula(&layout, &view.sample.cell), layout.count);
+        let sums = if self.is_laid_out_anew || chunks.follows_atoms() || !chunks.has_formula() {
+            Arc::new(sums)
+        } else {
+            scope.names.register(sums)
+        };
         Ok(self.sums.insert((layout, sums)).1.clone())
     }
 
@@ -201,7 +218,11 @@ impl Profile {
         let heading = format!("{} {} {}\n", view.sample.step, layout.count, general(total, 15));
         self.ledger.write(|ledger| {
             rows.iter().zip(1..).fold(heading, |text, (row, number): (_, usize)| {
-let original = if self.settings.chunks.compresses { format!(" {}", layout.original(number - 1) + 1) } else { String::new() };
+                let original = if self.settings.chunks.compresses {
+                    format!(" {}", layout.original_id(number - 1))
+                } else {
+                    String::new()
+                };
                 let (labels, values) = row.split_at(row.len() + 1 - width);
                 text + &ledger.line(format!("  {number}{original}"), labels, values.iter().copied())
             })
@@ -215,10 +236,14 @@ impl Recorder for Profile {
         self.follow_computes(scope)?;
         let ProfileSettings { chunks, bias, .. } = &self.settings;
         let drift = if bias.bias == Bias::Drift { Needs::motion(bias.group) } else { Needs::NOTHING };
-        self.is_laid_out_anew = ((cell_changes && chunks.follows_cell()) || chunks.follows_atoms()) && !self.memory.spans_results();
+        self.is_laid_out_anew = ((cell_changes && chunks.follows_cell()) || chunks.follows_atoms())
+            && !self.memory.spans_results();
         if chunks.follows_atoms() {
-            let terms: Vec<_> = self.settings.values.iter().flat_map(|value| self.settings.terms(value)).collect();
-            return Ok(scope.names.needs(terms.iter().chain(chunks.inputs().iter().flatten()))? | Needs::ATOMS | drift);
+            let terms: Vec<_> =
+                self.settings.values.iter().flat_map(|value| self.settings.terms(value)).collect();
+            return Ok(scope.names.needs(terms.iter().chain(chunks.inputs().iter().flatten()))?
+                | Needs::ATOMS
+                | drift);
         }
         let sums = self.lay_out(scope, self.memory.spans_results() || !self.gathered.is_empty())?;
         Ok(scope.names.needs_of(&sums)? | drift)

@@ -10,7 +10,7 @@ pub(crate) struct Series {
     pub id: String,
     pub every: i64,
     pub inputs: Vec<Expr>,
-    /// The most values that it keeps of each. Further ones take the places of the first, in turn.
+    /// The most values that it keeps of each. A further one pushes out the oldest.
     pub most: usize,
     /// How many it has taken, and the step of the latest.
     pub taken: usize,
@@ -29,12 +29,15 @@ impl Recorder for Series {
     /// The values are added to its published reading, which would take ever longer to copy.
     fn record(&mut self, scope: &Scope<'_>, _: &mut Log) -> Result<bool> {
         let values = self.inputs.iter().map(|input| scope.number(input)).collect::<Result<Vec<_>>>()?;
-        let (place, extensive) = (self.taken % self.most, scope.is_extensive(&self.inputs[0])?);
+        let extensive = scope.is_extensive(&self.inputs[0])?;
         scope.names.change_average(&self.id, |Reading { vector, columns, extensive_entries, .. }| {
             extensive_entries.resize(if extensive { (self.taken + 1).min(self.most) } else { 0 }, true);
-            for (series, value) in if values.len() == 1 { std::slice::from_mut(vector) } else { columns }.iter_mut().zip(&values) {
-                series.resize(series.len().max(place + 1), 0.0);
-                series[place] = *value;
+            for (series, value) in
+                if values.len() == 1 { std::slice::from_mut(vector) } else { columns }.iter_mut().zip(&values)
+            {
+                series.truncate(self.taken);
+                series.drain(..usize::from(self.taken >= self.most));
+                series.push(*value);
             }
         });
         (self.taken, self.latest) = (self.taken + 1, Some(scope.view()?.sample.step));

@@ -32,7 +32,18 @@ impl TimeAverage {
         unaveraged: Vec<usize>,
     ) -> Self {
         let (result, extensive) = (vec![0.0; inputs.len() * rows.unwrap_or(1)], vec![false; inputs.len()]);
-        Self { windows, memory, ledger, inputs, rows, rows_vary: false, unaveraged, extensive, sum: Vec::new(), result }
+        Self {
+            windows,
+            memory,
+            ledger,
+            inputs,
+            rows,
+            rows_vary: false,
+            unaveraged,
+            extensive,
+            sum: Vec::new(),
+            result,
+        }
     }
 
     fn sample(&self, scope: &Scope<'_>) -> Result<Vec<f64>> {
@@ -114,9 +125,11 @@ impl Recorder for TimeAverage {
         match self.rows {
             None => Reading::of(vector, extensive_entries),
             Some(_) if self.inputs.len() == 1 => Reading { vector, extensive_entries, ..Reading::default() },
-            Some(_) => {
-                Reading { columns: vector.chunks(vector.len() / self.inputs.len()).map(<[f64]>::to_vec).collect(), is_open_ended: self.rows_vary, ..Reading::default() }
-            }
+            Some(_) => Reading {
+                columns: vector.chunks(vector.len() / self.inputs.len()).map(<[f64]>::to_vec).collect(),
+                is_open_ended: self.rows_vary,
+                ..Reading::default()
+            },
         }
     }
 }

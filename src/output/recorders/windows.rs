@@ -63,7 +63,8 @@ impl Windows {
     /// The number of a sample within its window, from 1, as a formula of the step.
     pub fn count_formula(&self) -> Expr {
         let rest = |value: Expr| Expr::call("%", [value, (self.frequency as f64).into()]);
-        Expr::Number(self.repeats()) - rest(Expr::Number(self.frequency as f64) - rest(Expr::name("step"))) / self.every as f64
+        Expr::Number(self.repeats())
+            - rest(Expr::Number(self.frequency as f64) - rest(Expr::name("step"))) / self.every as f64
     }
 
     pub fn has(&self, step: i64) -> bool {

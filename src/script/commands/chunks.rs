@@ -33,7 +33,13 @@ fn shells(args: &mut Args<'_>, axes: BVec3) -> Result<Shells> {
     }
     let radii = [args.non_negative("the inner radius")?, args.positive("the outer radius")?];
     ensure!(radii[0] < radii[1], "the inner radius must be under the outer one");
-    Ok(Shells { centre, axes, radii, count: args.integer("the number of shells", 1..=10_000_000)?, wraps: false })
+    Ok(Shells {
+        centre,
+        axes,
+        radii,
+        count: args.integer("the number of shells", 1..=10_000_000)?,
+        wraps: false,
+    })
 }
 
 /// The style and its words. A compute, a fix or a variable is returned, to be looked up later.
@@ -41,7 +47,10 @@ fn division(args: &mut Args<'_>, chunks: &mut Chunks) -> Result<Option<Word>> {
     if let Some(word) = args.peek().map(|word| Word::parse(word, |_| None)).transpose()?.flatten() {
         return Ok(args.optional().map(|_| word));
     }
-    match args.one_of("style of chunks", &["type", "molecule", "bin/1d", "bin/2d", "bin/3d", "bin/sphere", "bin/cylinder"])? {
+    match args.one_of(
+        "style of chunks",
+        &["type", "molecule", "bin/1d", "bin/2d", "bin/3d", "bin/sphere", "bin/cylinder"],
+    )? {
         "type" => {}
         "molecule" => chunks.value = Some(Expr::name("mol")),
         "bin/sphere" => chunks.shells = Some(shells(args, BVec3::TRUE)?),
@@ -52,7 +61,10 @@ fn division(args: &mut Args<'_>, chunks: &mut Chunks) -> Result<Option<Word>> {
         style => {
             for _ in 0..style.as_bytes()[4] - b'0' {
                 let new = layers(args)?;
-                ensure!(chunks.layers.iter().all(|earlier| earlier.axis != new.axis), "each axis can be divided only once");
+                ensure!(
+                    chunks.layers.iter().all(|earlier| earlier.axis != new.axis),
+                    "each axis can be divided only once"
+                );
                 chunks.layers.push(new);
             }
         }
@@ -61,20 +73,32 @@ fn division(args: &mut Args<'_>, chunks: &mut Chunks) -> Result<Option<Word>> {
 }
 
 /// Takes lengths into the box's units.
-fn scale(chunks: &mut Chunks, scale: DVec3) {
+///
+/// As in LAMMPS, the bounds along the nth axis get the scale of the nth layers, and so none if there are fewer. Says whether
+/// that has left a bound with another scale than its axis's.
+fn scale(chunks: &mut Chunks, scale: DVec3) -> bool {
+    let (scales, mut is_odd): (Vec<_>, _) =
+        (chunks.layers.iter().map(|layers| scale[layers.axis]).collect(), false);
     for Layers { axis, origin, thickness, bounds } in &mut chunks.layers {
         let place = if let Origin::At(place) = origin { Some(place) } else { None };
-        bounds.iter_mut().flatten().chain(place).chain([thickness]).for_each(|length| *length *= scale[*axis]);
+        place.into_iter().chain([thickness]).for_each(|length| *length *= scale[*axis]);
+        let of_bounds = scales.get(*axis).copied().unwrap_or(1.0);
+        for bound in bounds.iter_mut().flatten() {
+            (*bound, is_odd) = (*bound * of_bounds, of_bounds != scale[*axis] || is_odd);
+        }
     }
     if let Some(Shells { centre, axes, radii, .. }) = &mut chunks.shells {
         (*centre, *radii) = (*centre * scale, radii.map(|radius| radius * scale[usize::from(!axes.x)]));
     }
+    is_odd
 }
 
 pub(super) fn chunks(args: &mut Args<'_>) -> Result<MakeCompute> {
     let (mut chunks, mut units) = (Chunks::default(), "lattice");
     let word = division(args, &mut chunks)?;
-    while let Some(keyword) = args.keyword(&["units", "region", "bound", "discard", "nchunk", "ids", "compress", "limit", "pbc"])? {
+    while let Some(keyword) =
+        args.keyword(&["units", "region", "bound", "discard", "nchunk", "ids", "compress", "limit", "pbc"])?
+    {
         match keyword {
             "units" => units = args.one_of("value of `units`", &["lattice", "box", "reduced"])?,
             "region" => chunks.region = Some(args.text("a region")?),
@@ -85,12 +109,22 @@ pub(super) fn chunks(args: &mut Args<'_>) -> Result<MakeCompute> {
                 let bounded = chunks.layers.iter_mut().find(|layers| layers.axis == axis);
                 bounded.ok_or_else(|| error!("`bound` needs an axis that is divided"))?.bounds = bounds;
             }
-            "discard" => chunks.discard = args.choice("value of `discard`", &[("yes", Some(true)), ("no", Some(false)), ("mixed", None)])?,
-            "nchunk" | "ids" => chunks.once[usize::from(keyword == "ids")] = args.choice(&format!("value of `{keyword}`"), &[("once", true), ("every", false)])?,
+            "discard" => {
+                chunks.discard = args.choice(
+                    "value of `discard`",
+                    &[("yes", Some(true)), ("no", Some(false)), ("mixed", None)],
+                )?
+            }
+            "nchunk" | "ids" => {
+                chunks.once[usize::from(keyword == "ids")] =
+                    args.choice(&format!("value of `{keyword}`"), &[("once", true), ("every", false)])?
+            }
             "compress" => chunks.compresses = args.flag(keyword)?,
             "limit" => {
                 let most = args.integer("the most chunks", 0..=10_000_000)?;
-                let is_exact = (most > 0).then(|| args.choice("kind of limit", &[("max", false), ("exact", true)])).transpose()?;
+                let is_exact = (most > 0)
+                    .then(|| args.choice("kind of limit", &[("max", false), ("exact", true)]))
+                    .transpose()?;
                 chunks.limit = is_exact.map(|is_exact| (most, is_exact));
             }
             _ => {
@@ -109,19 +143,33 @@ pub(super) fn chunks(args: &mut Args<'_>) -> Result<MakeCompute> {
         let system = session.model.system()?;
         (chunks.group, chunks.reduced) = (group, units == "reduced");
         if let Some(Shells { centre, axes, radii, wraps, .. }) = &mut chunks.shells {
-            ensure!(!system.cell.triclinic || (axes.all() && !*wraps), "in a triclinic box, shells must be spheres without `pbc`");
+            ensure!(
+                !system.cell.triclinic || (axes.all() && !*wraps),
+                "in a triclinic box, shells must be spheres without `pbc`"
+            );
             if chunks.reduced {
-                (*centre, *radii) = (system.cell.point(*centre), radii.map(|radius| radius * system.cell.lengths()[usize::from(!axes.x)]));
+                (*centre, *radii) = (
+                    system.cell.point(*centre),
+                    radii.map(|radius| radius * system.cell.lengths()[usize::from(!axes.x)]),
+                );
             }
         }
-        scale(&mut chunks, session.model.scale(units == "lattice"));
+        if scale(&mut chunks, session.model.scale(units == "lattice")) {
+            session.log.warn(
+                "as in LAMMPS, this `bound` is not in the lattice spacings of its axis: use `units box`",
+            )?;
+        }
+        let system = session.model.system()?;
         chunks.region.iter().try_for_each(|id| session.check_region(id))?;
         chunks.grid(system.types(), &system.cell)?;
         // These can be kept at once, which lets a checkpoint's take their place.
         if chunks.once.contains(&true) && chunks.value.is_none() {
             let mut sample = Sample::empty(system, 0);
             sample.complete(system, Needs::ATOMS);
-            let assignment = freeze(&mut chunks, &Scope::new(&session.names, &*session.files).at(system, &sample, Default::default()))?;
+            let assignment = freeze(
+                &mut chunks,
+                &Scope::new(&session.names, &*session.files).at(system, &sample, Default::default()),
+            )?;
             let columns = &mut session.model.driver()?.for_columns().columns;
             chunks.assigned = assignment.map(|values| columns.add_values(values));
         }
@@ -133,7 +181,9 @@ pub(super) fn chunks(args: &mut Args<'_>) -> Result<MakeCompute> {
 fn freeze(chunks: &mut Chunks, scope: &Scope<'_>) -> Result<Option<Vec<DVec3>>> {
     (chunks.frozen, chunks.assigned) = (None, None);
     let layout = chunks.layout(scope)?;
-    let assignment = chunks.once[1].then(|| chunks.assign(&layout, scope, &scope.system()?.indices(Group::ALL))).transpose()?;
+    let assignment = chunks.once[1]
+        .then(|| chunks.assign(&layout, scope, &scope.system()?.indices(Group::ALL)))
+        .transpose()?;
     chunks.frozen = Some(layout);
     Ok(assignment.map(|chunks| chunks.into_iter().map(|chunk| chunk * DVec3::X).collect()))
 }
@@ -150,14 +200,21 @@ async fn freeze_compute(session: &mut Session, reference: &Expr, id: &str, mut c
 
 /// As in LAMMPS, `once` means at the start of the first run or minimisation that follows the definition, and `msd/chunk` measures from there.
 pub(super) async fn begin_new_computes(session: &mut Session) -> Result<()> {
-    let new = session.model.new_computes.iter().filter_map(|id| Some((id.clone(), session.names.computes.get(id)?.clone())));
+    let new = session
+        .model
+        .new_computes
+        .iter()
+        .filter_map(|id| Some((id.clone(), session.names.computes.get(id)?.clone())));
     let mut new: Vec<_> = new.collect();
     new.sort_by_key(|(_, compute)| compute.remembers());
     for (id, compute) in new {
-        let reference = Expr::Reference(Reference { source: Source::Compute, id: id.clone(), indices: Vec::new() });
+        let reference =
+            Expr::Reference(Reference { source: Source::Compute, id: id.clone(), indices: Vec::new() });
         let begun = match compute.as_chunks().filter(|chunks| chunks.once.contains(&true)) {
             Some(chunks) => freeze_compute(session, &reference, &id, chunks.clone()).await,
-            None if compute.remembers() => session.scope_for(&reference).await.and_then(|scope| compute.read(&scope).map(drop)),
+            None if compute.remembers() => {
+                session.scope_for(&reference).await.and_then(|scope| compute.read(&scope).map(drop))
+            }
             None => Ok(()),
         };
         begun.map_err(|error| error.prefixed(&format!("compute {id}: ")))?;
@@ -167,12 +224,19 @@ pub(super) async fn begin_new_computes(session: &mut Session) -> Result<()> {
 }
 
 /// `what` reads the words after the id of the `chunk/atom`.
-pub(super) fn of_chunks(args: &mut Args<'_>, what: fn(&mut Args<'_>) -> Result<OfChunks>) -> Result<MakeCompute> {
+pub(super) fn of_chunks(
+    args: &mut Args<'_>,
+    what: fn(&mut Args<'_>) -> Result<OfChunks>,
+) -> Result<MakeCompute> {
     let (id, what) = (args.text("a `chunk/atom`'s id")?, what(args)?);
     made(move |session, group| {
         let dimensions = session.names.chunks(&id)?.dimensions();
-        let is_missing = |property: &Property| matches!(*property, Property::Coordinate(axis) if axis >= dimensions);
-        ensure!(!matches!(&what, OfChunks::Properties(all) if all.iter().any(is_missing)), "the chunks of compute {id} have {dimensions} coordinates");
+        let is_missing =
+            |property: &Property| matches!(*property, Property::Coordinate(axis) if axis >= dimensions);
+        ensure!(
+            !matches!(&what, OfChunks::Properties(all) if all.iter().any(is_missing)),
+            "the chunks of compute {id} have {dimensions} coordinates"
+        );
         Ok(OnHost::of_chunks(group, id, what))
     })
 }
@@ -183,7 +247,13 @@ pub(super) fn gyration_of_chunks(args: &mut Args<'_>) -> Result<OfChunks> {
 
 pub(super) fn properties_of_chunks(args: &mut Args<'_>) -> Result<OfChunks> {
     use Property::{Coordinate, Count, Id};
-    let known = [("count", Count), ("id", Id), ("coord1", Coordinate(0)), ("coord2", Coordinate(1)), ("coord3", Coordinate(2))];
+    let known = [
+        ("count", Count),
+        ("id", Id),
+        ("coord1", Coordinate(0)),
+        ("coord2", Coordinate(1)),
+        ("coord3", Coordinate(2)),
+    ];
     let words = args.several("a property of chunks", |_| true)?;
     args.each(words, |word| crate::text::choose(word, "property of chunks", &known)).map(OfChunks::Properties)
 }

@@ -80,7 +80,9 @@ impl Word {
             let lengths = match (ranges.len(), wanted) {
                 (2, _) => shape.array,
                 (_, Wanted::Vectors) => [shape.array[1], 0],
-                (_, Wanted::Values) => [shape.per_atom.filter(|&columns| columns > 0).unwrap_or(shape.vector), 0],
+                (_, Wanted::Values) => {
+                    [shape.per_atom.filter(|&columns| columns > 0).unwrap_or(shape.vector), 0]
+                }
             };
             let mut named = vec![(name.clone(), reference.clone())];
             for (range, length) in ranges.iter().zip(lengths) {
@@ -106,9 +108,13 @@ impl Word {
 pub(super) fn formulas(columns: &[Column], session: &Session, per_atom: bool) -> Result<Vec<Expr>> {
     let check = |Column { title, value, .. }: &Column| {
         // A variable may be defined after what uses it.
-        let is_either = |reference| shape(reference, session).is_ok_and(|shape| shape.scalar || shape.vector > 0);
+        let is_either =
+            |reference| shape(reference, session).is_ok_and(|shape| shape.scalar || shape.vector > 0);
         let may_be_global = matches!(value, Expr::Reference(reference) if is_either(reference));
-        if !title.starts_with("v_") && (per_atom || !may_be_global) && session.names.survey(value)?.per_atom != per_atom {
+        if !title.starts_with("v_")
+            && (per_atom || !may_be_global)
+            && session.names.survey(value)?.per_atom != per_atom
+        {
             let has = if per_atom {
                 "has no value for each atom"
             } else {

@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use glam::{BVec3, UVec3};
 
-use super::columns::{Wanted, Word, formulas};
 use super::chunks::{chunks, gyration_of_chunks, of_chunks, properties_of_chunks};
+use super::columns::{Wanted, Word, formulas};
 use super::structure_computes as structure;
 use crate::error::{Result, ensure, error, unsupported};
 use crate::expr::{Expr, Reference, Source};
 use crate::measure::computes::{
-    Analysis, KineticEnergy, OfChunks, OnHost, PairEnergy, PerAtom, PotentialEnergy, Pressure, Reduction, StressTerms, Summed,
+    Analysis, KineticEnergy, OfChunks, OnHost, PairEnergy, PerAtom, PotentialEnergy, Pressure, Reduction,
+    StressTerms, Summed,
 };
-use crate::measure::{Attribute, Compute, Condition, Names, lookup}
-;
+use crate::measure::{Attribute, Compute, Condition, Names, lookup};
 use crate::output::Column;
 use crate::script::args::Args;
 use crate::script::{Action, Session, plain, with_atoms};
@@ -98,7 +98,9 @@ fn properties(args: &mut Args<'_>) -> Result<MakeCompute> {
     let words = args.several("a property of atoms", |_| true)?;
     let inputs = args.each(words, |word| match word {
         "proc" => Ok(0.0.into()),
-        _ => Column::attribute(word).map(|column| column.value).ok_or_else(|| unknown(word, "property of atoms", Attribute::names())),
+        _ => Column::attribute(word)
+            .map(|column| column.value)
+            .ok_or_else(|| unknown(word, "property of atoms", Attribute::names())),
     })?;
     made(move |session, group| session.names.needs(&inputs).map(|_| PerAtom::new(group, inputs)))
 }
@@ -110,10 +112,17 @@ fn between_groups(args: &mut Args<'_>) -> Result<MakeCompute> {
             "pair" => args.setting("value of `pair`", &["yes"], None)?,
             "kspace" => args.setting("value of `kspace`", &["no"], None)?,
             "boundary" => drop(args.flag(keyword)?),
-            _ => same_molecule = args.choice("value of `molecule`", &[("off", None), ("inter", Some(false)), ("intra", Some(true))])?,
+            _ => {
+                same_molecule = args.choice(
+                    "value of `molecule`",
+                    &[("off", None), ("inter", Some(false)), ("intra", Some(true))],
+                )?
+            }
         }
     }
-    made(move |session, group| OnHost::between_groups(&session.names, [group, session.model.group(&second)?], same_molecule))
+    made(move |session, group| {
+        OnHost::between_groups(&session.names, [group, session.model.group(&second)?], same_molecule)
+    })
 }
 
 fn temperature(axes: BVec3, bias: Bias) -> Result<MakeCompute> {
@@ -259,10 +268,16 @@ fn reduce(args: &mut Args<'_>, region: Option<String>) -> Result<MakeCompute> {
     while let Some(keyword) = args.keyword(&["inputs", "replace"])? {
         match keyword {
             "inputs" => args.setting("kind of input", &["peratom"], None)?,
-            _ => replaced.push([args.integer("an input's number", 1..=usize::MAX)? - 1, args.integer("an input's number", 1..=usize::MAX)? - 1]),
+            _ => replaced.push([
+                args.integer("an input's number", 1..=usize::MAX)? - 1,
+                args.integer("an input's number", 1..=usize::MAX)? - 1,
+            ]),
         }
     }
-    ensure!(replaced.is_empty() || matches!(how, Reduction::Least | Reduction::Most), "`replace` needs `min` or `max`");
+    ensure!(
+        replaced.is_empty() || matches!(how, Reduction::Least | Reduction::Most),
+        "`replace` needs `min` or `max`"
+    );
     Ok(Box::new(move |session, group| {
         let inputs = formulas(&Word::columns(&words, session, Wanted::Values)?, session, true)?;
         region.iter().try_for_each(|id| session.check_region(id))?;
@@ -273,10 +288,23 @@ fn reduce(args: &mut Args<'_>, region: Option<String>) -> Result<MakeCompute> {
         }
         let mut leaders: Vec<_> = (0..inputs.len()).collect();
         for [input, leader] in replaced {
-            ensure!(input.max(leader) < inputs.len() && input != leader, "`replace` needs two of the {} inputs", inputs.len());
+            ensure!(
+                input.max(leader) < inputs.len() && input != leader,
+                "`replace` needs two of the {} inputs",
+                inputs.len()
+            );
             leaders[input] = leader;
         }
-        Ok((Arc::new(OnHost::extremes(group, chosen, if how == Reduction::Most { 1.0 } else { -1.0 }, inputs, leaders)), None))
+        Ok((
+            Arc::new(OnHost::extremes(
+                group,
+                chosen,
+                if how == Reduction::Most { 1.0 } else { -1.0 },
+                inputs,
+                leaders,
+            )),
+            None,
+        ))
     }))
 }
 
@@ -285,13 +313,19 @@ fn mean_square_displacement(args: &mut Args<'_>) -> Result<MakeCompute> {
     while let Some(keyword) = args.keyword(&["com", "average"])? {
         flags[usize::from(keyword != "com")] = args.flag(keyword)?;
     }
-    made(move |session, group| Summed::mean_square_displacement(&session.names, group, session.model.driver()?.for_columns(), flags))
+    made(move |session, group| {
+        Summed::mean_square_displacement(&session.names, group, session.model.driver()?.for_columns(), flags)
+    })
 }
 
 fn non_gaussian(args: &mut Args<'_>) -> Result<MakeCompute> {
     match args.keyword(&["com"])?.map(|keyword| args.flag(keyword)).transpose()? {
-        Some(true) => made(|session, group| Ok(OnHost::non_gaussian_without_drift(group, session.model.driver()?.for_columns()))),
-        _ => made(|session, group| Ok(Summed::non_gaussian(&session.names, group, session.model.driver()?.for_columns()))),
+        Some(true) => made(|session, group| {
+            Ok(OnHost::non_gaussian_without_drift(group, session.model.driver()?.for_columns()))
+        }),
+        _ => made(|session, group| {
+            Ok(Summed::non_gaussian(&session.names, group, session.model.driver()?.for_columns()))
+        }),
     }
 }
 

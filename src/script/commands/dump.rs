@@ -43,7 +43,8 @@ const SWITCHES: &[(&str, &[Style])] = &[
     ("flush", &[]),
     ("pbc", &[]),
 ];
-const SETTINGS: [&str; 10] = ["sort", "format", "colname", "element", "every", "every/time", "delay", "pad", "region", "thresh"];
+const SETTINGS: [&str; 10] =
+    ["sort", "format", "colname", "element", "every", "every/time", "delay", "pad", "region", "thresh"];
 
 /// The style and what goes with it, up to a `modify` if there is one.
 struct Contents {
@@ -71,16 +72,26 @@ impl Contents {
             args.note(unsupported!("zstd dumps, and `%` in a dump's name, are not supported").about(&path))?;
         }
         Dump::check_path(style, &path).or_else(|fault| args.note(fault))?;
-        let words =
-            if matches!(style, Style::Custom | Style::Cfg) { args.several("a column", |word| word != "modify")? } else { &[] };
-        let has_cfg_columns = matches!(words, ["mass", "type", "xs", "ys", "zs", ..] | ["mass", "type", "xsu", "ysu", "zsu", ..]);
-        ensure!(style != Style::Cfg || has_cfg_columns, "a cfg dump's columns start with `mass type xs ys zs`, or `mass type xsu ysu zsu`");
+        let words = if matches!(style, Style::Custom | Style::Cfg) {
+            args.several("a column", |word| word != "modify")?
+        } else {
+            &[]
+        };
+        let has_cfg_columns = matches!(
+            words,
+            ["mass", "type", "xs", "ys", "zs", ..] | ["mass", "type", "xsu", "ysu", "zsu", ..]
+        );
+        ensure!(
+            style != Style::Cfg || has_cfg_columns,
+            "a cfg dump's columns start with `mass type xs ys zs`, or `mass type xsu ysu zsu`"
+        );
         Ok(Self { style, timetable, path, columns: args.each(words, column)? })
     }
 
     fn make(self, session: &Session, group: &str) -> Result<Dump> {
         let columns = Word::columns(&self.columns, session, Wanted::Values)?;
-        let mut dump = Dump::new(self.style, session.model.group(group)?, self.timetable, &self.path, columns);
+        let mut dump =
+            Dump::new(self.style, session.model.group(group)?, self.timetable, &self.path, columns);
         dump.start(&session.names, false).map(|_| dump)
     }
 }
@@ -109,9 +120,13 @@ fn changes(args: &mut Args<'_>) -> Result<Vec<Change>> {
                 !keywords.contains(&word) && !is_lammps_keyword(word)
             })?),
             "every" => args.timetable(1).map(|steps| setting(|dump| dump.timetable = steps))?,
-            "every/time" => args.positive("the time").map(|time| setting(move |dump| dump.timetable = Timetable::in_time(time)))?,
+            "every/time" => args
+                .positive("the time")
+                .map(|time| setting(move |dump| dump.timetable = Timetable::in_time(time)))?,
             "colname" => match title_change(args)? {
-                Some([name, title]) => Box::new(move |dump: &mut Dump, _: &mut System| dump.titles.change(&name, title, &dump.columns())),
+                Some([name, title]) => Box::new(move |dump: &mut Dump, _: &mut System| {
+                    dump.titles.change(&name, title, &dump.columns())
+                }),
                 None => setting(|dump| dump.titles = Default::default()),
             },
             "delay" => {
@@ -205,7 +220,8 @@ fn threshold(args: &mut Args<'_>) -> Result<Change> {
     if args.take("LAST") {
         return Ok(Box::new(move |dump, system| {
             let column = system.add_column(Content::Written);
-            dump.conditions.push(Expr::call(comparison, [1, 0].map(|axis| OfAtom::Stored(column, axis).into())));
+            dump.conditions
+                .push(Expr::call(comparison, [1, 0].map(|axis| OfAtom::Stored(column, axis).into())));
             dump.remembered.push((value, column));
             Ok(())
         }));
@@ -249,7 +265,10 @@ pub(super) fn dump_modify(args: &mut Args<'_>) -> Result<Action> {
         let (dump, system) = (&mut outputs.dumps[place].1, driver.as_mut().ok_or_else(no_box)?.for_columns());
         let (known, outcome) = (dump.remembered.len(), apply(changes, dump, system));
         if remembers || known != dump.remembered.len() {
-            system.columns.assign_all(&dump.remembered.iter().map(|&(_, column)| column).collect::<Vec<_>>(), &as_owner(&id));
+            system.columns.assign_all(
+                &dump.remembered.iter().map(|&(_, column)| column).collect::<Vec<_>>(),
+                &as_owner(&id),
+            );
         }
         outcome
     })
@@ -261,7 +280,7 @@ pub(super) fn undump(args: &mut Args<'_>) -> Result<Action> {
         let place = place_of(&session.model, &id)?;
         session.model.outputs.dumps.remove(place);
         session.names.surroundings.dumps.remove(&id);
-session.model.driver()?.for_columns().columns.remove_owner(&as_owner(&id));
+        session.model.driver()?.for_columns().columns.remove_owner(&as_owner(&id));
         Ok(())
     })
 }

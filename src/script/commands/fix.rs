@@ -55,7 +55,9 @@ impl Session {
         };
         names.of_fixes = fixes().filter(|entry| entry.fix.shows_column()).filter_map(shown).collect();
         let recorders = self.model.outputs.recorders.iter();
-        names.of_fixes.extend(recorders.filter_map(|entry| Some((entry.id.clone(), entry.recorder.per_atom()?))));
+        names
+            .of_fixes
+            .extend(recorders.filter_map(|entry| Some((entry.id.clone(), entry.recorder.per_atom()?))));
         Ok(())
     }
 

@@ -138,7 +138,7 @@ impl FixStyle {
             virial: None,
             has_own_computes: false,
             takes_dynamic_groups: true,
-adds_columns: false,
+            adds_columns: false,
             takes_atom_variables: false,
             lacks_vector: false,
         }

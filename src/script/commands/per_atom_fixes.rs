@@ -21,7 +21,12 @@ pub(super) fn as_owner(id: &str) -> Owner {
 }
 
 /// Gives a fix its columns, and says whether they have come from a checkpoint.
-fn add_columns(session: &mut Session, id: &str, count: usize, content: Content) -> Result<(Vec<ColumnId>, bool)> {
+fn add_columns(
+    session: &mut Session,
+    id: &str,
+    count: usize,
+    content: Content,
+) -> Result<(Vec<ColumnId>, bool)> {
     let system = session.model.driver()?.for_columns();
     let columns: Vec<_> = (0..count).map(|_| system.add_column(content)).collect();
     let is_resumed = system.columns.assign_all(&columns, &as_owner(id));
@@ -35,7 +40,8 @@ fn inputs(words: &[Word], session: &Session) -> Result<Vec<Expr>> {
 }
 
 pub(super) fn average(args: &mut Args<'_>) -> Result<MakeRecorder> {
-    let (windows, words) = (windows(args)?, Word::parse_several(args, "a value of each atom", Column::attribute)?);
+    let (windows, words) =
+        (windows(args)?, Word::parse_several(args, "a value of each atom", Column::attribute)?);
     Ok(Box::new(move |session, id, group| {
         let (group, inputs) = (session.model.group(group)?, inputs(&words, session)?);
         let (columns, _) = add_columns(session, id, 2 * inputs.len().div_ceil(3), Content::Written)?;
@@ -44,26 +50,48 @@ pub(super) fn average(args: &mut Args<'_>) -> Result<MakeRecorder> {
 }
 
 pub(super) fn store(args: &mut Args<'_>) -> Result<MakeRecorder> {
-    let (every, words) = (args.integer("the interval", 0..=i64::MAX)?, Word::parse_several(args, "a value of each atom", Column::attribute)?);
+    let (every, words) = (
+        args.integer("the interval", 0..=i64::MAX)?,
+        Word::parse_several(args, "a value of each atom", Column::attribute)?,
+    );
     let from_centre = args.keyword(&["com"])?.map_or(Ok(false), |keyword| args.flag(keyword))?;
     Ok(Box::new(move |session, id, name| {
         let (group, mut inputs) = (session.model.group(name)?, inputs(&words, session)?);
-        for (input, axis) in inputs.iter_mut().filter(|_| from_centre).flat_map(|input| unwrapped_axis(input).map(|axis| (input, axis))) {
+        for (input, axis) in inputs
+            .iter_mut()
+            .filter(|_| from_centre)
+            .flat_map(|input| unwrapped_axis(input).map(|axis| (input, axis)))
+        {
             *input = input.clone() - Expr::Query("xcm".into(), vec![name.to_owned(), axis.to_owned()]);
         }
         let system = session.model.system()?;
-        let (mut sample, atoms, has_late) = (Sample::empty(system, 0), system.indices(Group::ALL), inputs.iter().any(is_taken_late));
+        let (mut sample, atoms, has_late) =
+            (Sample::empty(system, 0), system.indices(Group::ALL), inputs.iter().any(is_taken_late));
         sample.complete(system, Needs::ATOMS);
-        let (scope, mut vectors) = (Scope::new(&session.names, &*session.files).at(system, &sample, Default::default()), vec![vec![DVec3::ZERO; atoms.len()]; inputs.len().div_ceil(3)]);
+        let (scope, mut vectors) = (
+            Scope::new(&session.names, &*session.files).at(system, &sample, Default::default()),
+            vec![vec![DVec3::ZERO; atoms.len()]; inputs.len().div_ceil(3)],
+        );
         for (place, input) in inputs.iter().enumerate().filter(|(_, input)| !is_taken_late(input)) {
             let values = scope.for_atoms(&input.clone().within(group), &atoms)?;
             vectors[place / 3].iter_mut().zip(values).for_each(|(vector, value)| vector[place % 3] = value);
         }
-        let (columns, is_resumed) = add_columns(session, id, vectors.len(), if every > 0 || has_late { Content::Written } else { Content::Kept })?;
+        let (columns, is_resumed) = add_columns(
+            session,
+            id,
+            vectors.len(),
+            if every > 0 || has_late { Content::Written } else { Content::Kept },
+        )?;
         for (&column, values) in columns.iter().zip(vectors).filter(|_| !is_resumed) {
             session.model.driver()?.for_columns().columns.set(column, values);
         }
-        Ok(Box::new(Keeper { group, inputs, columns, rule: Rule::Store { every, is_pending: has_late && !is_resumed, first: None }, update: None }))
+        Ok(Box::new(Keeper {
+            group,
+            inputs,
+            columns,
+            rule: Rule::Store { every, is_pending: has_late && !is_resumed, first: None },
+            update: None,
+        }))
     }))
 }
 
@@ -72,10 +100,14 @@ fn unwrapped_axis(input: &Expr) -> Option<&'static str> {
 }
 
 pub(super) fn properties(args: &mut Args<'_>) -> Result<MakeRecorder> {
-    let words = args.several("a name such as i_grain or d_weight", |word| !["ghost", "writedata"].contains(&word))?;
+    let words =
+        args.several("a name such as i_grain or d_weight", |word| !["ghost", "writedata"].contains(&word))?;
     let names = args.each(words, |word| match is_property(word) {
         true => Ok(word.to_owned()),
-        false => Err(unsupported!("`{word}` is not supported in `property/atom`, which takes names such as i_grain and d_weight").about(word)),
+        false => Err(unsupported!(
+            "`{word}` is not supported in `property/atom`, which takes names such as i_grain and d_weight"
+        )
+        .about(word)),
     })?;
     ensure!(names.len() <= MOST_VALUES, "a fix keeps at most {MOST_VALUES} values for each atom");
     while let Some(keyword) = args.keyword(&["ghost", "writedata"])? {
@@ -83,12 +115,22 @@ pub(super) fn properties(args: &mut Args<'_>) -> Result<MakeRecorder> {
     }
     Ok(Box::new(move |session, id, _| {
         for (rank, name) in names.iter().enumerate() {
-            let is_taken = session.names.properties.get(name).is_some_and(|(owner, _)| owner != id) || names[..rank].contains(name);
+            let is_taken = session.names.properties.get(name).is_some_and(|(owner, _)| owner != id)
+                || names[..rank].contains(name);
             ensure!(!is_taken, "there is a property `{name}` already");
         }
         let (columns, _) = add_columns(session, id, names.len(), Content::Kept)?;
         session.names.properties.retain(|_, (owner, _)| owner != id);
-        session.names.properties.extend(names.into_iter().zip(columns.iter().map(|&column| (id.to_owned(), column))));
-        Ok(Box::new(Keeper { group: Group::ALL, inputs: Vec::new(), columns, rule: Rule::Store { every: 0, is_pending: false, first: None }, update: None }))
+        session
+            .names
+            .properties
+            .extend(names.into_iter().zip(columns.iter().map(|&column| (id.to_owned(), column))));
+        Ok(Box::new(Keeper {
+            group: Group::ALL,
+            inputs: Vec::new(),
+            columns,
+            rule: Rule::Store { every: 0, is_pending: false, first: None },
+            update: None,
+        }))
     }))
 }

@@ -5,8 +5,8 @@ use crate::error::{Result, ensure, error};
 use crate::expr::Expr;
 use crate::output::Column;
 use crate::output::recorders::{
-    Beyond, Correlation, Ending, Halt, Histogram, HistogramSettings, Series, LedgerSettings, Memory, Norm, Pairing, Piece, Print, Profile, ProfileSettings,
-    Profiled, Recorder, TimeAverage, Windows,
+    Beyond, Correlation, Ending, Halt, Histogram, HistogramSettings, LedgerSettings, Memory, Norm, Pairing,
+    Piece, Print, Profile, ProfileSettings, Profiled, Recorder, Series, TimeAverage, Windows,
 };
 use crate::script::Session;
 use crate::script::args::Args;
@@ -136,7 +136,8 @@ pub(super) fn time_average(args: &mut Args<'_>) -> Result<MakeRecorder> {
         heading.push(format!("# {}{}", if rows.is_some() { "Row" } else { "TimeStep" }, titles(&columns)));
         let varies = |input: &Expr| matches!(input, Expr::Reference(reference) if shape(reference, session).is_ok_and(|shape| shape.varies));
         let rows_vary = rows.is_some() && inputs.iter().any(varies);
-        let mut average = TimeAverage::new(common.open(session, windows, &heading)?, inputs, rows, unaveraged);
+        let mut average =
+            TimeAverage::new(common.open(session, windows, &heading)?, inputs, rows, unaveraged);
         average.rows_vary = rows_vary;
         Ok(Box::new(average))
     }))
@@ -228,7 +229,11 @@ pub(super) fn profile(args: &mut Args<'_>) -> Result<MakeRecorder> {
         let heading = [
             format!("# Chunk-averaged data for fix {id} and group {group}"),
             "# Timestep Number-of-chunks Total-count".to_owned(),
-            format!("# Chunk{}{coordinates} Ncount{}", if chunks.compresses { " OrigID" } else { "" }, titles(&columns)),
+            format!(
+                "# Chunk{}{coordinates} Ncount{}",
+                if chunks.compresses { " OrigID" } else { "" },
+                titles(&columns)
+            ),
         ];
         let settings = ProfileSettings {
             group: session.model.group(group)?,
@@ -247,7 +252,8 @@ pub(super) fn profile(args: &mut Args<'_>) -> Result<MakeRecorder> {
 }
 
 pub(super) fn histogram(args: &mut Args<'_>, is_weighted: bool) -> Result<MakeRecorder> {
-    let (windows, bounds) = (windows(args)?, [args.number("the lower bound")?, args.number("the upper bound")?]);
+    let (windows, bounds) =
+        (windows(args)?, [args.number("the lower bound")?, args.number("the upper bound")?]);
     let bins = args.integer("the number of bins", 1..=1_000_000)?;
     ensure!(bounds[0] < bounds[1], "the lower bound must be under the upper one");
     let words = Word::parse_several(args, "a value, such as vx or c_ID", Column::attribute)?;
@@ -255,33 +261,51 @@ pub(super) fn histogram(args: &mut Args<'_>, is_weighted: bool) -> Result<MakeRe
     let common = Common::parse(args, &["mode", "beyond", "kind"], |keyword, args| {
         match keyword {
             "mode" => takes_vectors = args.choice("mode", &[("scalar", false), ("vector", true)])?,
-            "beyond" => beyond = args.choice("value of `beyond`", &[("ignore", Beyond::Ignored), ("end", Beyond::End), ("extra", Beyond::Extra)])?,
+            "beyond" => {
+                beyond = args.choice(
+                    "value of `beyond`",
+                    &[("ignore", Beyond::Ignored), ("end", Beyond::End), ("extra", Beyond::Extra)],
+                )?
+            }
             _ => args.setting("kind of values", &["global", "peratom"], None)?,
         }
         Ok(())
     })?;
     Ok(Box::new(move |session, id, group| {
         let of_arrays = |word: &Word| matches!(word, Word::Several(_, reference, _) if shape(reference, session).is_ok_and(|shape| shape.per_atom.is_none()));
-        let wanted = if takes_vectors && words.iter().any(of_arrays) { Wanted::Vectors } else { Wanted::Values };
-        let values: Vec<_> = Word::columns(&words, session, wanted)?.into_iter().map(|column| column.value).collect();
+        let wanted =
+            if takes_vectors && words.iter().any(of_arrays) { Wanted::Vectors } else { Wanted::Values };
+        let values: Vec<_> =
+            Word::columns(&words, session, wanted)?.into_iter().map(|column| column.value).collect();
         let inputs = match (is_weighted, &values[..]) {
             (false, _) => values.into_iter().map(|value| [value, 1.0.into()]).collect(),
             (true, [value, weight]) => vec![[value.clone(), weight.clone()]],
-            (true, _) => return Err(error!("`ave/histo/weight` takes two values: what is counted, and its weight")),
+            (true, _) => {
+                return Err(error!("`ave/histo/weight` takes two values: what is counted, and its weight"));
+            }
         };
         let heading = [
             format!("# Histogrammed data for fix {id}"),
             "# TimeStep Number-of-bins Total-counts Missing-counts Min-value Max-value".to_owned(),
             "# Bin Coord Count Count/Total".to_owned(),
         ];
-        let settings = HistogramSettings { group: session.model.group(group)?, bounds, bins, beyond, inputs, takes_vectors };
+        let settings = HistogramSettings {
+            group: session.model.group(group)?,
+            bounds,
+            bins,
+            beyond,
+            inputs,
+            takes_vectors,
+        };
         Ok(Box::new(Histogram::new(common.open(session, windows, &heading)?, settings)))
     }))
 }
 
 pub(super) fn series(args: &mut Args<'_>) -> Result<MakeRecorder> {
     let (every, words) = (args.integer("the interval", 1..=i64::MAX)?, references(args)?);
-    let most = args.keyword(&["nmax"])?.map_or(Ok(usize::MAX), |_| args.integer("the most values", 1..=usize::MAX))?;
+    let most = args
+        .keyword(&["nmax"])?
+        .map_or(Ok(usize::MAX), |_| args.integer("the most values", 1..=usize::MAX))?;
     Ok(Box::new(move |session, id, _| {
         let inputs = formulas(&Word::columns(&words, session, Wanted::Values)?, session, false)?;
         Ok(Box::new(Series { id: id.to_owned(), every, inputs, most, taken: 0, latest: None }))

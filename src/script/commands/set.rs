@@ -53,7 +53,10 @@ impl Setting {
                 atoms = SplitMix::new(seed.into(), 0).subset(atoms, count);
             }
         }
-        let (values, done) = (session.for_atoms(&value, &atoms).await?, format!("  {} settings made for {keyword}", atoms.len()));
+        let (values, done) = (
+            session.for_atoms(&value, &atoms).await?,
+            format!("  {} settings made for {keyword}", atoms.len()),
+        );
         let system = session.model.edit()?;
         if let Property::Custom = property {
             let &(_, column) = lookup(&session.names.properties, "property of atoms", &keyword)?;
@@ -99,8 +102,12 @@ pub(super) fn set(args: &mut Args<'_>) -> Result<Action> {
     ensure!(args.peek().is_some(), "`set` needs a keyword here");
     loop {
         let custom = args.peek().filter(|word| is_property(word)).and_then(|_| args.optional());
-        let Some(keyword) = custom.map_or_else(|| args.keyword(&KEYWORDS), |name| Ok(Some(name)))? else { break };
-        let mut add = |property, value, among| settings.push(Setting { keyword: keyword.to_owned(), property, value, among });
+        let Some(keyword) = custom.map_or_else(|| args.keyword(&KEYWORDS), |name| Ok(Some(name)))? else {
+            break;
+        };
+        let mut add = |property, value, among| {
+            settings.push(Setting { keyword: keyword.to_owned(), property, value, among })
+        };
         match (keyword, KEYWORDS.iter().position(|&known| known == keyword).unwrap_or_default()) {
             _ if custom.is_some() => add(Property::Custom, args.value(keyword)?, Among::All),
             (_, axis @ 0..3) => add(Property::Position(axis), args.value(keyword)?, Among::All),

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use super::compute::{MakeCompute, made};
 use crate::error::{Result, ensure};
-use crate::measure::computes::{Analysis, AngleDistribution, Entropy, Kinds, Ordinate, OrientationalOrder, RadialDistribution, Triple, Voronoi};
+use crate::measure::computes::{
+    Analysis, AngleDistribution, Entropy, Kinds, Ordinate, OrientationalOrder, RadialDistribution, Triple,
+    Voronoi,
+};
 use crate::script::Session;
 use crate::script::args::Args;
 use crate::system::{Group, MAX_TYPES};
@@ -14,7 +17,7 @@ const ANY_TYPE: Kinds = 1..=usize::MAX;
 /// The ranges of atom types that come next.
 fn kinds(args: &mut Args<'_>) -> Result<Vec<Kinds>> {
     let mut ranges = Vec::new();
-    while args.peek().is_some_and(|word| word.starts_with(|c: char| c == '*' || c.is_ascii_digit())) {
+    while args.peek().is_some_and(|word| word != "cutoff") {
         ranges.push(args.kinds()?);
     }
     ensure!(ranges.len() <= MAX_TYPES, "a compute takes at most {MAX_TYPES} atom types, or ranges of them");
@@ -97,20 +100,34 @@ pub(super) fn ackland(args: &mut Args<'_>) -> Result<MakeCompute> {
 }
 
 pub(super) fn structure(args: &mut Args<'_>) -> Result<MakeCompute> {
-    let by_intervals = args.keyword(&["method"])?.map_or(Ok(false), |_| args.choice("method", &[("adaptive", false), ("interval", true)]))?;
+    let by_intervals = args
+        .keyword(&["method"])?
+        .map_or(Ok(false), |_| args.choice("method", &[("adaptive", false), ("interval", true)]))?;
     made(move |session, group| Ok(Analysis::structure(&session.names, group, by_intervals)))
 }
 
 pub(super) fn entropy(args: &mut Args<'_>) -> Result<MakeCompute> {
-    let mut entropy = Entropy { width: args.positive("the width")?, cutoff: args.positive("the cutoff")?, average: None, is_local: false };
+    let mut entropy = Entropy {
+        width: args.positive("the width")?,
+        cutoff: args.positive("the cutoff")?,
+        average: None,
+        is_local: false,
+    };
     while let Some(keyword) = args.keyword(&["avg", "local"])? {
         let is_on = args.flag(keyword)?;
         match keyword {
-            "avg" => entropy.average = Some(args.non_negative("the cutoff of the average")?).filter(|&cutoff| is_on && cutoff > 0.0),
+            "avg" => {
+                entropy.average = Some(args.non_negative("the cutoff of the average")?)
+                    .filter(|&cutoff| is_on && cutoff > 0.0)
+            }
             _ => entropy.is_local = is_on,
         }
     }
-    ensure!(entropy.samples() <= Entropy::MOST_SAMPLES, "the cutoff must be under {} times the width", Entropy::MOST_SAMPLES);
+    ensure!(
+        entropy.samples() <= Entropy::MOST_SAMPLES,
+        "the cutoff must be under {} times the width",
+        Entropy::MOST_SAMPLES
+    );
     made(move |session, group| Ok(Analysis::entropy(&session.names, group, entropy)))
 }
 
@@ -125,7 +142,14 @@ pub(super) fn voronoi(args: &mut Args<'_>) -> Result<MakeCompute> {
     }
     Ok(Box::new(move |session, group| {
         let counted = if only_group { group } else { Group::ALL };
-        Ok((if occupation { Arc::new(Analysis::occupation(&session.names, group, counted)) } else { Arc::new(Voronoi { group, counted, least_area }) }, None))
+        Ok((
+            if occupation {
+                Arc::new(Analysis::occupation(&session.names, group, counted))
+            } else {
+                Arc::new(Voronoi { group, counted, least_area })
+            },
+            None,
+        ))
     }))
 }
 
@@ -133,16 +157,23 @@ pub(super) fn angles(args: &mut Args<'_>) -> Result<MakeCompute> {
     let (bins, mut triples) = (args.integer("the number of bins", 1..=100_000)?, Vec::new());
     while args.peek().is_some_and(|word| word != "ordinate") {
         let (centres, kinds) = (args.kinds()?, [args.kinds()?, args.kinds()?]);
-        let mut shell = || Result::Ok([args.non_negative("an inner radius")?, args.positive("an outer radius")?]);
+        let mut shell =
+            || Result::Ok([args.non_negative("an inner radius")?, args.positive("an outer radius")?]);
         let [first, second] = [shell()?, shell()?];
         ensure!(first[0] < first[1] && second[0] < second[1], "an inner radius must be under its outer one");
         ensure!(triples.len() < MAX_TYPES, "`adf` takes at most {MAX_TYPES} triples");
         triples.push(Triple { centres, ends: [(kinds[0].clone(), first), (kinds[1].clone(), second)] });
     }
-    let ordinates = [("degree", Ordinate::Degrees), ("radian", Ordinate::Radians), ("cosine", Ordinate::Cosine)];
-    let ordinate = args.keyword(&["ordinate"])?.map_or(Ok(Ordinate::Degrees), |_| args.choice("ordinate", &ordinates))?;
+    let ordinates =
+        [("degree", Ordinate::Degrees), ("radian", Ordinate::Radians), ("cosine", Ordinate::Cosine)];
+    let ordinate = args
+        .keyword(&["ordinate"])?
+        .map_or(Ok(Ordinate::Degrees), |_| args.choice("ordinate", &ordinates))?;
     if triples.is_empty() {
-        triples.push(Triple { centres: ANY_TYPE, ends: [ANY_TYPE; 2].map(|kinds| (kinds, [0.0, f64::INFINITY])) });
+        triples.push(Triple {
+            centres: ANY_TYPE,
+            ends: [ANY_TYPE; 2].map(|kinds| (kinds, [0.0, f64::INFINITY])),
+        });
     }
     made(move |session, group| {
         for Triple { centres, ends: [(first, _), (second, _)] } in &triples {

@@ -20,7 +20,10 @@ pub(super) fn thermo(args: &mut Args<'_>) -> Result<Action> {
 
 pub(super) fn thermo_style(args: &mut Args<'_>) -> Result<Action> {
     let mut words = None;
-    let usual = args.choice("thermo style", &[LINES.map(|(name, line)| (name, Some(line))).as_slice(), &[("custom", None)]].concat())?;
+    let usual = args.choice(
+        "thermo style",
+        &[LINES.map(|(name, line)| (name, Some(line))).as_slice(), &[("custom", None)]].concat(),
+    )?;
     if usual.is_none() {
         let column = |word: &str| {
             Word::parse(word, Column::keyword)?
@@ -31,7 +34,12 @@ pub(super) fn thermo_style(args: &mut Args<'_>) -> Result<Action> {
     }
     plain(move |session| {
         let custom = words.map(|words| Word::columns(&words, session, Wanted::Values)).transpose()?;
-        session.model.outputs.thermo = ThermoStyle { custom, usual: usual.unwrap_or_default(), line: usual.unwrap_or_default(), ..ThermoStyle::default() };
+        session.model.outputs.thermo = ThermoStyle {
+            custom,
+            usual: usual.unwrap_or_default(),
+            line: usual.unwrap_or_default(),
+            ..ThermoStyle::default()
+        };
         session.names.reset_thermo();
         Ok(())
     })
@@ -54,7 +62,7 @@ pub(super) fn thermo_modify(args: &mut Args<'_>) -> Result<Action> {
                 )?)
             }
             "colname" => titles.push(title_change(args)?),
-_ => line = Some(args.choice("line style", &LINES)?),
+            _ => line = Some(args.choice("line style", &LINES)?),
         }
     }
     plain(move |session| {

@@ -1,8 +1,8 @@
 // The force of a wall's or an indenter's face, as in src/dynamics/fixes/wall.rs. Needs surface.wgsl.
 
-// The atom's image that is nearest to a point.
-fn image_nearest(point: vec3<f32>, is_periodic: vec3<bool>) -> vec3<f32> {
-    let periods = select(vec3(0.0), round(to_words(cartesian() - point) * 0x1p-32f), is_periodic);
+// The atom's image that is nearest to a point, along some axes.
+fn image_nearest(point: vec3<f32>, across: vec3<bool>, is_periodic: vec3<bool>) -> vec3<f32> {
+    let periods = select(vec3(0.0), round(to_words(select(vec3(0.0), cartesian() - point, across)) * 0x1p-32f), is_periodic);
     return cartesian() - to_length(periods * 0x1p32f);
 }
 
