@@ -20,7 +20,7 @@ const SAMPLING: Script = (include_str!("scripts/si-sampling.in"), 8);
 const DRIVING: Script = (include_str!("scripts/cu-driving.in"), 4);
 const ANALYSIS: Script = (include_str!("scripts/cu-analysis.in"), 4);
 
-/// A name, which the script gets as `case`; the script; and its `n`, the lattice cells along each edge.
+/// A name, whose last word the script gets as `case`; the script; and its `n`, the lattice cells along each edge.
 const CASES: &[(&str, Script, u32)] = &[
     ("si-crystal", CRYSTAL, 4),
     ("si-crystal", CRYSTAL, 16),
@@ -41,7 +41,7 @@ const CASES: &[(&str, Script, u32)] = &[
     ("ensemble-langevin", ENSEMBLES, 50),
     ("ensemble-npt", ENSEMBLES, 50),
     ("sampling-none", SAMPLING, 16),
-    ("sampling-green-kubo", SAMPLING, 16),
+    ("sampling-flux", SAMPLING, 16),
     ("sampling-profile", SAMPLING, 16),
     ("sampling-msd", SAMPLING, 16),
     ("sampling-dump", SAMPLING, 16),
@@ -105,7 +105,8 @@ fn main() -> Result<()> {
     println!("{:<20} {:>10} {:>10} {:>10} {:>7}", "M atom-steps/s", "atoms", "Moissan", "LAMMPS", "ratio");
     for (name, (script, per_cell), cells) in cases {
         let atoms = per_cell * cells.pow(3);
-        std::fs::write(folder.path().join("case.in"), format!("variable case index {name}\n{script}"))?;
+        let case = name.rsplit('-').next().unwrap_or(name);
+        std::fs::write(folder.path().join("case.in"), format!("variable case index {case}\n{script}"))?;
         let ours = rate(&[&options.moissan], folder.path(), cells)? * f64::from(atoms) / 1e6;
         print!("{name:<20} {atoms:>10} {ours:>10.2}");
         if let Some(lammps) = &options.lammps {

@@ -45,6 +45,7 @@ pub(super) struct Model {
     pub fix_order: Vec<String>,
     /// The ids of the computes that have seen no run, and have no state from a checkpoint.
     pub new_computes: BTreeSet<String>,
+    pub property_fixes: Vec<super::commands::PropertyFix>,
     /// What was set before there was a box, and is handed to the simulation with it.
     pub timestep: Option<f64>,
     pub first_step: i64,

@@ -43,7 +43,7 @@ fn slope(system: &System, value: impl Fn(&System) -> f64, change: impl Fn(&mut S
 fn agrees_with_lammps_on_an_alloy() {
     let mut reader = Reader::new("alloy.data", &include_bytes!("../../tests/data/alloy.data")[..]);
     let (system, _) =
-        data::read(&mut reader, Settings { units: Units::Metal, ..Settings::default() }).unwrap();
+        data::read(&mut reader, Settings { units: Units::Metal, ..Settings::default() }, &mut []).unwrap();
     let lines: Vec<_> = include_str!("../../tests/data/potentials.dump").lines().collect();
     assert_eq!(lines.len(), (9 + 32) * every_style().len());
     for ((name, potential), snapshot) in every_potential().into_iter().zip(lines.chunks(9 + 32)) {

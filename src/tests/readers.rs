@@ -16,7 +16,7 @@ const DATA: &str = include_str!("../../tests/data/alloy.data");
 
 fn read_data(text: impl Into<Vec<u8>>, style: AtomStyle) -> Result<System> {
     let mut reader = Reader::new("test.data", std::io::Cursor::new(text.into()));
-    data::read(&mut reader, Settings { units: Units::Metal, style, ..Settings::default() }).map(
+    data::read(&mut reader, Settings { units: Units::Metal, style, ..Settings::default() }, &mut []).map(
         |(mut system, _)| {
             system.settle();
             system

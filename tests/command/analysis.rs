@@ -132,6 +132,37 @@ fn values_of_each_atom_come_back_from_a_checkpoint() {
 }
 
 #[test]
+fn properties_go_through_a_data_file() {
+    let (folder, fix) = (with_slab(), "fix p all property/atom i_grain d_weight");
+    let out = folder.run(&format!(
+        "{SHAKEN}{fix} \n set group top i_grain -5 \n set atom 7 d_weight 0.1 i_grain 16777217 \n write_data a.data
+        clear \n units metal \n {fix} \n read_data a.data fix p NULL p \n print \"read $(i_grain[190]) $(i_grain[7]) $(d_weight[7])\""
+    ));
+    assert_eq!(printed(&out, "read"), [-5.0, 16777217.0, 0.1]);
+    assert_has(&out, &["i_grain has values over 2^24"]);
+    assert_has(&folder.refuse("read_data a.data"), &["`fix p NULL p`"]);
+    assert_has(
+        &folder.refuse("fix p all property/atom i_grain \n read_data a.data fix p NULL p"),
+        &["a line of p has an id, then i_grain", "a.data:"],
+    );
+}
+
+#[test]
+fn shares_of_negative_weights_add_up_to_one() {
+    let out = with_slab().run(&format!(
+        "{SHAKEN} compute pe all pe/atom \n fix h all ave/histo/weight 1 1 1 0 15 2 z c_pe mode vector \n run 1 \n print \"sum $(f_h[1][3]+f_h[2][3])\""
+    ));
+    assert_near(&printed(&out, "sum"), &[1.0], 1e-12, 0.0);
+}
+
+#[test]
+fn a_displacement_of_chunks_says_that_it_starts_afresh() {
+    let computes = "compute k all chunk/atom type \n compute m all msd/chunk k";
+    let out = with_slab().run(&format!("{SHAKEN}{computes} \n run 1 \n write_restart a.restart \n clear \n read_restart a.restart \n {computes}"));
+    assert_eq!(out.matches("compute m starts afresh").count(), 1);
+}
+
+#[test]
 fn a_mistake_is_refused_at_its_line() {
     for (commands, expected) in [
         ("compute 1 all centro/atom 7", "even"),
@@ -144,6 +175,7 @@ fn a_mistake_is_refused_at_its_line() {
         ("compute 1 all group/group top", "sums over pairs"),
         ("fix 1 all ave/histo 1 1 1 2 1 5 x mode vector", "bound"),
         ("fix 1 all property/atom d_a d_a", "there is a property `d_a` already"),
+        ("fix 1 all property/atom i_a \n set atom 1 i_a 1.5", "whole numbers"),
         ("set atom 1 d_none 1", "d_none"),
     ] {
         assert_has(&with_slab().refuse(&format!("{SHAKEN}{commands}")), &[expected, "in.lmp:"]);

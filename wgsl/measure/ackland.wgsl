@@ -42,8 +42,7 @@ fn analyse(atom: u32) {
     }
     let mean = (nearest[0].w + nearest[1].w + nearest[2].w + nearest[3].w + nearest[4].w + nearest[5].w) / 6.0;
     if 1.55 * mean > grid.radius * grid.radius {
-        found = 0u;
-        search(atom, min(sqrt(1.56 * mean), system.cutoff));
+        search_and_sort(atom, min(sqrt(1.56 * mean), system.cutoff));
     }
     var near = 0u;
     var further = 0u;

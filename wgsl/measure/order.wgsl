@@ -85,7 +85,7 @@ fn value_in(column: u32) -> f32 {
 }
 
 fn analyse(atom: u32) {
-    search(atom, grid.radius);
+    search_and_sort(atom, grid.radius);
     for (var rank = 0u; rank < NEAREST && found >= NEAREST; rank++) {
         add_bond(nearest[rank]);
         bonds++;

@@ -130,8 +130,7 @@ fn analyse(atom: u32) {
     if ROUND == 0u {
         var radius = grid.radius;
         for (var turn = 0u; turn <= WIDENINGS && found < NEAREST; turn++) {
-            found = 0u;
-            search(atom, radius);
+            search_and_sort(atom, radius);
             radius *= parameter_floats(0u).y;
         }
         for (var rank = 0u; rank < min(found, 4u); rank++) {

@@ -8,7 +8,7 @@ use super::{Chunks, OnHost};
 use crate::error::{Result, ensure};
 use crate::expr::{Expr, Reference, Source};
 use crate::measure::{Reading, Scope, Shape};
-use crate::system::{Atom, Group, outer};
+use crate::system::{Atom, ColumnId, Group, outer};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum OfChunks {
@@ -115,7 +115,7 @@ impl OfChunks {
 
 impl OnHost {
     /// For the `chunk/atom` compute with an id. One value for each chunk is a vector, and several are an array.
-    pub fn of_chunks(group: Group, id: String, what: OfChunks) -> Self {
+    pub fn of_chunks(group: Group, id: String, what: OfChunks, stored: Option<ColumnId>) -> Self {
         let (width, first, remembers) = (what.width(), OnceLock::new(), what == OfChunks::Displacement);
         let shape = if width == 1 {
             Shape { vector: 1, ..Shape::default() }
@@ -137,6 +137,6 @@ impl OnHost {
                     Reading { columns, is_open_ended: true, ..Reading::default() }
                 })
             });
-        Self { remembers, ..compute }
+        Self { remembers, stored, ..compute }
     }
 }

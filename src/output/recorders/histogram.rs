@@ -173,7 +173,7 @@ impl Recorder for Histogram {
         let [middles, weights]: [Vec<_>; 2] =
             [0, 1].map(|column| bins.iter().map(|bin| bin[column]).collect());
         let total: f64 = weights.iter().sum();
-        let shares = weights.iter().map(|weight| if total > 0.0 { weight / total } else { 0.0 }).collect();
+        let shares = weights.iter().map(|weight| if total != 0.0 { weight / total } else { 0.0 }).collect();
         Reading {
             vector: vec![total, missing, 0.0 - extremes[1], extremes[0]],
             columns: vec![middles, weights, shares],

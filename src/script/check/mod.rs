@@ -180,6 +180,8 @@ impl Checker<'_> {
                     commands.iter().for_each(|command| self.command(command, place, depth + 1));
                 }
             }
+            // Such a file has sections with titles of the script's own.
+            ["read_data", _, ref rest @ ..] if rest.contains(&"fix") => {}
             ["include" | "jump" | "read_data" | "read_restart", ..] if is_known && follows => {
                 for rank in 0..values {
                     let text = self.substitute(text, rank, "1").map(|(text, _)| text).unwrap_or_default();

@@ -12,7 +12,7 @@ use crate::measure::computes::{Chunks, Layers, OfChunks, OnHost, Origin, Propert
 use crate::measure::{Needs, Sample, Scope};
 use crate::script::Session;
 use crate::script::args::Args;
-use crate::system::{Group, Owner};
+use crate::system::{Content, Group, Owner};
 
 fn layers(args: &mut Args<'_>) -> Result<Layers> {
     let axis = args.axis()?;
@@ -237,7 +237,10 @@ pub(super) fn of_chunks(
             !matches!(&what, OfChunks::Properties(all) if all.iter().any(is_missing)),
             "the chunks of compute {id} have {dimensions} coordinates"
         );
-        Ok(OnHost::of_chunks(group, id, what))
+        // An empty column shows that a checkpoint has had the compute.
+        let mark = (what == OfChunks::Displacement)
+            .then(|| session.model.driver().map(|driver| driver.for_columns().add_column(Content::Kept)));
+        Ok(OnHost::of_chunks(group, id, what, mark.transpose()?))
     })
 }
 

@@ -378,7 +378,13 @@ pub(super) fn compute(args: &mut Args<'_>) -> Result<Action> {
         let group = session.model.group(&group)?;
         let (compute, condition) = make(session, group)?;
         let columns = &mut session.model.driver()?.for_columns().columns;
-        if columns.assign_all(compute.stored(), &Owner::Compute { id: id.clone() }) {
+        let is_resumed = columns.assign_all(compute.stored(), &Owner::Compute { id: id.clone() });
+        if is_resumed && compute.remembers() {
+            session.log.warn(&format!(
+                "compute {id} starts afresh: a checkpoint does not hold where its chunks began"
+            ))?;
+        }
+        if is_resumed && !compute.remembers() {
             session.log.line(&format!("Compute {id} goes on from its state in the checkpoint"))?;
         } else {
             session.model.new_computes.insert(id.clone());

@@ -76,6 +76,7 @@ impl Session {
         if let Some(place) = self.place_of_recorder(id) {
             self.model.outputs.recorders.remove(place);
             self.names.set_average(id, None);
+            self.model.property_fixes.retain(|fix| fix.id != id);
             self.names.properties.retain(|_, (owner, _)| owner != id);
             self.model.driver()?.for_columns().columns.remove_owner(&super::per_atom_fixes::as_owner(id));
         } else {
@@ -133,6 +134,9 @@ pub(super) fn fix(args: &mut Args<'_>) -> Result<Action> {
         Parser::Recording(parse) => {
             let make = parse(args)?;
             return awaiting(async move |session| {
+                if name == super::properties::STYLE && session.model.driver.is_none() {
+                    return make(session, &id, &group).map(drop);
+                }
                 if style.adds_columns {
                     session.sync().await?;
                 }
@@ -180,7 +184,11 @@ pub(super) fn prepare_for_run(Session { model, names, .. }: &mut Session) -> Res
     Ok(())
 }
 
-fn add_recorder(session: &mut Session, [id, name, style]: [String; 3], make: MakeRecorder) -> Result<()> {
+pub(super) fn add_recorder(
+    session: &mut Session,
+    [id, name, style]: [String; 3],
+    make: MakeRecorder,
+) -> Result<()> {
     session.check_style(&id, &style)?;
     let (group, recorder) = (session.model.group(&name)?, make(session, &id, &name)?);
     session.note_order(&id);

@@ -56,7 +56,7 @@ const STYLES: &[(&str, FixStyle)] = &[
     ("planeforce", acting(|args| made(Projection::parse(args, false)?))),
     ("press/berendsen", acting(berendsen).with_own_computes()),
     ("print", recording(recorders::print)),
-    ("property/atom", recording(per_atom_fixes::properties).with_columns()),
+    ("property/atom", recording(super::properties::parse).with_columns()),
     ("recenter", acting(|args| made_in(fixes::Recenter::parse(args)?))),
     ("rigid", rigid(|args| made_in(Rigid::parse(args, false)?))),
     ("rigid/nve", rigid(|args| made_in(Rigid::parse(args, false)?))),

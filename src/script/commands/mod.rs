@@ -18,6 +18,7 @@ mod language;
 mod minimize;
 mod pair;
 mod per_atom_fixes;
+mod properties;
 mod read_data;
 mod read_dump;
 mod recorders;
@@ -38,6 +39,7 @@ pub(super) use fix_styles::FixStyle;
 #[cfg(test)]
 pub(crate) use fix_styles::acting_fix_styles;
 pub(super) use flow::branches;
+pub(super) use properties::PropertyFix;
 pub(super) use variable::vector_parts;
 
 use super::args::Args;

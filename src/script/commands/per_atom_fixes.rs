@@ -1,12 +1,12 @@
-//! `fix ave/atom`, `store/state` and `property/atom`.
+//! `fix ave/atom` and `store/state`.
 
 use glam::DVec3;
 
 use super::columns::{Wanted, Word, formulas};
 use super::recorders::{MakeRecorder, windows};
-use crate::error::{Result, ensure, unsupported};
+use crate::error::{Result, ensure};
 use crate::expr::Expr;
-use crate::measure::{Needs, Sample, Scope, is_property};
+use crate::measure::{Needs, Sample, Scope};
 use crate::output::Column;
 use crate::output::recorders::{Keeper, Rule, is_taken_late};
 use crate::script::Session;
@@ -14,14 +14,14 @@ use crate::script::args::Args;
 use crate::system::{AXES, ColumnId, Content, Group, Owner};
 
 /// The most values that one of these fixes may keep for each atom.
-const MOST_VALUES: usize = 96;
+pub(super) const MOST_VALUES: usize = 96;
 
 pub(super) fn as_owner(id: &str) -> Owner {
     Owner::Fix { id: id.to_owned(), style: "per-atom values".into() }
 }
 
 /// Gives a fix its columns, and says whether they have come from a checkpoint.
-fn add_columns(
+pub(super) fn add_columns(
     session: &mut Session,
     id: &str,
     count: usize,
@@ -97,40 +97,4 @@ pub(super) fn store(args: &mut Args<'_>) -> Result<MakeRecorder> {
 
 fn unwrapped_axis(input: &Expr) -> Option<&'static str> {
     AXES.into_iter().find(|axis| matches!(input, Expr::Name(name) if name.strip_suffix('u') == Some(axis)))
-}
-
-pub(super) fn properties(args: &mut Args<'_>) -> Result<MakeRecorder> {
-    let words =
-        args.several("a name such as i_grain or d_weight", |word| !["ghost", "writedata"].contains(&word))?;
-    let names = args.each(words, |word| match is_property(word) {
-        true => Ok(word.to_owned()),
-        false => Err(unsupported!(
-            "`{word}` is not supported in `property/atom`, which takes names such as i_grain and d_weight"
-        )
-        .about(word)),
-    })?;
-    ensure!(names.len() <= MOST_VALUES, "a fix keeps at most {MOST_VALUES} values for each atom");
-    while let Some(keyword) = args.keyword(&["ghost", "writedata"])? {
-        args.flag(keyword)?;
-    }
-    Ok(Box::new(move |session, id, _| {
-        for (rank, name) in names.iter().enumerate() {
-            let is_taken = session.names.properties.get(name).is_some_and(|(owner, _)| owner != id)
-                || names[..rank].contains(name);
-            ensure!(!is_taken, "there is a property `{name}` already");
-        }
-        let (columns, _) = add_columns(session, id, names.len(), Content::Kept)?;
-        session.names.properties.retain(|_, (owner, _)| owner != id);
-        session
-            .names
-            .properties
-            .extend(names.into_iter().zip(columns.iter().map(|&column| (id.to_owned(), column))));
-        Ok(Box::new(Keeper {
-            group: Group::ALL,
-            inputs: Vec::new(),
-            columns,
-            rule: Rule::Store { every: 0, is_pending: false, first: None },
-            update: None,
-        }))
-    }))
 }

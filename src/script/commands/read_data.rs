@@ -2,9 +2,10 @@
 
 use glam::DVec3;
 
+use super::properties;
 use super::structure::report_size;
-use crate::error::{Result, ensure, error};
-use crate::io::data::{self, Coefficients, Settings};
+use crate::error::{Result, ensure, error, unsupported};
+use crate::io::data::{self, Coefficients, FixSection, Settings};
 use crate::io::extended_xyz;
 use crate::script::args::Args;
 use crate::script::{Action, Session, with_atoms};
@@ -43,12 +44,15 @@ struct Request {
     group: Option<String>,
     extra_types: usize,
     passes_coefficients: bool,
+    /// The id of each fix that has a section, and its title.
+    fixes: Vec<[String; 2]>,
 }
 
 pub(super) fn read_data(args: &mut Args<'_>) -> Result<Action> {
     let mut request = Request { path: args.text("a file")?, ..Request::default() };
     let keywords =
-        [&["nocoeff", "extra/atom/types", "add", "offset", "shift", "group"][..], &ROOM_FOR_BONDS].concat();
+        [&["nocoeff", "extra/atom/types", "add", "offset", "shift", "group", "fix"][..], &ROOM_FOR_BONDS]
+            .concat();
     while let Some(keyword) = args.keyword(&keywords)? {
         match keyword {
             "nocoeff" => request.passes_coefficients = true,
@@ -71,17 +75,31 @@ pub(super) fn read_data(args: &mut Args<'_>) -> Result<Action> {
                     .collect::<Result<Vec<_>>>()?;
                 request.type_offset = offsets[0];
             }
+            "fix" => {
+                let id = args.text("a fix's id")?;
+                args.setting("header of a fix", &["NULL"], None)?;
+                let title = args.text("the title of its section")?;
+                request.fixes.push([id.clone(), if title == "NULL" { id } else { title }]);
+            }
             "shift" => request.shift = args.vector("the shift")?,
             "group" => request.group = Some(args.text("a group")?),
             _ => drop(args.integer(keyword, 0..=i32::MAX)?),
         }
     }
     ensure!(request.type_offset == 0 || request.addition.is_some(), "`offset` needs the keyword `add`");
+    if !request.fixes.is_empty() && (request.addition.is_some() || extended_xyz::is_named_so(&request.path)) {
+        return Err(unsupported!("`fix` is not supported together with `add`, or for extended XYZ"));
+    }
     with_atoms(move |session| request.carry_out(session))
 }
 
 impl Request {
-    fn read(&self, session: &mut Session, settings: Settings) -> Result<(System, Vec<Coefficients>)> {
+    fn read(
+        &self,
+        session: &mut Session,
+        settings: Settings,
+        sections: &mut [FixSection],
+    ) -> Result<(System, Vec<Coefficients>)> {
         session.log.line("Reading data file ...")?;
         let mut reader = Reader::open(&*session.files, &self.path)?;
         let (mut system, coefficients) = if extended_xyz::is_named_so(&self.path) {
@@ -99,7 +117,7 @@ impl Request {
             ))?;
             (system, Vec::new())
         } else {
-            data::read(&mut reader, settings)?
+            data::read(&mut reader, settings, sections)?
         };
         if self.shift != DVec3::ZERO {
             let (cell, shift) = (&mut system.cell, self.shift);
@@ -185,19 +203,29 @@ impl Request {
             let System { style, cell, .. } = session.model.system()?;
             let settings =
                 Settings { style: *style, boundary: Some(cell.boundary), ..session.model.settings };
-            let (file, coefficients) = self.read(session, settings)?;
+            let (file, coefficients) = self.read(session, settings, &mut [])?;
             (self.add(file, addition, session.model.edit()?)?, coefficients)
         } else {
             session.model.check_no_box().map_err(|error| {
                 error.help("to add a file's atoms to the present ones, give the keyword `add`")
             })?;
-            let (mut system, coefficients) =
-                self.read(session, Settings { extra_types: self.extra_types, ..session.model.settings })?;
+            let mut sections = self
+                .fixes
+                .iter()
+                .map(|[id, title]| properties::empty_section(session, id, title))
+                .collect::<Result<Vec<_>>>()?;
+            let (mut system, coefficients) = self.read(
+                session,
+                Settings { extra_types: self.extra_types, ..session.model.settings },
+                &mut sections,
+            )?;
             let group = self.group.as_ref().map_or(Ok(Group::ALL), |name| system.groups.find_or_add(name))?;
             system.change(Group::ALL, |atom| atom.groups |= group.0);
             system.settle();
             let kinds = (0..system.types()).collect();
             session.start(system);
+            properties::define_early_ones(session)?;
+            properties::take_in(session, sections)?;
             (kinds, coefficients)
         };
         for Coefficients { mut words, place, style } in

@@ -52,6 +52,7 @@ pub(super) fn read_restart(args: &mut Args<'_>) -> Result<Action> {
         let pair_style = checkpoint.pair_style.take();
         model.needs_pair_style = pair_style.is_none();
         session.adopt(Driver::resume(checkpoint));
+        super::properties::define_early_ones(session)?;
         session.restore_pair_style(pair_style.unwrap_or_default()).await?;
         report_size(session)
     })

@@ -57,6 +57,11 @@ impl Setting {
             session.for_atoms(&value, &atoms).await?,
             format!("  {} settings made for {keyword}", atoms.len()),
         );
+        if let Property::Custom = property {
+            let is_fraction = matches!(value, Expr::Number(value) if value.fract() != 0.0);
+            ensure!(!is_fraction || keyword.starts_with('d'), "{keyword} takes whole numbers");
+            super::properties::warn_of_rounding(session, &keyword, &values)?;
+        }
         let system = session.model.edit()?;
         if let Property::Custom = property {
             let &(_, column) = lookup(&session.names.properties, "property of atoms", &keyword)?;

@@ -144,6 +144,7 @@ pub(super) fn create_box(args: &mut Args<'_>) -> Result<Action> {
         let (cell, [lo, hi]) = (cell.clone().flattened_if(is_flat)?, cell.original);
         session.log.line(&format!("Created {}", describe(&Cell { lo, hi, ..cell.clone() })))?;
         session.start(System::new(units, style, cell, types)?);
+        super::properties::define_early_ones(session)?;
         Ok(())
     })
 }
@@ -155,10 +156,11 @@ pub(super) fn report_size(session: &mut Session) -> Result<()> {
 
 pub(super) fn write_data(args: &mut Args<'_>) -> Result<Action> {
     let path = args.text("a file")?;
-    let (mut with_coefficients, mut for_pairs) = (true, false);
+    let (mut with_coefficients, mut with_fixes, mut for_pairs) = (true, true, false);
     let mut labelling = Labelling::Listed;
     while let Some(keyword) = args.keyword(&["pair", "types", "nocoeff", "nofix", "nolabelmap", "noinit"])? {
         with_coefficients &= keyword != "nocoeff";
+        with_fixes &= keyword != "nofix";
         if keyword == "pair" {
             for_pairs = args.choice("value of `pair`", &[("ii", false), ("ij", true)])?;
         } else if keyword == "types" {
@@ -172,13 +174,15 @@ pub(super) fn write_data(args: &mut Args<'_>) -> Result<Action> {
         let types = session.model.system()?.types();
         let pair = session.model.pair.as_ref().filter(|_| with_coefficients);
         let pair = pair.and_then(|pair| pair.section(types, for_pairs));
+        let sections = if with_fixes { super::properties::sections(session)? } else { Vec::new() };
         let driver = session.model.driver()?;
         let mut system = std::borrow::Cow::Borrowed(driver.system());
         if system.cell.follows_atoms() {
             system.to_mut().settle();
         }
         Output::replace(&*session.files, &with_step(&path, driver.step()), |out| {
-            data::write(out, &system, driver.step(), pair.as_ref(), labelling)
+            data::write(out, &system, driver.step(), pair.as_ref(), labelling)?;
+            sections.iter().try_for_each(|section| section.write(out, &system))
         })
     })
 }

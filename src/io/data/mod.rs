@@ -1,6 +1,8 @@
 //! LAMMPS data files, for atoms without bonds.
 
-use std::io::{self, Write};
+mod write;
+
+pub(crate) use write::{Labelling, PairSection, write};
 
 use glam::{DMat3, DVec3, IVec3};
 
@@ -65,6 +67,8 @@ enum Section {
     Masses,
     Atoms,
     Velocities,
+    /// By its place among those that the script has named.
+    OfFix(usize),
     /// Of each type with itself, or of each pair of types.
     Coefficients {
         for_pairs: bool,
@@ -88,10 +92,44 @@ pub(crate) struct Coefficients {
     pub style: String,
 }
 
+/// The section of a `fix property/atom`: on each line an atom's id, and its values.
+pub(crate) struct FixSection {
+    pub title: String,
+    pub names: Vec<String>,
+    /// One for each name, in the order of the system's atoms. There are none until the section has been read.
+    pub columns: Vec<Vec<f64>>,
+}
+
+impl FixSection {
+    fn take_row(&mut self, system: &System, words: &[&str]) -> Result<usize> {
+        ensure!(
+            words.len() == self.names.len() + 1,
+            "a line of {} has an id, then {}",
+            self.title,
+            self.names.join(" ")
+        );
+        let (index, atoms) = (atom_with(words[0], system)?, system.atoms.len());
+        self.columns.resize_with(self.names.len(), || vec![0.0; atoms]);
+        for ((column, name), word) in self.columns.iter_mut().zip(&self.names).zip(&words[1..]) {
+            column[index] = if name.starts_with('i') {
+                integer(word, name, i32::MIN..=i32::MAX)?.into()
+            } else {
+                number(word, name)?
+            };
+        }
+        Ok(index)
+    }
+}
+
 /// The atoms are not yet wrapped into the cell.
-pub(crate) fn read(reader: &mut Reader, settings: Settings) -> Result<(System, Vec<Coefficients>)> {
+pub(crate) fn read(
+    reader: &mut Reader,
+    settings: Settings,
+    of_fixes: &mut [FixSection],
+) -> Result<(System, Vec<Coefficients>)> {
     let mut coefficients = Vec::new();
-    let system = parse(reader, settings, &mut coefficients).map_err(|error| reader.locate(error))?;
+    let system =
+        parse(reader, settings, &mut coefficients, of_fixes).map_err(|error| reader.locate(error))?;
     Ok((system, coefficients))
 }
 
@@ -101,7 +139,7 @@ pub(crate) fn check_support(reader: &mut Reader) -> Result<()> {
         let (_, mut more) = Header::read(reader)?;
         while more {
             if starts_section(reader) {
-                choose(reader.content(), "section of a data file", &SECTIONS)?;
+                section_of(reader)?;
             }
             more = reader.advance_to_content()?;
         }
@@ -110,7 +148,12 @@ pub(crate) fn check_support(reader: &mut Reader) -> Result<()> {
     titles().map_err(|error| reader.locate(error))
 }
 
-fn parse(reader: &mut Reader, settings: Settings, coefficients: &mut Vec<Coefficients>) -> Result<System> {
+fn parse(
+    reader: &mut Reader,
+    settings: Settings,
+    coefficients: &mut Vec<Coefficients>,
+    of_fixes: &mut [FixSection],
+) -> Result<System> {
     let (header, mut more) = Header::read(reader)?;
     let (cell, rotation) = header.cell(settings.boundary.unwrap_or_default())?;
     let cell = cell.flattened_if(settings.is_flat)?;
@@ -119,13 +162,18 @@ fn parse(reader: &mut Reader, settings: Settings, coefficients: &mut Vec<Coeffic
 
     let mut seen = Vec::new();
     while more {
-        ensure!(starts_section(reader), "this line is past the number of entries that the header gives");
+        let of_fix =
+            of_fixes.iter().position(|section| section.title == reader.content()).map(Section::OfFix);
+        ensure!(
+            of_fix.is_some() || starts_section(reader),
+            "this line is past the number of entries that the header gives"
+        );
         let title = reader.content().to_owned();
-        let section = choose(&title, "section of a data file", &SECTIONS)?;
+        let section = of_fix.map_or_else(|| section_of(reader), Ok)?;
         ensure!(!seen.contains(&section), "there is a second {title} section");
         ensure!(
-            section != Section::Velocities || seen.contains(&Section::Atoms),
-            "Velocities must come after Atoms"
+            !matches!(section, Section::Velocities | Section::OfFix(_)) || seen.contains(&Section::Atoms),
+            "{title} must come after Atoms"
         );
         seen.push(section);
         if section == Section::Labels {
@@ -137,7 +185,7 @@ fn parse(reader: &mut Reader, settings: Settings, coefficients: &mut Vec<Coeffic
         let (style, rows) = (
             reader.comment().to_owned(),
             match section {
-                Section::Atoms | Section::Velocities => header.atoms,
+                Section::Atoms | Section::Velocities | Section::OfFix(_) => header.atoms,
                 Section::Coefficients { for_pairs: true } => header.types * (header.types + 1) / 2,
                 _ => header.types,
             },
@@ -151,6 +199,7 @@ fn parse(reader: &mut Reader, settings: Settings, coefficients: &mut Vec<Coeffic
                 Section::Labels => Some(take_label(&mut key, &words)?),
                 Section::Masses => Some(take_mass(&mut system, &words, &key)?),
                 Section::Velocities => Some(take_velocity(&mut system, &words, &key)?),
+                Section::OfFix(place) => Some(of_fixes[place].take_row(&system, &words)?),
                 Section::Atoms => take_atom(&mut system, &words, &key).map(|()| None)?,
                 Section::Coefficients { for_pairs } => {
                     let length = reader.line().len() + style.len();
@@ -197,6 +246,14 @@ fn parse(reader: &mut Reader, settings: Settings, coefficients: &mut Vec<Coeffic
         system.labels.resize(system.types(), String::new());
     }
     Ok(system)
+}
+
+fn section_of(reader: &Reader) -> Result<Section> {
+    let title = reader.content();
+    choose(title, "section of a data file", &SECTIONS).map_err(|error| match reader.comment().get(..2) {
+Some("i_" | "d_") => error.help(format!("define `fix {title} all property/atom {}` first, and give `read_data` the words `fix {title} NULL {title}`", reader.comment())),
+_ => error,
+})
 }
 
 /// A line that starts with a type's label has numbers too.
@@ -308,10 +365,15 @@ fn take_mass(system: &mut System, words: &[&str], key: &Key) -> Result<usize> {
     Ok(kind)
 }
 
+fn atom_with(id: &str, system: &System) -> Result<usize> {
+    system
+        .index_of(integer(id, "the atom id", 1..=MAX_ID)?)
+        .ok_or_else(|| error!("there is no atom {id}").about(id))
+}
+
 fn take_velocity(system: &mut System, words: &[&str], key: &Key) -> Result<usize> {
     ensure!(words.len() == 4, "a line of Velocities has an id and three components");
-    let id = integer(words[0], "the atom id", 1..=MAX_ID)?;
-    let index = system.index_of(id).ok_or_else(|| error!("there is no atom {id}").about(words[0]))?;
+    let index = atom_with(words[0], system)?;
     let velocity = vector(&words[1..], "a velocity")?;
     system.atoms[index].velocity = key.rotation.map_or(velocity, |rotation| rotation * velocity);
     Ok(index)
@@ -361,93 +423,4 @@ fn take_atom(system: &mut System, words: &[&str], key: &Key) -> Result<()> {
     system.reserve(1.0)?;
     system.atoms.push(atom);
     Ok(())
-}
-
-/// A pair style's coefficients, for [`write()`].
-pub(crate) struct PairSection {
-    pub style: String,
-    /// Whether a row starts with two atom types rather than one.
-    pub for_pairs: bool,
-    pub rows: Vec<Vec<f64>>,
-}
-
-/// Where a file has the labels of atom types, if all have one.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Labelling {
-    None,
-    /// In a section of their own.
-    Listed,
-    /// There, and in the place of the types' numbers.
-    Throughout,
-}
-
-/// Writes a system, each number with the digits that it takes to read it back exactly.
-pub(crate) fn write(
-    out: &mut dyn Write,
-    system: &System,
-    step: i64,
-    pair: Option<&PairSection>,
-    labelling: Labelling,
-) -> io::Result<()> {
-    let has_labels =
-        labelling != Labelling::None && !system.labels.is_empty() && !system.labels.contains(&String::new());
-    let name = |kind: usize| {
-        if has_labels && labelling == Labelling::Throughout {
-            system.labels[kind].clone()
-        } else {
-            (kind + 1).to_string()
-        }
-    };
-    let System { cell, style, atoms, .. } = system;
-    let three = |vector: DVec3| format!("{:?} {:?} {:?}", vector.x, vector.y, vector.z);
-    writeln!(
-        out,
-        "LAMMPS data file via Moissan write_data, timestep = {step}, units = {}\n",
-        system.units.name()
-    )?;
-    writeln!(out, "{} atoms\n{} atom types\n", atoms.len(), system.types())?;
-    for (axis, name) in AXES.iter().enumerate() {
-        writeln!(out, "{:?} {:?} {name}lo {name}hi", cell.lo[axis], cell.hi[axis])?;
-    }
-    if cell.triclinic {
-        writeln!(out, "{} xy xz yz", three(cell.tilt))?;
-    }
-    if has_labels {
-        writeln!(out, "\nAtom Type Labels\n")?;
-        system.labels.iter().zip(1..).try_for_each(|(label, number)| writeln!(out, "{number} {label}"))?;
-    }
-    if system.check_masses().is_ok() {
-        writeln!(out, "\nMasses\n")?;
-        for (kind, mass) in system.masses.iter().enumerate() {
-            writeln!(out, "{} {mass:?}", name(kind))?;
-        }
-    }
-    if let Some(PairSection { style, for_pairs, rows }) = pair {
-        writeln!(out, "\nPair{} Coeffs # {style}\n", if *for_pairs { "IJ" } else { "" })?;
-        for row in rows {
-            writeln!(out, "{}", row.iter().map(f64::to_string).collect::<Vec<_>>().join(" "))?;
-        }
-    }
-    if atoms.is_empty() {
-        return Ok(());
-    }
-    writeln!(out, "\nAtoms # {}\n", style.name())?;
-    for atom in atoms {
-        let (mut position, mut image) = (atom.position, atom.image);
-        cell.wrap(&mut position, &mut image);
-        let molecule = if style.has_molecule() { format!(" {}", atom.molecule) } else { String::new() };
-        let charge = if style.has_charge() { format!(" {:?}", atom.charge) } else { String::new() };
-        writeln!(
-            out,
-            "{}{molecule} {}{charge} {} {} {} {}",
-            atom.id,
-            name(atom.kind as usize),
-            three(position),
-            image.x,
-            image.y,
-            image.z
-        )?;
-    }
-    writeln!(out, "\nVelocities\n")?;
-    atoms.iter().try_for_each(|atom| writeln!(out, "{} {}", atom.id, three(atom.velocity)))
 }
