@@ -4,6 +4,7 @@
 //! ends by changing the cell reports the energy that its forces were computed with.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry::Vacant;
 use std::sync::Arc;
 
 use glam::{DVec3, UVec3};
@@ -231,9 +232,9 @@ impl Sampler {
         ]
         .concat()
         {
-            if !measured.potential.contains_key(&quantity) {
+            if let Vacant(place) = measured.potential.entry(quantity) {
                 sample_plan.before.extend_from_slice(self.measure(quantity, subject)?);
-                measured.potential.insert(quantity, self.measuring[&quantity].1.clone());
+                place.insert(self.measuring[&quantity].1.clone());
             }
         }
         sample_plan.read_back = holds

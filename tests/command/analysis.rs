@@ -98,10 +98,8 @@ fn a_threshold_picks_the_rows_of_a_whole_dump() {
 
 #[test]
 fn a_count_of_structures_can_end_a_run() {
-    let out = with_slab().run(&format!(
-        "variable shake index 0 \n include shaken.in \n velocity all scale 9000 \n compute s all structure/atom
-        variable fcc equal c_s[1] \n fix end all halt 5 v_fcc < 100 error continue \n thermo_style custom step c_s[1] \n thermo 5 \n run 500"
-    ));
+    let out = with_slab().run("variable shake index 0 \n include shaken.in \n velocity all scale 9000 \n compute s all structure/atom
+        variable fcc equal c_s[1] \n fix end all halt 5 v_fcc < 100 error continue \n thermo_style custom step c_s[1] \n thermo 5 \n run 500");
     let counts = column(&out, "c_s[1]");
     assert_eq!(counts[0], 144.0);
     assert_eq!(counts.iter().position(|&count| count < 100.0), Some(counts.len() - 1));

@@ -48,6 +48,22 @@ fn atoms_that_come_and_go() {
 }
 
 #[test]
+fn all_of_a_springs_outputs_are_extensive() {
+    let script = "include slab.in \n fix 1 top spring tether 2 NULL NULL 0 0 \n thermo_style custom step f_1[3] f_1[4] \n thermo_modify norm yes \n run 0";
+    let (out, force) = (with_slab().run(script), 2.0 * 2.75 * 3.615 / 108.0);
+    assert_near(&[-column(&out, "f_1[3]")[0], column(&out, "f_1[4]")[0]], &[force; 2], 1e-6, 0.0);
+}
+
+#[test]
+fn a_label_stands_for_its_type_in_a_compute() {
+    let out = with_slab().run(
+        "include slab.in \n labelmap atom 1 Ni 2 Al \n compute a all rdf 2 Ni Al \n compute b all rdf 2 1 2
+        thermo_style custom step c_a[2][2] c_b[2][2] \n run 0",
+    );
+    assert_eq!(column(&out, "c_a[2][2]"), column(&out, "c_b[2][2]"));
+}
+
+#[test]
 fn a_mistake_is_refused_at_its_line() {
     for (commands, expected) in [
         ("fix 1 all wall/lj93 xlo EDGE 1 1 2", "along x needs a boundary that is not periodic"),

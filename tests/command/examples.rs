@@ -123,8 +123,8 @@ fn nanoindentation() {
 fn cascade() {
     let out = example("cascade.in", &[["n", "5"], ["energy", "200"], ["picoseconds", "0.05"]]);
     assert_near(
-        &["displaced", "electrons"].map(|label| printed(&out, label)[0]),
-        &[9.0, 14.810637],
+        &["displaced", "vacancies", "electrons"].map(|label| printed(&out, label)[0]),
+        &[9.0, 5.0, 14.810637],
         1e-3,
         0.0,
     );
