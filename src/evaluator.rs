@@ -85,12 +85,18 @@ impl Evaluator {
     pub fn reload(&mut self, system: &System, encoding: Encoding) -> Result<bool> {
         let is_same_size = self.state.atoms() == system.atoms.len();
         self.state.encoding = encoding;
-        self.state.upload_atoms(system)?;
+        self.state.upload_atoms(system, 0)?;
         if is_same_size {
             self.lists.follow_cell(&self.state)
         } else {
             self.lists.renew(&self.state).map(|()| true)
         }
+    }
+
+    /// Takes in the atoms that have been appended to its system, for which it has room. Kernels must then be bound again.
+    pub fn append(&mut self, system: &System) -> Result<()> {
+        self.state.upload_atoms(system, self.state.atoms())?;
+        self.lists.renew(&self.state)
     }
 
     /// Changes the skin if another would be much faster, and says so. Kernels that use the lists must then be bound again.

@@ -129,6 +129,14 @@ impl Engine {
         self.configure(job, None)
     }
 
+    /// Goes on with the atoms that have been appended to the job's system. Its buffers and its encoding must hold them.
+    pub(super) fn append(&mut self, job: &mut Job<'_>) -> Result<()> {
+        self.evaluator.append(job.system)?;
+        self.bound_for = None;
+        self.schedule.restart(false);
+        self.configure(job, None)
+    }
+
     /// Takes in a job's fixes and timestep. The run's receiver is given at its first step, and only then.
     pub(super) fn configure(&mut self, job: &mut Job<'_>, receiver: Option<&mut dyn Receiver>) -> Result<()> {
         // The lists know nothing of how the cell has changed since they were built, once this has uploaded it.

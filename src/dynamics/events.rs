@@ -81,11 +81,13 @@ impl Steps {
 /// Says whether it has changed the system.
 type Edit = Box<dyn Fn(HostEvent<'_>) -> Result<bool> + Send>;
 
-pub(super) struct Event {
+pub(crate) struct Event {
     /// Its fix's place among the fixes.
     pub fix: usize,
     pub steps: Steps,
     pub edit: Edit,
+    /// Whether it leaves the atoms that there are as they are, so that they need no upload.
+    pub only_appends: bool,
 }
 
 impl Engine {
@@ -125,12 +127,15 @@ impl Engine {
             .map_err(|error| error.prefixed(&format!("at step {step}, fix {id}: ")))?;
         }
         if has_changed {
-            job.system.drop_lost();
+            let mut events = self.plan.events.iter().filter(|event| event.steps.has(step));
+            let are_kept = !job.system.drop_lost() && events.all(|event| event.only_appends);
             let encoding = self.evaluator.state.encoding.clone();
             let holds = encoding.holds(job.system, encoding.cutoff);
-            self.renew(job, holds.then_some(encoding))
-                .await
-                .map_err(|error| error.prefixed(&format!("at step {step}, ")))?;
+            let outcome = match are_kept && holds && self.evaluator.state.has_room_for(job.system) {
+                true => self.append(job),
+                false => self.renew(job, holds.then_some(encoding)).await,
+            };
+            outcome.map_err(|error| error.prefixed(&format!("at step {step}, ")))?;
         }
         Ok(())
     }

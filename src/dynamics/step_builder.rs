@@ -322,8 +322,13 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
     }
 
     /// Has the run wait at some steps, while the host edits the atoms. `edit` says whether it has changed any.
-    pub fn on_host(&mut self, steps: Steps, edit: impl Fn(HostEvent<'_>) -> Result<bool> + Send + 'static) {
-        self.plan.events.push(Event { fix: self.place(), steps, edit: Box::new(edit) });
+    pub fn on_host(
+        &mut self,
+        steps: Steps,
+        edit: impl Fn(HostEvent<'_>) -> Result<bool> + Send + 'static,
+    ) -> &mut Event {
+        let fix = self.place();
+        self.plan.events.push_mut(Event { fix, steps, edit: Box::new(edit), only_appends: false })
     }
 
     /// Has the step sum the virial, for `coupled_stress`.

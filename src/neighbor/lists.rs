@@ -39,8 +39,11 @@ shared_struct! {
 }
 
 /// As many consecutive atoms as have lists that fit one binding.
+#[derive(Clone)]
 struct Range {
     atoms: usize,
+    /// The most atoms that its buffers hold, and how much for each.
+    room: (usize, Capacity),
     list: Buffer<Entry>,
     /// For each term, its [`Extent`] and its short list.
     terms: Vec<(Buffer<u32>, ShortList)>,
@@ -72,6 +75,18 @@ impl Lists {
         usages: Vec<Usage>,
         capacity: Option<Capacity>,
     ) -> Result<Self> {
+        Self::reusing(Vec::new(), state, skin, lanes, usages, capacity)
+    }
+
+    /// The same, in the buffers of some earlier ranges where those are large enough.
+    fn reusing(
+        ranges: Vec<Range>,
+        state: &State,
+        skin: f64,
+        lanes: Lanes,
+        usages: Vec<Usage>,
+        capacity: Option<Capacity>,
+    ) -> Result<Self> {
         let (period, cutoff) = (&state.encoding.period, state.encoding.cutoff);
         check_thickness(period, cutoff)?;
         let within = |radius: f64| (density(state) * BALL * radius.powi(3)).min(160.0) as u32;
@@ -93,7 +108,7 @@ impl Lists {
             grid,
             anchors,
             lengths: Buffer::zeroed(&state.gpu, "list lengths", state.atoms())?,
-            ranges: Vec::new(),
+            ranges,
             build: Vec::new(),
         };
         lists.allocate(state)?;
@@ -128,9 +143,13 @@ impl Lists {
         let most = (gpu.binding_limit() as usize / bytes_per_atom).max(1);
 
         self.build.clear();
-        self.ranges.clear();
+        // Buffers that are too small are freed before larger ones are made.
+        let fits = |range: &Range| range.room == (most.min(state.room()), self.capacity);
+        let mut earlier =
+            std::mem::take(&mut self.ranges).into_iter().filter(fits).collect::<Vec<_>>().into_iter();
         for first in (0..state.atoms()).step_by(most) {
-            let atoms = most.min(state.atoms() - first);
+            let (atoms, size, old) =
+                (most.min(state.atoms() - first), most.min(state.room() - first), earlier.next());
             let of_term = |term: usize| {
                 let extent = Extent {
                     grid: self.grid.layout,
@@ -141,11 +160,17 @@ impl Lists {
                     term: term as u32,
                     types: *self.usages[term].types,
                 };
-                Ok((Buffer::from_slice(gpu, "range", &extent.to_words())?, rooms[term].allocate(gpu, atoms)?))
+                let short_list = old
+                    .as_ref()
+                    .map_or_else(|| rooms[term].allocate(gpu, size), |old| Ok(old.terms[term].1.clone()))?;
+                Ok((Buffer::from_slice(gpu, "range", &extent.to_words())?, short_list))
             };
             let terms = (0..rooms.len()).map(of_term).collect::<gpu::Result<_>>()?;
-            let list = Buffer::zeroed(gpu, "neighbour list", atoms * list_capacity as usize)?;
-            self.ranges.push(Range { atoms, list, terms });
+            let list = old.map_or_else(
+                || Buffer::zeroed(gpu, "neighbour list", size * list_capacity as usize),
+                |old| Ok(old.list),
+            )?;
+            self.ranges.push(Range { atoms, room: (size, self.capacity), list, terms });
         }
         let build =
             state.assembly("lists").source(wgsl!("neighbor/build")).set("EXCLUDES", state.has_exclusions);
@@ -166,7 +191,14 @@ impl Lists {
 
     /// Lays the grid and the lists out anew, for the present cell and atoms.
     pub fn renew(&mut self, state: &State) -> Result<()> {
-        *self = Self::new(state, self.skin, self.lanes, self.usages.clone(), Some(self.capacity))?;
+        *self = Self::reusing(
+            self.ranges.clone(),
+            state,
+            self.skin,
+            self.lanes,
+            self.usages.clone(),
+            Some(self.capacity),
+        )?;
         Ok(())
     }
 

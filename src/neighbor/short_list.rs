@@ -50,6 +50,7 @@ pub(crate) struct Usage {
 }
 
 /// A short list's buffers for one range of atoms.
+#[derive(Clone)]
 pub(super) struct ShortList {
     pub neighbors: Buffer<u32>,
     pub scratch: Buffer<[f32; 4]>,

@@ -120,7 +120,7 @@ impl State {
             arrays: arrays.collect::<crate::gpu::Result<_>>()?,
             globals: Buffer::zeroed(gpu, "system", FIX_WORD + MAX_FIX_WORDS)?,
         };
-        state.upload_atoms(system)?;
+        state.upload_atoms(system, 0)?;
         Ok(state)
     }
 
@@ -187,7 +187,8 @@ impl State {
         Ok(self.control.write_tallies(&self.gpu, &fixes.tallies)?)
     }
 
-    pub fn upload_atoms(&mut self, system: &System) -> Result<()> {
+    /// Uploads the atoms from a place on. It must have those before already, in any order.
+    pub fn upload_atoms(&mut self, system: &System, first: usize) -> Result<()> {
         (self.atoms, self.columns) =
             (system.atoms.len(), system.columns.in_use().map(|column| column.id).collect());
         self.written =
@@ -204,21 +205,21 @@ impl State {
                 .map(Entry::from)
         };
         const PIECE: usize = 1 << 18;
-        for (piece, atoms) in system.atoms.chunks(PIECE).enumerate() {
+        for (start, atoms) in (first..).step_by(PIECE).zip(system.atoms[first..].chunks(PIECE)) {
             let rows: Vec<_> = atoms.par_iter().with_min_len(ATOMS_A_THREAD).map(entries).collect();
             let (built_in, of_columns) = self.arrays.split_at(ARRAYS.len());
             for (Array { buffer, width }, column) in of_columns.iter().zip(system.columns.in_use()) {
-                let entries = column.values[piece * PIECE..][..atoms.len()].iter().flat_map(|&vector| {
+                let entries = column.values[start..][..atoms.len()].iter().flat_map(|&vector| {
                     let Wide { low, high } = Wide::new(vector);
                     let entries = if *width == 2 { [low, high] } else { [bits(vector); 2] };
                     entries.into_iter().take(*width).map(|words| Entry::from(words.extend(0)))
                 });
-                buffer.write(&self.gpu, width * piece * PIECE, &entries.collect::<Vec<_>>())?;
+                buffer.write(&self.gpu, width * start, &entries.collect::<Vec<_>>())?;
             }
             for (column, array) in built_in.iter().enumerate() {
                 array.buffer.write(
                     &self.gpu,
-                    piece * PIECE,
+                    start,
                     &rows.par_iter().with_min_len(ATOMS_A_THREAD).map(|row| row[column]).collect::<Vec<_>>(),
                 )?;
             }

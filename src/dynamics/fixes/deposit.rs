@@ -209,7 +209,8 @@ impl Fix for Deposit {
         );
         if state.note(1) < self.count as f64 {
             let (fix, first) = (self.clone(), state.note(0) as i64 + 1);
-            step.on_host(Steps { first, every: self.every }, move |event| fix.insert(event));
+            step.on_host(Steps { first, every: self.every }, move |event| fix.insert(event)).only_appends =
+                true;
         }
         Ok(())
     }
