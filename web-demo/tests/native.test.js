@@ -90,6 +90,7 @@ thermo_style custom step atoms pe ke time f_ball f_floor
 thermo_modify norm yes lost ignore format float %.12g
 thermo 10
 run 100
+write_dump all atom forces.dump
 `;
   await visitor.state("Running");
   await visitor.run(script);

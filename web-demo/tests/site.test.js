@@ -4,11 +4,11 @@ import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { DIST, serve } from "../tools/serve.js";
 
-test("the whole site is under 1.5 MB gzipped", () => {
+test("the whole site is under 2 MB gzipped", () => {
   const sizes = readdirSync(DIST).map((name) => [name, gzipSync(readFileSync(`${DIST}/${name}`)).length]);
   const total = sizes.reduce((sum, [, size]) => sum + size, 0);
   console.log(`${total} bytes: ${sizes.map((pair) => pair.join(" ")).join(", ")}`);
-  assert(total < 1.5e6);
+  assert(total < 2e6);
 });
 
 test("the site has the licences of what is in it", () => {

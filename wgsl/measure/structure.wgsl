@@ -88,7 +88,7 @@ fn keep_bond(atom: u32, rank: u32) {
     let periods = to_words(nearest[rank].xyz - separation(positions[atom].xyz, positions[other].xyz)) * 0x1p-32f;
     let shift = vec3<u32>(round(periods) + 8.0);
     atomicStore(&values[word_of(1u + rank, atom)], other + 1u);
-    atomicStore(&values[word_of(1u + rank, atom) + 1u], shift.x | shift.y << 4u | shift.z << 8u);
+    atomicStore(&values[word_of(1u + rank, atom) + 1u], shift.x | (shift.y << 4u) | (shift.z << 8u));
 }
 
 fn bonded_atom(atom: u32, rank: u32) -> u32 {
