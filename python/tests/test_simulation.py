@@ -16,6 +16,7 @@ from support import (
     CRYSTAL,
     MIRROR,
     PROJECT,
+    ROTATION,
     SILICON,
     Lammps,
     calculated,
@@ -117,7 +118,7 @@ def test_a_callback_sees_atoms_come_and_go():
 
 @pytest.mark.parametrize("periodic", [True, (True, True, False)])
 def test_read_data_takes_what_ase_writes(tmp_path, periodic):
-    atoms = moving(turned(shaken()))
+    atoms = moving(turned(shaken(), ROTATION))
     atoms.pbc, atoms.symbols[:3] = periodic, "Ge"
     atoms.write(tmp_path / "atoms.xyz")
     simulation = Simulation()
