@@ -116,6 +116,12 @@ def test_a_callback_sees_atoms_come_and_go():
     assert seen == [([65], 65), ([65, 66], 66), ([65, 66], 66), ([66], 65), ([], 64)]
 
 
+def least_distances(atoms):
+    """By a search of the images, since ASE's `mic` can miss the nearest in a skewed slab."""
+    shifts = (np.indices((7, 7, 7)).reshape(3, -1).T - 3) * atoms.pbc @ atoms.cell[:]
+    return np.linalg.norm(atoms.get_all_distances(vector=True)[:, :, None] + shifts, axis=-1).min(axis=-1)
+
+
 @pytest.mark.parametrize("periodic", [True, (True, True, False)])
 def test_read_data_takes_what_ase_writes(tmp_path, periodic):
     atoms = moving(turned(shaken(), ROTATION))
@@ -126,7 +132,7 @@ def test_read_data_takes_what_ase_writes(tmp_path, periodic):
     read = simulation.to_atoms()
     assert list(read.symbols) == list(atoms.symbols)
     assert_array_equal(read.pbc, atoms.pbc)
-    assert_allclose(read.get_all_distances(mic=True), atoms.get_all_distances(mic=True), atol=1e-6)
+    assert_allclose(least_distances(read), least_distances(atoms), atol=1e-6)
     assert read.get_kinetic_energy() == pytest.approx(atoms.get_kinetic_energy(), rel=1e-6)
 
 
