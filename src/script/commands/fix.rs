@@ -134,7 +134,7 @@ pub(super) fn fix(args: &mut Args<'_>) -> Result<Action> {
         Parser::Recording(parse) => {
             let make = parse(args)?;
             return awaiting(async move |session| {
-                if name == super::properties::STYLE && session.model.driver.is_none() {
+                if style.may_precede_box && session.model.driver.is_none() {
                     return make(session, &id, &group).map(drop);
                 }
                 if style.adds_columns {

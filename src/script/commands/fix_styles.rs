@@ -56,7 +56,7 @@ const STYLES: &[(&str, FixStyle)] = &[
     ("planeforce", acting(|args| made(Projection::parse(args, false)?))),
     ("press/berendsen", acting(berendsen).with_own_computes()),
     ("print", recording(recorders::print)),
-    ("property/atom", recording(super::properties::parse).with_columns()),
+    ("property/atom", recording(super::properties::parse).with_columns().also_before_the_box()),
     ("recenter", acting(|args| made_in(fixes::Recenter::parse(args)?))),
     ("rigid", rigid(|args| made_in(Rigid::parse(args, false)?))),
     ("rigid/nve", rigid(|args| made_in(Rigid::parse(args, false)?))),
@@ -105,6 +105,8 @@ pub(in crate::script) struct FixStyle {
     pub(super) takes_dynamic_groups: bool,
     /// Whether it records into per-atom columns, for which the host must have the atoms.
     pub(super) adds_columns: bool,
+    /// Whether it may be defined before there is a box, which its maker then only takes note of.
+    pub(super) may_precede_box: bool,
     pub takes_atom_variables: bool,
     /// Whether LAMMPS gives it a vector, or a value for each atom, that it lacks here.
     pub lacks_vector: bool,
@@ -139,6 +141,7 @@ impl FixStyle {
             has_own_computes: false,
             takes_dynamic_groups: true,
             adds_columns: false,
+            may_precede_box: false,
             takes_atom_variables: false,
             lacks_vector: false,
         }
@@ -158,6 +161,10 @@ impl FixStyle {
 
     const fn with_columns(self) -> Self {
         Self { adds_columns: true, ..self }
+    }
+
+    const fn also_before_the_box(self) -> Self {
+        Self { may_precede_box: true, ..self }
     }
 
     const fn for_static_groups(self) -> Self {

@@ -13,7 +13,7 @@ use crate::script::Session;
 use crate::script::args::Args;
 use crate::system::{Content, Group};
 
-pub(super) const STYLE: &str = "property/atom";
+const STYLE: &str = "property/atom";
 
 #[derive(Clone)]
 pub(in crate::script) struct PropertyFix {
