@@ -3,9 +3,9 @@
 
 use crate::error::Result;
 use crate::gpu::Gpu;
-use crate::neighbor::{Capacity, Lists, best_skin};
+use crate::neighbor::{Capacity, Lists, Usage, best_skin};
 use crate::ops::{Lanes, prove};
-use crate::potential::{ForceField, ForceKernels};
+use crate::potential::{ForceField, ForceKernels, Walk, Way};
 use crate::state::{Encoding, Header, State};
 use crate::system::{Motion, System};
 
@@ -39,8 +39,23 @@ pub(crate) struct Evaluator {
     pub forces: ForceKernels,
 }
 
-fn skin(state: &State, field: &ForceField, lanes: Lanes, Stride(stride): Stride, tuning: Tuning) -> f64 {
-    tuning.skin.unwrap_or(best_skin(state, field.longest().skin, lanes, stride))
+fn skin(state: &State, field: &ForceField, usages: &[Usage], Stride(stride): Stride, tuning: Tuning) -> f64 {
+    tuning.skin.unwrap_or(best_skin(state, field.longest().skin, usages[0].lanes, stride))
+}
+
+/// The threads that share an atom in a walk.
+fn lanes(state: &State, walk: &Walk, tuning: Tuning) -> Lanes {
+    let (gpu, atoms) = (&state.gpu, state.atoms());
+    // Each lane has only its share of a short list, and in a thin cell it gets all the images of its neighbours.
+    let usual = match (walk.fast_path.as_ref().filter(|_| !state.encoding.is_thin()), &walk.way) {
+        (_, Way::Bonds(_)) => return Lanes(1),
+        (Some(path), _) if path.pairs.is_some() => Lanes::for_long_lists(gpu, atoms),
+        (Some(_), _) => Lanes::for_independent_work(gpu, atoms),
+        (None, Way::Own(..)) if walk.cutoff == 0.0 => Lanes(Lanes::for_atoms(gpu, atoms).0.min(2)),
+        (None, Way::Centred(..)) => Lanes::for_atoms(gpu, atoms),
+        (None, Way::Gathered(_) | Way::Own(..)) => Lanes::for_heavy_work(gpu, atoms),
+    };
+    tuning.lanes.unwrap_or(usual.at_most_for(atoms))
 }
 
 impl Evaluator {
@@ -53,23 +68,12 @@ impl Evaluator {
         stride: Stride,
         tuning: Tuning,
     ) -> Result<Self> {
-        let state = State::new(gpu, system, encoding, &field.elements, tuning.spare_atoms)?;
-        // Each lane has only its share of a short list, and in a thin cell it gets all the images of its neighbours.
-        let lanes = match field.longest().fast_path.as_ref().filter(|_| !state.encoding.is_thin()) {
-            Some(path) if path.pairs.is_some() => Lanes::for_long_lists(gpu, state.atoms()),
-            Some(_) => Lanes::for_independent_work(gpu, state.atoms()),
-            None => Lanes::for_atoms(gpu, state.atoms()),
-        };
-        let lanes = tuning.lanes.unwrap_or(lanes.at_most_for(state.atoms()));
-        let usages = field.terms.iter().map(|term| term.usage()).collect();
+        let state =
+            State::new(gpu, system, encoding, &field.elements, field.reads_molecules(), tuning.spare_atoms)?;
+        let usages: Vec<_> =
+            field.walks().map(|(term, walk)| term.usage(walk, lanes(&state, walk, tuning))).collect();
         Ok(Self {
-            lists: Lists::new(
-                &state,
-                skin(&state, field, lanes, stride, tuning),
-                lanes,
-                usages,
-                tuning.capacity,
-            )?,
+            lists: Lists::new(&state, skin(&state, field, &usages, stride, tuning), usages, tuning.capacity)?,
             forces: ForceKernels::new(&state, field, &prove(gpu).await?)?,
             state,
         })
@@ -101,7 +105,7 @@ impl Evaluator {
 
     /// Changes the skin if another would be much faster, and says so. Kernels that use the lists must then be bound again.
     pub fn follow_stride(&mut self, field: &ForceField, stride: Stride, tuning: Tuning) -> Result<bool> {
-        self.lists.follow_skin(&self.state, skin(&self.state, field, self.lists.lanes, stride, tuning))
+        self.lists.follow_skin(&self.state, skin(&self.state, field, &self.lists.usages, stride, tuning))
     }
 
     /// Makes the room that a halted kernel has asked for, and drops what it left half done. The lists must then be rebuilt,

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::measure::{Names, Needs, Sample, Scope};
 use crate::potential::sw::StillingerWeber;
-use crate::potential::{Context, Mixing, PairSettings, Potential, STYLES};
+use crate::potential::{Context, Mixing, Modification, PairSettings, Potential, STYLES};
 use crate::system::velocity::Creation;
 use crate::system::{
     AtomStyle, Boundary, Cell, Fill, Group, Lattice, LatticeStyle, ParkMiller, System, Units,
@@ -64,7 +64,10 @@ pub(crate) fn potential_of(commands: &str, files: &MemoryFiles) -> Result<Arc<dy
             (["pair_modify", words @ ..], Some(settings)) => {
                 let value = |keyword| words.chunks(2).find(|pair| pair[0] == keyword).map(|pair| pair[1]);
                 let mixing = value("mix").map(|rule| choose(rule, "rule", &Mixing::NAMES)).transpose()?;
-                settings.modify(&[], mixing, value("shift").map(|flag| flag == "yes"))?
+                settings.modify(
+                    &[],
+                    Modification { mixing, shift: value("shift").map(|flag| flag == "yes"), tail: None },
+                )?
             }
             _ => {}
         }
@@ -190,6 +193,6 @@ pub(crate) fn run(gpu: &Gpu, driver: &mut Driver, steps: i64) -> Statistics {
 pub(crate) fn evaluate(
     potential: &Arc<dyn Potential>,
     system: &System,
-) -> Vec<crate::potential::host::Share> {
+) -> Vec<crate::potential::terms::Share> {
     crate::potential::host::evaluate(&potential.clone().into(), system).unwrap().0
 }

@@ -117,7 +117,7 @@ impl Driver {
             }
             self.sync().await?;
             let (field, step, clock, steps_taken) =
-                (&*self.field()?, self.step, self.clock, self.continuation.steps_taken);
+                (&*self.field_now(scope)?, self.step, self.clock, self.continuation.steps_taken);
             let reports: &Vec<_> =
                 &self.fixes.iter().map(|entry| entry.report(&self.system, &self.system.cell, step)).collect();
             let (system, FixEntry { id, fix, state, column, .. }) =

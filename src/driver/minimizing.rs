@@ -38,7 +38,8 @@ struct Minimizing<'a> {
 
 impl Minimizing<'_> {
     fn sample(&mut self, needs: Needs) -> Result<(Sample, f64)> {
-        let potential = self.potential.take().map_or_else(|| self.driver.potential_on_host(), Ok)?;
+        let potential =
+            self.potential.take().map_or_else(|| self.driver.potential_on_host(self.scope), Ok)?;
         self.driver.sample_with_fixes(self.potential.insert(potential), self.scope, needs)
     }
 
@@ -53,7 +54,7 @@ impl Minimizing<'_> {
         let found = sample.totals.energy;
         if !self.driver.has_double_statics() {
             let single = self.driver.single_point(Some(self.gpu), self.scope, Needs::TOTALS).await?;
-            sample.set_energies(single.term_energies);
+            (sample.totals.energy, sample.term_energies) = (single.totals.energy, single.term_energies);
         }
         let energy = sample.totals.energy + (energy - found);
         self.receiver.receive(&sample, &self.driver.system)?;

@@ -22,9 +22,9 @@ use crate::dynamics::{Engine, FixEntry, Remote};
 use crate::error::{Result, error};
 use crate::evaluator::Tuning;
 use crate::io::checkpoint::{Checkpoint, SavedPairStyle};
-use crate::measure::{Clock, Sample};
+use crate::measure::{Clock, Sample, Scope};
 use crate::neighbor::HostList;
-use crate::potential::ForceField;
+use crate::potential::{ForceField, TermEnergy};
 use crate::state::{Continuation, SavedFix};
 use crate::system::{ATOMS_A_THREAD, Atom, Cell, Exclusion, Leaving, System};
 
@@ -49,7 +49,7 @@ pub(crate) struct Driver {
     /// The cell, and a hash of the atoms, from before the edits since the last run.
     unedited: Option<(Cell, u64)>,
     /// The terms' energies in `f64`, once they are known for the present atoms.
-    static_energy: Option<Vec<f64>>,
+    static_energy: Option<Vec<TermEnergy>>,
     /// The neighbours that evaluations in `f64` have used since the last step or minimisation.
     host_list: Option<HostList>,
     most_atoms_in_double: usize,
@@ -183,7 +183,7 @@ impl Driver {
             let mut hasher = DefaultHasher::new();
             for atom in atoms {
                 let motion = [atom.position, atom.velocity].map(|vector| vector.to_array().map(f64::to_bits));
-                (atom.id, atom.kind, atom.image.to_array(), motion).hash(&mut hasher);
+                (atom.id, atom.kind, atom.molecule, atom.image.to_array(), motion).hash(&mut hasher);
             }
             hasher.finish()
         };
@@ -205,6 +205,7 @@ impl Driver {
     /// Sets the force field, or the error for a run without one. The system must be in sync.
     pub fn set_force_field(&mut self, field: Result<ForceField>) {
         self.drop_engine();
+        self.tuning.capacity.take_if(|_| field.as_ref().map_or(0, |field| field.walks().count()) != 1);
         self.field = field.map(Arc::new);
     }
 
@@ -222,6 +223,12 @@ impl Driver {
     fn field(&self) -> Result<Arc<ForceField>> {
         self.system.check_masses()?;
         self.field.clone()
+    }
+
+    /// The same, with its terms' factors as they are at this step.
+    fn field_now(&self, scope: Scope<'_>) -> Result<Arc<ForceField>> {
+        let field = self.field()?;
+        Ok(scope.rescaled(&field, &self.system, self.step, self.clock)?.map_or(field, Arc::new))
     }
 
     /// Changes the choices that affect speed. The system must be in sync.
@@ -283,6 +290,6 @@ impl Driver {
     #[cfg(test)]
     pub fn forgo_fast_path(&mut self) {
         self.drop_engine();
-        Arc::make_mut(self.field.as_mut().unwrap()).terms[0].kernels.fast_path = None;
+        Arc::make_mut(&mut Arc::make_mut(self.field.as_mut().unwrap()).terms[0].walks)[0].fast_path = None;
     }
 }

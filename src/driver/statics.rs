@@ -55,7 +55,7 @@ impl Driver {
     /// Samples the current step in `f64`, with the forces that a minimiser sees.
     pub(super) async fn evaluate(&mut self, scope: Scope<'_>, needs: Needs) -> Result<Sample> {
         self.sync().await?;
-        let potential = self.potential_on_host()?;
+        let potential = self.potential_on_host(scope)?;
         Ok(self.sample_with_fixes(&potential, scope, needs)?.0)
     }
 
@@ -72,7 +72,8 @@ impl Driver {
         self.set_engine_aside();
         self.continuation.signature = None;
         set_forces(&mut self.system, &potential.forces);
-        let mut sample = Sample::of_potential(&*self.field()?, &self.system, self.step, potential, needs)?;
+        let mut sample =
+            Sample::of_potential(&*self.field_now(scope)?, &self.system, self.step, potential, needs)?;
         sample.complete(&self.system, needs);
 
         let mut forces = Cow::from(&potential.forces);
@@ -120,9 +121,9 @@ impl Driver {
     ) -> Result<Sample> {
         self.sync().await?;
         let Some(gpu) = gpu else {
-            let potential = self.potential_on_host()?;
+            let potential = self.potential_on_host(scope)?;
             let mut sample =
-                Sample::of_potential(&*self.field()?, &self.system, self.step, &potential, needs)?;
+                Sample::of_potential(&*self.field_now(scope)?, &self.system, self.step, &potential, needs)?;
             sample.complete(&self.system, Needs::ATOMS);
             sample.system.iter_mut().for_each(|system| set_forces(system, &potential.forces));
             return Ok(sample);
@@ -153,15 +154,15 @@ impl Driver {
         let (atom, cell) = (self.system.atoms[moved], self.system.cell.clone());
         self.system.atoms[moved].position += way;
         let outcome = self
-            .potential_on_host()
+            .potential_on_host(scope)
             .and_then(|potential| self.sample_with_fixes(&potential, scope, Needs::NOTHING));
         let forces = atoms.iter().map(|&atom| self.system.atoms[atom].force).collect();
         (self.system.atoms[moved], self.system.cell) = (atom, cell);
         outcome.map(|_| forces)
     }
 
-    pub(super) fn potential_on_host(&mut self) -> Result<HostForces> {
-        let field = self.field()?;
+    pub(super) fn potential_on_host(&mut self, scope: Scope<'_>) -> Result<HostForces> {
+        let field = self.field_now(scope)?;
         self.edit().settle();
         host_forces::evaluate(&field, &self.system, &mut self.host_list)
     }

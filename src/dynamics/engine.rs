@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use glam::DVec2;
+
 use super::pace::Pace;
 use super::plan::Plan;
 use super::step_builder::Occasion;
@@ -11,7 +13,7 @@ use crate::evaluator::{Evaluator, Stride, Tuning};
 use crate::gpu::{Dispatch, Gpu, wgsl};
 use crate::measure::{Clock, FixReport, Sampler, Scope};
 use crate::neighbor::{Lists, Schedule};
-use crate::potential::ForceField;
+use crate::potential::{ForceField, TermEnergy};
 use crate::state::{Continuation, Encoding, FixWords};
 use crate::system::{Group, Motion, System};
 
@@ -38,7 +40,7 @@ pub(crate) struct Job<'a> {
     pub reached: i64,
     /// If the job takes no step and its terms' energies are to be in `f64`, where those are kept once they are known. While
     /// they are not, the host's atoms must be up to date.
-    pub static_energy: Option<&'a mut Option<Vec<f64>>>,
+    pub static_energy: Option<&'a mut Option<Vec<TermEnergy>>>,
 }
 
 impl Job<'_> {
@@ -76,6 +78,8 @@ pub(crate) struct Engine {
     /// The fixes' words, as of the latest snapshot.
     pub(super) words: FixWords,
     pub(super) kernels: Kernels,
+    /// See [`ForceField::tail`].
+    pub(super) tail: DVec2,
     /// Whether the host is yet to upload columns that it works out from a sample in flight.
     pub(super) awaits_update: bool,
     /// The [`Plan::shape`] that the kernels are bound for, while the next job with the same can reuse them.
@@ -94,6 +98,7 @@ impl Engine {
             plan: Plan::default(),
             words: FixWords::default(),
             kernels: Kernels::default(),
+            tail: DVec2::ZERO,
             awaits_update: false,
             bound_for: None,
             evaluator,
@@ -178,12 +183,13 @@ impl Engine {
     }
 
     pub(super) fn upload_fixes(&mut self, job: &Job<'_>) -> Result<()> {
-        self.words = self.plan.load(job);
+        (self.words, self.tail) = (self.plan.load(job), job.field.tail(job.system));
         self.evaluator.state.upload_globals(
             job.system,
             job.clock.timestep,
             self.plan.flip_limit.unwrap_or(f32::MAX),
             job.field.longest().fast_path.as_ref().map_or(&[], |path| &path.constants),
+            self.tail,
             &self.words,
         )
     }

@@ -112,13 +112,14 @@ impl Engine {
             let Job { system, fixes, clock, field, scope, .. } = job;
             let FixEntry { id, state, column, .. } = &mut fixes[event.fix];
             let (clock, scope, column) = (*clock, *scope, *column);
+            let rescaled = scope.rescaled(field, system, step, clock)?;
             has_changed |= (event.edit)(HostEvent {
                 system,
                 state,
                 column,
                 step,
                 clock,
-                field,
+                field: rescaled.as_ref().unwrap_or(field),
                 steps_taken,
                 scope,
                 reports,

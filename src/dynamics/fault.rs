@@ -3,7 +3,7 @@
 use super::{Engine, FixEntry, Job};
 use crate::error::{Error, Kind, Result, ensure, error};
 use crate::neighbor::HostSearch;
-use crate::potential::host::{LIKELY_CAUSES, too_close};
+use crate::potential::host::{LIKELY_CAUSES, objection, too_close};
 use crate::state::reason::{
     AT_REST, CELL_RUNAWAY, FIRST_OF_FIXES, LIST_IS_FULL, LIST_IS_STALE, OUT_OF_RANGE, PAST_ITS_SUMS, RUNAWAY,
     SHORT_LIST_IS_FULL, TOO_SKEWED,
@@ -82,6 +82,10 @@ fn explain(job: &Job<'_>, culprit: usize, reasons: u32) -> Error {
                 "check its target pressure, and lengthen its damping time or raise its `modulus`;\nor {LIKELY_CAUSES}"
             )),
         }
+    } else if let Some(objection) =
+        (reasons & OUT_OF_RANGE != 0).then(|| objection(job.field, job.system)).flatten()
+    {
+        objection
     } else if reasons & OUT_OF_RANGE != 0 {
         HostSearch::new(job.system, cutoff).map_or_else(
             |error| error,

@@ -96,6 +96,8 @@ pub(super) struct Plan {
     pub tallies: Tallies,
     pub maxima: usize,
     pub inputs: Vec<Input>,
+    /// How many of the first inputs are factors of the force field's terms.
+    factors: usize,
     pub fix_kernels: Vec<FixKernels>,
     pub events: Vec<Event>,
     /// By the bits from [`reason::FIRST_OF_FIXES`] up.
@@ -137,6 +139,7 @@ impl Plan {
     pub fn new(job: &mut Job<'_>, occasion: Occasion) -> Result<Self> {
         let tallies = Tallies { consumed: 7, ..Tallies::default() };
         let mut plan = Self { structs: vec![0; Latest::WORDS], tallies, ..Self::default() };
+        plan.add_factors(job)?;
         let joins = |entry: &FixEntry| {
             !occasion.minimizes || matches!(entry.fix.in_statics(), Statics::Applied(_) | Statics::Steers)
         };
@@ -183,6 +186,23 @@ impl Plan {
             && plan.failures.len() <= reason::FIRST_OF_FIXES.leading_zeros() as usize;
         ensure!(fits, "the fixes need more room than the step has: use fewer at a time, or simpler formulas");
         Ok(plan)
+    }
+
+    /// Makes the variable factors of the force field's terms the first words of each tick, for `wgsl/potential/deposit.wgsl`.
+    fn add_factors(&mut self, job: &Job<'_>) -> Result<()> {
+        for formula in job.field.terms.iter().filter_map(|term| term.formula.clone()) {
+            job.scope.names.check_factor(&formula)?;
+            let tabulate = move |tick: &TickContext<'_>, words: &mut Vec<u32>| {
+                let system = tick.scope.view()?.system;
+                let factor =
+                    tick.scope.at(system, &Sample::empty(system, tick.step), tick.clock).number(&formula)?;
+                words.push((factor as f32).to_bits() ^ 1f32.to_bits());
+                Ok(())
+            };
+            self.inputs.push(Input { words: 1, affects_forces: true, tabulate: Box::new(tabulate) });
+        }
+        self.factors = self.inputs.len();
+        Ok(())
     }
 
     /// Has a fix join, and works out what its hooks do.
@@ -318,10 +338,10 @@ impl Plan {
         }
     }
 
-    /// A tick's values, and a hash of those that the forces depend on.
-    pub fn tabulate(&self, tick: &TickContext<'_>) -> Result<(Vec<u32>, u32)> {
+    /// A tick's values, and a hash of those that the forces depend on. A tick that only peeks has none for the fixes.
+    pub fn tabulate(&self, tick: &TickContext<'_>, peeks: bool) -> Result<(Vec<u32>, u32)> {
         let (mut values, mut hasher) = (Vec::new(), crc32fast::Hasher::new());
-        for input in &self.inputs {
+        for input in &self.inputs[..if peeks { self.factors } else { self.inputs.len() }] {
             let first = values.len();
             (input.tabulate)(tick, &mut values)
                 .map_err(|error| error.prefixed(&format!("at step {}, ", tick.step)))?;

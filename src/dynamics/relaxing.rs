@@ -60,14 +60,10 @@ impl Engine {
     fn values_at(&self, job: &Job<'_>, step: i64, next_step: i64) -> Result<(Vec<u32>, u32)> {
         let sample = Sample::empty(job.system, step);
         let (clock, scope) = (job.clock, job.scope.at(job.system, &sample, job.clock));
-        self.plan.tabulate(&TickContext {
-            step,
-            next_step,
-            steps_taken: 0,
-            imposed_temperature: None,
-            clock,
-            scope,
-        })
+        self.plan.tabulate(
+            &TickContext { step, next_step, steps_taken: 0, imposed_temperature: None, clock, scope },
+            false,
+        )
     }
 
     /// Lists are rebuilt only after a halt, since nothing tells how far the atoms will go.

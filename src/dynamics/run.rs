@@ -166,7 +166,7 @@ impl Engine {
             ))?;
             self.drive(run, Task::Peek { then_advance: false }).await?;
         }
-        let (_, values_hash) = self.plan.tabulate(&run.tick_context(first, first))?;
+        let (_, values_hash) = self.plan.tabulate(&run.tick_context(first, first), false)?;
         let (now, then) = (self.signature(run.job, values_hash), run.job.continuation.signature);
         let afresh = match run.job.measure_only {
             true => then.is_none_or(|[potential, _]| potential != now[0]),
@@ -262,6 +262,7 @@ impl Engine {
         let updates_on_host = pending.updates_on_host();
         let (mut sample, order) = pending.decode(report, &self.evaluator.state, job.system).await?;
         job.system.cell = sample.cell.clone();
+        sample.add_tail(self.tail);
         self.show_cell(job);
         sample.fixes = job.reports(sample.step);
         if updates_on_host {
@@ -279,9 +280,11 @@ impl Engine {
         if let Some(known) = run.job.static_energy.as_deref_mut().filter(|_| sample.holds.totals) {
             *known = known.take().or_else(|| host::energies(run.job.field, run.job.system).ok());
             if let Some(energies) =
-                known.clone().filter(|energies| energies.iter().all(|energy| energy.is_finite()))
+                known.clone().filter(|energies| energies.iter().all(|energy| energy.whole.is_finite()))
+                && let Ok(rescaled) =
+                    run.job.scope.rescaled(run.job.field, run.job.system, sample.step, run.job.clock)
             {
-                sample.set_energies(energies);
+                sample.set_energies(rescaled.as_ref().unwrap_or(run.job.field), energies);
             }
         }
         if sample.system.is_some() {

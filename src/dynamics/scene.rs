@@ -97,16 +97,11 @@ impl Engine {
         )?);
         let counting = state
             .assembly("view")
-            .sources(&[
-                wgsl!("neighbor/filter"),
-                wgsl!("potential/no_scratch"),
-                wgsl!("potential/sole_term"),
-                wgsl!("view/coordination"),
-            ])
-            .set("MUST_FIT", false)
+            .source(wgsl!("view/coordination"))
             .set("SHELL", FIRST_SHELL * packing.spacing)
             .bind("values", &values);
-        let coordination = self.evaluator.lists.dispatches(0, counting, "coordination")?;
+        let lists = &self.evaluator.lists;
+        let coordination = lists.per_atom(lists.with_images(counting), "coordination")?;
         stage.scene = Some(Scene {
             outline: outline(&state.encoding, &job.system.cell),
             element_names: job.field.element_names.clone(),

@@ -126,10 +126,8 @@ impl Engine {
             Task::Advance if pauses || lockstep => (COMPUTE_FORCES | FINISH_STEP, (step, Task::Start)),
             Task::Advance => (COMPUTE_FORCES | FINISH_STEP | START_STEP, arrival),
         };
-        let (values, values_hash) = match task {
-            Task::Peek { .. } => Default::default(),
-            _ => self.plan.tabulate(&run.tick_context(step, then.0))?,
-        };
+        let (values, values_hash) =
+            self.plan.tabulate(&run.tick_context(step, then.0), matches!(task, Task::Peek { .. }))?;
         let (subject, scope) = (&self.evaluator, run.tick_context(step, step).scope);
         let mut sample_plan = |needs| self.sampler.sample_plan(needs, subject, scope);
         let mid_step =

@@ -8,7 +8,7 @@ use super::sw::MAX_TYPES;
 use super::{MAX_NEIGHBORS, MAX_SHORT_LIST, NeighborList, Result, StillingerWeber};
 use crate::gpu::{self, Assembly, Buffer, Dispatch, Gpu, Overrides, wgsl};
 use crate::ops::{Lanes, prove};
-use crate::potential::{Potential, TermKernels};
+use crate::potential::{Potential, Walk};
 
 /// As in `wgsl/forces/list.wgsl`, where a short list keeps an atom's index in 27 bits.
 const GROUP_SIZE: usize = 128;
@@ -123,7 +123,7 @@ impl<'a> ForcesBuilder<'a> {
 
     pub(super) fn build_with(self, gpu: &Gpu, math: &Overrides) -> gpu::Result<Forces> {
         self.check_arguments()?;
-        let kernels = self.potential.potential.kernels();
+        let kernels = self.potential.potential.walks().remove(0);
         let shape = Buffer::from_slice(gpu, "list shape", &[self.shape(&kernels)?])?;
         let NeighborList { owned, extents, entries, steps } = self.list;
         let lanes = self.lanes.map_or_else(|| Lanes::for_atoms(gpu, owned.len()), Lanes);
@@ -185,7 +185,7 @@ impl<'a> ForcesBuilder<'a> {
     }
 
     /// Binding refuses buffers whose lengths would not fit these words.
-    fn shape(&self, kernels: &TermKernels) -> gpu::Result<Shape> {
+    fn shape(&self, kernels: &Walk) -> gpu::Result<Shape> {
         let Spacing { row_step, entry_step, room } = self.list.spacing()?;
         let elements = self.potential.potential.elements();
         Ok(Shape {
@@ -203,12 +203,17 @@ impl<'a> ForcesBuilder<'a> {
 }
 
 /// The engine's kernels and its walk over neighbours, on a caller's list.
-fn assembly<'a>(gpu: &'a Gpu, kernels: &TermKernels, lanes: Lanes) -> Assembly<'a> {
+fn assembly<'a>(gpu: &'a Gpu, kernels: &Walk, lanes: Lanes) -> Assembly<'a> {
     let assembly = Assembly::new(gpu, &format!("{} on a list", kernels.name));
     (kernels.common.iter().cloned().fold(assembly, Assembly::source))
         .sources(&[wgsl!("lib/fixed"), wgsl!("lib/accumulate"), wgsl!("lib/sum"), wgsl!("lib/math")])
-        .sources(&[lanes.source(gpu), wgsl!("state/tally"), wgsl!("potential/terms")])
-        .sources(&[kernels.terms, wgsl!("potential/derived_scratch")])
+        .sources(&[
+            lanes.source(gpu),
+            wgsl!("state/tally"),
+            wgsl!("potential/measures"),
+            wgsl!("potential/terms"),
+        ])
+        .sources(&[kernels.way.source(), wgsl!("potential/derived_scratch")])
         .sources(&[wgsl!("forces/list"), wgsl!("forces/shorten"), wgsl!("forces/scatter")])
         .set_all(&kernels.overrides)
         .set("SUM_SCALE", kernels.sum_scale)

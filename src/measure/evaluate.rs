@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::{Attribute, Clock, Keyword, Names, Sample, View, is_property, lookup};
 use crate::error::{Result, bail, ensure, error};
 use crate::expr::{Expr, OfAtom, Variable};
+use crate::potential::ForceField;
 use crate::system::{ATOMS_A_THREAD, Region, SplitMix, System};
 use crate::text::{self, Files};
 
@@ -57,6 +58,20 @@ impl<'a> Scope<'a> {
             }),
             ..self
         }
+    }
+
+    /// A force field with the factors of `hybrid/scaled` as they are at a step, if any of them is a variable.
+    pub fn rescaled(
+        self,
+        field: &ForceField,
+        system: &System,
+        step: i64,
+        clock: Clock,
+    ) -> Result<Option<ForceField>> {
+        field.rescaled(|formula| {
+            self.names.check_factor(formula)?;
+            self.at(system, &Sample::empty(system, step), clock).number(formula)
+        })
     }
 
     pub fn view(&self) -> Result<&View<'a>> {

@@ -271,7 +271,7 @@ const KEYWORDS: &[Keyword] = &[
     keyword("emol", "E_mol", Extensive, Nothing, |_| 0.0),
     keyword("ecoul", "E_coul", Extensive, Nothing, |_| 0.0),
     keyword("elong", "E_long", Extensive, Nothing, |_| 0.0),
-    keyword("etail", "E_tail", Extensive, Nothing, |_| 0.0),
+    keyword("etail", "E_tail", Extensive, Forces, |v| v.sample.totals.tail),
     keyword("ebond", "E_bond", Extensive, Nothing, |_| 0.0),
     keyword("eangle", "E_angle", Extensive, Nothing, |_| 0.0),
     keyword("edihed", "E_dihed", Extensive, Nothing, |_| 0.0),

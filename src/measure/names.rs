@@ -11,7 +11,7 @@ use super::{
     Attribute, Compute, Keyword, Needs, NeighborPass, Reading, Register, Selection, Shape, Sums,
     Surroundings, Update,
 };
-use crate::error::{Kind, Result, ensure, error};
+use crate::error::{Kind, Result, ensure, error, unsupported};
 use crate::expr::{Expr, OfAtom, Reference, Source, Variable, Variables};
 use crate::io::checkpoint::SavedPairStyle;
 use crate::potential::ForceField;
@@ -44,8 +44,9 @@ pub(crate) struct Names {
     pub cutoff: Option<f64>,
     /// The script's `neighbor` skin, on which one compute depends.
     pub skin: Option<f64>,
-    /// The force field, if it is one of pairs.
-    pub pairwise_field: Option<ForceField>,
+    pub field: Option<ForceField>,
+    /// The length of each of its terms' vectors in `compute pair`.
+    pub term_parts: Vec<usize>,
     /// The style of each term of the force field.
     pub term_names: Vec<String>,
     /// What checkpoints are to have of the pair style.
@@ -83,7 +84,8 @@ impl Default for Names {
             per_atom: None,
             cutoff: None,
             skin: None,
-            pairwise_field: None,
+            field: None,
+            term_parts: Vec::new(),
             term_names: Vec::new(),
             saved_pair_style: None,
             averages: Mutex::default(),
@@ -489,6 +491,19 @@ impl Names {
                 }
                 open.pop();
             }
+        }
+        Ok(())
+    }
+}
+
+impl Names {
+    /// Refuses a factor of `hybrid/scaled` that the host cannot work out ahead of the GPU.
+    pub fn check_factor(&self, formula: &Expr) -> Result<()> {
+        let Survey { needs, on_averages, on_cell, per_atom, fickle, .. } = self.survey(formula)?;
+        if needs != Needs::NOTHING || on_averages || on_cell || per_atom || fickle {
+            return Err(unsupported!(
+                "a factor of `hybrid/scaled` that depends on more than the step and the time is not supported"
+            ));
         }
         Ok(())
     }

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DVec2, DVec3};
 
 use super::{Handles, Reading};
 use crate::error::Result;
 use crate::potential::host_forces::HostForces;
-use crate::potential::{ForceField, Quantity, host};
+use crate::potential::{ForceField, Quantity, TermEnergy, host};
 use crate::state::Continuation;
 use crate::system::{Cell, Group, Motion, System, Tensor};
 
@@ -111,6 +111,8 @@ impl std::ops::BitOr for Needs {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Totals {
     pub energy: f64,
+    /// The part of that which `pair_modify tail` adds.
+    pub tail: f64,
     /// Σ r ⊗ f.
     pub virial: Tensor,
     /// The length of the vector of all forces.
@@ -191,8 +193,8 @@ pub(crate) struct Sample {
     pub holds: Needs,
     pub cell: Cell,
     pub totals: Totals,
-    /// The parts of the totals' energy, by the force field's terms.
-    pub term_energies: Vec<f64>,
+    /// The energies of the force field's terms.
+    pub term_energies: Vec<TermEnergy>,
     pub motions: Vec<(Group, Motion)>,
     pub fixes: Vec<FixReport>,
     pub system: Option<System>,
@@ -247,7 +249,8 @@ impl Sample {
     ) -> Result<Self> {
         let totals = Totals { virial: potential.virial, ..Totals::default() };
         let mut sample = Self { holds: Needs::TOTALS, totals, ..Self::empty(system, step) };
-        sample.set_energies(potential.energies.clone());
+        sample.set_energies(field, potential.energies.clone());
+        sample.add_tail(field.tail(system));
         if !needs.quantities().is_empty() {
             let (shares, _) = host::evaluate(field, system)?;
             sample.holds = Needs { energies: true, virials: true, centroids: true, ..sample.holds };
@@ -276,8 +279,17 @@ impl Sample {
             };
     }
 
-    pub fn set_energies(&mut self, of_terms: Vec<f64>) {
-        (self.totals.energy, self.term_energies) = (of_terms.iter().sum(), of_terms);
+    pub fn set_energies(&mut self, field: &ForceField, of_terms: Vec<TermEnergy>) {
+        (self.totals.energy, self.term_energies) = (field.energy(&of_terms) + self.totals.tail, of_terms);
+    }
+
+    /// Takes in what [`ForceField::tail`] gives.
+    pub fn add_tail(&mut self, tail: DVec2) {
+        if self.holds.totals && tail != DVec2::ZERO {
+            let (DVec2 { x: energy, y: virial }, totals) = (tail / self.cell.volume(), &mut self.totals);
+            (totals.energy, totals.tail) = (totals.energy + energy, energy);
+            totals.virial[..3].iter_mut().for_each(|entry| *entry += virial);
+        }
     }
 
     /// Forgets what depends on a script's variables and computes, which may have been defined anew.

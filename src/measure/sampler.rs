@@ -17,7 +17,7 @@ use crate::evaluator::Evaluator;
 use crate::expr::Expr;
 use crate::gpu::{Buffer, Dispatch, Readback, wgsl};
 use crate::ops::clear;
-use crate::potential::{Parts, Quantity, TOTALS};
+use crate::potential::{Parts, Quantity, TOTALS, TermEnergy};
 use crate::state::{
     Batch, Download, Entry, FixWords, MAX_SAMPLE_WORDS, Report, Slot, State, TALLY_WORDS, tallies,
 };
@@ -371,18 +371,19 @@ impl PendingSample {
             .chunks(TERM_WORDS)
             .map(tallies::<TOTALS>)
             .collect();
-        let [energy, virial @ ..] =
+        let [energy, virial @ .., _, _, _] =
             std::array::from_fn::<_, TOTALS, _>(|sum| terms.iter().map(|term| term[sum]).sum());
         let words = &slot[sample_plan.extremes..];
         let ([force_squared], maxima) = (tallies(words), &words[TALLY_WORDS..]);
         let mut sample = Sample { holds: sample_plan.holds, ..Sample::empty(system, self.step) };
         sample.totals = Totals {
             energy,
+            tail: 0.0,
             virial,
             force_norm: force_squared.sqrt() / sample_plan.force_gain(),
             force_max: f32::from_bits(maxima[6]).into(),
         };
-        sample.term_energies = terms.iter().map(|[energy, ..]| *energy).collect();
+        sample.term_energies = terms.into_iter().map(TermEnergy::of_totals).collect();
         state
             .encoding
             .update(&mut sample.cell, [!UVec3::from_slice(&maxima[3..]), UVec3::from_slice(maxima)]);

@@ -45,6 +45,11 @@ impl Bins {
         let max_drift = 0.5 * skin - 1e-5 * radius;
         Self { bins, radius: radius as f32, fold, max_drift: max_drift as f32 }
     }
+
+    /// The same bins, for lists that reach less far.
+    pub fn with_radius(self, radius: f64) -> Self {
+        Self { radius: radius as f32, ..self }
+    }
 }
 
 pub(crate) struct Grid {

@@ -1,41 +1,51 @@
-//! The lists on the GPU: the Verlet list of each atom's neighbours within cutoff and skin, and a short list for each term.
+//! The lists on the GPU. Each walk over neighbours has a Verlet list of the atoms that it acts between within its own cutoff and
+//! the skin, and perhaps a short list or a table of bonds. They share the grid, the anchors and the skin.
 
 use glam::{DVec3, IVec3};
 
 use super::grid::{Bins, Grid};
-use super::short_list::{MAX_NEIGHBORS, ShortList, TermTypes, Usage};
+use super::short_list::{Keeps, MAX_NEIGHBORS, ShortList, TermTypes, Usage};
 use super::{BALL, check_thickness, density};
 use crate::error::{Result, ensure};
 use crate::gpu::{self, Assembly, Buffer, Dispatch, Layout, shared_struct, wgsl};
-use crate::ops::Lanes;
-use crate::state::{Batch, Entry, Header, MAX_TERMS, State};
+use crate::state::{Batch, Entry, Header, MAX_WALKS, State};
 
 /// The threads in a workgroup of the kernels that walk lists, as in `site.wgsl`.
 pub(super) const GROUP_SIZE: usize = 128;
 
-/// Room in the lists. It changes no result.
+/// Room in each walk's lists. It changes no result.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Capacity {
     /// For each atom, in chunks of four neighbours.
-    pub list: u32,
-    /// For each term, in each lane of its short list.
-    pub neighbors: [u32; MAX_TERMS],
+    pub list: [u32; MAX_WALKS],
+    /// In each lane of a short list, or for each atom's bonds.
+    pub neighbors: [u32; MAX_WALKS],
 }
 
 shared_struct! {
     /// The grid is part of it because lavapipe 22 crashes on a kernel with more than three uniforms.
     struct Extent as Range {
+        /// With the radius of this walk's list.
         grid: Bins,
         first: u32,
         atoms: u32,
         /// Room for each atom's neighbours, in chunks of four.
         list_capacity: u32,
-        /// Room for each lane's neighbours.
+        /// Room for each lane's neighbours, and for each atom's bonds.
         neighbor_capacity: u32,
-        /// The term whose short list is bound: its place in the force field, and its view of atom types.
-        term: u32,
+        bond_capacity: u32,
+        /// The walk whose lists are bound: its place in the force field, and its view of atom types.
+        walk: u32,
         types: TermTypes,
     }
+}
+
+/// One walk's buffers for a range of atoms.
+#[derive(Clone)]
+struct OfWalk {
+    extent: Buffer<u32>,
+    list: Buffer<Entry>,
+    short_list: ShortList,
 }
 
 /// As many consecutive atoms as have lists that fit one binding.
@@ -44,16 +54,13 @@ struct Range {
     atoms: usize,
     /// The most atoms that its buffers hold, and how much for each.
     room: (usize, Capacity),
-    list: Buffer<Entry>,
-    /// For each term, its [`Extent`] and its short list.
-    terms: Vec<(Buffer<u32>, ShortList)>,
+    walks: Vec<OfWalk>,
 }
 
 pub(crate) struct Lists {
     pub skin: f64,
     pub capacity: Capacity,
-    pub lanes: Lanes,
-    usages: Vec<Usage>,
+    pub usages: Vec<Usage>,
     images: IVec3,
     /// The period's widths that the grid was laid out for.
     widths: DVec3,
@@ -61,21 +68,32 @@ pub(crate) struct Lists {
     sort_storage: Vec<Dispatch>,
     /// The places that the lists were built for, each near its atom.
     anchors: Buffer<Entry>,
-    lengths: Buffer<u32>,
+    /// For each walk. Only those that keep bonds have any room for them.
+    lengths: Vec<Buffer<u32>>,
+    bonds: Vec<Buffer<Entry>>,
     ranges: Vec<Range>,
     build: Vec<Dispatch>,
 }
 
+impl Capacity {
+    /// What earlier lists have needed, and for walks that those did not have a guess from the density.
+    fn new(state: &State, skin: f64, usages: &[Usage], earlier: Option<Self>) -> Self {
+        let within = |radius: f64| (density(state) * BALL * radius.powi(3)).min(160.0) as u32;
+        let mut capacity = earlier.unwrap_or(Self { list: [0; _], neighbors: [0; _] });
+        for (walk, usage) in usages.iter().enumerate() {
+            if capacity.list[walk] == 0 {
+                capacity.list[walk] = within(usage.cutoff + skin) / 3 + 2;
+                capacity.neighbors[walk] = within(usage.cutoff) / usage.lanes.0 + 4;
+            }
+        }
+        capacity
+    }
+}
+
 impl Lists {
-    /// Empty lists, to be filled by [`Self::rebuild`]. The capacity defaults to a guess from the density.
-    pub fn new(
-        state: &State,
-        skin: f64,
-        lanes: Lanes,
-        usages: Vec<Usage>,
-        capacity: Option<Capacity>,
-    ) -> Result<Self> {
-        Self::reusing(Vec::new(), state, skin, lanes, usages, capacity)
+    /// Empty lists, to be filled by [`Self::rebuild`].
+    pub fn new(state: &State, skin: f64, usages: Vec<Usage>, capacity: Option<Capacity>) -> Result<Self> {
+        Self::reusing(Vec::new(), state, skin, usages, capacity)
     }
 
     /// The same, in the buffers of some earlier ranges where those are large enough.
@@ -83,31 +101,26 @@ impl Lists {
         ranges: Vec<Range>,
         state: &State,
         skin: f64,
-        lanes: Lanes,
         usages: Vec<Usage>,
         capacity: Option<Capacity>,
     ) -> Result<Self> {
         let (period, cutoff) = (&state.encoding.period, state.encoding.cutoff);
         check_thickness(period, cutoff)?;
-        let within = |radius: f64| (density(state) * BALL * radius.powi(3)).min(160.0) as u32;
-        let neighbors = std::array::from_fn(|term| {
-            usages.get(term).map_or(0, |usage| within(usage.cutoff) / lanes.0 + 4)
-        });
-        let guess = Capacity { list: within(cutoff + skin) / 3 + 2, neighbors };
         let anchors = Buffer::zeroed(&state.gpu, "anchors", state.atoms())?;
         let by_element = usages.iter().any(|usage| usage.differs_by_element);
         let grid = Grid::new(state, cutoff, skin, &anchors)?;
+        let lengths = usages.iter().map(|_| Buffer::zeroed(&state.gpu, "list lengths", state.atoms()));
         let mut lists = Self {
             skin,
-            capacity: capacity.unwrap_or(guess),
-            lanes,
+            capacity: Capacity::new(state, skin, &usages, capacity),
+            lengths: lengths.collect::<gpu::Result<_>>()?,
             usages,
             images: state.encoding.images,
             widths: period.widths(),
             sort_storage: grid.sort_storage(state, by_element)?,
             grid,
             anchors,
-            lengths: Buffer::zeroed(&state.gpu, "list lengths", state.atoms())?,
+            bonds: Vec::new(),
             ranges,
             build: Vec::new(),
         };
@@ -119,62 +132,76 @@ impl Lists {
     /// use them bound again.
     pub fn grow(&mut self, state: &State, header: &Header) -> Result<()> {
         let with_slack = |needed: u32| needed + needed.div_ceil(4);
-        for ((usage, capacity), needed) in
-            self.usages.iter().zip(&mut self.capacity.neighbors).zip(header.neighbors_needed)
-        {
-            let limit = usage.most_neighbors(&state.gpu);
+        for (walk, usage) in self.usages.iter().enumerate() {
+            let (chunks, needed) = (header.list_needed[walk], header.neighbors_needed[walk]);
+            let (most, lanes) = (usage.most_neighbors(&state.gpu), usage.lanes.0);
+            let limit = if usage.keeps == Keeps::Nothing { 8 * MAX_NEIGHBORS } else { most };
             ensure!(
-                needed <= limit / self.lanes.0 && header.list_needed <= 2 * MAX_NEIGHBORS,
+                needed <= most / lanes && chunks <= 2 * MAX_NEIGHBORS,
                 "an atom has more than about {limit} neighbours within the cutoff: check the units and the density"
             );
-            *capacity = with_slack(needed).max(*capacity).min(limit / self.lanes.0);
+            let Capacity { list, neighbors } = &mut self.capacity;
+            neighbors[walk] = with_slack(needed).max(neighbors[walk]).min(most / lanes);
+            list[walk] = list[walk].max(with_slack(chunks));
         }
-        self.capacity.list = self.capacity.list.max(with_slack(header.list_needed));
         Ok(self.allocate(state)?)
     }
 
-    fn allocate(&mut self, state: &State) -> gpu::Result<()> {
-        let (gpu, Capacity { list: list_capacity, neighbors }) = (&state.gpu, self.capacity);
-        let room =
-            |term: usize| self.usages[term].room(self.lanes, neighbors[term], self.images != IVec3::ZERO);
-        let rooms: Vec<_> = (0..self.usages.len()).map(room).collect();
-        let of_list = size_of::<Entry>() * list_capacity as usize;
-        let bytes_per_atom = rooms.iter().map(|room| room.bytes_per_atom()).fold(of_list, usize::max);
-        let most = (gpu.binding_limit() as usize / bytes_per_atom).max(1);
+    /// The walk whose table of bonds a walk uses, if it uses any: the latest up to itself that keeps one.
+    fn finder_of_bonds(&self, walk: usize) -> usize {
+        self.usages[..=walk].iter().rposition(|usage| usage.keeps == Keeps::Bonds).unwrap_or(walk)
+    }
 
-        self.build.clear();
+    fn allocate(&mut self, state: &State) -> gpu::Result<()> {
+        let (gpu, Capacity { list: chunks, neighbors }) = (&state.gpu, self.capacity);
+        let walks = 0..self.usages.len();
+        let room = |walk: usize| self.usages[walk].room(neighbors[walk], self.images != IVec3::ZERO);
+        let bytes = |walk: usize| room(walk).bytes_per_atom().max(size_of::<Entry>() * chunks[walk] as usize);
+        let most = (gpu.binding_limit() as usize / walks.clone().map(bytes).fold(1, usize::max)).max(1);
+
         // Buffers that are too small are freed before larger ones are made.
+        self.build.clear();
+        self.bonds.clear();
         let fits = |range: &Range| range.room == (most.min(state.room()), self.capacity);
         let mut earlier =
             std::mem::take(&mut self.ranges).into_iter().filter(fits).collect::<Vec<_>>().into_iter();
         for first in (0..state.atoms()).step_by(most) {
             let (atoms, size, old) =
                 (most.min(state.atoms() - first), most.min(state.room() - first), earlier.next());
-            let of_term = |term: usize| {
+            let of_walk = |walk: usize| {
+                let usage = &self.usages[walk];
                 let extent = Extent {
-                    grid: self.grid.layout,
+                    grid: self.grid.layout.with_radius(usage.cutoff + self.skin),
                     first: first as u32,
                     atoms: atoms as u32,
-                    list_capacity,
-                    neighbor_capacity: neighbors[term],
-                    term: term as u32,
-                    types: *self.usages[term].types,
+                    list_capacity: chunks[walk],
+                    neighbor_capacity: neighbors[walk],
+                    bond_capacity: neighbors[self.finder_of_bonds(walk)],
+                    walk: walk as u32,
+                    types: *usage.types,
                 };
-                let short_list = old
-                    .as_ref()
-                    .map_or_else(|| rooms[term].allocate(gpu, size), |old| Ok(old.terms[term].1.clone()))?;
-                Ok((Buffer::from_slice(gpu, "range", &extent.to_words())?, short_list))
+                let extent = Buffer::from_slice(gpu, "range", &extent.to_words())?;
+                if let Some(old) = &old {
+                    return Ok(OfWalk { extent, ..old.walks[walk].clone() });
+                }
+                let list = Buffer::zeroed(gpu, "neighbour list", size * chunks[walk] as usize)?;
+                Ok(OfWalk { extent, list, short_list: room(walk).allocate(gpu, size)? })
             };
-            let terms = (0..rooms.len()).map(of_term).collect::<gpu::Result<_>>()?;
-            let list = old.map_or_else(
-                || Buffer::zeroed(gpu, "neighbour list", size * list_capacity as usize),
-                |old| Ok(old.list),
-            )?;
-            self.ranges.push(Range { atoms, room: (size, self.capacity), list, terms });
+            let walks = walks.clone().map(of_walk).collect::<gpu::Result<_>>()?;
+            self.ranges.push(Range { atoms, room: (size, self.capacity), walks });
         }
-        let build =
-            state.assembly("lists").source(wgsl!("neighbor/build")).set("EXCLUDES", state.has_exclusions);
-        self.build = self.per_atom(build, "build")?;
+        for (usage, bonds) in self.usages.iter().zip(neighbors) {
+            let entries = if usage.keeps == Keeps::Bonds { 1 + bonds as usize } else { 0 };
+            self.bonds.push(Buffer::zeroed(gpu, "bonds", entries * state.atoms())?);
+        }
+        for walk in walks.filter(|&walk| self.usages[walk].cutoff > 0.0) {
+            let build = (state.assembly("lists"))
+                .sources(&[wgsl!("neighbor/build"), wgsl!("neighbor/some_types")])
+                .set("EXCLUDES", state.has_exclusions)
+                .set("SOME_TYPES", !self.usages[walk].has_all_types);
+            let build = self.in_ranges(walk, build, "build", 1)?;
+            self.build.extend(build);
+        }
         Ok(())
     }
 
@@ -191,14 +218,8 @@ impl Lists {
 
     /// Lays the grid and the lists out anew, for the present cell and atoms.
     pub fn renew(&mut self, state: &State) -> Result<()> {
-        *self = Self::reusing(
-            self.ranges.clone(),
-            state,
-            self.skin,
-            self.lanes,
-            self.usages.clone(),
-            Some(self.capacity),
-        )?;
+        *self =
+            Self::reusing(self.ranges.clone(), state, self.skin, self.usages.clone(), Some(self.capacity))?;
         Ok(())
     }
 
@@ -206,7 +227,7 @@ impl Lists {
     pub fn follow_skin(&mut self, state: &State, skin: f64) -> Result<bool> {
         let differs = skin.max(self.skin) > 1.25 * skin.min(self.skin);
         if differs {
-            *self = Self::new(state, skin, self.lanes, self.usages.clone(), None)?;
+            *self = Self::new(state, skin, self.usages.clone(), None)?;
         }
         Ok(differs)
     }
@@ -220,18 +241,14 @@ impl Lists {
         batch.run(&self.build);
     }
 
-    /// The dispatches, one for each range of atoms, of a kernel that works on a term's short list.
-    pub fn dispatches(&self, term: usize, assembly: Assembly<'_>, entry: &str) -> gpu::Result<Vec<Dispatch>> {
-        let lanes = self.lanes.source(assembly.gpu());
-        let assembly = assembly
-            .sources(&[wgsl!("neighbor/short_list"), lanes])
-            .set("LANES", self.lanes.0)
-            .set("LATE_SCRATCH_WORDS", self.usages[term].late_scratch_words());
-        let assembly = assembly
-            .set("IMAGES_X", self.images.x)
-            .set("IMAGES_Y", self.images.y)
-            .set("IMAGES_Z", self.images.z);
-        self.in_ranges(term, assembly, entry, self.lanes.0 as usize)
+    /// The dispatches, one for each range of atoms, of a kernel that works on a walk's lists.
+    pub fn dispatches(&self, walk: usize, assembly: Assembly<'_>, entry: &str) -> gpu::Result<Vec<Dispatch>> {
+        let (usage, gpu) = (&self.usages[walk], assembly.gpu());
+        let assembly = (self.with_images(assembly))
+            .sources(&[wgsl!("neighbor/short_list"), usage.lanes.source(gpu)])
+            .set("LANES", usage.lanes.0)
+            .set("LATE_SCRATCH_WORDS", usage.late_scratch_words());
+        self.in_ranges(walk, assembly, entry, usage.lanes.0 as usize)
     }
 
     /// The same with one thread for each atom, and without a short list.
@@ -239,21 +256,29 @@ impl Lists {
         self.in_ranges(0, assembly, entry, 1)
     }
 
+    /// Gives a kernel `images_within`.
+    pub fn with_images<'a>(&self, assembly: Assembly<'a>) -> Assembly<'a> {
+        let IVec3 { x, y, z } = self.images;
+        assembly.source(wgsl!("neighbor/images")).set("IMAGES_X", x).set("IMAGES_Y", y).set("IMAGES_Z", z)
+    }
+
     fn in_ranges(
         &self,
-        term: usize,
+        walk: usize,
         assembly: Assembly<'_>,
         entry: &str,
         lanes: usize,
     ) -> gpu::Result<Vec<Dispatch>> {
-        let assembly = self.grid.include(assembly).declare::<Extent>().source(wgsl!("neighbor/site"));
-        let assembly = assembly.bind("anchors", &self.anchors).bind("list_lengths", &self.lengths);
+        let assembly = (self.grid.include(assembly).declare::<Extent>().source(wgsl!("neighbor/site")))
+            .bind("anchors", &self.anchors)
+            .bind("list_lengths", &self.lengths[walk])
+            .bind("bonds", &self.bonds[self.finder_of_bonds(walk)]);
         let dispatch = |range: &Range| {
-            let (extent, short_list) = &range.terms[term];
+            let OfWalk { extent, list, short_list } = &range.walks[walk];
             let assembly = assembly
                 .clone()
                 .bind("range", extent)
-                .bind("list", &range.list)
+                .bind("list", list)
                 .bind("neighbors", &short_list.neighbors)
                 .bind("scratch", &short_list.scratch);
             assembly.dispatch(entry, (range.atoms * lanes).div_ceil(GROUP_SIZE))

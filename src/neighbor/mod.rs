@@ -14,7 +14,7 @@ pub(crate) use host::{HostSearch, check_thickness, overlapping};
 pub(crate) use host_list::{Block, HostList};
 pub(crate) use lists::{Capacity, Lists};
 pub(crate) use schedule::{Age, REPORTED_SHARE, Schedule};
-pub(crate) use short_list::{TermTypes, Usage};
+pub(crate) use short_list::{Keeps, TermTypes, Usage};
 pub(crate) use site_tree::SiteTree;
 pub(crate) use skin::best_skin;
 

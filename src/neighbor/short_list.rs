@@ -1,5 +1,5 @@
-//! A term's short list: the neighbours within its cutoff at this step, which its kernels pick from the Verlet list, with
-//! room for what it works out for each.
+//! What a walk over neighbours keeps of those within its cutoff at this step, which it picks from its Verlet list: a short list
+//! with room for what it works out for each, or a table of bonds.
 
 use glam::UVec4;
 
@@ -11,6 +11,9 @@ use crate::system::MAX_TYPES;
 pub(super) const MAX_NEIGHBORS: u32 = 1023;
 /// lavapipe silently ends a thread's loops after 65,535 turns, which two passes over the triplets of more could take.
 const MAX_NEIGHBORS_IN_SOFTWARE: u32 = 170;
+
+/// Kernels go through bonds three deep.
+const MAX_BONDS: u32 = 32;
 
 shared_struct! {
     /// How a term of a hybrid force field sees atom types.
@@ -37,14 +40,30 @@ impl TermTypes {
     }
 }
 
-/// What a term needs of its short list.
+/// What a walk keeps of the neighbours that are in range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Keeps {
+    Nothing,
+    /// A short list, whose entries are visited singly.
+    Pairs,
+    /// One whose entries are visited in twos, perhaps with six numbers of scratch for each.
+    Triplets {
+        stores_scratch: bool,
+    },
+    /// The table of `wgsl/neighbor/bonds.wgsl`, which the walks after it read.
+    Bonds,
+}
+
+/// What a walk over neighbours needs of its lists.
 #[derive(Clone, Debug)]
 pub(crate) struct Usage {
+    /// With 0, it has no list.
     pub cutoff: f64,
     pub types: Box<TermTypes>,
-    pub visits_triplets: bool,
-    /// Whether it keeps six numbers of scratch for each neighbour.
-    pub stores_scratch: bool,
+    /// Whether it acts between all atom types.
+    pub has_all_types: bool,
+    pub keeps: Keeps,
+    pub lanes: Lanes,
     /// Whether an atom's number of neighbours depends on its element, so that atoms are best stored with their like.
     pub differs_by_element: bool,
 }
@@ -65,19 +84,28 @@ pub(super) struct Room {
 }
 
 impl Usage {
+    fn stores_scratch(&self) -> bool {
+        self.keeps == Keeps::Triplets { stores_scratch: true }
+    }
+
     /// The words of scratch that are kept in the list itself.
     pub(super) fn late_scratch_words(&self) -> u32 {
-        2 * u32::from(self.stores_scratch)
+        2 * u32::from(self.stores_scratch())
     }
 
     pub(super) fn most_neighbors(&self, gpu: &Gpu) -> u32 {
-        if gpu.is_software() && self.visits_triplets { MAX_NEIGHBORS_IN_SOFTWARE } else { MAX_NEIGHBORS }
+        match self.keeps {
+            Keeps::Bonds => MAX_BONDS,
+            Keeps::Triplets { .. } if gpu.is_software() => MAX_NEIGHBORS_IN_SOFTWARE,
+            _ => MAX_NEIGHBORS,
+        }
     }
 
     /// For so many neighbours a lane. In a thin cell each takes a word more, for its image.
-    pub(super) fn room(&self, Lanes(lanes): Lanes, capacity: u32, is_thin: bool) -> Room {
+    pub(super) fn room(&self, capacity: u32, is_thin: bool) -> Room {
+        let lanes = if matches!(self.keeps, Keeps::Nothing | Keeps::Bonds) { 0 } else { self.lanes.0 };
         let words_per_neighbor = 1 + u32::from(is_thin) + self.late_scratch_words();
-        let scratch = if self.stores_scratch { lanes * capacity } else { 0 };
+        let scratch = if self.stores_scratch() { lanes * capacity } else { 0 };
         Room { words: (lanes * (1 + words_per_neighbor * capacity)) as usize, scratch: scratch as usize }
     }
 }

@@ -29,6 +29,11 @@ impl Lanes {
         Self(if atoms <= 300_000 && !gpu.is_software() { usual.max(2) } else { usual })
     }
 
+    /// The same, for hundreds of neighbours, or costly ones.
+    pub fn for_heavy_work(gpu: &Gpu, atoms: usize) -> Self {
+        Self(if gpu.is_software() { 1 } else { 1 << (600_000 / atoms.max(1)).max(1).ilog2().min(5) })
+    }
+
     /// As many as get four or more of some items each.
     pub fn at_most_for(self, items: usize) -> Self {
         Self(self.0.min(1 << (items / 4).max(1).ilog2().min(5)))

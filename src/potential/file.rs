@@ -10,7 +10,7 @@ pub(super) const MAX_ELEMENTS: usize = 32;
 
 /// The different elements in use, and which of them each atom type is.
 #[derive(Clone, Debug)]
-pub(super) struct Mapping {
+pub(crate) struct Mapping {
     pub names: Vec<String>,
     pub elements: Vec<u32>,
 }
@@ -35,6 +35,14 @@ impl Mapping {
         Ok(Self { names, elements })
     }
 
+    /// For a style that takes no elements from a file. Each atom type is one.
+    pub fn of_types(types: usize) -> Self {
+        Self {
+            names: (1..=types).map(|kind| format!("type {kind}")).collect(),
+            elements: (0..types as u32).collect(),
+        }
+    }
+
     /// Reads `pair_coeff * * FILE ELEMENTS`, and returns the file's name too.
     pub fn parse<'a>(words: &[&'a str], context: &mut Context<'_>) -> Result<(&'a str, Self)> {
         let types = context.types;
@@ -46,12 +54,27 @@ impl Mapping {
             "name one element for each of the {types} atom types, not {}",
             mapped.len()
         );
+        if mapped.contains(&"NULL") && !context.is_hybrid {
+            return Err(
+                error!("an element of NULL is for the sub-styles of a hybrid pair style").about("NULL")
+            );
+        }
         let named: Vec<_> = mapped.iter().map(|&name| Some(name).filter(|&name| name != "NULL")).collect();
         context.pairs = pairs_of_types("*", "*", types)?;
         context.pairs.retain(|pair| pair.iter().all(|&kind| named[kind].is_some()));
         context.replaces_earlier = true;
         ensure!(!context.pairs.is_empty(), "name an element for at least one atom type");
         Ok((file, Self::new(named)?))
+    }
+
+    /// The atom types that the latest `pair_coeff` has given an element.
+    pub fn kinds_of(&self, element: usize, context: &Context<'_>) -> Vec<usize> {
+        context
+            .pairs
+            .iter()
+            .filter(|&&[i, j]| i == j && self.elements[i] as usize == element)
+            .map(|&[kind, _]| kind)
+            .collect()
     }
 
     /// Refuses an element that is not among those of a file.
@@ -99,11 +122,13 @@ pub(super) fn open(file: &str, context: &Context<'_>) -> Result<Reader> {
     })
 }
 
-/// Follows a `UNITS:` tag on the first line.
+fn units_tag(reader: &Reader) -> Option<&str> {
+    reader.line().split_whitespace().skip_while(|&word| word != "UNITS:").nth(1)
+}
+
+/// Follows a `UNITS:` tag on the first line, which must be the current one.
 pub(super) fn energy_scale(reader: &Reader, context: &mut Context<'_>) -> Result<f64> {
-    let Some(tag) = reader.line().split_whitespace().skip_while(|&word| word != "UNITS:").nth(1) else {
-        return Ok(1.0);
-    };
+    let Some(tag) = units_tag(reader) else { return Ok(1.0) };
     let (file, ours) = (reader.name(), context.units.name());
     let theirs = Units::NAMES.iter().find(|(name, _)| *name == tag);
     let scale = theirs.and_then(|&(_, units)| context.units.energy_from(units));
@@ -114,4 +139,20 @@ pub(super) fn energy_scale(reader: &Reader, context: &mut Context<'_>) -> Result
         context.warnings.push(format!("converting {file} from {tag} to {ours} units"));
     }
     Ok(scale)
+}
+
+/// The same, for a format that is not converted.
+pub(crate) fn check_units(reader: &Reader, units: Units) -> Result<()> {
+    let Some(tag) = units_tag(reader).filter(|&tag| tag != units.name()) else { return Ok(()) };
+    Err(reader.locate(
+        error!("{} is in {tag} units, and is not converted to {} units", reader.name(), units.name())
+            .about(tag),
+    ))
+}
+
+/// Opens a parameter file whose format is not converted, and moves to its first line.
+pub(super) fn open_in_our_units(file: &str, context: &Context<'_>) -> Result<Reader> {
+    let mut reader = open(file, context)?;
+    reader.advance()?;
+    check_units(&reader, context.units).map(|()| reader)
 }

@@ -3,9 +3,14 @@
 
 use std::sync::Arc;
 
-use super::{Potential, Scratch, TermKernels};
-use crate::error::Result;
+use glam::DVec2;
+
+use super::{Potential, TermEnergy, Walk, ordered_pairs};
+use crate::error::{Result, ensure};
+use crate::expr::Expr;
 use crate::neighbor::{TermTypes, Usage};
+use crate::ops::Lanes;
+use crate::system::System;
 
 /// A symmetric set of pairs of atom types, which are counted from 0.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,6 +31,11 @@ impl TypePairs {
 
     pub fn has(&self, [i, j]: [usize; 2]) -> bool {
         self.flags[i * self.types + j]
+    }
+
+    /// Every ordered pair of types, whether it has that or not, the second changing fastest.
+    pub fn all_pairs(&self) -> impl Iterator<Item = [usize; 2]> + use<> {
+        ordered_pairs(self.types)
     }
 
     /// Whether any of its pairs has this type.
@@ -52,23 +62,39 @@ pub(crate) struct Term {
     pub potential: Arc<dyn Potential>,
     /// The pairs of types that it acts between. It sees no other neighbours, in angles and densities either.
     pub acts: TypePairs,
-    pub kernels: TermKernels,
+    pub walks: Arc<[Walk]>,
+    /// Whether its energy is a sum of functions of one distance.
+    pub is_pairwise: bool,
+    /// What `hybrid/scaled` multiplies it by. If there is a formula for that, see [`ForceField::rescaled`].
+    pub factor: f64,
+    pub formula: Option<Expr>,
 }
 
 impl Term {
     pub fn new(potential: Arc<dyn Potential>, acts: TypePairs) -> Self {
-        Self { kernels: potential.kernels(), potential, acts }
+        Self {
+            walks: potential.walks().into(),
+            potential,
+            acts,
+            is_pairwise: false,
+            factor: 1.0,
+            formula: None,
+        }
     }
 
-    pub fn usage(&self) -> Usage {
-        let TermKernels { cutoff, scratch, fast_path, .. } = &self.kernels;
+    pub fn usage(&self, walk: &Walk, lanes: Lanes) -> Usage {
         Usage {
-            cutoff: *cutoff,
-            types: Box::new(TermTypes::new(self.potential.elements(), |pair| self.acts.has(pair))),
-            visits_triplets: *scratch != Scratch::None,
-            stores_scratch: *scratch == Scratch::Stored,
-            differs_by_element: fast_path.as_ref().is_some_and(|path| path.differs_by_element),
+            cutoff: walk.cutoff,
+            types: self.types(),
+            has_all_types: self.acts.is_full(),
+            keeps: walk.way.keeps(),
+            lanes,
+            differs_by_element: walk.fast_path.as_ref().is_some_and(|path| path.differs_by_element),
         }
+    }
+
+    pub(super) fn types(&self) -> Box<TermTypes> {
+        Box::new(TermTypes::new(self.potential.elements(), |pair| self.acts.has(pair)))
     }
 }
 
@@ -83,6 +109,15 @@ pub(crate) struct ForceField {
 impl ForceField {
     /// There must be at least one term.
     pub fn new(mut terms: Vec<Term>) -> Self {
+        // The walks add into the same sums, which must have the range for the strongest.
+        let walks = || terms.iter().flat_map(|term| term.walks.iter());
+        let sum_scale = walks().map(|walk| walk.sum_scale).fold(f64::INFINITY, f64::min);
+        let is_plain = |term: &Term| term.acts.is_full() && term.factor == 1.0 && term.formula.is_none();
+        if walks().count() > 1 || !is_plain(&terms[0]) {
+            for walk in terms.iter_mut().flat_map(|term| Arc::make_mut(&mut term.walks)) {
+                (walk.sum_scale, walk.fast_path) = (sum_scale, None);
+            }
+        }
         if let [Term { potential, acts, .. }] = &terms[..]
             && acts.is_full()
         {
@@ -90,15 +125,10 @@ impl ForceField {
                 (potential.elements().to_vec(), potential.element_names().to_vec());
             return Self { terms, elements, element_names };
         }
-        // The terms add into the same sums, which must have the range for the strongest.
-        let sum_scale = terms.iter().map(|term| term.kernels.sum_scale).fold(f64::INFINITY, f64::min);
-        for Term { kernels, .. } in &mut terms {
-            (kernels.sum_scale, kernels.fast_path) = (sum_scale, None);
-        }
         let name_of = |kind: usize| {
             let holders = terms.iter().filter(|term| term.acts.has_type(kind)).map(|term| &term.potential);
             // A style that takes a file knows the chemical element.
-            let potential = holders.min_by_key(|potential| potential.coefficients([kind; 2]).is_some());
+            let potential = holders.min_by_key(|potential| potential.element_names()[0].starts_with("type "));
             let name = potential
                 .map(|potential| potential.element_names()[potential.elements()[kind] as usize].clone());
             name.unwrap_or(format!("type {}", kind + 1))
@@ -111,7 +141,7 @@ impl ForceField {
         }
     }
 
-    /// Its only term, if that acts between all types. Atoms then carry its elements, and it may fuse with the step.
+    /// Its only term, if that acts between all types. Atoms then carry its elements.
     pub fn sole_term(&self) -> Option<&Term> {
         self.terms.first().filter(|term| self.terms.len() == 1 && term.acts.is_full())
     }
@@ -121,22 +151,66 @@ impl ForceField {
         self.terms.iter().map(|term| term.potential.cutoff()).fold(0.0, f64::max)
     }
 
-    /// The kernels of the term that reaches furthest on the GPU, whose cutoff and skin the lists have.
-    pub fn longest(&self) -> &TermKernels {
-        let kernels = self.terms.iter().map(|term| &term.kernels);
-        kernels.fold(
-            &self.terms[0].kernels,
-            |longest, next| if next.cutoff > longest.cutoff { next } else { longest },
-        )
+    /// All the terms' walks, in the order in which they run.
+    pub fn walks(&self) -> impl Iterator<Item = (&Term, &Walk)> {
+        self.terms.iter().flat_map(|term| term.walks.iter().map(move |walk| (term, walk)))
+    }
+
+    /// The walk that reaches furthest, which the grid and the skin are chosen for.
+    pub fn longest(&self) -> &Walk {
+        let first = &self.terms[0].walks[0];
+        self.walks()
+            .fold(first, |longest, (_, next)| if next.cutoff > longest.cutoff { next } else { longest })
+    }
+
+    pub fn reads_molecules(&self) -> bool {
+        self.walks().any(|(_, walk)| walk.reads_molecules)
     }
 
     /// What the GPU multiplies forces and energies by before it sums them as integers.
     pub fn sum_scale(&self) -> f64 {
-        self.terms[0].kernels.sum_scale
+        self.longest().sum_scale
+    }
+
+    /// Refuses atoms that lack what it needs.
+    pub fn suited_to(self, system: &System) -> Result<Self> {
+        let has_tail = self.terms.iter().any(|term| !term.potential.tails().is_empty());
+        ensure!(!has_tail || system.cell.dimension() == 3, "`pair_modify tail yes` is for three dimensions");
+        let style = system.style.name();
+        ensure!(
+            system.style.has_molecule() || !self.reads_molecules(),
+            "the pair style tells layers apart by their molecule ids, which `atom_style {style}` lacks: use `molecular` or `full`"
+        );
+        Ok(self)
     }
 
     pub fn check_strength(&self) -> Result<()> {
-        self.terms[0].kernels.check_strength()
+        self.longest().check_strength()
+    }
+
+    /// A copy whose factors have the present values of their formulas, unless there are none.
+    pub fn rescaled(&self, value: impl Fn(&Expr) -> Result<f64>) -> Result<Option<Self>> {
+        let mut rescaled = self.terms.iter().any(|term| term.formula.is_some()).then(|| self.clone());
+        for term in rescaled.iter_mut().flat_map(|field| &mut field.terms) {
+            term.factor = term.formula.as_ref().map_or(Ok(term.factor), &value)?;
+        }
+        Ok(rescaled)
+    }
+
+    /// The sum of its terms' energies, each times its factor.
+    pub fn energy(&self, of_terms: &[TermEnergy]) -> f64 {
+        self.terms.iter().zip(of_terms).map(|(term, energy)| term.factor * energy.whole).sum()
+    }
+
+    /// What the pairs beyond the cutoff add to the energy and to each diagonal entry of the virial, times the volume, if
+    /// the atoms there are spread evenly. As in LAMMPS, no factor scales it.
+    pub fn tail(&self, system: &System) -> DVec2 {
+        let tails: Vec<_> = self.terms.iter().flat_map(|term| term.potential.tails()).collect();
+        let mut counts = vec![0.0; system.types()];
+        if !tails.is_empty() {
+            system.atoms.iter().for_each(|atom| counts[atom.kind as usize] += 1.0);
+        }
+        tails.into_iter().map(|([i, j], tail)| counts[i] * counts[j] * tail).sum()
     }
 }
 

@@ -4,7 +4,8 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::host::{self, Neighbor, Terms, pairwise_sum};
+use super::host::{self, pairwise_sum};
+use super::terms::{TermEnergy, Terms, View};
 use super::{ForceField, Term};
 use crate::error::Result;
 use crate::neighbor::{Block, HostList};
@@ -13,7 +14,7 @@ use crate::system::{System, Tensor, outer};
 pub(crate) struct HostForces {
     pub forces: Vec<DVec3>,
     /// Each term's.
-    pub energies: Vec<f64>,
+    pub energies: Vec<TermEnergy>,
     pub virial: Tensor,
 }
 
@@ -22,28 +23,25 @@ fn of_block(field: &ForceField, system: &System, list: &HostList, block: &Block)
     let (members, edges) = (list.members(block, system), system.cell.edges());
     let (mut forces, mut virial) = (vec![DVec3::ZERO; members.len()], [0.0; 6]);
     let (mut places, mut neighbors, mut gradients) = (Vec::new(), Vec::new(), Vec::new());
-    let mut of_term = |Term { potential, acts, .. }: &Term| {
-        let (elements, cutoff, mut energies) = (potential.elements(), potential.cutoff(), Vec::new());
+    let mut of_term = |term: &Term| {
+        let (cutoff, mut energies) = (term.potential.cutoff(), Vec::new());
         for (rank, place) in block.centres().enumerate() {
             let (centre, kind) = (&members[place], usize::from(members[place].kind));
-            if !acts.has_type(kind) {
-                continue;
-            }
+            let Some(view) = View::new(term, system, block.atoms[place] as usize, kind) else { continue };
             places.clear();
             neighbors.clear();
             block.around(rank, centre, &members, &edges, cutoff, |other, delta| {
-                let other_kind = usize::from(members[other].kind);
-                let is_seen = || system.lets_see(block.atoms[place] as usize, block.atoms[other] as usize);
-                if acts.has([kind, other_kind]) && (system.exclusions.is_empty() || is_seen()) {
+                if let Some(neighbor) =
+                    view.neighbor(block.atoms[other] as usize, members[other].kind.into(), delta)
+                {
                     places.push(other);
-                    neighbors.push(Neighbor { element: elements[other_kind], delta });
+                    neighbors.push(neighbor);
                 }
             });
-            let mut terms = Terms::for_gradients(&neighbors, &mut gradients);
-            potential.centre_terms(elements[kind], &neighbors, &mut terms);
-            energies.push(terms.energy());
+            energies.push(Terms::for_gradients(&neighbors, &mut gradients).of(view).energy());
             let (mut pull, mut own_virial) = (DVec3::ZERO, [0.0; 6]);
             for ((&other, neighbor), &gradient) in places.iter().zip(&neighbors).zip(&gradients) {
+                let gradient = term.factor * gradient;
                 let part = outer(neighbor.delta, gradient);
                 own_virial = std::array::from_fn(|i| own_virial[i] - part[i]);
                 forces[other] -= gradient;
@@ -88,10 +86,13 @@ pub(crate) fn evaluate(
         // This finds the atoms to blame.
         host::evaluate(field, system)?;
     }
-    let sum = |value: &dyn Fn(&HostForces) -> f64| pairwise_sum(&parts.iter().map(value).collect::<Vec<_>>());
+    let energy =
+        |term: usize| pairwise_sum(&parts.iter().map(|part| part.energies[term]).collect::<Vec<_>>());
+    let virial =
+        |entry: usize| pairwise_sum(&parts.iter().map(|part| part.virial[entry]).collect::<Vec<_>>());
     Ok(HostForces {
-        energies: (0..field.terms.len()).map(|term| sum(&|part| part.energies[term])).collect(),
-        virial: std::array::from_fn(|component| sum(&|part| part.virial[component])),
+        energies: (0..field.terms.len()).map(energy).collect(),
+        virial: std::array::from_fn(virial),
         forces,
     })
 }
@@ -127,7 +128,7 @@ mod tests {
 
                 let (shares, energies) = host::evaluate(&field, &system).unwrap();
                 let is_near = |ours: f64, right: f64| (ours - right).abs() < 1e-10 * (1.0 + right.abs());
-                prop_assert!(is_near(ours.energies[0], energies[0]));
+                prop_assert!(is_near(ours.energies[0].whole, energies[0].whole));
                 prop_assert!(ours.virial.iter().zip(pairwise_sum(&shares).virial).all(|(&ours, right)| is_near(ours, right)));
                 prop_assert!(ours.forces.iter().zip(&shares).all(|(ours, share)| ours.distance(share.force) < 1e-10 * (1.0 + share.force.length())));
             }

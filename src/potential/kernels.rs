@@ -1,21 +1,23 @@
 //! The kernels that turn a force field's terms into forces, energies and virials.
 
 use super::records::Records;
-use super::{FastPath, ForceField, Pass, PathTables, Term, TermKernels};
+use super::{FastPath, ForceField, Pass, PathTables, Term, Walk, Way};
 use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Layout, Overrides, Result, wgsl};
 use crate::neighbor::Lists;
 use crate::ops::clear;
 use crate::state::{Entry, State, TALLY_WORDS};
 
-/// A term's sums over all atoms: its energy, and the six components of its virial.
-pub(crate) const TOTALS: usize = 7;
+/// A term's sums over all atoms: its energy and the six components of its virial, times its factor; then what that factor has
+/// taken off the energy, and the two parts of [`TermEnergy`](super::TermEnergy). The step has only the first seven.
+pub(crate) const TOTALS: usize = 10;
+const STEP_TOTALS: u32 = 7;
 
 const OFF: u32 = 0;
 const TOTAL: u32 = 1;
 const PER_ATOM: u32 = 2;
 const CENTROID: u32 = 3;
 
-/// An atom's number in a plane of `wgsl/potential/scatter.wgsl`.
+/// An atom's number in a plane of `wgsl/potential/deposit.wgsl`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 pub(crate) struct Parts {
@@ -60,24 +62,28 @@ enum Workspace {
     General(Buffer<Entry>),
 }
 
-/// A term's kernels, and its parameters on the GPU.
+/// A walk, and its parameters on the GPU.
 struct Loaded {
-    kernels: TermKernels,
+    walk: Walk,
     tables: Buffer<[f32; 4]>,
+    /// Its term's place in the force field, and the overrides for that term's factor.
+    term: usize,
+    factor: Overrides,
 }
 
 impl Loaded {
     fn include<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
-        (self.kernels.common.iter().cloned())
+        (self.walk.common.iter().cloned())
             .fold(assembly.source(wgsl!("lib/math")), Assembly::source)
-            .set_all(&self.kernels.overrides)
-            .set("SUM_SCALE", self.kernels.sum_scale)
+            .set_all(&self.walk.overrides)
+            .set("SUM_SCALE", self.walk.sum_scale)
             .bind("tables", &self.tables)
     }
 }
 
 pub(crate) struct ForceKernels {
-    terms: Vec<Loaded>,
+    walks: Vec<Loaded>,
+    terms: usize,
     /// The WGSL that says which of a term's elements an atom is.
     view_of_types: &'static str,
     workspace: Workspace,
@@ -88,10 +94,13 @@ pub(crate) struct ForceKernels {
 /// A hash of a force field's parameters, elements and pairs of types.
 fn signature(field: &ForceField) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
-    for term in &field.terms {
-        hasher.update(term.kernels.name.as_bytes());
-        hasher.update(bytemuck::cast_slice(&term.kernels.tables));
-        hasher.update(bytemuck::cast_slice(&term.usage().types.to_words()));
+    for (term, walk) in field.walks() {
+        hasher.update(walk.name.as_bytes());
+        hasher.update(bytemuck::cast_slice(&walk.tables));
+        hasher.update(bytemuck::cast_slice(&term.types().to_words()));
+        if term.factor != 1.0 {
+            hasher.update(&term.factor.to_le_bytes());
+        }
     }
     hasher.finalize()
 }
@@ -101,8 +110,7 @@ impl ForceKernels {
     pub fn new(state: &State, field: &ForceField, of_device: &Overrides) -> Result<Self> {
         let (gpu, atoms, is_thick) = (&state.gpu, state.room(), !state.encoding.is_thin());
         let serves = |path: &FastPath| (path.serves_thin_cells || is_thick) && path.records.suits(gpu, atoms);
-        let workspace = match field.sole_term().and_then(|term| term.kernels.fast_path.clone()).filter(serves)
-        {
+        let workspace = match field.longest().fast_path.clone().filter(serves) {
             Some(mut path) => {
                 let PathTables { words, overrides } =
                     path.tables.as_ref().map_or_else(Default::default, |made| (***made).clone());
@@ -114,16 +122,24 @@ impl ForceKernels {
             }
             None => Workspace::General(Buffer::zeroed(gpu, "force sums", (3 * atoms).div_ceil(2))?),
         };
-        let load = |Term { kernels, .. }: &Term| {
-            let kernels =
-                TermKernels { overrides: kernels.overrides.clone().and(of_device), ..kernels.clone() };
-            Ok(Loaded { tables: Buffer::from_slice(gpu, "parameters", &kernels.tables)?, kernels })
-        };
+        let mut walks = Vec::new();
+        for (term, Term { walks: of_term, factor, formula, .. }) in field.terms.iter().enumerate() {
+            let word = field.terms[..term].iter().filter(|earlier| earlier.formula.is_some()).count() as i32;
+            let factor = Overrides::new()
+                .set("FACTOR", *factor)
+                .set("FACTOR_WORD", if formula.is_some() { word } else { -1 });
+            for walk in of_term.iter() {
+                let walk = Walk { overrides: walk.overrides.clone().and(of_device), ..walk.clone() };
+                let tables = Buffer::from_slice(gpu, "parameters", &walk.tables)?;
+                walks.push(Loaded { walk, tables, term, factor: factor.clone() });
+            }
+        }
         Ok(Self {
-            terms: field.terms.iter().map(load).collect::<Result<_>>()?,
+            walks,
+            terms: field.terms.len(),
             view_of_types: match field.sole_term() {
-                Some(_) => wgsl!("potential/sole_term"),
-                None => wgsl!("potential/one_of_terms"),
+                Some(_) => wgsl!("neighbor/all_types"),
+                None => wgsl!("neighbor/some_types"),
             },
             workspace,
             sum_scale: field.sum_scale(),
@@ -132,7 +148,7 @@ impl ForceKernels {
     }
 
     pub fn terms(&self) -> usize {
-        self.terms.len()
+        self.terms
     }
 
     /// What the numbers in planes of [`Parts`] have been multiplied by.
@@ -145,28 +161,34 @@ impl ForceKernels {
         self.signature
     }
 
-    /// The general path's kernel for each term in turn. `finish` completes it, given the term's place.
-    fn scatter<'a>(
+    /// The general path's kernel for each walk in turn. `finish` completes one that adds to sums, given its term's place.
+    fn general<'a>(
         &'a self,
         state: &'a State,
         lists: &Lists,
         label: &str,
         finish: impl Fn(Assembly<'a>, usize) -> Assembly<'a>,
     ) -> Result<Vec<Dispatch>> {
-        let shared = [
-            wgsl!("neighbor/filter"),
-            wgsl!("potential/terms"),
-            wgsl!("potential/scatter"),
+        let depositing = [
+            wgsl!("potential/measures"),
+            wgsl!("potential/deposit"),
             wgsl!("potential/force_sums"),
             wgsl!("state/tally"),
-            self.view_of_types,
         ];
         let mut dispatches = Vec::new();
-        for (place, term @ Loaded { kernels, .. }) in self.terms.iter().enumerate() {
-            let assembly = state.assembly(&format!("{} {label}", kernels.name)).set("TALLIES", TOTALS as u32);
+        for (place, loaded @ Loaded { walk, term, factor, .. }) in self.walks.iter().enumerate() {
+            let (entry, shared) = walk.way.kernel();
+            let assembly = match walk.way {
+                Way::Bonds(_) => state.assembly(&format!("{} bonds", walk.name)).set("BY_FOURS", false),
+                _ => finish(state.assembly(&format!("{} {label}", walk.name)), *term)
+                    .sources(&depositing)
+                    .set_all(factor),
+            };
             let assembly =
-                term.include(assembly).sources(&shared).sources(&[kernels.terms, kernels.scratch.source()]);
-            dispatches.extend(lists.dispatches(place, finish(assembly, place), "scatter")?);
+                loaded.include(assembly).sources(&shared).sources(&[self.view_of_types, walk.way.source()]);
+            let assembly =
+                state.molecules().into_iter().fold(assembly, |assembly, ids| assembly.bind("molecules", ids));
+            dispatches.extend(lists.dispatches(place, assembly, entry)?);
         }
         Ok(dispatches)
     }
@@ -179,11 +201,13 @@ impl ForceKernels {
         pass: &Pass,
         finish: impl Fn(Assembly<'a>) -> Assembly<'a>,
     ) -> Result<Vec<Dispatch>> {
-        let (Workspace::Fast(_, records, tables), term) = (&self.workspace, &self.terms[0]) else {
+        let (Workspace::Fast(_, records, tables), loaded) = (&self.workspace, &self.walks[0]) else {
             return Ok(Vec::new());
         };
-        let assembly =
-            term.include(state.assembly(term.kernels.name)).source(self.view_of_types).sources(&pass.sources);
+        let assembly = loaded
+            .include(state.assembly(loaded.walk.name))
+            .source(self.view_of_types)
+            .sources(&pass.sources);
         let assembly =
             records.to_write(assembly, pass.only_record).set_all(&pass.overrides).bind("path_tables", tables);
         lists.dispatches(0, finish(assembly), pass.entry)
@@ -195,15 +219,18 @@ impl ForceKernels {
         let path = match &self.workspace {
             Workspace::Fast(path, ..) => path,
             Workspace::General(sums) => {
-                return self.scatter(state, lists, "forces", |assembly, _| {
-                    assembly.set("VIRIAL", if virial { TOTAL } else { OFF }).bind("accumulators", sums)
+                return self.general(state, lists, "forces", |assembly, _| {
+                    assembly
+                        .set("VIRIAL", if virial { TOTAL } else { OFF })
+                        .set("TALLIES", STEP_TOTALS)
+                        .bind("accumulators", sums)
                 });
             }
         };
         let mut dispatches = Vec::new();
         for pass in &path.passes {
             dispatches.extend(self.pass(state, lists, pass, |assembly| match pass.sums_virial {
-                true => assembly.set("STEP_VIRIAL", virial).set("TALLIES", TOTALS as u32),
+                true => assembly.set("STEP_VIRIAL", virial).set("TALLIES", STEP_TOTALS),
                 false => assembly,
             })?);
         }
@@ -219,7 +246,7 @@ impl ForceKernels {
     pub fn include<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
         match &self.workspace {
             Workspace::Fast(path, records, _) => {
-                records.to_read(self.terms[0].include(assembly)).sources(&path.gather)
+                records.to_read(self.walks[0].include(assembly)).sources(&path.gather)
             }
             Workspace::General(sums) => assembly
                 .sources(&[
@@ -275,6 +302,7 @@ impl ForceKernels {
     ) -> Result<Vec<Dispatch>> {
         let place = |assembly: Assembly<'a>, term: usize| {
             assembly
+                .set("TALLIES", TOTALS as u32)
                 .set("FOR_STEP", offset.is_none())
                 .set("SUMS_OFFSET", (offset.unwrap_or(0) + term * TOTALS * TALLY_WORDS) as u32)
                 .bind("accumulators", planes)
@@ -291,11 +319,11 @@ impl ForceKernels {
                 Pass { sources: [&shared[..], pull].concat(), entry: "pair_measures", ..forces.clone() };
             dispatches.extend(self.pass(state, lists, &measures, |assembly| {
                 let assembly = assembly.set("PER_ATOM", energy == PER_ATOM).set("VIRIAL", virial != OFF);
-                place(assembly.set("TALLIES", TOTALS as u32), 0)
+                place(assembly, 0)
             })?);
             return Ok(dispatches);
         }
-        self.scatter(state, lists, label, |assembly, term| {
+        self.general(state, lists, label, |assembly, term| {
             place(assembly.set("FORCES", false).set("ENERGY", energy).set("VIRIAL", virial), term)
         })
     }

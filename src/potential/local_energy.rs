@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::host::{Neighbor, Terms};
+use super::terms::{Terms, View};
 use super::{ForceField, Term};
 use crate::error::Result;
 use crate::neighbor::HostSearch;
@@ -49,10 +49,13 @@ impl<'a> LocalEnergy<'a> {
     }
 
     fn work_out(&self, term: &Term, centre: usize) -> Known {
-        let (mut neighbors, element) = (Vec::with_capacity(128), self.element(term, centre));
+        let kind_of = |atom: usize| self.system.atoms[atom].kind as usize;
+        let Some(view) = View::new(term, self.system, centre, kind_of(centre)) else { return [0.0; 2] };
+        let (mut neighbors, element, cutoff) =
+            (Vec::with_capacity(128), self.element(term, centre), term.potential.cutoff());
         self.search.around(centre, |other, delta| {
-            if self.sees(term, [centre, other], delta) {
-                neighbors.push(Neighbor { element: self.element(term, other), delta });
+            if delta.length_squared() < cutoff * cutoff {
+                neighbors.extend(view.neighbor(other, kind_of(other), delta));
             }
         });
         if let Some(embedding) = term.potential.as_embedding() {
@@ -61,11 +64,7 @@ impl<'a> LocalEnergy<'a> {
                 .map(|neighbor| embedding.shares(element, neighbor.element, neighbor.delta.length()));
             return shares.fold([0.0; 2], |sum, share| [sum[0] + share[0], sum[1] + share[1]]);
         }
-        let mut terms = Terms::for_energy(&neighbors);
-        if !neighbors.is_empty() {
-            term.potential.centre_terms(element, &neighbors, &mut terms);
-        }
-        [0.0, terms.energy()]
+        [0.0, Terms::for_energy(&neighbors).of(view).energy().whole]
     }
 
     /// Of some centres, under all terms.
@@ -80,10 +79,9 @@ impl<'a> LocalEnergy<'a> {
                     .potential
                     .as_embedding()
                     .filter(|_| term.acts.has_type(self.system.atoms[centre].kind as usize));
-                sum += energy
-                    + embedding.map_or(0.0, |embedding| {
-                        embedding.energy_of_density(self.element(term, centre), density)
-                    });
+                let embedded = embedding
+                    .map(|embedding| embedding.energy_of_density(self.element(term, centre), density));
+                sum += term.factor * (energy + embedded.unwrap_or(0.0));
             }
         }
         sum
@@ -154,7 +152,7 @@ mod tests {
             for cells in [[1, 1, 2], [3; 3]] {
                 let (field, mut system) =
                     (potential.clone().into(), crystal(cells, Default::default(), 0.2, 1));
-                let whole = |system: &System| host::energies(&field, system).unwrap().iter().sum::<f64>();
+                let whole = |system: &System| host::energies(&field, system).unwrap()[0].whole;
                 let (mut kept, mut random) = (whole(&system), SplitMix::new(1, 0));
                 let mut energy = LocalEnergy::new(&field, &mut system).unwrap();
                 for trial in 0..12 {

@@ -1,32 +1,49 @@
 //! Interatomic potentials. Each gives its physics twice, in `f64` and in WGSL; the walk over neighbours and
 //! the accumulation of forces are shared. `docs/extending.md` shows how to add one.
 
+mod airebo;
 mod eam;
+mod edip;
 mod entries;
 mod file;
 mod force_field;
 pub(crate) mod host;
 pub(crate) mod host_forces;
+mod interlayer;
 mod kernels;
 mod local_energy;
+mod meam;
+mod meam_spline;
 mod pair;
+mod radial;
 mod recent;
 mod records;
 mod settings;
+mod spline;
 pub(crate) mod sw;
-mod term_kernels;
+mod table;
+pub(crate) mod terms;
 mod tersoff;
+mod triplets;
+mod vashishta;
+mod walk;
+mod words;
 
 use std::sync::Arc;
 
+use glam::DVec2;
+
+pub(crate) use file::{Mapping, check_units};
 pub(crate) use force_field::{ForceField, Term, TypePairs};
 pub(crate) use kernels::{ForceKernels, Parts, Quantity, TOTALS};
 pub(crate) use local_energy::LocalEnergy;
 pub(crate) use recent::Recent;
 pub(crate) use records::Layout;
-pub(crate) use settings::{PairSettings, take_term};
-pub(crate) use term_kernels::{FastPath, Pass, PathTables, Scratch, TermKernels};
+pub(crate) use settings::{Modification, PairSettings, take_term};
+pub(crate) use terms::{TermEnergy, Terms, lone_pair};
+pub(crate) use walk::{FastPath, Pass, PathTables, Scratch, Walk, Way};
 
+use self::terms::Neighbor;
 use crate::error::{Result, bail};
 use crate::system::Units;
 use crate::text::Files;
@@ -35,38 +52,82 @@ pub(crate) type NewStyle = fn() -> Box<dyn PairStyle>;
 
 /// Every pair style but the hybrid ones, which combine these.
 pub(crate) const STYLES: &[(&str, NewStyle)] = &[
+    ("adp", || eam::style(eam::Format::Angular)),
+    ("airebo", || airebo::style(airebo::Variant::Airebo)),
+    ("airebo/morse", || airebo::style(airebo::Variant::Morse)),
+    ("born", || pair::style(&pair::born::BORN)),
+    ("buck", || pair::style(&pair::born::BUCKINGHAM)),
     ("eam", || eam::style(eam::Format::Single)),
     ("eam/alloy", || eam::style(eam::Format::Alloy)),
     ("eam/fs", || eam::style(eam::Format::FinnisSinclair)),
-    ("lj/cut", || pair::style(&pair::lennard_jones::FUNCTION)),
+    ("eam/he", || eam::style(eam::Format::Helium)),
+    ("edip", || from_files(edip::read)),
+    ("ilp/graphene/hbn", interlayer::ilp::style),
+    ("kolmogorov/crespi/z", interlayer::kolmogorov_crespi::style),
+    ("lj/cut", || pair::style(&pair::lennard_jones::CUT)),
+    ("lj/expand", || pair::style(&pair::lennard_jones::EXPANDED)),
+    ("lj/smooth/linear", || pair::style(&pair::lennard_jones::SMOOTH)),
+    ("meam", || from_files(meam::read)),
+    ("meam/spline", || from_files(meam_spline::read)),
     ("morse", || pair::style(&pair::morse::FUNCTION)),
+    ("rebo", || airebo::style(airebo::Variant::Rebo)),
+    ("soft", || pair::style(&pair::soft::SOFT)),
     ("sw", || sw::style(false)),
     ("sw/mod", || sw::style(true)),
-    ("tersoff", || tersoff::style(false)),
-    ("tersoff/zbl", || tersoff::style(true)),
+    ("table", table::style),
+    ("tersoff", || tersoff::style(tersoff::Variant::Plain)),
+    ("tersoff/mod", || tersoff::style(tersoff::Variant::Modified)),
+    ("tersoff/mod/c", || tersoff::style(tersoff::Variant::ModifiedWithConstant)),
+    ("tersoff/zbl", || tersoff::style(tersoff::Variant::Zbl)),
+    ("vashishta", || from_files(vashishta::read)),
+    ("zbl", || pair::style(&pair::zbl::FUNCTION)),
+    ("zero", || pair::style(&pair::soft::ZERO)),
 ];
 
 pub(crate) trait Potential: Send + Sync {
     /// The distance beyond which no two atoms interact.
     fn cutoff(&self) -> f64;
 
-    /// The element of each atom type.
-    fn elements(&self) -> &[u32];
+    fn mapping(&self) -> &Mapping;
 
-    fn element_names(&self) -> &[String];
+    /// The element of each atom type.
+    fn elements(&self) -> &[u32] {
+        &self.mapping().elements
+    }
+
+    fn element_names(&self) -> &[String] {
+        &self.mapping().names
+    }
 
     /// Adds the terms that an atom of element `centre` is the centre of, in `f64`.
-    fn centre_terms(&self, centre: u32, neighbors: &[host::Neighbor], terms: &mut host::Terms<'_>);
+    fn centre_terms(&self, centre: u32, neighbors: &[Neighbor], terms: &mut Terms<'_>);
 
-    fn kernels(&self) -> TermKernels;
+    /// The same on the GPU.
+    fn walks(&self) -> Vec<Walk>;
+
+    /// Whether it goes from neighbour to neighbour. It is then also given those that the centre itself does not
+    /// [see](terms::View::joins).
+    fn follows_bonds(&self) -> bool {
+        false
+    }
+
+    /// Whether it ever calls [`Terms::object`].
+    fn may_object(&self) -> bool {
+        false
+    }
+
+    /// For ordered pairs of atom types, what each two such atoms add to [`ForceField::tail`].
+    fn tails(&self) -> Vec<([usize; 2], DVec2)> {
+        Vec::new()
+    }
 
     /// Itself, if it has this form, which makes Monte Carlo swaps faster.
     fn as_embedding(&self) -> Option<&dyn Embedding> {
         None
     }
 
-    /// What a data file has for two atom types, if the style takes no file. The last number is the cutoff.
-    fn coefficients(&self, _kinds: [usize; 2]) -> Option<Vec<f64>> {
+    /// What a data file has for two atom types, if the style takes no file.
+    fn coefficients(&self, _kinds: [usize; 2], _with_cutoff: bool) -> Option<Vec<f64>> {
         None
     }
 }
@@ -86,6 +147,7 @@ pub(crate) struct Context<'a> {
     pub files: &'a dyn Files,
     pub units: Units,
     pub types: usize,
+    pub is_hybrid: bool,
     pub warnings: Vec<String>,
     /// Atom types, counted from 0, with the masses that a parameter file gives them.
     pub masses: Vec<(usize, f64)>,
@@ -102,6 +164,7 @@ impl<'a> Context<'a> {
             files,
             units,
             types,
+            is_hybrid: false,
             warnings: Vec::new(),
             masses: Vec::new(),
             pairs: Vec::new(),
@@ -120,12 +183,14 @@ pub(crate) enum Mixing {
     SixthPower,
 }
 
-/// What `pair_modify` sets. A many-body potential has no use for either, as in LAMMPS.
+/// What `pair_modify` sets. A many-body potential has no use for any, as in LAMMPS.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Modifiers {
     pub mixing: Mixing,
     /// Whether a pair's energy is shifted to be 0 at its cutoff.
     pub shift: bool,
+    /// Whether the pairs beyond it are added. See [`ForceField::tail`].
+    pub tail: bool,
 }
 
 impl Mixing {
@@ -163,10 +228,45 @@ pub(crate) trait PairStyle: Send {
         false
     }
 
+    /// The entries of the vector of `compute pair`. See [`TermEnergy::parts`].
+    fn parts(&self) -> usize {
+        0
+    }
+
     /// If it takes no file, the numbers of each `pair_coeff` that would set it up again. Checkpoints have these.
     fn given(&self) -> Option<Vec<Vec<f64>>> {
         None
     }
+}
+
+/// From the words of a `pair_coeff` command.
+type Read = fn(&[&str], &mut Context<'_>) -> Result<Arc<dyn Potential>>;
+
+/// A style that has no settings, and takes all its parameters from the latest `pair_coeff`.
+fn from_files(read: Read) -> Box<dyn PairStyle> {
+    struct FromFiles(Read, Option<Arc<dyn Potential>>);
+
+    impl PairStyle for FromFiles {
+        fn coefficients(&mut self, words: &[&str], context: &mut Context<'_>) -> Result<()> {
+            self.0(words, context).map(|read| self.1 = Some(read))
+        }
+
+        fn potential(&self, _: &TypePairs, _: Modifiers) -> Result<Arc<dyn Potential>> {
+            self.1.clone().ok_or_else(no_coefficients)
+        }
+    }
+
+    Box::new(FromFiles(read, None))
+}
+
+/// Every ordered pair of so many types or elements, the second changing fastest.
+fn ordered_pairs(count: usize) -> impl Iterator<Item = [usize; 2]> {
+    (0..count * count).map(move |index| [index / count, index % count])
+}
+
+/// The same for three.
+fn ordered_triplets(count: usize) -> impl Iterator<Item = [usize; 3]> {
+    ordered_pairs(count).flat_map(move |[i, j]| (0..count).map(move |k| [i, j, k]))
 }
 
 /// What a style gives before any `pair_coeff`.

@@ -4,10 +4,11 @@
 use super::file::pairs_of_types;
 use super::{Context, ForceField, Mixing, Modifiers, PairStyle, STYLES, Term, TypePairs};
 use crate::error::{Result, bail, ensure, error};
+use crate::expr::Expr;
 use crate::io::checkpoint::SavedPairStyle;
 use crate::io::data::PairSection;
-use crate::state::MAX_TERMS;
-use crate::text::{choose, integer, is_lammps_name, unknown, without_suffix};
+use crate::state::MAX_WALKS;
+use crate::text::{choose, integer, is_lammps_name, number, unknown, without_suffix};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Combination {
@@ -17,15 +18,21 @@ enum Combination {
     Exclusive,
     /// It adds to them.
     Overlay,
+    /// It adds to them, and each has a factor.
+    Scaled,
 }
 
-const HYBRIDS: [(&str, Combination); 2] =
-    [("hybrid", Combination::Exclusive), ("hybrid/overlay", Combination::Overlay)];
+const HYBRIDS: [(&str, Combination); 3] = [
+    ("hybrid", Combination::Exclusive),
+    ("hybrid/overlay", Combination::Overlay),
+    ("hybrid/scaled", Combination::Scaled),
+];
 
 struct SubStyle {
     name: String,
     style: Box<dyn PairStyle>,
     modifiers: Modifiers,
+    factor: Expr,
     /// The pairs of types, the lower first, that `pair_coeff` has given it.
     holds: Vec<[usize; 2]>,
 }
@@ -39,39 +46,62 @@ pub(crate) struct PairSettings {
     cleared: Vec<[usize; 2]>,
 }
 
+/// What a `pair_modify` command changes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Modification {
+    pub mixing: Option<Mixing>,
+    pub shift: Option<bool>,
+    pub tail: Option<bool>,
+}
+
+/// A style's name today, without the suffix of an accelerator.
+fn style_name(word: &str) -> &str {
+    match without_suffix(word) {
+        "meam/c" => "meam",
+        name => name,
+    }
+}
+
 fn is_style(word: &str) -> bool {
-    let name = without_suffix(word);
+    let name = style_name(word);
     name == "none" || STYLES.iter().any(|(known, _)| *known == name) || is_lammps_name(name, "pair style")
 }
 
 impl SubStyle {
     fn new(word: &str, settings: &[&str]) -> Result<Self> {
-        let name = without_suffix(word);
+        let name = style_name(word);
         let known = || STYLES.iter().map(|(name, _)| *name).chain(HYBRIDS.map(|(name, _)| name));
         let mut style =
             choose(name, "pair style", STYLES).map_err(|_| unknown(name, "pair style", known()))?();
         style.settings(settings)?;
-        Ok(Self { name: name.into(), style, modifiers: Modifiers::default(), holds: Vec::new() })
+        Ok(Self {
+            name: name.into(),
+            style,
+            modifiers: Modifiers::default(),
+            factor: Expr::Number(1.0),
+            holds: Vec::new(),
+        })
     }
 }
 
 impl PairSettings {
     pub fn has_style(name: &str) -> bool {
-        STYLES.iter().any(|(known, _)| *known == name) || HYBRIDS.iter().any(|(known, _)| *known == name)
+        STYLES.iter().any(|(known, _)| *known == style_name(name))
+            || HYBRIDS.iter().any(|(known, _)| *known == name)
     }
 
     /// A force field that exerts no force, for a run without a pair style. Its range limits how far an atom may move in a step.
     pub fn without_forces(context: &mut Context<'_>) -> Result<ForceField> {
         let mut settings =
-            Self::new(&["morse", if context.units == crate::system::Units::Lj { "1" } else { "3" }])?;
-        settings.coefficients(&["*", "*", "0", "1", "1"], context)?;
+            Self::new(&["zero", if context.units == crate::system::Units::Lj { "1" } else { "3" }])?;
+        settings.coefficients(&["*", "*"], context)?;
         settings.force_field(context.types)
     }
 
     /// From the words after `pair_style`.
     pub fn new(words: &[&str]) -> Result<Self> {
         let [name, settings @ ..] = words else { bail!("`pair_style` needs a pair style") };
-        let name = without_suffix(name);
+        let name = style_name(name);
         let combination = choose(name, "pair style", &HYBRIDS).unwrap_or(Combination::Plain);
         let sub_style = |words: &[&str]| {
             let is_nested = words[0] == "none" || words[0].starts_with("hybrid");
@@ -80,11 +110,28 @@ impl PairSettings {
         };
         let parts = match combination {
             Combination::Plain => vec![SubStyle::new(name, settings)?],
+            Combination::Scaled => {
+                // A sub-style's words start one before its name.
+                let names = (2..settings.len()).filter(|&place| is_style(settings[place]));
+                let bounds: Vec<_> =
+                    [0].into_iter().chain(names.map(|place| place - 1)).chain([settings.len()]).collect();
+                let scaled = |bounds: &[usize]| match &settings[bounds[0]..bounds[1]] {
+                    [factor, words @ ..] if !words.is_empty() && !is_style(factor) => {
+                        let factor = factor.strip_prefix("v_").map_or_else(
+                            || number(factor, "the factor").map(Expr::Number),
+                            |name| Ok(Expr::variable(name)),
+                        )?;
+                        Ok(SubStyle { factor, ..sub_style(words)? })
+                    }
+                    _ => bail!("`hybrid/scaled` needs a factor before each sub-style"),
+                };
+                bounds.windows(2).map(scaled).collect::<Result<_>>()?
+            }
             _ => settings.chunk_by(|_, next| !is_style(next)).map(sub_style).collect::<Result<_>>()?,
         };
         ensure!(
-            (1..=MAX_TERMS).contains(&parts.len()),
-            "`pair_style {name}` needs from 1 to {MAX_TERMS} sub-styles"
+            (1..=MAX_WALKS).contains(&parts.len()),
+            "`pair_style {name}` needs from 1 to {MAX_WALKS} sub-styles"
         );
         let words = [name].iter().chain(settings).map(|&word| word.to_owned()).collect();
         Ok(Self { words, combination, parts, cleared: Vec::new() })
@@ -117,14 +164,15 @@ impl PairSettings {
         self.parts.iter().map(|part| part.name.clone()).collect()
     }
 
+    /// The length of each term's vector in `compute pair`.
+    pub fn term_parts(&self) -> Vec<usize> {
+        self.parts.iter().map(|part| part.style.parts()).collect()
+    }
+
     /// Takes the words of a `pair_coeff` command, of which there are at least two. After an error it is as it was.
     pub fn coefficients(&mut self, words: &[&str], context: &mut Context<'_>) -> Result<()> {
+        context.is_hybrid = self.is_hybrid();
         if !self.is_hybrid() {
-            if words.iter().skip(3).any(|&word| word == "NULL") {
-                return Err(
-                    error!("an element of NULL is for the sub-styles of a hybrid pair style").about("NULL")
-                );
-            }
             return self.parts[0].style.coefficients(words, context);
         }
         let (types, mut rest) = words.split_at(2);
@@ -152,7 +200,11 @@ impl PairSettings {
     }
 
     /// `pair_modify`, for all sub-styles or for the one that some words name.
-    pub fn modify(&mut self, mut only: &[&str], mixing: Option<Mixing>, shift: Option<bool>) -> Result<()> {
+    pub fn modify(
+        &mut self,
+        mut only: &[&str],
+        Modification { mixing, shift, tail }: Modification,
+    ) -> Result<()> {
         ensure!(only.is_empty() || self.is_hybrid(), "`pair_modify pair` is for hybrid pair styles");
         let place = (!only.is_empty()).then(|| take_term(&self.term_names(), &mut only)).transpose()?;
         ensure!(only.is_empty(), "that sub-style is there only once, so it takes no number");
@@ -160,8 +212,11 @@ impl PairSettings {
             self.parts.iter_mut().enumerate().filter(|(index, _)| place.is_none_or(|place| place == *index))
         {
             let old = part.modifiers;
-            part.modifiers =
-                Modifiers { mixing: mixing.unwrap_or(old.mixing), shift: shift.unwrap_or(old.shift) };
+            part.modifiers = Modifiers {
+                mixing: mixing.unwrap_or(old.mixing),
+                shift: shift.unwrap_or(old.shift),
+                tail: tail.unwrap_or(old.tail),
+            };
         }
         Ok(())
     }
@@ -194,14 +249,32 @@ impl PairSettings {
 
     /// The force field for this many atom types, or an error that says what is still missing.
     pub fn force_field(&self, types: usize) -> Result<ForceField> {
-        let term = |(SubStyle { name, style, modifiers, .. }, acts): (&SubStyle, TypePairs)| {
+        let term = |(SubStyle { name, style, modifiers, factor, .. }, acts): (&SubStyle, TypePairs)| {
             ensure!(
                 !acts.is_empty(),
                 "the sub-style `{name}` holds no pair of atom types: give it one with `pair_coeff`"
             );
-            Ok(Term::new(style.potential(&acts, *modifiers)?, acts))
+            ensure!(
+                !(modifiers.shift && modifiers.tail),
+                "`pair_modify` cannot have both `shift yes` and `tail yes`"
+            );
+            let term = Term {
+                is_pairwise: style.is_pairwise(),
+                ..Term::new(style.potential(&acts, *modifiers)?, acts)
+            };
+            Ok(match *factor {
+                Expr::Number(factor) => Term { factor, ..term },
+                _ => Term { formula: Some(factor.clone()), ..term },
+            })
         };
-        self.parts.iter().zip(self.shares(types)?).map(term).collect::<Result<_>>().map(ForceField::new)
+        let field =
+            ForceField::new(self.parts.iter().zip(self.shares(types)?).map(term).collect::<Result<_>>()?);
+        let walks = field.walks().count();
+        ensure!(
+            walks <= MAX_WALKS,
+            "the sub-styles need {walks} lists of neighbours, and the limit is {MAX_WALKS}"
+        );
+        Ok(field)
     }
 
     /// The coefficients for a data file, if a plain style has them all. As in LAMMPS, those of like types have no cutoff.
@@ -209,8 +282,9 @@ impl PairSettings {
         let SubStyle { style, modifiers, .. } = self.parts.first().filter(|_| !self.is_hybrid())?;
         let potential = style.potential(&TypePairs::new(types, true), *modifiers).ok()?;
         let row = |[i, j]: [usize; 2]| {
-            let row = [&[i as f64 + 1.0, j as f64 + 1.0], &potential.coefficients([i, j])?[..]].concat();
-            Some(if for_pairs { row } else { row[1..row.len() - 1].to_vec() })
+            let row =
+                [&[i as f64 + 1.0, j as f64 + 1.0], &potential.coefficients([i, j], for_pairs)?[..]].concat();
+            Some(if for_pairs { row } else { row[1..].to_vec() })
         };
         let pairs = (0..types).flat_map(|i| (i..if for_pairs { types } else { i + 1 }).map(move |j| [i, j]));
         Some(PairSection {
@@ -229,7 +303,7 @@ impl PairSettings {
             let rows = self.parts[0].style.given()?.into_iter();
             commands.extend(rows.map(|row| command("pair_coeff", row.iter().map(f64::to_string).collect())));
         }
-        for (place, SubStyle { name, modifiers: Modifiers { mixing, shift }, .. }) in
+        for (place, SubStyle { name, modifiers: Modifiers { mixing, shift, tail }, .. }) in
             self.parts.iter().enumerate()
         {
             let namesakes = |parts: &[SubStyle]| parts.iter().filter(|part| part.name == *name).count();
@@ -239,9 +313,10 @@ impl PairSettings {
                 _ => format!("pair {name} {}", namesakes(&self.parts[..=place])),
             };
             let words = format!(
-                "{only} mix {} shift {}",
+                "{only} mix {} shift {} {}",
                 Mixing::NAMES[*mixing as usize].0,
-                if *shift { "yes" } else { "no" }
+                if *shift { "yes" } else { "no" },
+                if *tail { "tail yes" } else { "" }
             );
             commands.push(command("pair_modify", words.split_whitespace().map(String::from).collect()));
         }
@@ -255,7 +330,7 @@ pub(crate) fn take_term(names: &[String], words: &mut &[&str]) -> Result<usize> 
     let listing = || names.iter().map(String::as_str).collect();
     let word =
         words.split_off_first().ok_or_else(|| error!("a sub-style's name is missing").listing(listing()))?;
-    let name = without_suffix(word);
+    let name = style_name(word);
     match (0..names.len()).filter(|&place| names[place] == name).collect::<Vec<_>>()[..] {
         [] => Err(error!("the pair style has no sub-style `{name}`").about(word).listing(listing())),
         [place] => Ok(place),

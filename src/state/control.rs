@@ -27,8 +27,8 @@ pub(crate) const ARRIVALS_WORD: usize = MAXIMA_WORD + MOST_MAXIMA;
 const LASTING_WORDS: usize = ARRIVALS_WORD + 1;
 /// The most words that one sample may take.
 pub(crate) const MAX_SAMPLE_WORDS: usize = STATUS_WORDS - LASTING_WORDS;
-/// The most terms that a force field may have.
-pub(crate) const MAX_TERMS: usize = 32;
+/// The most walks over neighbours that the terms of a force field may have in all.
+pub(crate) const MAX_WALKS: usize = 32;
 /// The most words that the host can tabulate for one tick, and those of them that are for the fixes. The rest are for samples.
 pub(crate) const MAX_TICK_VALUES: usize = 312;
 pub(crate) const MAX_FIX_VALUES: usize = 248;
@@ -97,8 +97,8 @@ pub(crate) struct Header {
     pub halt: u32,
     pub reasons: u32,
     pub culprit: u32,
-    pub list_needed: u32,
-    pub neighbors_needed: [u32; MAX_TERMS],
+    pub list_needed: [u32; MAX_WALKS],
+    pub neighbors_needed: [u32; MAX_WALKS],
     pub drift_used: f32,
 }
 

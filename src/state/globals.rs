@@ -1,6 +1,6 @@
 //! `struct System` of the shaders: the cell, the atom types and the rest that there is one of.
 
-use glam::{DVec3, UVec2, UVec3, UVec4, Vec3, Vec4};
+use glam::{DVec3, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4};
 
 use super::Encoding;
 use crate::gpu::{Layout, shared_struct};
@@ -81,6 +81,8 @@ shared_struct! {
         own: SystemState,
         /// The force field's range.
         cutoff: f32,
+        /// What the pairs beyond that add to the energy and to each diagonal entry of the virial, times the volume.
+        pub tail: Vec2,
         atom_types: [AtomType; MAX_TYPES],
         /// Some of the potential's parameters.
         pub constants: [Vec4; MAX_CONSTANTS],
@@ -197,6 +199,7 @@ impl Globals {
             own,
             cutoff: encoding.cutoff as f32,
             atom_types,
+            tail: Vec2::ZERO,
             constants: Layout::zero(),
             exclusions,
             fix_tables: [Vec4::ZERO; _],

@@ -10,13 +10,13 @@ mod globals;
 
 use std::sync::LazyLock;
 
-use glam::{DVec3, UVec3, Vec3};
+use glam::{DVec2, DVec3, UVec3, Vec3};
 use rayon::prelude::*;
 
 pub(crate) use continuation::{Continuation, FixState, SavedFix};
 pub(crate) use control::{
     ARRIVALS_WORD, Batch, Control, EXTENT_WORD, Header, MAX_FIX_VALUES, MAX_SAMPLE_WORDS, MAX_TALLIES,
-    MAX_TERMS, MAX_TICK_VALUES, MAX_TICKS, MAXIMA_WORD, MOST_MAXIMA, Report, Slot, Submitted, TALLY_WORDS,
+    MAX_TICK_VALUES, MAX_TICKS, MAX_WALKS, MAXIMA_WORD, MOST_MAXIMA, Report, Slot, Submitted, TALLY_WORDS,
     action, exact_tally, reason, tallies, tally_value, tally_words,
 };
 pub(crate) use encoding::{Encoding, check_none_lost, flip_back};
@@ -40,10 +40,14 @@ pub(crate) struct Array {
     pub width: usize,
 }
 
-/// The widths of the arrays for a system. `wgsl/state/column.wgsl` has the layout of a column.
-fn widths(system: &System) -> impl Iterator<Item = usize> {
+/// The widths of the arrays for a system. `wgsl/state/column.wgsl` has the layout of a column. The molecules' ids come last.
+fn widths(system: &System, has_molecules: bool) -> impl Iterator<Item = usize> {
     let of_column = |column: &Column| if column.content == Some(Content::Place) { 2 } else { 1 };
-    ARRAYS.map(|_| 1).into_iter().chain(system.columns.in_use().map(of_column))
+    ARRAYS
+        .map(|_| 1)
+        .into_iter()
+        .chain(system.columns.in_use().map(of_column))
+        .chain(has_molecules.then_some(1))
 }
 
 /// Where the fixes' part of the globals starts.
@@ -75,6 +79,8 @@ pub(crate) struct State {
     globals: Buffer<u32>,
     /// Whether some atoms are kept from seeing each other.
     pub has_exclusions: bool,
+    /// Whether kernels can read each atom's molecule, as the first word of `molecules`.
+    has_molecules: bool,
 }
 
 /// The words that fixes keep on the GPU.
@@ -101,13 +107,14 @@ impl State {
         system: &System,
         encoding: Encoding,
         elements: &[u32],
+        has_molecules: bool,
         spare: usize,
     ) -> Result<Self> {
         let names = ARRAYS.into_iter().chain(std::iter::repeat("per-atom column"));
         let array = |(name, width): (&str, usize)| {
             Ok(Array { buffer: Buffer::zeroed(gpu, name, width * (system.atoms.len() + spare))?, width })
         };
-        let arrays = names.zip(widths(system)).map(array);
+        let arrays = names.zip(widths(system, has_molecules)).map(array);
         let mut state = Self {
             gpu: gpu.clone(),
             encoding,
@@ -115,6 +122,7 @@ impl State {
             elements: elements.to_vec(),
             atoms: 0,
             has_exclusions: !system.exclusions.is_empty(),
+            has_molecules,
             columns: Vec::new(),
             written: Vec::new(),
             arrays: arrays.collect::<crate::gpu::Result<_>>()?,
@@ -142,6 +150,10 @@ impl State {
         &self.arrays[ARRAYS.len() + place].buffer
     }
 
+    pub fn molecules(&self) -> Option<&Buffer<Entry>> {
+        self.arrays.last().filter(|_| self.has_molecules).map(|array| &array.buffer)
+    }
+
     /// Whether it has the columns that a system has now.
     pub fn has_columns_of(&self, system: &System) -> bool {
         system.columns.in_use().map(|column| &column.id).eq(&self.columns)
@@ -149,7 +161,8 @@ impl State {
 
     /// Whether [`Self::upload_atoms`] can put a system into its arrays.
     pub fn has_room_for(&self, system: &System) -> bool {
-        system.atoms.len() <= self.room() && widths(system).eq(self.arrays.iter().map(|array| array.width))
+        system.atoms.len() <= self.room()
+            && widths(system, self.has_molecules).eq(self.arrays.iter().map(|array| array.width))
     }
 
     pub fn globals(&self) -> &Buffer<u32> {
@@ -165,6 +178,7 @@ impl State {
             elements: self.elements.clone(),
             atoms: self.atoms,
             has_exclusions: self.has_exclusions,
+            has_molecules: self.has_molecules,
             arrays: self.arrays.clone(),
             columns: self.columns.clone(),
             written: self.written.clone(),
@@ -178,10 +192,12 @@ impl State {
         timestep: f64,
         flip_limit: f32,
         constants: &[[f32; 4]],
+        tail: DVec2,
         fixes: &FixWords,
     ) -> Result<()> {
         let mut globals = Globals::new(system, &self.encoding, timestep, flip_limit);
         globals.constants.iter_mut().zip(constants).for_each(|(row, &values)| *row = values.into());
+        globals.tail = tail.as_vec2();
         globals.fix_tables[..fixes.tables.len()].copy_from_slice(&fixes.tables);
         self.globals.write(&self.gpu, 0, &[&globals.to_words()[..], &fixes.structs].concat())?;
         Ok(self.control.write_tallies(&self.gpu, &fixes.tallies)?)
@@ -221,6 +237,13 @@ impl State {
                     &self.gpu,
                     start,
                     &rows.par_iter().with_min_len(ATOMS_A_THREAD).map(|row| row[column]).collect::<Vec<_>>(),
+                )?;
+            }
+            if let Some(molecules) = self.molecules() {
+                molecules.write(
+                    &self.gpu,
+                    start,
+                    &atoms.iter().map(|atom| [atom.molecule, 0, 0, 0]).collect::<Vec<_>>(),
                 )?;
             }
             // Each piece is staged until it has been submitted, and on some devices in their own memory.

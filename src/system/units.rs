@@ -45,6 +45,11 @@ impl Units {
         self.pick(1.0, 1.0 / 0.602214129, 1.0 / 0.602214129)
     }
 
+    /// Charge² / length to energy.
+    pub(crate) fn coulomb(self) -> f64 {
+        self.pick(1.0, 14.399645, 332.06371)
+    }
+
     pub(crate) fn default_timestep(self) -> f64 {
         self.pick(0.005, 0.001, 1.0)
     }

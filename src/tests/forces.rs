@@ -10,7 +10,7 @@ use crate::evaluator::Tuning;
 use crate::gpu::Gpu;
 use crate::measure::Sample;
 use crate::ops::Lanes;
-use crate::potential::host::Share;
+use crate::potential::terms::Share;
 use crate::potential::{Potential, STYLES};
 use crate::system::{Face, System};
 use crate::testing::evaluate;
@@ -106,7 +106,7 @@ fn two_elements_by_moments() {
 
 #[test]
 fn moments_serve_only_parameters_that_factorise() {
-    let is_fast = |text: &str, names| read_sw(text, names).unwrap().0.kernels().fast_path.is_some();
+    let is_fast = |text: &str, names| read_sw(text, names).unwrap().0.walks()[0].fast_path.is_some();
     assert!(is_fast(FACTORED, ["X", "Y"]) && is_fast(include_str!("../../examples/GaN.sw"), ["Ga", "N"]));
     for (old, new) in [
         ("0    20 0 ", "0    20.0001 0 "),

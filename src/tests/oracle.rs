@@ -7,7 +7,7 @@ use proptest::prelude::*;
 
 use crate::io::data::{self, Settings};
 use crate::potential::Potential;
-use crate::potential::host::Share;
+use crate::potential::terms::Share;
 use crate::system::{COMPONENTS, Face, System, Units};
 use crate::testing::{
     crystal, data_files, evaluate, every_potential, every_style, heated, potential_of, seeded, sheared,

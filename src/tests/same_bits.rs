@@ -8,7 +8,7 @@ use crate::evaluator::Tuning;
 use crate::gpu::Gpu;
 use crate::neighbor::Capacity;
 use crate::ops::Lanes;
-use crate::potential::Potential;
+use crate::potential::{Potential, Scratch, Way};
 use crate::system::{Face, System};
 use crate::testing::{
     EVERYTHING, alloy, crystal, every_potential, factored, heated, nve, run, silicon, watch, with_nve,
@@ -53,11 +53,16 @@ fn stalls() {
 #[test]
 fn lists_that_overflow_at_the_start() {
     keeps_the_bits(|gpu, potential| {
-        let tuning = Tuning { capacity: Some(Capacity { list: 1, neighbors: [0; _] }), ..Tuning::default() };
+        let tuning =
+            Tuning { capacity: Some(Capacity { list: [1; _], neighbors: [0; _] }), ..Tuning::default() };
         let (driver, statistics) = tuned(gpu, potential, tuning);
         // A step with forces between pairs finds no bonds, so only its lists can overflow.
         assert!(
-            statistics.overflows > u64::from(potential.kernels().scratch != crate::potential::Scratch::None),
+            statistics.overflows
+                > u64::from(matches!(
+                    potential.walks()[0].way,
+                    Way::Centred(_, Scratch::Derived | Scratch::Stored)
+                )),
             "{statistics:?}"
         );
         driver
@@ -69,7 +74,7 @@ fn lists_that_overflow_at_the_start() {
 fn lists_that_overflow_during_a_run() {
     let (gpu, roomy) = (Gpu::for_tests(), Tuning { lanes: Some(Lanes(1)), ..Tuning::default() });
     for potential in [silicon(), alloy()] {
-        let tight = Tuning { capacity: Some(Capacity { list: 12, neighbors: [4; _] }), ..roomy };
+        let tight = Tuning { capacity: Some(Capacity { list: [12; _], neighbors: [4; _] }), ..roomy };
         let (driver, statistics) = tuned(&gpu, &potential, tight);
         assert!(statistics.overflows >= 1, "{statistics:?}");
         assert!(driver.system() == tuned(&gpu, &potential, roomy).0.system());
@@ -94,7 +99,7 @@ fn a_tiny_binding_limit() {
         let (driver, _) = tuned(
             &cramped,
             potential,
-            Tuning { capacity: Some(Capacity { list: 400, neighbors: [16; _] }), ..Tuning::default() },
+            Tuning { capacity: Some(Capacity { list: [400; _], neighbors: [16; _] }), ..Tuning::default() },
         );
         assert!(driver.engine().unwrap().lists().ranges() > 3);
         driver

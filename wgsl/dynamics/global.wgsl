@@ -90,6 +90,11 @@ fn note_forces() {
         latest.highest = vec3<f32>(vec3(taken_maxima[0], taken_maxima[1], taken_maxima[2])) * 0x1p-32f;
         latest.lowest = vec3<f32>(~vec3(taken_maxima[3], taken_maxima[4], taken_maxima[5])) * 0x1p-32f;
     }
+    if any(stored_system.tail != vec2(0.0)) {
+        let tail = stored_system.tail / volume_of(box_matrix());
+        latest.energy += tail.x;
+        latest.virial.diagonal += tail.y;
+    }
 }
 
 // It changes only this thread's copies, unless it `stores` them.

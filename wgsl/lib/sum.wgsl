@@ -31,6 +31,12 @@ fn sum_add_in_range(sum: Sum, term: vec4<f32>) -> Sum {
     return Sum(sum.whole + 3 - to_three, sum.rest + bitcast<vec4<i32>>(term + vec4<f32>(to_three)) - 0x40400000);
 }
 
+// The same sum, with a remainder of at most a half. It has room for another 1,022 terms.
+fn carried(sum: Sum) -> Sum {
+    let carry = (sum.rest + 0x200000) >> vec4(22u);
+    return Sum(sum.whole + carry, sum.rest - (carry << vec4(22u)));
+}
+
 // A term under 2^43 as four integers, worth 2^22, 1, 2^-22 and 2^-44.
 fn limbs_of(term: f32) -> vec4<i32> {
     let high = sum_add_in_range(Sum(), vec4(term * 0x1p-22f));

@@ -24,6 +24,7 @@ var<private> marked: u32;
 var<private> chunks: u32;
 // Where the atom itself is in `binned`.
 var<private> own_slot: u32;
+var<private> own_anchor: vec4<u32>;
 
 // Takes a mark off, and returns its atom.
 fn next_marked(site: Site) -> u32 {
@@ -88,8 +89,9 @@ fn near_ones(here: vec3<u32>, images: vec3<i32>, first: u32, count: u32) -> u32 
     return mask & (0xffffffffu >> (32u - count));
 }
 
-// Whether any of `system.exclusions` is in use.
+// Whether any of `system.exclusions` is in use, and whether the list is for only some pairs of atom types.
 override EXCLUDES = false;
+override SOME_TYPES = false;
 const ANY_TYPE = 0xffffffffu;
 
 fn is_excluded(atom: u32, other: u32) -> bool {
@@ -110,9 +112,11 @@ fn is_excluded(atom: u32, other: u32) -> bool {
 // Some marks of the entries of `binned` from `first` on, less those of atoms that this one does not see.
 fn without_excluded(site: Site, first: u32, mask: u32) -> u32 {
     var kept = mask;
-    for (var left = mask; EXCLUDES && left != 0u; left &= left - 1u) {
+    for (var left = mask; (EXCLUDES || SOME_TYPES) && left != 0u; left &= left - 1u) {
         let bit = firstTrailingBit(left);
-        kept &= ~(u32(is_excluded(site.atom, binned[first + bit].w)) << bit);
+        let other = binned[first + bit].w;
+        let is_unseen = (SOME_TYPES && !term_acts_between(own_anchor, anchors[other])) || (EXCLUDES && is_excluded(site.atom, other));
+        kept &= ~(u32(is_unseen) << bit);
     }
     return kept;
 }
@@ -151,7 +155,12 @@ fn build(invocation: Invocation) {
     if !site.live {
         return;
     }
-    let here = anchors[site.atom].xyz;
+    own_anchor = anchors[site.atom];
+    if SOME_TYPES && !term_has(own_anchor) {
+        list_lengths[site.atom] = 0u;
+        return;
+    }
+    let here = own_anchor.xyz;
     find_own_slot(site, here);
 
     let around = bins_around(grid, here, periods);
@@ -170,7 +179,7 @@ fn build(invocation: Invocation) {
     write_marked(site, 0u);
     list_lengths[site.atom] = min(chunks, range.list_capacity);
     if chunks > range.list_capacity {
-        atomicMax(&status.list_needed, chunks);
+        atomicMax(&status.list_needed[range.walk], chunks);
         halt_now(LIST_IS_FULL);
     }
 }

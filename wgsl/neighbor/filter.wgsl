@@ -1,10 +1,7 @@
 // Filters an atom's list by the cutoff into its short list. The potential gives
 //     fn cutoff_squared(centre: u32, end: u32) -> f32                     for two elements, and
 //     fn found_neighbor(site: Site, elements: vec2<u32>, delta: vec3<f32>)    which is told of each neighbour.
-// sole_term.wgsl or one_of_terms.wgsl says which element an atom is.
-
-// Whether a list that is too short halts the run, rather than being only counted.
-override MUST_FIT = true;
+// all_types.wgsl or some_types.wgsl says which element an atom is.
 
 var<storage, read> positions: array<vec4<u32>>;
 var<storage, read> list: array<vec4<u32>>;
@@ -14,7 +11,7 @@ var<storage, read_write> neighbors: array<u32>;
 var<private> neighbors_found: u32;
 
 fn is_neighbor(here: vec4<u32>, there: vec4<u32>, delta: vec3<f32>) -> bool {
-    return term_acts_between(here, there) & (dot(delta, delta) < cutoff_squared(term_element(here), term_element(there)));
+    return dot(delta, delta) < cutoff_squared(term_element(here), term_element(there));
 }
 
 fn keep_neighbor(site: Site, other: u32, elements: vec2<u32>, shift: vec3<i32>, delta: vec3<f32>) {
@@ -36,9 +33,10 @@ fn keep_neighbor(site: Site, other: u32, elements: vec2<u32>, shift: vec3<i32>, 
 
 fn filter_images(site: Site, here: vec4<u32>, other: u32) {
     let there = positions[other];
-    for (var z = -IMAGES_Z; z <= IMAGES_Z; z++) {
-        for (var y = -IMAGES_Y; y <= IMAGES_Y; y++) {
-            for (var x = -IMAGES_X; x <= IMAGES_X; x++) {
+    let images = images_within(range.grid.radius, here.xyz, there.xyz);
+    for (var z = images.first.z; z <= images.last.z; z++) {
+        for (var y = images.first.y; y <= images.last.y; y++) {
+            for (var x = images.first.x; x <= images.last.x; x++) {
                 let shift = vec3(x, y, z);
                 let delta = image_separation(here.xyz, there.xyz, shift);
                 if is_neighbor(here, there, delta) && (other != site.atom || any(shift != vec3(0))) {
@@ -60,7 +58,7 @@ fn filter_thin(site: Site, here: vec4<u32>, chunks: u32) {
     // The entry past the last stands for the atom itself, whose own images may be in range.
     for (var entry = site.lane; entry <= 4u * chunks; entry += LANES) {
         let other = entry_or_own(site, entry, chunks);
-        if entry == 4u * chunks || other != site.atom {
+        if other != site.atom || (entry == 4u * chunks && term_acts_between(here, here)) {
             filter_images(site, here, other);
         }
     }
@@ -134,8 +132,8 @@ fn find_neighbors(site: Site, here: vec4<u32>) {
         filter_nearest(site, here, chunks, first_chunk);
     }
     neighbors[neighbor_word(site, site.lane, 0u)] = min(neighbors_found, range.neighbor_capacity);
-    if MUST_FIT && neighbors_found > range.neighbor_capacity {
-        atomicMax(&status.neighbors_needed[range.term], neighbors_found);
+    if neighbors_found > range.neighbor_capacity {
+        atomicMax(&status.neighbors_needed[range.walk], neighbors_found);
         halt_now(SHORT_LIST_IS_FULL);
     }
 }

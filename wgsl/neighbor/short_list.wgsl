@@ -1,14 +1,7 @@
 // The short list: the neighbours within the cutoff at this step. Each lane has a column of
 // `neighbors`, which starts with their number. The shader declares `neighbors`, to read or to write.
 
-// How many periods beyond the nearest image can be in range, in a cell thinner than twice the cutoff.
-// A neighbour then takes a second word, for its shift.
-override IMAGES_X = 0;
-override IMAGES_Y = 0;
-override IMAGES_Z = 0;
-override THIN = IMAGES_X + IMAGES_Y + IMAGES_Z > 0;
-
-// The words after those, which stored_scratch.wgsl keeps late scratch in.
+// A neighbour takes a word, in a thin cell a second for its shift, and these, which stored_scratch.wgsl keeps late scratch in.
 override LATE_SCRATCH_WORDS = 0u;
 
 // A neighbour's word has its index, and above that the low bits of its element.

@@ -6,6 +6,8 @@ const GROUP_SIZE = 128u;
 override LANES = 1u;
 // Whether workgroups take the atoms from the last to the first, to start on what the kernel before has left in the cache.
 override BACKWARDS = false;
+// Whether a kernel that reads the list looks for atoms in one place. They may be allowed, or an earlier kernel may have looked.
+override FINDS_OVERLAPS = true;
 
 struct Site {
     atom: u32,

@@ -7,9 +7,6 @@ var<storage, read> list: array<vec4<u32>>;
 var<storage, read> list_lengths: array<u32>;
 var<storage, read> neighbors: array<u32>;
 
-// Whether it looks for atoms in one place. An earlier kernel of the step may have.
-override FINDS_OVERLAPS = true;
-
 // The bits of the smallest square, which must not be 0.
 var<private> nearest_square: u32 = 0x7f800000u;
 

@@ -1,4 +1,4 @@
-// The step's side of the general path: takes the force that scatter.wgsl has accumulated, and clears it.
+// The step's side of the general path: takes the force that deposit.wgsl has accumulated, and clears it.
 
 var<storage, read_write> accumulators: array<i32>;
 

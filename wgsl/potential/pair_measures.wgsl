@@ -3,7 +3,7 @@
 // which is half the pair's energy and a term of some sum of its own, both 0 out of range, and
 //     fn own_energy(here: vec4<u32>, sum: f32) -> f32.
 
-// Whether each atom's values go to the planes of scatter.wgsl, rather than into the totals.
+// Whether each atom's values go to the planes of deposit.wgsl, rather than into the totals.
 override PER_ATOM: bool;
 override VIRIAL: bool;
 // Where the totals go in the sample's slot, unless they are the step's own sums.

@@ -7,16 +7,6 @@
 // The source of the neighbours gives `Site` (with `atom`, `lane`, `local` and `live`), `leads`, `neighbor_count`,
 // `neighbor_at`, `scratch_at`, and `deposit_force`, `deposit_energy` and `deposit_virial`, which add to any atom.
 
-const OFF = 0u;
-const TOTAL = 1u;
-const PER_ATOM = 2u;
-// For each atom, Σ (r − c) ⊗ f over its terms, where c is the mean place of a term's energy.
-const CENTROID = 3u;
-
-override FORCES = true;
-override ENERGY = OFF;
-override VIRIAL = OFF;
-
 struct Neighbor {
     atom: u32,
     element: u32,
@@ -30,20 +20,6 @@ struct Scratch {
     element: u32,
 }
 
-struct Tensor {
-    diagonal: vec3<f32>,
-    // xy, xz, yz.
-    shear: vec3<f32>,
-    // yx, zx, zy, which only CENTROID wants.
-    lower: vec3<f32>,
-}
-
-struct TensorSum {
-    diagonal: Sum,
-    shear: Sum,
-    lower: Sum,
-}
-
 // What one neighbour adds to the energy of its centre's terms. The centre's energy and virial include the end's,
 // which are moved there only when they are wanted per atom.
 struct NeighborTerms {
@@ -54,30 +30,15 @@ struct NeighborTerms {
     end_virial: Tensor,
 }
 
+// Adds a term whose energy is all the centre's, and whose virial is half the end's.
+fn with_pair(terms: NeighborTerms, delta: vec3<f32>, energy: f32, gradient: vec3<f32>) -> NeighborTerms {
+    let end_virial = tensor_mix(terms.end_virial, select(-0.5, -1.0, VIRIAL == CENTROID), outer(delta, gradient));
+    return NeighborTerms(terms.gradient + gradient, terms.energy + energy, terms.end_energy, end_virial);
+}
+
 struct CentreTerms {
     energy: f32,
     virial: Tensor,
-}
-
-fn outer(a: vec3<f32>, b: vec3<f32>) -> Tensor {
-    return Tensor(a * b, a.xxy * b.yzz, a.yzz * b.xxy);
-}
-
-// a + factor × b.
-fn tensor_mix(a: Tensor, factor: f32, b: Tensor) -> Tensor {
-    return Tensor(a.diagonal + factor * b.diagonal, a.shear + factor * b.shear, a.lower + factor * b.lower);
-}
-
-fn tensor_add(sum: TensorSum, term: Tensor) -> TensorSum {
-    var lower = sum.lower;
-    if VIRIAL == CENTROID {
-        lower = sum_add(lower, vec4(term.lower, 0.0));
-    }
-    return TensorSum(sum_add(sum.diagonal, vec4(term.diagonal, 0.0)), sum_add(sum.shear, vec4(term.shear, 0.0)), lower);
-}
-
-fn tensor_value(sum: TensorSum) -> Tensor {
-    return Tensor(sum_value(sum.diagonal).xyz, sum_value(sum.shear).xyz, sum_value(sum.lower).xyz);
 }
 
 // Deposits all that is wanted per atom, and returns what the leading lane is to add to the totals.

@@ -12,8 +12,8 @@ struct Status {
     reasons: atomic<u32>,
     // The index of an atom that ended the run.
     culprit: atomic<u32>,
-    list_needed: atomic<u32>,
-    // For each term of the force field.
+    // For each walk of the force field.
+    list_needed: array<atomic<u32>, 32>,
     neighbors_needed: array<atomic<u32>, 32>,
     // The bits of the largest share of `max_drift` that an atom has used.
     drift_used: atomic<u32>,

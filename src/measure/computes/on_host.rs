@@ -1,6 +1,8 @@
 //! The global computes that the host works out from all the atoms: `group/group`, `reduce` with `replace`, and `msd/nongauss`
 //! without the drift.
 
+use std::collections::BTreeSet;
+
 use glam::DVec3;
 use rayon::prelude::*;
 
@@ -8,8 +10,7 @@ use super::neighbours::search;
 use crate::error::{Result, error, unsupported};
 use crate::expr::{Expr, OfAtom};
 use crate::measure::{Compute, Names, Reach, Reading, Scope, Shape};
-use crate::potential::Term;
-use crate::potential::host::{Neighbor, Terms};
+use crate::potential::lone_pair;
 use crate::system::{ColumnId, Content, Group, System};
 
 type Read = dyn Fn(&[Expr], &Scope<'_>) -> Result<Reading> + Send + Sync;
@@ -46,31 +47,44 @@ impl OnHost {
         [first, second]: [Group; 2],
         same_molecule: Option<bool>,
     ) -> Result<Self> {
-        let refusal =
-            || unsupported!("`group/group` is supported only for pair styles that are sums over pairs");
-        (names.surroundings.is_pairwise != Some(false)).then_some(()).ok_or_else(refusal)?;
+        let refusal = || {
+            unsupported!(
+                "`group/group` is supported only where the pair styles between its groups are sums over pairs"
+            )
+        };
+        let has_pairs = names.surroundings.is_pairwise != Some(false) || names.term_names.len() > 1;
+        has_pairs.then_some(()).ok_or_else(refusal)?;
         let shape = Shape { scalar: true, vector: 3, ..Shape::default() };
         Ok(Self::new(Group(first.0 | second.0), shape, Vec::new(), move |_, scope| {
             let ((system, search, _), field) =
-                (search(scope, Reach::Potential)?, scope.names.pairwise_field.as_ref().ok_or_else(refusal)?);
+                (search(scope, Reach::Potential)?, scope.names.field.as_ref().ok_or_else(refusal)?);
+            let rescaled = field.rescaled(|formula| scope.number(formula))?;
+            let kinds = [first, second].map(|group| {
+                system
+                    .atoms
+                    .iter()
+                    .filter(|atom| atom.is_in(group))
+                    .map(|atom| atom.kind as usize)
+                    .collect::<BTreeSet<_>>()
+            });
+            let terms = rescaled.as_ref().unwrap_or(field).terms.iter();
+            let terms: Vec<_> = terms
+                .filter(|term| kinds[0].iter().any(|&i| kinds[1].iter().any(|&j| term.acts.has([i, j]))))
+                .collect();
+            terms.iter().all(|term| term.is_pairwise).then_some(()).ok_or_else(refusal)?;
             let of_centre = |centre: usize| {
-                let (here, mut sum, mut gradients) = (&system.atoms[centre], glam::DVec4::ZERO, Vec::new());
+                let (here, mut sum) = (&system.atoms[centre], glam::DVec4::ZERO);
                 search.around(centre, |other, delta| {
                     let (there, kinds) =
                         (&system.atoms[other], [centre, other].map(|atom| system.atoms[atom].kind as usize));
                     let counts = there.is_in(second)
                         && system.lets_see(centre, other)
                         && same_molecule.is_none_or(|same| same == (here.molecule == there.molecule));
-                    for Term { potential, .. } in field.terms.iter().filter(|term| {
-                        counts && term.acts.has(kinds) && delta.length() < term.potential.cutoff()
-                    }) {
-                        let neighbor = [Neighbor { element: potential.elements()[kinds[1]], delta }];
-                        let mut terms = Terms::for_gradients(&neighbor, &mut gradients);
-                        potential.centre_terms(potential.elements()[kinds[0]], &neighbor, &mut terms);
-                        // A centre has half of each pair. A pair that is in both groups both ways is met twice.
-                        let energy =
-                            terms.energy() * if here.is_in(second) && there.is_in(first) { 1.0 } else { 2.0 };
-                        sum += (2.0 * gradients[0]).extend(energy);
+                    for term in terms.iter().filter(|term| counts && term.acts.has(kinds)) {
+                        let (energy, gradient) = lone_pair(&*term.potential, kinds, delta);
+                        // A pair that is in both groups both ways is met twice.
+                        let share = if here.is_in(second) && there.is_in(first) { 0.5 } else { 1.0 };
+                        sum += term.factor * gradient.extend(share * energy);
                     }
                 });
                 sum

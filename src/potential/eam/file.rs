@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::spline::{MIN_POINTS, Spline};
-use super::{EmbeddedAtom, Mapping};
+use super::adp::AngularDependent;
+use super::{EmbeddedAtom, Format, Mapping};
 use crate::error::{Error, Result, ensure, error};
-use crate::potential::Context;
-use crate::potential::file::{energy_scale, open};
+use crate::potential::file::{check_units, energy_scale, open};
+use crate::potential::spline::{MIN_POINTS, Spline};
+use crate::potential::{Context, Potential};
 use crate::text::{Reader, integer, number};
 
 /// The most points of one table, and of all those in use.
@@ -45,16 +46,21 @@ pub(super) struct Element {
 
 struct Parser {
     reader: Reader,
+    format: Format,
     energy_scale: f64,
 }
 
 impl Parser {
     /// Passes a file's lines of comments.
-    fn new(mut reader: Reader, comments: usize, context: &mut Context<'_>) -> Result<Self> {
+    fn new(mut reader: Reader, format: Format, context: &mut Context<'_>) -> Result<Self> {
         reader.advance()?;
+        if format == Format::Angular {
+            check_units(&reader, context.units)?;
+        }
+        let comments = if format == Format::Single { 1 } else { 3 };
         let energy_scale = energy_scale(&reader, context).map_err(|error| reader.locate(error))?;
         (1..comments).try_for_each(|_| reader.advance().map(drop))?;
-        Ok(Self { reader, energy_scale })
+        Ok(Self { reader, format, energy_scale })
     }
 
     /// Reads the next line's words, of which there must be `least`.
@@ -71,7 +77,8 @@ impl Parser {
 
     /// Points an error at the current line.
     fn blame(&self, error: Error) -> Error {
-        self.reader.locate(error.help("is the file for this pair style: eam, eam/alloy or eam/fs?"))
+        self.reader
+            .locate(error.help("is the file for this pair style: eam, eam/alloy, eam/fs, eam/he or adp?"))
     }
 
     fn positive(word: &str, what: &str) -> Result<f64> {
@@ -87,13 +94,25 @@ impl Parser {
         })
     }
 
-    fn grids(&mut self, elements: usize) -> Result<Grids> {
-        self.line("Nrho, drho, Nr, dr and the cutoff", 5, |words| {
+    /// With the highest density.
+    fn grids(&mut self, elements: usize) -> Result<(Grids, f64)> {
+        let is_helium = self.format == Format::Helium;
+        let what = if is_helium {
+            "Nrho, drho, Nr, dr, the cutoff and rhomax"
+        } else {
+            "Nrho, drho, Nr, dr and the cutoff"
+        };
+        self.line(what, 5 + usize::from(is_helium), |words| {
             let points = |word, what| integer(word, what, MIN_POINTS..=MAX_POINTS);
             let density = (Self::positive(words[1], "drho")?, points(words[0], "Nrho")?);
             let distance = (Self::positive(words[3], "dr")?, points(words[2], "Nr")?);
             let grids = Grids { density, distance, cutoff: Self::positive(words[4], "the cutoff")? };
-            grids.check_size(elements).map(|()| grids)
+            let highest = if is_helium {
+                Self::positive(words[5], "rhomax")?
+            } else {
+                density.0 * (density.1 - 1) as f64
+            };
+            grids.check_size(elements).map(|()| (grids, highest))
         })
     }
 
@@ -142,8 +161,8 @@ impl Element {
     pub fn read(file: &str, context: &mut Context<'_>) -> Result<Self> {
         // The format's values of the hartree, in eV, and of the Bohr radius, in Å.
         const CHARGE_SQUARED: f64 = 27.2 * 0.529;
-        let mut parser = Parser::new(open(file, context)?, 1, context)?;
-        let (mass, grids, scale) = (parser.mass("the element")?, parser.grids(1)?, parser.energy_scale);
+        let mut parser = Parser::new(open(file, context)?, Format::Single, context)?;
+        let (mass, grids, scale) = (parser.mass("the element")?, parser.grids(1)?.0, parser.energy_scale);
         let embedding = parser.table("F(rho)", grids.density.1, scale)?;
         let charge = parser.table("Z(r)", grids.distance.1, (scale * CHARGE_SQUARED).sqrt())?;
         let density = parser.table("rho(r)", grids.distance.1, 1.0)?;
@@ -151,80 +170,97 @@ impl Element {
     }
 }
 
-impl EmbeddedAtom {
-    /// Reads the setfl file that the words of a `pair_coeff` name. If `by_pair`, an element gives each other one a
-    /// density of its own.
-    pub(super) fn read(words: &[&str], by_pair: bool, context: &mut Context<'_>) -> Result<Arc<Self>> {
-        let (file, mapping) = Mapping::parse(words, context)?;
-        let parse = |reader, context: &mut Context<'_>| Self::parse(file, reader, mapping, by_pair, context);
-        context.remembering(open(file, context)?, (words, by_pair), parse)
-    }
+/// Reads the setfl file that the words of a `pair_coeff` name.
+pub(super) fn read_set(
+    words: &[&str],
+    format: Format,
+    context: &mut Context<'_>,
+) -> Result<Arc<dyn Potential>> {
+    let (file, mapping) = Mapping::parse(words, context)?;
+    let parse = |reader, context: &mut Context<'_>| {
+        parse_set(file, Parser::new(reader, format, context)?, mapping, context)
+    };
+    context.remembering(open(file, context)?, (words, format), parse).map(Arc::unwrap_or_clone)
+}
 
-    fn parse(
-        file: &str,
-        reader: Reader,
-        mapping: Mapping,
-        by_pair: bool,
-        context: &mut Context<'_>,
-    ) -> Result<Self> {
-        let named: Vec<_> = context.pairs.iter().filter(|[i, j]| i == j).map(|&[kind, _]| kind).collect();
-        let mut parser = Parser::new(reader, 3, context)?;
-        let names: Vec<String> = parser.line("the number of elements and their names", 2, |words| {
-            let count = integer(words[0], "the number of elements", 1..=200)?;
-            ensure!(
-                words.len() == count + 1,
-                "expected the names of {count} elements, not of {}",
-                words.len() - 1
-            );
-            Ok(words[1..].iter().map(|&name| name.to_owned()).collect())
-        })?;
-        mapping.check(file, &names)?;
-        let (count, scale) = (mapping.names.len(), parser.energy_scale);
-        let Grids { density: (density_spacing, density_points), distance: (spacing, points), cutoff } =
-            parser.grids(count)?;
-        let place = |name: &String| names.iter().position(|known| known == name);
-        let used: Vec<_> = (0..names.len())
-            .map(|index| mapping.names.iter().position(|name| place(name) == Some(index)))
-            .collect();
+fn parse_set(
+    file: &str,
+    mut parser: Parser,
+    mapping: Mapping,
+    context: &mut Context<'_>,
+) -> Result<Arc<dyn Potential>> {
+    // Whether an element gives each other one a density of its own.
+    let (format, by_pair) = (parser.format, matches!(parser.format, Format::FinnisSinclair | Format::Helium));
+    let names: Vec<String> = parser.line("the number of elements and their names", 2, |words| {
+        let count = integer(words[0], "the number of elements", 1..=200)?;
+        ensure!(
+            words.len() == count + 1,
+            "expected the names of {count} elements, not of {}",
+            words.len() - 1
+        );
+        Ok(words[1..].iter().map(|&name| name.to_owned()).collect())
+    })?;
+    mapping.check(file, &names)?;
+    let (count, scale) = (mapping.names.len(), parser.energy_scale);
+    let (
+        Grids { density: (density_spacing, density_points), distance: (spacing, points), cutoff },
+        highest_density,
+    ) = parser.grids(count)?;
+    let place = |name: &String| names.iter().position(|known| known == name);
+    let used: Vec<_> = (0..names.len())
+        .map(|index| mapping.names.iter().position(|name| place(name) == Some(index)))
+        .collect();
 
-        let unread = |count: usize| vec![Spline::default(); count];
-        let (mut embeddings, mut densities, mut pairs) =
-            (unread(count), unread(count * count), unread(count * count));
-        for (name, &giver) in names.iter().zip(&used) {
-            let mass = parser.mass(name)?;
-            let embedding = parser.table(&format!("F(rho) of {name}"), density_points, scale)?;
-            let mut density = Vec::new();
-            for (index, &taker) in used.iter().enumerate() {
-                if by_pair || index == 0 {
-                    let at = if by_pair { format!(" at {}", names[index]) } else { String::new() };
-                    density = parser.table(&format!("rho(r) of {name}{at}"), points, 1.0)?;
-                }
-                if let Some((giver, taker)) = giver.zip(taker) {
-                    densities[taker * count + giver] = Spline::new(spacing, &density);
-                }
+    let unread = |count: usize| vec![Spline::default(); count];
+    let (mut embeddings, mut densities) = (unread(count), unread(count * count));
+    for (name, &giver) in names.iter().zip(&used) {
+        let mass = parser.mass(name)?;
+        let embedding = parser.table(&format!("F(rho) of {name}"), density_points, scale)?;
+        let mut density = Vec::new();
+        for (index, &taker) in used.iter().enumerate() {
+            if by_pair || index == 0 {
+                let at = if by_pair { format!(" at {}", names[index]) } else { String::new() };
+                density = parser.table(&format!("rho(r) of {name}{at}"), points, 1.0)?;
             }
-            let Some(element) = giver else { continue };
-            embeddings[element] = Spline::new(density_spacing, &embedding);
-            let kinds = named.iter().copied().filter(|&kind| mapping.elements[kind] as usize == element);
-            context.masses.extend(kinds.map(|kind| (kind, mass)));
+            if let Some((giver, taker)) = giver.zip(taker) {
+                densities[taker * count + giver] = Spline::new(spacing, &density);
+            }
         }
+        let Some(element) = giver else { continue };
+        embeddings[element] = Spline::new(density_spacing, &embedding);
+        embeddings[element].start = highest_density - density_spacing * (density_points - 1) as f64;
+        context.masses.extend(mapping.kinds_of(element, context).into_iter().map(|kind| (kind, mass)));
+    }
+    let mut of_pairs = |function: &str| -> Result<Vec<Spline>> {
+        let mut splines = unread(count * count);
         for (i, j) in (0..names.len()).flat_map(|i| (0..=i).map(move |j| (i, j))) {
-            let product =
-                parser.table(&format!("r*phi(r) of {} and {}", names[i], names[j]), points, scale)?;
-            for (one, other) in used[i].zip(used[j]).into_iter().flat_map(|(i, j)| [(i, j), (j, i)]) {
-                pairs[one * count + other] = Spline::new(spacing, &product);
+            let values =
+                parser.table(&format!("{function} of {} and {}", names[i], names[j]), points, scale)?;
+            if let Some((one, other)) = used[i].zip(used[j]) {
+                splines[one * count + other] = Spline::new(spacing, &values);
+                splines[other * count + one] = splines[one * count + other].clone();
             }
         }
-        parser.end(points)?;
-        let highest_density = density_spacing * (density_points - 1) as f64;
-        Ok(Self {
-            mapping,
-            cutoff,
-            embeddings,
-            highest_density,
-            densities,
-            pairs,
-            kernels: Default::default(),
-        })
-    }
+        Ok(splines)
+    };
+    let pairs = of_pairs("r*phi(r)")?;
+    let embedded = EmbeddedAtom {
+        mapping,
+        cutoff,
+        embeddings,
+        highest_density,
+        format,
+        densities,
+        pairs,
+        kernels: Default::default(),
+    };
+    let potential: Arc<dyn Potential> = match format {
+        Format::Angular => Arc::new(AngularDependent {
+            embedded,
+            dipoles: of_pairs("u(r)")?,
+            quadrupoles: of_pairs("w(r)")?,
+        }),
+        _ => Arc::new(embedded),
+    };
+    parser.end(points).map(|()| potential)
 }

@@ -1,12 +1,12 @@
-//! The embedded-atom method, from tables: `eam`, `eam/alloy` and `eam/fs`.
+//! The embedded-atom method, from tables: `eam`, `eam/alloy`, `eam/fs` and `eam/he`.
 //!
 //! ```text
 //! E = Σ_i F_I(Σ_j ρ_JI(r_ij)) + Σ_i Σ_{j>i} φ_IJ(r_ij)
 //! ```
 
+mod adp;
 mod file;
 mod packed;
-mod spline;
 mod style;
 mod thinning;
 
@@ -14,11 +14,11 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 pub(super) use style::{Format, style};
 
-use self::spline::Spline;
 use self::thinning::Thinning;
 use super::file::Mapping;
-use super::host::{End, Neighbor, Terms};
-use super::{Embedding, FastPath, Pass, Potential, Scratch, TermKernels, term_kernels};
+use super::spline::Spline;
+use super::terms::{Neighbor, Terms};
+use super::{Embedding, FastPath, Pass, Potential, Scratch, Walk, Way, walk};
 use crate::gpu::{Overrides, wgsl};
 
 /// What the end of the table of densities is on the GPU, where they are summed to 2⁻²².
@@ -32,11 +32,12 @@ struct EmbeddedAtom {
     /// F for each element, and the density from which it goes on as a straight line.
     embeddings: Vec<Spline>,
     highest_density: f64,
+    format: Format,
     /// By I × count + J: the density that J gives I, and r φ.
     densities: Vec<Spline>,
     pairs: Vec<Spline>,
     /// Their tables take milliseconds to make.
-    kernels: OnceLock<TermKernels>,
+    kernels: OnceLock<Walk>,
 }
 
 impl Embedding for EmbeddedAtom {
@@ -47,8 +48,7 @@ impl Embedding for EmbeddedAtom {
     }
 
     fn energy_of_density(&self, centre: u32, density: f64) -> f64 {
-        let (embedding, by_density) = self.embeddings[centre as usize].at(density);
-        embedding + by_density * (density - self.highest_density).max(0.0)
+        self.embedding(centre, density).0
     }
 }
 
@@ -61,12 +61,8 @@ impl Potential for EmbeddedAtom {
         self.cutoff
     }
 
-    fn elements(&self) -> &[u32] {
-        &self.mapping.elements
-    }
-
-    fn element_names(&self) -> &[String] {
-        &self.mapping.names
+    fn mapping(&self) -> &Mapping {
+        &self.mapping
     }
 
     fn centre_terms(&self, centre: u32, neighbors: &[Neighbor], terms: &mut Terms<'_>) {
@@ -87,22 +83,35 @@ impl Potential for EmbeddedAtom {
                 half_pair,
             ]);
         }
-        let (embedding, by_density) = self.embeddings[centre as usize].at(density);
-        terms.add(embedding + by_density * (density - self.highest_density).max(0.0), &[]);
+        let (embedding, by_density) = self.embedding(centre, density);
+        terms.add(embedding, &[]);
         for (index, (neighbor, [of_density, of_pair, half_pair])) in neighbors.iter().zip(slopes).enumerate()
         {
             let gradient = (by_density * of_density + of_pair) * neighbor.delta;
-            terms.add(half_pair, &[End { neighbor: index, gradient, shares: [0.0, 0.5] }]);
+            terms.add_pair(index, half_pair, gradient);
         }
     }
 
-    fn kernels(&self) -> TermKernels {
-        self.kernels.get_or_init(|| self.new_kernels()).clone()
+    fn walks(&self) -> Vec<Walk> {
+        vec![self.kernels.get_or_init(|| self.new_kernels()).clone()]
     }
 }
 
 impl EmbeddedAtom {
-    fn new_kernels(&self) -> TermKernels {
+    /// F and its slope. Past its table F goes on as a straight line; in `eam/he` before it too; in `adp` it keeps its last value,
+    /// though its slope still acts.
+    fn embedding(&self, element: u32, density: f64) -> (f64, f64) {
+        let (spline, excess) =
+            (&self.embeddings[element as usize], (density - self.highest_density).max(0.0));
+        let (value, slope) = spline.at(density);
+        match self.format {
+            Format::Helium => spline.continued(density),
+            Format::Angular => (value, slope),
+            _ => (value + slope * excess, slope),
+        }
+    }
+
+    fn new_kernels(&self) -> Walk {
         let (embedding, density) = (&self.embeddings[0], &self.densities[0]);
         let scale = FULL_DENSITY / self.highest_density;
         let thinning =
@@ -121,7 +130,9 @@ impl EmbeddedAtom {
             .set("PER_LENGTH", density.spacing.recip())
             .set("DENSITY_INTERVALS", embedding.cubics.len() as u32)
             .set("PER_DENSITY", (embedding.spacing * scale).recip())
-            .set("FULL_DENSITY", FULL_DENSITY);
+            .set("FULL_DENSITY", if self.format == Format::Angular { 1e30 } else { FULL_DENSITY })
+            .set("LOWEST_DENSITY", embedding.start * scale)
+            .set("STRAIGHT_BELOW", self.format == Format::Helium);
         let sources =
             vec![wgsl!("neighbor/visit"), wgsl!("potential/eam/packed"), wgsl!("potential/eam/embed")];
         let embed = Pass {
@@ -134,21 +145,17 @@ impl EmbeddedAtom {
         let path =
             FastPath::of_pairs(Some(embed), &[wgsl!("potential/eam/packed"), wgsl!("potential/eam/pull")]);
         let potential = self.clone();
-        TermKernels {
-            name: "eam",
-            cutoff: self.cutoff,
+        Walk {
             skin: 0.11,
-            // Its files are in eV, and the densities have a scale of their own.
-            sum_scale: 1.0,
             common: vec![wgsl!("potential/eam/tables").into()],
             overrides,
-            terms: wgsl!("potential/eam/terms"),
-            scratch: Scratch::None,
-            tables: term_kernels::tables(radial.chain(embeddings)),
+            tables: walk::tables(radial.chain(embeddings)),
             fast_path: Some(FastPath {
                 tables: Some(Arc::new(LazyLock::new(Box::new(move || potential.packed_tables(scale))))),
                 ..path
             }),
+            // Its files are in eV, and the densities have a scale of their own.
+            ..Walk::new("eam", self.cutoff, Way::Centred(wgsl!("potential/eam/terms"), Scratch::None))
         }
     }
 }

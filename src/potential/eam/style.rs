@@ -1,13 +1,13 @@
-//! The three pair styles, and how files for single elements are combined.
+//! The pair styles, and how files for single elements are combined.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::file::{Element, Grids};
-use super::spline::{MIN_POINTS, Spline, resampled};
+use super::file::{Element, Grids, read_set};
 use super::{EmbeddedAtom, Mapping};
 use crate::error::{Result, bail, ensure, error};
 use crate::potential::file::kinds;
+use crate::potential::spline::{MIN_POINTS, Spline, resampled};
 use crate::potential::{Context, Modifiers, PairStyle, Potential, TypePairs, no_coefficients};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,27 +16,31 @@ pub(in crate::potential) enum Format {
     Single,
     Alloy,
     FinnisSinclair,
+    /// The same, with negative densities.
+    Helium,
+    /// That of `Alloy`, and then the tables of `adp`.
+    Angular,
 }
 
 pub(in crate::potential) fn style(format: Format) -> Box<dyn PairStyle> {
     match format {
         Format::Single => Box::<Elements>::default(),
-        _ => Box::new(Set { by_pair: format == Format::FinnisSinclair, read: None }),
+        _ => Box::new(Set { format, read: None }),
     }
 }
 
 struct Set {
-    by_pair: bool,
-    read: Option<Arc<EmbeddedAtom>>,
+    format: Format,
+    read: Option<Arc<dyn Potential>>,
 }
 
 impl PairStyle for Set {
     fn coefficients(&mut self, words: &[&str], context: &mut Context<'_>) -> Result<()> {
-        EmbeddedAtom::read(words, self.by_pair, context).map(|read| self.read = Some(read))
+        read_set(words, self.format, context).map(|read| self.read = Some(read))
     }
 
     fn potential(&self, _: &TypePairs, _: Modifiers) -> Result<Arc<dyn Potential>> {
-        Ok(self.read.clone().ok_or_else(no_coefficients)?)
+        self.read.clone().ok_or_else(no_coefficients)
     }
 }
 
@@ -110,6 +114,7 @@ impl PairStyle for Elements {
             cutoff,
             embeddings,
             highest_density,
+            format: Format::Single,
             densities,
             pairs,
             kernels: Default::default(),

@@ -1,7 +1,7 @@
 //! Tables of distances often have 10,000 points, and the general path spends most of its time on fetching them. Where a table is smooth,
 //! one cubic can stand for several, within the rounding of `f32`.
 
-use super::spline::Spline;
+use crate::potential::spline::Spline;
 
 /// The error allowed in a slope, as a share of that slope or of the steepest in the outer part of its table.
 const TOLERANCE: f64 = 1e-6;

@@ -4,17 +4,15 @@ use std::sync::Arc;
 
 use super::{Angle, Pair, StillingerWeber};
 use crate::error::{Result, bail, ensure};
-use crate::potential::entries::{Columns, Entries};
-use crate::potential::{Context, Modifiers, PairStyle, Potential, no_coefficients};
+use crate::potential::entries::{Columns, Entries, bounded, differ};
+use crate::potential::{Context, Modifiers, PairStyle, Potential, no_coefficients, ordered_pairs};
 use crate::text::{choose, number};
 
 const COLUMNS: Columns = Columns {
     names: &["epsilon", "sigma", "a", "lambda", "gamma", "costheta0", "A", "B", "p", "q", "tol"],
     required: 10,
+    converts: true,
 };
-
-/// Entries that should mirror each other get a warning if they differ by more than this share.
-const MIRROR_TOLERANCE: f64 = 1e-4;
 
 struct Style {
     is_modified: bool,
@@ -78,11 +76,11 @@ impl StillingerWeber {
         let count = entries.count();
         let pair = |i, j| parameters(&entries, [i, j, j]).map(|(pair, _)| pair);
         let angle = |i, j, k| parameters(&entries, [i, j, k]).map(|(_, angle)| angle);
-        let (mut pairs, mut angles, mut unequal) = (Vec::new(), Vec::new(), Vec::new());
-        for (i, j) in (0..count * count).map(|index| (index / count, index % count)) {
+        let (mut pairs, mut angles) = (Vec::new(), Vec::new());
+        for [i, j] in ordered_pairs(count) {
             pairs.push(pair(i, j)?);
             if pair(i, j)?.differs_from(&pair(j, i)?) {
-                unequal.push(([i, j, j], [j, i, i]));
+                entries.warn_of_mirrors([[i, j, j], [j, i, i]], context);
             }
             for k in 0..count {
                 // Without them, a file need not have the entries for angles.
@@ -92,20 +90,13 @@ impl StillingerWeber {
                     && (differ(one.stiffness, other.stiffness)
                         || (one.stiffness > 0.0 && differ(one.cos0, other.cos0)))
                 {
-                    unequal.push(([i, j, k], [i, k, j]));
+                    entries.warn_of_mirrors([[i, j, k], [i, k, j]], context);
                 }
                 angles.push(Angle {
                     stiffness: 0.5 * (one.stiffness + other.stiffness),
                     cos0: 0.5 * (one.cos0 + other.cos0),
                 });
             }
-        }
-        if let Some(&(one, other)) = unequal.first() {
-            let (one, other, file) = (entries.name(one), entries.name(other), &entries.file);
-            context.warnings.push(format!(
-                "entries {one} and {other} of {file} describe one term but differ. Their average is used; \
-                 LAMMPS's result depends on the order of the atoms"
-            ));
         }
         if pairs.iter().all(|pair| pair.cutoff <= 0.0) {
             bail!("every pair of these elements has a cutoff of zero in {}", entries.file);
@@ -115,12 +106,8 @@ impl StillingerWeber {
 }
 
 fn parameters(entries: &Entries, triplet: [usize; 3]) -> Result<(Pair, Angle)> {
-    let rule = |name: &str, value: f64| {
-        (!(0.0..1e9).contains(&if name == "costheta0" { value.abs() } else { value }))
-            .then_some("from 0 to 1e9")
-    };
     let [epsilon, sigma, a, lambda, gamma, cos0, big_a, big_b, p, q, tol] =
-        entries.checked(triplet, &COLUMNS, rule)?;
+        entries.checked(triplet, &COLUMNS, bounded(&["costheta0"], &[]))?;
     let epsilon = epsilon * entries.energy_scale;
     let shortening = if tol > 0.0 { gamma.min(1.0) * sigma / tol.min(0.01).ln() } else { 0.0 };
     let pair = Pair {
@@ -134,10 +121,6 @@ fn parameters(entries: &Entries, triplet: [usize; 3]) -> Result<(Pair, Angle)> {
         q,
     };
     Ok((pair, Angle { stiffness: lambda * epsilon, cos0 }))
-}
-
-fn differ(one: f64, other: f64) -> bool {
-    (one - other).abs() > MIRROR_TOLERANCE * one.abs().max(other.abs())
 }
 
 impl Pair {

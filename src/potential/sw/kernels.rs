@@ -2,7 +2,7 @@
 
 use super::{Pair, StillingerWeber, moments};
 use crate::gpu::{Overrides, wgsl};
-use crate::potential::{Scratch, TermKernels, term_kernels};
+use crate::potential::{Scratch, Walk, Way, walk};
 
 /// A bond is left out where the force through it is under this share of Aε/σ: for silicon, 1.5e-7 eV/Å.
 /// That is less than the rounding of an ordinary bond's force, and spares a third of the crystal's bonds.
@@ -11,7 +11,7 @@ const NEGLIGIBLE_FORCE: f64 = 2e-8;
 /// What Σ g_k Δ² over a centre's other bonds is taken to stay under. It is about 0.1 in liquid silicon.
 const LARGEST_ANGULAR_SUM: f64 = 2.0;
 
-pub(super) fn of(potential: &StillingerWeber) -> TermKernels {
+pub(super) fn of(potential: &StillingerWeber) -> Walk {
     let StillingerWeber { count, pairs, angles, switch, .. } = potential;
     let stiffness = angles.iter().map(|angle| angle.stiffness).fold(0.0, f64::max);
     let cutoffs: Vec<_> = pairs.iter().map(|pair| pair.useful_range(stiffness)).collect();
@@ -48,20 +48,23 @@ pub(super) fn of(potential: &StillingerWeber) -> TermKernels {
     if let Some([start, end]) = switch {
         overrides = overrides.set("SWITCH_END", *end).set("SWITCH_WIDTH", (end - start).max(1e-12));
     }
-    TermKernels {
-        name: "sw",
-        cutoff: cutoffs.into_iter().fold(0.0, f64::max),
+    let way = Way::Centred(
+        wgsl!("potential/sw/triplets"),
+        if fast_path.is_some() { Scratch::Derived } else { Scratch::Stored },
+    );
+    Walk {
         skin: 0.13,
-        sum_scale: term_kernels::sum_scale(
+        sum_scale: walk::sum_scale(
             pairs.iter().map(|pair| pair.attraction.max(pair.repulsion)).fold(stiffness, f64::max),
             pairs.iter().map(|pair| pair.sigma).fold(0.0, f64::max),
         ),
-        scratch: if fast_path.is_some() { Scratch::Derived } else { Scratch::Stored },
+
         common: vec![wgsl!("potential/sw/radial").into()],
         overrides,
-        terms: wgsl!("potential/sw/triplets"),
-        tables: term_kernels::tables(tables),
+
+        tables: walk::tables(tables),
         fast_path,
+        ..Walk::new("sw", cutoffs.into_iter().fold(0.0, f64::max), way)
     }
 }
 

@@ -16,8 +16,10 @@ mod moments;
 pub(crate) use file::style;
 
 use super::file::Mapping;
-use super::host::{End, Neighbor, Terms};
-use super::{Potential, TermKernels};
+use super::radial::fading;
+use super::terms::{End, Neighbor, Terms};
+use super::triplets::{angles, arms};
+use super::{Potential, Walk};
 
 /// The parameters of a bond from a centre I to an end J: those of entry I J J.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,9 +78,7 @@ impl Pair {
 
     /// g and its derivative.
     fn weight(&self, r: f64) -> (f64, f64) {
-        let gap = r - self.a_sigma;
-        let g = (self.gamma * self.sigma / gap).exp();
-        (g, -g * self.gamma * self.sigma / (gap * gap))
+        fading(self.gamma * self.sigma, self.a_sigma, r)
     }
 }
 
@@ -87,51 +87,33 @@ impl Potential for StillingerWeber {
         self.pairs.iter().map(|pair| pair.cutoff).fold(0.0, f64::max)
     }
 
-    fn elements(&self) -> &[u32] {
-        &self.mapping.elements
-    }
-
-    fn element_names(&self) -> &[String] {
-        &self.mapping.names
+    fn mapping(&self) -> &Mapping {
+        &self.mapping
     }
 
     fn centre_terms(&self, centre: u32, neighbors: &[Neighbor], terms: &mut Terms<'_>) {
-        let pair_index =
-            |neighbor: usize| centre as usize * self.count + neighbors[neighbor].element as usize;
-        let mut earlier: Vec<(usize, f64, glam::DVec3, f64, f64)> = Vec::with_capacity(neighbors.len());
-        for (j, neighbor) in neighbors.iter().enumerate() {
-            let (pair, r_j) = (&self.pairs[pair_index(j)], neighbor.delta.length());
-            if r_j >= pair.cutoff {
-                continue;
+        let first = centre as usize * self.count;
+        for (neighbor, &Neighbor { element, delta, .. }) in neighbors.iter().enumerate() {
+            let (pair, r) = (&self.pairs[first + element as usize], delta.length());
+            if r < pair.cutoff {
+                let (phi, slope) = pair.two_body(r);
+                // The end adds the other half in its turn.
+                terms
+                    .add(0.5 * phi, &[End { neighbor, gradient: 0.5 * slope / r * delta, shares: [0.0; 2] }]);
             }
-            let u_j = neighbor.delta / r_j;
-            let (phi, slope) = pair.two_body(r_j);
-            // The end adds the other half in its turn.
-            terms.add(0.5 * phi, &[End { neighbor: j, gradient: 0.5 * slope * u_j, shares: [0.0; 2] }]);
-
-            let (g_j, slope_j) = pair.weight(r_j);
-            for &(k, r_k, u_k, g_k, slope_k) in &earlier {
-                let Angle { stiffness, cos0 } =
-                    self.angles[pair_index(j) * self.count + neighbors[k].element as usize];
-                let cosine = u_j.dot(u_k);
-                let bend = self.switched(cosine - cos0);
-                let (angular, by_cosine) = (stiffness * bend * bend, 2.0 * stiffness * bend * g_j * g_k);
-                let by_j = angular * slope_j * g_k * u_j + by_cosine / r_j * (u_k - cosine * u_j);
-                let by_k = angular * slope_k * g_j * u_k + by_cosine / r_k * (u_j - cosine * u_k);
-                terms.add(
-                    angular * g_j * g_k,
-                    &[(j, by_j), (k, by_k)].map(|(neighbor, gradient)| End {
-                        neighbor,
-                        gradient,
-                        shares: [1.0 / 3.0; 2],
-                    }),
-                );
-            }
-            earlier.push((j, r_j, u_j, g_j, slope_j));
+        }
+        let weight = |end: usize, r| {
+            if r < self.pairs[first + end].cutoff { self.pairs[first + end].weight(r) } else { (0.0, 0.0) }
+        };
+        for angle in angles(&arms(neighbors, weight)) {
+            let Angle { stiffness, cos0 } =
+                self.angles[(first + angle.arms[0].element) * self.count + angle.arms[1].element];
+            let bend = self.switched(angle.cosine - cos0);
+            angle.add((stiffness * bend * bend, 2.0 * stiffness * bend), true, terms);
         }
     }
 
-    fn kernels(&self) -> TermKernels {
-        kernels::of(self)
+    fn walks(&self) -> Vec<Walk> {
+        vec![kernels::of(self)]
     }
 }

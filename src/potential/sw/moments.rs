@@ -2,7 +2,7 @@
 
 use super::StillingerWeber;
 use crate::gpu::{Overrides, wgsl};
-use crate::potential::{FastPath, Layout, Pass, term_kernels};
+use crate::potential::{FastPath, Layout, Pass, walk};
 use crate::state::MAX_CONSTANTS;
 
 /// Files give the geometric mean of two values to seven or eight digits. This is a few roundings of an `f32`.
@@ -62,7 +62,7 @@ pub(super) fn fast_path(potential: &StillingerWeber, tables: &[[f64; 4]]) -> Opt
         gather: vec![wgsl!("potential/sw/coupling"), wgsl!("potential/sw/moment_forces")],
         records: Layout::Together(3),
         differs_by_element: pairs.iter().any(|pair| (pair.cutoff / pairs[0].cutoff - 1.0).abs() > 0.1),
-        constants: term_kernels::tables(rows),
+        constants: walk::tables(rows),
         serves_thin_cells: true,
         pairs: None,
         tables: None,

@@ -1,4 +1,4 @@
-//! Tersoff's bond-order potential, for any number of elements, and with ZBL repulsion at short range.
+//! Tersoff's bond-order potential, for any number of elements; with ZBL repulsion at short range; and as Kumagai et al. modified it.
 //!
 //! ```text
 //! E    = ½ Σ_i Σ_{j≠i} f_C(r_ij) [A exp(−λ₁ r_ij) − b_ij B exp(−λ₂ r_ij)]
@@ -8,16 +8,23 @@
 //!
 //! With ZBL, a bond's energy is F times the above plus (1 − F) times the screened repulsion of the nuclei, where
 //! F = 1 / (1 + exp(−A_F (r − r_C))). The keyword `shift` adds to every distance, which the parameters take up.
+//!
+//! The modified form (Comput. Mater. Sci. 39, 457, 2007; Phys. Rev. B 95, 224103, 2017) has 3f² − 2f³ for f_C, adds c₀ to the bracket
+//! of E, and has
+//!
+//! ```text
+//! b_ij = (1 + x_ij^η)^(−1/2n),    g = c₁ + c₂ t² / (c₃ + t²) · (1 + c₄ exp(−c₅ t²)),    t = cos θ − cos θ₀
+//! ```
 
 mod file;
 
-use std::f64::consts::FRAC_PI_2;
-
-pub(super) use file::style;
+pub(super) use file::{Variant, style};
 
 use super::file::Mapping;
-use super::host::{End, Neighbor, Terms};
-use super::{Potential, Scratch, TermKernels, term_kernels};
+use super::pair::zbl::screened;
+use super::radial::{Radial, Switch, decay, product, smooth_step, sum};
+use super::terms::{End, Neighbor, Terms};
+use super::{Potential, Scratch, Walk, Way, walk};
 use crate::gpu::{Overrides, wgsl};
 
 /// The exponent past which the last factor of x stays at 1e30, as in LAMMPS.
@@ -30,6 +37,7 @@ const SCREENING: [[f64; 2]; 4] = [[0.1818, 3.2], [0.5099, 0.9423], [0.2802, 0.40
 struct Shell {
     middle: f64,
     half_width: f64,
+    is_modified: bool,
 }
 
 /// The parameters of a bond from a centre I to an end J: those of entry I J J.
@@ -39,6 +47,9 @@ struct Pair {
     /// A and λ₁, and B and λ₂.
     repulsion: [f64; 2],
     attraction: [f64; 2],
+    /// c₀.
+    constant: f64,
+    eta: f64,
     n: f64,
     nuclei: Option<Nuclei>,
 }
@@ -63,6 +74,8 @@ struct Triplet {
     gain: f64,
     d_squared: f64,
     cos0: f64,
+    /// c₄ and c₅.
+    bump: [f64; 2],
     lambda: f64,
     m: i32,
 }
@@ -76,37 +89,26 @@ struct Tersoff {
     triplets: Vec<Triplet>,
 }
 
-/// A function of r and its derivative.
-type Radial = (f64, f64);
-
-fn product((a, a_slope): Radial, (b, b_slope): Radial) -> Radial {
-    (a * b, a_slope * b + a * b_slope)
-}
-
-fn decay([weight, rate]: [f64; 2], r: f64) -> Radial {
-    let value = weight * (-rate * r).exp();
-    (value, -rate * value)
-}
-
 impl Shell {
     fn end(&self) -> f64 {
         self.middle + self.half_width
     }
 
+    fn switch(&self) -> Switch {
+        Switch { start: self.middle - self.half_width, end: self.end() }
+    }
+
     fn at(&self, r: f64) -> Radial {
-        if r >= self.end() || r <= self.middle - self.half_width {
-            return (f64::from(r < self.end()), 0.0);
-        }
-        let (sine, cosine) = (FRAC_PI_2 * (self.end() - r) / (2.0 * self.half_width)).sin_cos();
-        (sine * sine, -FRAC_PI_2 * sine * cosine / self.half_width)
+        let plain = self.switch().cosine(r);
+        if self.is_modified { smooth_step(plain) } else { plain }
     }
 }
 
 impl Pair {
     /// The repulsive part, and the attractive one at a bond order of 1.
     fn parts(&self, r: f64) -> [Radial; 2] {
-        let [repulsive, attractive] =
-            [self.repulsion, self.attraction].map(|term| product(self.shell.at(r), decay(term, r)));
+        let uncut = [sum([decay(self.repulsion, r), (self.constant, 0.0)]), decay(self.attraction, r)];
+        let [repulsive, attractive] = uncut.map(|term| product(self.shell.at(r), term));
         let Some(Nuclei { strength, screening_length, switch: [middle, sharpness], shift }) = self.nuclei
         else {
             return [repulsive, attractive];
@@ -114,9 +116,8 @@ impl Pair {
         let r = r + shift;
         let far = 1.0 / (1.0 + (-sharpness * (r - middle)).exp());
         let switch = (far, sharpness * far * (1.0 - far));
-        let terms = SCREENING.map(|[weight, rate]| decay([weight, rate / screening_length], r));
-        let screening = terms.iter().fold((0.0, 0.0), |sum, term| (sum.0 + term.0, sum.1 + term.1));
-        let near = product((1.0 - far, -switch.1), product((strength / r, -strength / (r * r)), screening));
+        let near =
+            product((1.0 - far, -switch.1), screened(SCREENING, strength, screening_length.recip(), r));
         let repulsive = product(switch, repulsive);
         [(near.0 + repulsive.0, near.1 + repulsive.1), product(switch, attractive)]
     }
@@ -126,9 +127,9 @@ impl Pair {
         if x <= 0.0 {
             return (1.0, 0.0);
         }
-        let logarithm = self.n * x.ln();
+        let logarithm = self.eta * x.ln();
         let order = (-(logarithm.max(0.0) + (-logarithm.abs()).exp().ln_1p()) / (2.0 * self.n)).exp();
-        (order, -order / (1.0 + (-logarithm).exp()) / (2.0 * x))
+        (order, -order * self.eta / (1.0 + (-logarithm).exp()) / (2.0 * self.n * x))
     }
 }
 
@@ -137,10 +138,10 @@ impl Triplet {
     fn crowding(&self, cosine: f64, r_j: f64, r_k: f64) -> [f64; 4] {
         let (t, (cut, cut_slope)) = (cosine - self.cos0, self.shell.at(r_k));
         let denominator = self.d_squared + t * t;
-        let (g, g_slope) = (
-            self.base + self.gain * t * t / denominator,
-            2.0 * self.gain * self.d_squared * t / denominator.powi(2),
-        );
+        let rise =
+            (self.gain * t * t / denominator, 2.0 * self.gain * self.d_squared * t / denominator.powi(2));
+        let (bump, by_square) = if self.bump[0] == 0.0 { (0.0, 0.0) } else { decay(self.bump, t * t) };
+        let (g, g_slope) = sum([(self.base, 0.0), product(rise, (1.0 + bump, 2.0 * t * by_square))]);
         let argument = self.lambda * (r_j - r_k);
         let factor = argument.powi(self.m).min(LARGEST_EXPONENT).exp();
         let by_r_j = cut * g * factor * self.lambda * f64::from(self.m) * argument.powi(self.m - 1);
@@ -166,12 +167,8 @@ impl Potential for Tersoff {
         self.triplets.iter().map(|triplet| triplet.shell.end()).fold(0.0, f64::max)
     }
 
-    fn elements(&self) -> &[u32] {
-        &self.mapping.elements
-    }
-
-    fn element_names(&self) -> &[String] {
-        &self.mapping.names
+    fn mapping(&self) -> &Mapping {
+        &self.mapping
     }
 
     /// A bond's energy goes half to each of its atoms, and the virial of a triplet in thirds.
@@ -214,8 +211,8 @@ impl Potential for Tersoff {
         }
     }
 
-    fn kernels(&self) -> TermKernels {
-        let shell = |shell: Shell| [shell.end(), 0.5 / shell.half_width.max(1e-9)];
+    fn walks(&self) -> Vec<Walk> {
+        let shell = |shell: Shell| shell.switch().on_gpu();
         let pairs = self.pairs.iter().enumerate().flat_map(|(index, pair)| {
             let ([end, per_width], [a, lambda_1], [b, lambda_2]) =
                 (shell(pair.shell), pair.repulsion, pair.attraction);
@@ -227,9 +224,9 @@ impl Potential for Tersoff {
             let typical = 0.8 * pair.shell.middle;
             let reach = self.reach(index / self.count(), index % self.count());
             [
-                [reach * reach, end, per_width, pair.n],
+                [reach * reach, end, per_width, pair.eta],
                 [a * (-lambda_1 * typical).exp(), lambda_1, b * (-lambda_2 * typical).exp(), lambda_2],
-                [typical, pair.nuclei.map_or(0.0, |nuclei| nuclei.shift), 0.0, 0.0],
+                [typical, pair.nuclei.map_or(0.0, |nuclei| nuclei.shift), -0.5 / pair.n, pair.constant],
                 nuclei,
             ]
         });
@@ -238,28 +235,34 @@ impl Potential for Tersoff {
             [
                 [triplet.base, triplet.gain, triplet.d_squared, triplet.cos0],
                 [triplet.lambda, triplet.m.into(), end, per_width],
+                [triplet.bump[0], triplet.bump[1], 0.0, 0.0],
             ]
         });
         let overrides = Overrides::new()
             .set("ELEMENTS", self.count() as u32)
             .set("ZBL", self.pairs.iter().any(|pair| pair.nuclei.is_some()))
+            .set("MODIFIED", self.pairs[0].shell.is_modified)
             .set("COMPARES_LENGTHS", self.triplets.iter().any(|triplet| triplet.lambda != 0.0));
         // With ZBL, the range is needed whatever the rest is.
         let strength = |pair: &Pair| {
             let at_typical = |[weight, rate]: [f64; 2]| weight * (-rate * 0.8 * pair.shell.middle).exp();
             at_typical(pair.repulsion).max(at_typical(pair.attraction)).max(pair.nuclei.is_some().into())
         };
-        TermKernels {
-            name: "tersoff",
-            cutoff: self.cutoff(),
+        vec![Walk {
             skin: 0.15,
-            sum_scale: term_kernels::sum_scale(self.pairs.iter().map(strength).fold(0.0, f64::max), 1.0),
-            common: vec![wgsl!("potential/tersoff/functions").into(), wgsl!("lib/floating_sum").into()],
+            sum_scale: walk::sum_scale(self.pairs.iter().map(strength).fold(0.0, f64::max), 1.0),
+            common: vec![
+                wgsl!("potential/radial").into(),
+                wgsl!("potential/tersoff/functions").into(),
+                wgsl!("lib/floating_sum").into(),
+            ],
             overrides,
-            terms: wgsl!("potential/tersoff/terms"),
-            scratch: Scratch::Stored,
-            tables: term_kernels::tables(pairs.chain(triplets)),
-            fast_path: None,
-        }
+            tables: walk::tables(pairs.chain(triplets)),
+            ..Walk::new(
+                "tersoff",
+                self.cutoff(),
+                Way::Centred(wgsl!("potential/tersoff/terms"), Scratch::Stored),
+            )
+        }]
     }
 }

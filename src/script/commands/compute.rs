@@ -198,10 +198,7 @@ fn pair_energy(args: &mut Args<'_>) -> Result<MakeCompute> {
     let words = super::pair::sub_style(args)?;
     let which =
         args.peek().map(|_| args.one_of("kind of energy", &["epair", "evdwl", "ecoul"])).transpose()?;
-    made(move |session, _| {
-        let energy = PairEnergy { words, coulomb: which == Some("ecoul") };
-        energy.needs(&session.names).map(|_| energy)
-    })
+    made(move |session, _| PairEnergy::new(words, which == Some("ecoul"), &session.names))
 }
 
 fn pressure(args: &mut Args<'_>) -> Result<MakeCompute> {

@@ -17,6 +17,7 @@ mod housekeeping;
 mod language;
 mod minimize;
 mod pair;
+mod pair_write;
 mod per_atom_fixes;
 mod properties;
 mod read_data;
@@ -93,6 +94,7 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("pair_coeff", pair::pair_coeff),
     ("pair_modify", pair::pair_modify),
     ("pair_style", pair::pair_style),
+    ("pair_write", pair_write::pair_write),
     ("print", language::print),
     ("processors", no_effect),
     ("quit", flow::quit),

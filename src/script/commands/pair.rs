@@ -1,7 +1,7 @@
 //! `pair_style`, `pair_coeff` and `pair_modify`.
 
-use crate::error::{Result, ensure, error, unsupported};
-use crate::potential::{Context, Mixing, PairSettings};
+use crate::error::{Result, ensure, error};
+use crate::potential::{Context, Mixing, Modification, PairSettings};
 use crate::script::args::Args;
 use crate::script::{Action, Session, with_atoms};
 
@@ -50,22 +50,17 @@ pub(super) fn sub_style(args: &mut Args<'_>) -> Result<Vec<String>> {
 }
 
 pub(super) fn pair_modify(args: &mut Args<'_>) -> Result<Action> {
-    let (only, mut mixing, mut shift) =
-        (if args.take("pair") { sub_style(args)? } else { Vec::new() }, None, None);
+    let (only, mut changes) =
+        (if args.take("pair") { sub_style(args)? } else { Vec::new() }, Modification::default());
     while let Some(keyword) = args.keyword(&["mix", "shift", "tail"])? {
         match keyword {
-            "mix" => mixing = Some(args.choice("rule of mixing", &Mixing::NAMES)?),
-            "shift" => shift = Some(args.flag(keyword)?),
-            _ if args.flag(keyword)? => {
-                args.note(
-                    unsupported!("`tail yes`, the long-range correction, is not supported").about(keyword),
-                )?;
-            }
-            _ => {}
+            "mix" => changes.mixing = Some(args.choice("rule of mixing", &Mixing::NAMES)?),
+            "shift" => changes.shift = Some(args.flag(keyword)?),
+            _ => changes.tail = Some(args.flag(keyword)?),
         }
     }
     with_atoms(move |session| {
-        session.pair("`pair_modify`")?.modify(&borrowed(&only), mixing, shift)?;
+        session.pair("`pair_modify`")?.modify(&borrowed(&only), changes)?;
         session.renew_potential()
     })
 }
@@ -91,10 +86,11 @@ impl Session {
     /// What is missing is no error until the force field is needed.
     pub(super) fn renew_potential(&mut self) -> Result<()> {
         let (Some(pair), Some(driver)) = (&self.model.pair, &mut self.model.driver) else { return Ok(()) };
-        let field = pair.force_field(driver.system().types());
+        let field =
+            pair.force_field(driver.system().types()).and_then(|field| field.suited_to(driver.system()));
         self.names.surroundings.is_pairwise = Some(pair.is_pairwise());
         self.names.cutoff = field.as_ref().ok().map(|field| field.cutoff());
-        self.names.pairwise_field = field.as_ref().ok().filter(|_| pair.is_pairwise()).cloned();
+        (self.names.field, self.names.term_parts) = (field.as_ref().ok().cloned(), pair.term_parts());
         (self.names.saved_pair_style, self.names.term_names) = (pair.saved(), pair.term_names());
         driver.set_force_field(field);
         Ok(())

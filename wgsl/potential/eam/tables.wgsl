@@ -12,6 +12,9 @@ override DENSITY_INTERVALS: u32;
 override PER_DENSITY: f32;
 // From here on the embedding energy is a straight line.
 override FULL_DENSITY: f32;
+// Where its table starts, and whether it is a straight line before that too.
+override LOWEST_DENSITY: f32;
+override STRAIGHT_BELOW: bool;
 
 var<storage, read> tables: array<vec4<f32>>;
 
@@ -60,9 +63,10 @@ fn pair_energy(centre: u32, end: u32, place: Place, inverse_r: f32) -> vec2<f32>
 
 // F and its slope.
 fn embedding(element: u32, total: f32) -> vec2<f32> {
-    let place = place_in(DENSITY_INTERVALS, total * PER_DENSITY, PER_DENSITY);
+    let within = select(total, max(total, LOWEST_DENSITY), STRAIGHT_BELOW);
+    let place = place_in(DENSITY_INTERVALS, (within - LOWEST_DENSITY) * PER_DENSITY, PER_DENSITY);
     let found = cubic(2u * ELEMENTS * ELEMENTS * INTERVALS + element * DENSITY_INTERVALS + place.interval, place);
-    return vec2(found.x + found.y * max(total - FULL_DENSITY, 0.0), found.y);
+    return vec2(found.x + found.y * (max(total - FULL_DENSITY, 0.0) + (total - within)), found.y);
 }
 
 // The low bits of a record's slope, which hold its atom's element instead.

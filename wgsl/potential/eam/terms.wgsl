@@ -19,11 +19,10 @@ fn prepare_centre(site: Site, centre: u32) -> f32 {
     return found.x;
 }
 
-// The energy is all the centre's, and so that is where its centroid is.
 fn neighbor_terms(site: Site, centre: u32, slot: u32, neighbor: Neighbor) -> NeighborTerms {
     let lengths = length_and_inverse(dot(neighbor.delta, neighbor.delta));
     let place = place_of(lengths.x);
     let half_pair = 0.5 * pair_energy(centre, neighbor.element, place, lengths.y);
     let gradient = (embedding_slope * density(centre, neighbor.element, place).y + half_pair.y) * lengths.y * neighbor.delta;
-    return NeighborTerms(gradient, half_pair.x, 0.0, outer(neighbor.delta, select(-0.5, -1.0, VIRIAL == CENTROID) * gradient));
+    return with_pair(NeighborTerms(), neighbor.delta, half_pair.x, gradient);
 }

@@ -1,18 +1,16 @@
-// The coefficients of a pair function, for each two atom types. The function's own file gives
-//     fn pair_function(c: Coefficients, square: f32) -> vec2<f32>
-// which is the energy at a squared distance, and its derivative by the distance over that distance.
+// A pair function from tables, for terms.wgsl. Each two atom types have a row with the squares of the cutoff and of the table's
+// first distance, and two curves of r²: the energy, and the force over the distance.
 
 override ELEMENTS: u32;
 
-struct Pair {
-    @align(16) cutoff_squared: f32,
-    coefficients: Coefficients,
-    // What is taken off the energy.
-    shift: f32,
+var<storage, read> tables: array<vec4<f32>>;
+
+fn cutoff_squared(centre: u32, end: u32) -> f32 {
+    return tables[centre * ELEMENTS + end].x;
 }
 
-var<storage, read> tables: array<Pair>;
-
-fn pair_of(centre: u32, end: u32) -> Pair {
-    return tables[select(centre * ELEMENTS + end, 0u, ELEMENTS == 1u)];
+// A pair that is nearer than its table starts gets a force that is out of range. The host then finds the reason.
+fn pair_energy(centre: u32, end: u32, square: f32) -> vec2<f32> {
+    let pair = centre * ELEMENTS + end;
+    return vec2(curve_within(2u * pair, square).x, select(-curve_within(2u * pair + 1u, square).x, 1e15, square < tables[pair].y));
 }

@@ -1,16 +1,10 @@
-// A pair function for terms.wgsl.
+// A function of the distance, for gather.wgsl. The potential gives `cutoff_squared`, and
+//     fn pair_energy(centre: u32, end: u32, square: f32) -> vec2<f32>
+// which is the energy of two elements at a squared distance, and its derivative by the distance over that distance.
 
-fn cutoff_squared(centre: u32, end: u32) -> f32 {
-    return pair_of(centre, end).cutoff_squared;
+fn pair_terms(site: Site, centre: u32, end: End) -> PairTerms {
+    let found = pair_energy(centre, end.element, end.square);
+    return PairTerms(found.y * end.delta, found.x, 0.0);
 }
 
-fn prepare_centre(site: Site, centre: u32) -> f32 {
-    return 0.0;
-}
-
-// The centre takes half of the pair. The end's half of the virial is the same, so none need be moved.
-fn neighbor_terms(site: Site, centre: u32, slot: u32, neighbor: Neighbor) -> NeighborTerms {
-    let pair = pair_of(centre, neighbor.element);
-    let half = 0.5 * (pair_function(pair.coefficients, dot(neighbor.delta, neighbor.delta)) - vec2(pair.shift, 0.0));
-    return NeighborTerms(half.y * neighbor.delta, half.x, 0.0, Tensor());
-}
+fn finish_centre(site: Site) {}

@@ -3,32 +3,21 @@
 
 override ELEMENTS: u32;
 override ZBL: bool;
+override MODIFIED: bool;
 // Whether any λ₃ is not 0.
 override COMPARES_LENGTHS: bool;
 
-// Four entries for each pair of elements, then two for each triplet.
+// Four entries for each pair of elements, then three for each triplet.
 var<storage, read> tables: array<vec4<f32>>;
 
 fn pair_index(centre: u32, end: u32) -> u32 {
     return select(centre * ELEMENTS + end, 0u, ELEMENTS == 1u);
 }
 
-fn product(a: vec2<f32>, b: vec2<f32>) -> vec2<f32> {
-    return vec2(a.x * b.x, a.y * b.x + a.x * b.y);
-}
-
-fn decay(weight: f32, rate: f32, r: f32) -> vec2<f32> {
-    return weight * exponential(-rate * r) * vec2(1.0, -rate);
-}
-
-// f_C, as the square of a sine, which keeps its digits as it falls to 0.
-fn shell(end: f32, per_width: f32, r: f32) -> vec2<f32> {
-    let left = max((end - r) * per_width, 0.0);
-    if left >= 1.0 {
-        return vec2(1.0, 0.0);
-    }
-    let sine = quarter_sine(left);
-    return sine * vec2(sine, -3.141592653589793 * per_width * quarter_sine(1.0 - left));
+// f_C.
+fn shell(stretch: vec2<f32>, r: f32) -> vec2<f32> {
+    let plain = cosine_switch(stretch, r);
+    return select(plain, smooth_step(plain), MODIFIED);
 }
 
 struct Parts {
@@ -40,9 +29,10 @@ struct Parts {
 fn parts_of(pair: u32, r: f32, inverse_r: f32) -> Parts {
     let lengths = tables[4u * pair];
     let terms = tables[4u * pair + 1u];
-    let cut = shell(lengths.y, lengths.z, r);
+    let cut = shell(lengths.yz, r);
     let beyond_typical = r - tables[4u * pair + 2u].x;
-    let parts = Parts(product(cut, decay(terms.x, terms.y, beyond_typical)), product(cut, decay(terms.z, terms.w, beyond_typical)));
+    let constant = vec2(select(0.0, tables[4u * pair + 2u].w, MODIFIED), 0.0);
+    let parts = Parts(product(cut, decay(terms.x, terms.y, beyond_typical) + constant), product(cut, decay(terms.z, terms.w, beyond_typical)));
     if !ZBL || r >= lengths.y {
         return parts;
     }
@@ -68,14 +58,19 @@ struct Crowding {
 }
 
 fn crowding(pair: u32, k: u32, cosine: f32, r_j: f32, r_k: f32) -> Crowding {
-    let first = 4u * ELEMENTS * ELEMENTS + 2u * select(pair * ELEMENTS + k, 0u, ELEMENTS == 1u);
+    let first = 4u * ELEMENTS * ELEMENTS + 3u * select(pair * ELEMENTS + k, 0u, ELEMENTS == 1u);
     let angular = tables[first];
     let radial = tables[first + 1u];
     let t = cosine - angular.w;
     let inverse = 1.0 / (angular.z + t * t);
     let rise = angular.y * t * inverse;
-    let g = angular.x + rise * t;
-    var cut = shell(radial.z, radial.w, r_k);
+    var curved = rise * vec2(t, 2.0 * angular.z * inverse);
+    if MODIFIED {
+        let bump = decay(tables[first + 2u].x, tables[first + 2u].y, t * t);
+        curved = product(curved, vec2(1.0 + bump.x, 2.0 * t * bump.y));
+    }
+    let g = angular.x + curved.x;
+    var cut = shell(radial.zw, r_k);
     var growth = 0.0;
     if COMPARES_LENGTHS {
         let argument = radial.x * (r_j - r_k);
@@ -84,17 +79,18 @@ fn crowding(pair: u32, k: u32, cosine: f32, r_j: f32, r_k: f32) -> Crowding {
         growth = radial.x * radial.y * square;
     }
     let value = cut.x * g;
-    return Crowding(value, cut.x * 2.0 * rise * angular.z * inverse, value * growth, cut.y * g - value * growth);
+    return Crowding(value, cut.x * curved.y, value * growth, cut.y * g - value * growth);
 }
 
-// b and its derivative by x. With y = n ln x, it is exp(−ln(1 + eʸ) / 2n), and neither eʸ nor its inverse need be large.
+// b and its derivative by x. With y = η ln x, it is exp(−ln(1 + eʸ) / 2n), and neither eʸ nor its inverse need be large.
 fn bond_order(pair: u32, x: f32) -> vec2<f32> {
     if x < 1e-30 {
         return vec2(1.0, 0.0);
     }
-    let n = tables[4u * pair].w;
-    let y = n * logarithm(x);
+    let eta = tables[4u * pair].w;
+    let exponent = tables[4u * pair + 2u].z;
+    let y = eta * logarithm(x);
     let small = exponential(-abs(y));
-    let order = exponential((max(y, 0.0) + logarithm(1.0 + small)) * (-0.5 / n));
-    return vec2(order, -0.5 * order * select(small, 1.0, y > 0.0) / ((1.0 + small) * x));
+    let order = exponential((max(y, 0.0) + logarithm(1.0 + small)) * exponent);
+    return vec2(order, select(-0.5, eta * exponent, MODIFIED) * order * select(small, 1.0, y > 0.0) / ((1.0 + small) * x));
 }

@@ -1,16 +1,20 @@
-//! A term's side of the GPU kernels.
+//! A term's side of the GPU kernels. A term takes one or more *walks* over each atom's neighbours, each with its own cutoff and
+//! its own list.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
 use super::Layout;
+use super::spline::Spline;
 use crate::error::{Result, error};
 use crate::gpu::{Overrides, wgsl};
+use crate::neighbor::Keeps;
 
 #[derive(Clone)]
-pub(crate) struct TermKernels {
+pub(crate) struct Walk {
     pub name: &'static str,
-    /// The cutoff on the GPU, which may leave out terms too small for `f32`.
+    /// The cutoff on the GPU, which may leave out terms too small for `f32`. It is 0 for a walk that only follows bonds.
     pub cutoff: f64,
     /// The skin that suits it in a large system of slow atoms, as a share of the cutoff.
     pub skin: f64,
@@ -19,15 +23,103 @@ pub(crate) struct TermKernels {
     /// Functions that all of its kernels use, and their constants.
     pub common: Vec<Cow<'static, str>>,
     pub overrides: Overrides,
-    /// Defines what `wgsl/potential/terms.wgsl` asks for.
-    pub terms: &'static str,
-    pub scratch: Scratch,
+    pub way: Way,
     /// Bound as `tables`.
     pub tables: Vec<[f32; 4]>,
+    /// Whether it binds `molecules`.
+    pub reads_molecules: bool,
+    /// For a force field that has no other walk.
     pub fast_path: Option<FastPath>,
 }
 
-impl TermKernels {
+/// How a walk goes, with the WGSL that the shared kernel for that way asks for.
+#[derive(Clone, Copy)]
+pub(crate) enum Way {
+    /// Each centre works out its terms from a short list, and adds forces to its neighbours: `wgsl/potential/terms.wgsl`.
+    Centred(&'static str, Scratch),
+    /// Each atom sums the forces of its pairs on itself: `wgsl/potential/gather.wgsl`.
+    Gathered(&'static str),
+    /// It only fills a table of bonds, for the term's later walks: `wgsl/neighbor/find_bonds.wgsl`. They all need
+    /// `wgsl/neighbor/bonds.wgsl` among their common sources.
+    Bonds(&'static str),
+    /// The WGSL has an entry point of this name, which uses `wgsl/potential/deposit.wgsl`.
+    Own(&'static str, &'static str),
+}
+
+impl Way {
+    pub fn source(self) -> &'static str {
+        let (Self::Centred(source, _) | Self::Gathered(source) | Self::Bonds(source) | Self::Own(source, _)) =
+            self;
+        source
+    }
+
+    /// The entry point, and the shared WGSL that goes with it.
+    pub(super) fn kernel(self) -> (&'static str, Vec<&'static str>) {
+        const EACH_PAIR: &str = wgsl!("neighbor/each_pair");
+        match self {
+            Self::Centred(_, scratch) => (
+                "scatter",
+                vec![
+                    wgsl!("neighbor/filter"),
+                    wgsl!("potential/terms"),
+                    wgsl!("potential/scatter"),
+                    scratch.source(),
+                ],
+            ),
+            Self::Gathered(_) => ("gather", vec![EACH_PAIR, wgsl!("potential/gather")]),
+            Self::Bonds(_) => ("find_bonds", vec![EACH_PAIR, wgsl!("neighbor/find_bonds")]),
+            Self::Own(_, entry) => (entry, vec![EACH_PAIR]),
+        }
+    }
+
+    pub(super) fn keeps(self) -> Keeps {
+        match self {
+            Self::Centred(_, Scratch::None) => Keeps::Pairs,
+            Self::Centred(_, scratch) => Keeps::Triplets { stores_scratch: scratch == Scratch::Stored },
+            Self::Bonds(_) => Keeps::Bonds,
+            Self::Gathered(_) | Self::Own(..) => Keeps::Nothing,
+        }
+    }
+}
+
+impl Walk {
+    /// One with energies near 1, and nothing else to it yet.
+    pub fn new(name: &'static str, cutoff: f64, way: Way) -> Self {
+        Self {
+            name,
+            cutoff,
+            skin: 0.12,
+            sum_scale: 1.0,
+            common: Vec::new(),
+            overrides: Overrides::new(),
+            way,
+            tables: Vec::new(),
+            reads_molecules: false,
+            fast_path: None,
+        }
+    }
+
+    /// Adds splines to its tables, for `wgsl/potential/curves.wgsl` to find by their places here. Clones share their rows.
+    pub(super) fn with_curves<'a>(mut self, curves: impl IntoIterator<Item = &'a Spline>) -> Self {
+        let (curves, first) = (curves.into_iter().collect::<Vec<_>>(), self.tables.len());
+        let (mut cubics, mut starts) = (Vec::new(), HashMap::new());
+        for curve in &curves {
+            let row = *starts.entry(curve.cubics.as_ptr()).or_insert_with(|| {
+                cubics.extend(tables(curve.cubics.iter().copied()));
+                first + curves.len() + cubics.len() - curve.cubics.len()
+            });
+            self.tables.extend(tables([[
+                curve.start,
+                curve.spacing.recip(),
+                curve.cubics.len() as f64 - 1.0,
+                row as f64,
+            ]]));
+        }
+        self.tables.extend(cubics);
+        self.common.push(wgsl!("potential/curves").into());
+        Self { overrides: self.overrides.set("FIRST_CURVE", first as u32), ..self }
+    }
+
     /// Refuses a potential that is so weak that its energies would be rounded away.
     pub fn check_strength(&self) -> Result<()> {
         if self.sum_scale <= sum_scale(WEAKEST, 1.0) {
@@ -51,7 +143,7 @@ pub(crate) enum Scratch {
 
 impl Scratch {
     /// The WGSL that defines `scratch_at`, on the engine's lists.
-    pub(super) fn source(self) -> &'static str {
+    fn source(self) -> &'static str {
         match self {
             Self::None => wgsl!("potential/no_scratch"),
             Self::Derived => concat!(wgsl!("potential/no_scratch"), wgsl!("potential/derived_scratch")),
@@ -126,6 +218,9 @@ impl FastPath {
         }
     }
 }
+
+/// The most rows that a walk's curves may have. Their places are `f32`s.
+pub(super) const MAX_CURVE_ROWS: usize = 8_000_000;
 
 /// The weakest potential that the GPU's sums over atoms, which end at 2⁻⁴⁴, can resolve.
 const WEAKEST: f64 = 1e-10;

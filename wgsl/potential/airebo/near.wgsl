@@ -1,0 +1,112 @@
+// AIREBO's E_LJ, less what far.wgsl gives, for pairs that are joined by a path of bonds or near enough for b* to matter.
+
+fn cutoff_squared(centre: u32, end: u32) -> f32 {
+    return pair_row(centre, end, RANGES).w;
+}
+
+// A path i-k-l-j, by its product of w, its number of bonds, and the slots of k at i and of l at j. With two bonds l is k.
+struct Path {
+    strength: f32,
+    length: u32,
+    slots: vec2<u32>,
+}
+
+fn has_bond(atom: u32, other: u32) -> bool {
+    var is_found = false;
+    for (var slot = 0u; slot < bond_count(atom); slot++) {
+        is_found |= bond_at(atom, slot).atom == other;
+    }
+    return is_found;
+}
+
+// It goes out from both ends, so it needs the bonds of no third atom until it has found a path.
+fn strongest_path(i: Node, direct: Leg) -> Path {
+    let j = direct.end;
+    var best = Path(direct.weight.x, 1u, vec2(0u));
+    let legs = vec2(bond_count(i.atom), bond_count(j.atom));
+    for (var far_slot = 0u; far_slot < legs.y && best.strength < 1.0; far_slot++) {
+        let to_l = bond_at(j.atom, far_slot);
+        for (var near_slot = 0u; near_slot < legs.x; near_slot++) {
+            let to_k = bond_at(i.atom, near_slot);
+            let between = j.place + to_l.delta - to_k.delta;
+            let longest = pair_row(to_k.element, to_l.element, SWITCHES).x;
+            if dot(between, between) >= longest * longest {
+                continue;
+            }
+            let k = leg_to(i, to_k);
+            let l = leg_to(j, to_l);
+            var path = Path(k.weight.x * l.weight.x, 2u, vec2(near_slot, far_slot));
+            if !is_same(k.end, l.end) {
+                let is_path = has_bond(to_k.atom, to_l.atom) && !is_same(k.end, j) && !is_same(l.end, i);
+                path.strength *= select(0.0, leg_to(k.end, Bond(to_l.atom, to_l.element, between)).weight.x, is_path);
+                path.length = 3u;
+            }
+            if path.strength > best.strength || (path.strength == best.strength && path.length < best.length) {
+                best = path;
+            }
+        }
+    }
+    return best;
+}
+
+// Adds the forces that act through the w of a path, given the derivative of the energy by their product.
+fn add_path(path: Path, direct: Leg, weight: f32) {
+    if path.length == 1u {
+        add_stretch(first, direct, weight * direct.weight.y);
+        return;
+    }
+    let k = leg_of(first, path.slots.x);
+    let l = leg_of(second, path.slots.y);
+    var link = Leg(l.end, vec3(0.0), 0.0, 0.0, vec2(1.0, 0.0));
+    if path.length == 3u {
+        link = leg_to(k.end, Bond(l.end.atom, l.end.element, l.end.place - k.end.place));
+    }
+    let by_k = weight * k.weight.y * link.weight.x * l.weight.x * k.direction;
+    let by_link = weight * k.weight.x * link.weight.y * l.weight.x * link.direction;
+    let by_l = weight * k.weight.x * link.weight.x * l.weight.y * l.direction;
+    let is_short = path.length == 2u;
+    let gradients = mat3x3(-by_l, by_k + select(-by_link, by_l, is_short), select(by_l + by_link, vec3(0.0), is_short));
+    add_term(path.length + 1u, first, second, k.end, l.end, gradients, middle());
+}
+
+fn meet(site: Site, here: vec4<u32>, end: End) {
+    if !owns(here.xyz, positions[end.atom].xyz, end.delta) {
+        return;
+    }
+    let i = Node(site.atom, known(term_element(here)), vec3(0.0));
+    let direct = leg_to(i, Bond(end.atom, end.element, end.delta));
+    let gates = pair_row(i.element, end.element, GATES);
+    let path = strongest_path(i, direct);
+    if path.strength == 0.0 && direct.r >= gates.x {
+        return;
+    }
+    begin_pair(i, direct.end);
+    var change = -tamed_dispersion(i.element, end.element, end.square) * vec2(1.0, direct.r);
+    if path.strength < 1.0 {
+        let connection = 1.0 - path.strength;
+        let plain = dispersion(i.element, end.element, end.square) * vec2(1.0, direct.r);
+        let near = cubic_switch(gates.xy, direct.r);
+        var whole = plain;
+        if near.x > 0.0 {
+            let order = order_of(direct, pair_row(i.element, end.element, LENGTHS).w);
+            let repels = cubic_switch(gates.zw, order.value);
+            whole = product(plain, vec2(1.0 - near.x + near.x * repels.x, near.y * (repels.x - 1.0)));
+            add_order_gradient(order, connection * plain.x * near.x * repels.y, false);
+        }
+        change += connection * whole;
+        if path.strength > 0.0 {
+            add_path(path, direct, -whole.x);
+        }
+    }
+    add_energy(change.x);
+    pair_energies.y += change.x;
+    add_stretch(i, direct, change.y);
+    end_pair();
+}
+
+@compute @workgroup_size(GROUP_SIZE)
+fn near_pairs(invocation: Invocation) {
+    let site = locate(invocation);
+    meet_each(site, positions[site.atom]);
+    finish_pairs(site);
+}
