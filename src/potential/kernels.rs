@@ -179,7 +179,7 @@ impl ForceKernels {
         for (place, loaded @ Loaded { walk, term, factor, .. }) in self.walks.iter().enumerate() {
             let (entry, shared) = walk.way.kernel();
             let assembly = match walk.way {
-                Way::Bonds(_) => state.assembly(&format!("{} bonds", walk.name)).set("BY_FOURS", false),
+                Way::Bonds(_) => state.assembly(&format!("{} bonds", walk.name)),
                 _ => finish(state.assembly(&format!("{} {label}", walk.name)), *term)
                     .sources(&depositing)
                     .set_all(factor),

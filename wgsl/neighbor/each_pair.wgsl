@@ -1,9 +1,8 @@
 // Meets each neighbour within the cutoff straight from an atom's list, in a cell of any thickness. The kernel gives
 //     fn cutoff_squared(centre: u32, end: u32) -> f32    for two elements, and
 //     fn meet(site: Site, here: vec4<u32>, end: End).
-
-// Whether it fetches four atoms at a time. That suits a `meet` that is short, which the kernel then has four copies of.
-override BY_FOURS = true;
+// Compilers copy `meet` to wherever it is called, before they drop the branches that are never taken. So a long one suits
+// `meet_singly`, which has one copy, and a short one `meet_by_fours`, which has five.
 
 var<storage, read> positions: array<vec4<u32>>;
 var<storage, read> list: array<vec4<u32>>;
@@ -36,49 +35,59 @@ fn meet_nearest(site: Site, here: vec4<u32>, other: u32, there: vec4<u32>) {
 
 fn meet_images(site: Site, here: vec4<u32>, other: u32) {
     let there = positions[other];
-    let images = images_within(range.grid.radius, here.xyz, there.xyz);
+    var images = Images();
+    if THIN {
+        images = images_within(range.grid.radius, here.xyz, there.xyz);
+    }
     var shift = images.first;
-    for (var more = all(images.first <= images.last); more; more = shift.z <= images.last.z) {
-        meet_if_near(site, here, other, there, image_separation(here.xyz, there.xyz, shift), other != site.atom || any(shift != vec3(0)));
+    for (var more = all(images.first <= images.last); more; more = THIN && shift.z <= images.last.z) {
+        let delta = select(separation(here.xyz, there.xyz), image_separation(here.xyz, there.xyz, shift), THIN);
+        meet_if_near(site, here, other, there, delta, other != site.atom || any(shift != vec3(0)));
         let ends_row = shift.x == images.last.x;
         let ends_layer = ends_row && shift.y == images.last.y;
         shift = select(shift + vec3(1, i32(ends_row), i32(ends_layer)), images.first, vec3(ends_row, ends_layer, false));
     }
 }
 
-fn meet_each(site: Site, here: vec4<u32>) {
-    let chunks = select(0u, list_lengths[site.atom], site.live);
-    if THIN {
-        // The entry past the last stands for the atom itself, whose own images may be in range.
-        for (var entry = site.lane; site.live && entry <= 4u * chunks; entry += LANES) {
-            let is_own = entry == 4u * chunks;
-            let other = select(list[list_index(site, min(entry / 4u, range.list_capacity - 1u))][entry % 4u], site.atom, is_own);
-            if other != site.atom || (is_own && term_acts_between(here, here)) {
-                meet_images(site, here, other);
-            }
-        }
-    } else if BY_FOURS {
-        // Each chunk is asked for a turn early.
-        var next = list[list_index(site, min(site.lane, range.list_capacity - 1u))];
-        for (var chunk = site.lane; chunk < chunks; chunk += LANES) {
-            let others = next;
-            if chunk + LANES < chunks {
-                next = list[list_index(site, chunk + LANES)];
-            }
-            let there = array(positions[others.x], positions[others.y], positions[others.z], positions[others.w]);
-            meet_nearest(site, here, others.x, there[0]);
-            meet_nearest(site, here, others.y, there[1]);
-            meet_nearest(site, here, others.z, there[2]);
-            meet_nearest(site, here, others.w, there[3]);
-        }
-    } else {
-        for (var entry = site.lane; entry < 4u * chunks; entry += LANES) {
-            let other = list[list_index(site, entry / 4u)][entry % 4u];
-            meet_nearest(site, here, other, positions[other]);
-        }
-    }
-    // Atoms in one place have no direction between them, and what a GPU makes of that is not defined.
+// Atoms in one place have no direction between them, and what a GPU makes of that is not defined.
+fn check_overlaps(site: Site) {
     if FINDS_OVERLAPS && nearest_square < bitcast<u32>(1e-12 * system.cutoff * system.cutoff) {
         fail_now(OUT_OF_RANGE, site.atom);
     }
+}
+
+fn meet_singly(site: Site, here: vec4<u32>) {
+    // In a thin cell, the entry past the last stands for the atom itself, whose own images may be in range.
+    let listed = 4u * list_lengths[site.atom];
+    let entries = select(0u, listed + u32(THIN), site.live);
+    for (var entry = site.lane; entry < entries; entry += LANES) {
+        let is_own = THIN && entry == listed;
+        let other = select(list[list_index(site, min(entry / 4u, range.list_capacity - 1u))][entry % 4u], site.atom, is_own);
+        if other != site.atom || (is_own && term_acts_between(here, here)) {
+            meet_images(site, here, other);
+        }
+    }
+    check_overlaps(site);
+}
+
+fn meet_by_fours(site: Site, here: vec4<u32>) {
+    if THIN {
+        meet_singly(site, here);
+        return;
+    }
+    let chunks = select(0u, list_lengths[site.atom], site.live);
+    // Each chunk is asked for a turn early.
+    var next = list[list_index(site, min(site.lane, range.list_capacity - 1u))];
+    for (var chunk = site.lane; chunk < chunks; chunk += LANES) {
+        let others = next;
+        if chunk + LANES < chunks {
+            next = list[list_index(site, chunk + LANES)];
+        }
+        let there = array(positions[others.x], positions[others.y], positions[others.z], positions[others.w]);
+        meet_nearest(site, here, others.x, there[0]);
+        meet_nearest(site, here, others.y, there[1]);
+        meet_nearest(site, here, others.z, there[2]);
+        meet_nearest(site, here, others.w, there[3]);
+    }
+    check_overlaps(site);
 }

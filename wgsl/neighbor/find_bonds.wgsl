@@ -28,7 +28,7 @@ fn meet(site: Site, here: vec4<u32>, end: End) {
 @compute @workgroup_size(GROUP_SIZE)
 fn find_bonds(invocation: Invocation) {
     let site = locate(invocation);
-    meet_each(site, positions[site.atom]);
+    meet_singly(site, positions[site.atom]);
     if !site.live {
         return;
     }

@@ -27,12 +27,6 @@ fn deposit(plane: u32, atom: u32, value: f32) {
     }
 }
 
-fn deposit3(first_plane: u32, atom: u32, values: vec3<f32>) {
-    deposit(first_plane, atom, values.x);
-    deposit(first_plane + 1u, atom, values.y);
-    deposit(first_plane + 2u, atom, values.z);
-}
-
 fn add_to_planes(first: u32, atom: u32, words: vec4<i32>) {
     atomicAdd(&accumulators[first * this_system().atoms + atom], words.x);
     atomicAdd(&accumulators[(first + 1u) * this_system().atoms + atom], words.y);
@@ -52,10 +46,9 @@ fn deposit_energy(atom: u32, energy: f32) {
 }
 
 fn deposit_virial(atom: u32, virial: Tensor) {
-    deposit3(1u, atom, virial.diagonal);
-    deposit3(4u, atom, virial.shear);
-    if VIRIAL == CENTROID {
-        deposit3(7u, atom, virial.lower);
+    let rows = mat3x3(virial.diagonal, virial.shear, virial.lower);
+    for (var component = 0u; component < select(6u, 9u, VIRIAL == CENTROID); component++) {
+        deposit(1u + component, atom, rows[component / 3u][component % 3u]);
     }
 }
 

@@ -51,7 +51,7 @@ fn gathered(site: Site, sum: Sum) -> vec4<f32> {
 @compute @workgroup_size(GROUP_SIZE)
 fn gather(invocation: Invocation) {
     let site = locate(invocation);
-    meet_each(site, positions[site.atom]);
+    meet_by_fours(site, positions[site.atom]);
     let own = gathered(site, force_and_energy);
     var virial = Tensor();
     if VIRIAL != OFF {

@@ -81,13 +81,12 @@ pub(super) fn of(potential: &Airebo) -> Vec<Walk> {
         walk("rebo", 0.0, Way::Own(wgsl!("potential/airebo/bonded"), "bonded"), &of_order),
     ];
     if settings.has_dispersion {
-        let mut near = walk(
+        let near = walk(
             "airebo near",
             potential.largest(near_end),
             Way::Own(wgsl!("potential/airebo/near"), "near_pairs"),
             &[&of_order[..], &[dispersion]].concat(),
         );
-        near.overrides = near.overrides.set("BY_FOURS", false);
         let end = potential.largest(|pair| potential.dispersion_end(pair));
         let mut far = walk("airebo far", end, Way::Gathered(wgsl!("potential/airebo/far")), &[dispersion]);
         far.overrides = far.overrides.set("GAIN", GAIN);

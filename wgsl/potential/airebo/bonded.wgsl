@@ -1,7 +1,5 @@
 // AIREBO's second kernel: E_REBO and E_torsion of the bonds that each atom owns.
 
-override HAS_TORSION: bool;
-
 // It has no list.
 fn cutoff_squared(centre: u32, end: u32) -> f32 {
     return 0.0;

@@ -81,11 +81,12 @@ fn act_on(node: Node, gradient: vec3<f32>, share: Tensor, centroid: vec3<f32>) {
     if VIRIAL == TOTAL {
         pair_virial = tensor_mix(pair_virial, -1.0, outer(node.place, gradient));
     }
-    if VIRIAL == PER_ATOM {
-        deposit_virial(node.atom, share);
-    }
-    if VIRIAL == CENTROID {
-        deposit_virial(node.atom, outer(centroid - node.place, gradient));
+    if VIRIAL >= PER_ATOM {
+        var own = share;
+        if VIRIAL == CENTROID {
+            own = outer(centroid - node.place, gradient);
+        }
+        deposit_virial(node.atom, own);
     }
 }
 
@@ -94,13 +95,10 @@ fn act_on(node: Node, gradient: vec3<f32>, share: Tensor, centroid: vec3<f32>) {
 fn add_term(count: u32, a: Node, b: Node, c: Node, d: Node, gradients: mat3x3<f32>, centroid: vec3<f32>) {
     let sum = tensor_mix(tensor_mix(outer(b.place - a.place, gradients[0]), 1.0, outer(c.place - a.place, gradients[1])), 1.0, outer(d.place - a.place, gradients[2]));
     let share = tensor_mix(Tensor(), -1.0 / f32(count), sum);
-    act_on(a, -gradients[0] - gradients[1] - gradients[2], share, centroid);
-    act_on(b, gradients[0], share, centroid);
-    if count > 2u {
-        act_on(c, gradients[1], share, centroid);
-    }
-    if count > 3u {
-        act_on(d, gradients[2], share, centroid);
+    var nodes = array(a, b, c, d);
+    var by_places = array(-gradients[0] - gradients[1] - gradients[2], gradients[0], gradients[1], gradients[2]);
+    for (var index = 0u; index < count; index++) {
+        act_on(nodes[index], by_places[index], share, centroid);
     }
 }
 

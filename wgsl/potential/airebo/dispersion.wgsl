@@ -1,7 +1,5 @@
 // AIREBO's V, the potential between molecules.
 
-override MORSE: bool;
-
 // V, with its derivative by the distance over that distance.
 fn dispersion(one: u32, other: u32, square: f32) -> vec2<f32> {
     let well = pair_row(one, other, WELL);

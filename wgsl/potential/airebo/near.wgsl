@@ -107,6 +107,6 @@ fn meet(site: Site, here: vec4<u32>, end: End) {
 @compute @workgroup_size(GROUP_SIZE)
 fn near_pairs(invocation: Invocation) {
     let site = locate(invocation);
-    meet_each(site, positions[site.atom]);
+    meet_singly(site, positions[site.atom]);
     finish_pairs(site);
 }

@@ -4,6 +4,11 @@ const CARBON = 0u;
 const HYDROGEN = 1u;
 
 override HAS_HYDROGEN: bool;
+override HAS_TORSION: bool;
+override MORSE: bool;
+// Of g.
+override CARBON_PIECES: u32;
+override HYDROGEN_PIECES: u32;
 
 // The rows of each pair: CC, CH and HH.
 const SWITCHES = 0u;   // w and w′

@@ -1,8 +1,5 @@
 // The piecewise polynomials of AIREBO's bond order, as `src/potential/airebo/splines.rs` has re-centred them.
 
-override CARBON_PIECES: u32;
-override HYDROGEN_PIECES: u32;
-
 // g and its slope. A piece has two rows: its end, its middle, and six rising powers of the way from that.
 fn angular(first_piece: u32, pieces: u32, cosine: f32) -> vec2<f32> {
     var row = FIRST_ANGULAR + 2u * first_piece;
