@@ -46,9 +46,9 @@ pub(crate) enum Keeps {
     Nothing,
     /// A short list, whose entries are visited singly.
     Pairs,
-    /// One whose entries are visited in twos, perhaps with six numbers of scratch for each.
+    /// One whose entries are visited in twos, perhaps with four numbers of scratch for each, and so many more.
     Triplets {
-        stores_scratch: bool,
+        late_scratch: Option<u32>,
     },
     /// The table of `wgsl/neighbor/bonds.wgsl`, which the walks after it read.
     Bonds,
@@ -85,12 +85,12 @@ pub(super) struct Room {
 
 impl Usage {
     fn stores_scratch(&self) -> bool {
-        self.keeps == Keeps::Triplets { stores_scratch: true }
+        matches!(self.keeps, Keeps::Triplets { late_scratch: Some(_) })
     }
 
     /// The words of scratch that are kept in the list itself.
     pub(super) fn late_scratch_words(&self) -> u32 {
-        2 * u32::from(self.stores_scratch())
+        if let Keeps::Triplets { late_scratch: Some(words) } = self.keeps { words } else { 0 }
     }
 
     pub(super) fn most_neighbors(&self, gpu: &Gpu) -> u32 {

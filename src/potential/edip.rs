@@ -109,7 +109,7 @@ impl Potential for Edip {
             }),
             // The kernel does not read them, but they tell one force field from another.
             tables: self.values.map(|value| [value as f32; 4]).into(),
-            ..Walk::new("edip", self.cutoff(), Way::Centred(wgsl!("potential/edip"), Scratch::Stored))
+            ..Walk::new("edip", self.cutoff(), Way::Centred(wgsl!("potential/edip"), Scratch::Stored(0)))
         }]
     }
 }

@@ -172,7 +172,7 @@ impl Potential for SplineMeam {
             ..Walk::new(
                 "meam/spline",
                 self.cutoff,
-                Way::Centred(wgsl!("potential/meam_spline"), Scratch::Stored),
+                Way::Centred(wgsl!("potential/meam_spline"), Scratch::Stored(0)),
             )
         };
         vec![

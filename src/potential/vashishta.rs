@@ -150,7 +150,7 @@ impl Potential for Vashishta {
             ..Walk::new(
                 "vashishta angle",
                 self.longest_arm(),
-                Way::Centred(wgsl!("potential/vashishta/angles"), Scratch::Stored),
+                Way::Centred(wgsl!("potential/vashishta/angles"), Scratch::Stored(0)),
             )
         };
         self.pairs.walks().into_iter().chain((angles.cutoff > 0.0).then_some(angles)).collect()

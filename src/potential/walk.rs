@@ -75,7 +75,8 @@ impl Way {
     pub(super) fn keeps(self) -> Keeps {
         match self {
             Self::Centred(_, Scratch::None) => Keeps::Pairs,
-            Self::Centred(_, scratch) => Keeps::Triplets { stores_scratch: scratch == Scratch::Stored },
+            Self::Centred(_, Scratch::Derived) => Keeps::Triplets { late_scratch: None },
+Self::Centred(_, Scratch::Stored(words)) => Keeps::Triplets { late_scratch: Some(words) },
             Self::Bonds(_) => Keeps::Bonds,
             Self::Gathered(_) | Self::Own(..) => Keeps::Nothing,
         }
@@ -137,8 +138,8 @@ pub(crate) enum Scratch {
     None,
     /// They are worked out each time, which takes no memory.
     Derived,
-    /// They are worked out once, and have room for two more, the late scratch.
-    Stored,
+    /// They are worked out once, and have room for so many more, the late scratch.
+    Stored(u32),
 }
 
 impl Scratch {
@@ -147,7 +148,7 @@ impl Scratch {
         match self {
             Self::None => wgsl!("potential/no_scratch"),
             Self::Derived => concat!(wgsl!("potential/no_scratch"), wgsl!("potential/derived_scratch")),
-            Self::Stored => wgsl!("potential/stored_scratch"),
+            Self::Stored(_) => wgsl!("potential/stored_scratch"),
         }
     }
 }

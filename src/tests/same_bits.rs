@@ -61,7 +61,7 @@ fn lists_that_overflow_at_the_start() {
             statistics.overflows
                 > u64::from(matches!(
                     potential.walks()[0].way,
-                    Way::Centred(_, Scratch::Derived | Scratch::Stored)
+                    Way::Centred(_, Scratch::Derived | Scratch::Stored(_))
                 )),
             "{statistics:?}"
         );

@@ -12,14 +12,13 @@ fn scratch_at(site: Site, centre: u32, lane: u32, slot: u32) -> Scratch {
     return Scratch(scratch[neighbor_word(site, lane, slot)], neighbor_element(site, lane, slot));
 }
 
-// Late scratch is two more numbers, which can depend on the scratch of all neighbours.
+// Late scratch is a few more numbers, which can depend on the scratch of all neighbours.
 fn late_scratch_word(site: Site, lane: u32, slot: u32, index: u32) -> u32 {
     return neighbor_word(site, lane, first_word_of(slot + 1u) - LATE_SCRATCH_WORDS + index);
 }
 
-fn set_late_scratch(site: Site, slot: u32, late_scratch: vec2<f32>) {
-    neighbors[late_scratch_word(site, site.lane, slot, 0u)] = bitcast<u32>(late_scratch.x);
-    neighbors[late_scratch_word(site, site.lane, slot, 1u)] = bitcast<u32>(late_scratch.y);
+fn set_late_scratch(site: Site, slot: u32, index: u32, value: f32) {
+    neighbors[late_scratch_word(site, site.lane, slot, index)] = bitcast<u32>(value);
 }
 
 fn late_scratch_at(site: Site, lane: u32, slot: u32, index: u32) -> f32 {

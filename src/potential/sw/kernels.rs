@@ -50,7 +50,7 @@ pub(super) fn of(potential: &StillingerWeber) -> Walk {
     }
     let way = Way::Centred(
         wgsl!("potential/sw/triplets"),
-        if fast_path.is_some() { Scratch::Derived } else { Scratch::Stored },
+        if fast_path.is_some() { Scratch::Derived } else { Scratch::Stored(0) },
     );
     Walk {
         skin: 0.13,

@@ -261,7 +261,7 @@ impl Potential for Tersoff {
             ..Walk::new(
                 "tersoff",
                 self.cutoff(),
-                Way::Centred(wgsl!("potential/tersoff/terms"), Scratch::Stored),
+                Way::Centred(wgsl!("potential/tersoff/terms"), Scratch::Stored(2)),
             )
         }]
     }

@@ -39,15 +39,26 @@ fn screens(ellipse: Ellipse) -> bool {
     return ellipse.p * ellipse.q > 0.0 && ellipse.height < ellipse.limits.z * ellipse.p * ellipse.q;
 }
 
+// Whether k screens j, or j screens k in part. It has a margin, so that it misses none that another rounding would find.
+fn may_be_partners(centre: u32, j: Scratch, k: Scratch) -> bool {
+    let own = ellipse_of(centre, j, k);
+    let other = ellipse_of(centre, k, j);
+    let bounds = vec3(own.limits.z + 0.01, other.limits.z + 0.01, other.limits.x - 0.01) * own.p * vec3(own.q, other.q, other.q);
+    return (bounds.x > own.height) | ((bounds.y > own.height) & (own.height > bounds.z));
+}
+
 // The argument of its f.
 fn passage(ellipse: Ellipse) -> f32 {
     return min((ellipse.height / (ellipse.p * ellipse.q) - ellipse.limits.x) * ellipse.limits.y, 1.0);
 }
 
-// The derivatives of ln S by r_ij², r_ik² and r_jk², for an atom that screens in part.
+// The derivatives of ln S by r_ij², r_ik² and r_jk². They are 0 unless the atom screens in part.
 fn screening_slopes(ellipse: Ellipse, k_squared: f32) -> vec3<f32> {
     let p = ellipse.p;
     let q = ellipse.q;
+    if !screens(ellipse) {
+        return vec3(0.0);
+    }
     let inverse = 1.0 / (p * q);
     let weight = fade(max(passage(ellipse), LEAST_PASSAGE)).y * ellipse.limits.y * inverse;
     return weight * (vec3(k_squared - p, q, p) - 0.5 * ellipse.height * inverse * vec3(p + q, q - p, p - q));

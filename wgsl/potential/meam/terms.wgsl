@@ -1,5 +1,10 @@
-// MEAM for terms.wgsl. A neighbour's scratch is its vector and the square of that. Its late scratch is its S, and then, if other atoms
-// screen it in part, the derivative of the energy by ln S. The curves are φ for each pair of elements.
+// MEAM for terms.wgsl. A neighbour's scratch is its vector and the square of that. The curves are φ for each pair of elements.
+
+// Its late scratch: S; its largest a_l at first, and then the derivative of the energy by ln S, if other atoms screen it in part;
+// and the mask of its partners, which are the few neighbours that screen it or that it screens in part.
+const SCREENING = 0u;
+const WEIGHT = 1u;
+const PARTNERS = 2u;
 
 // How far away an atom that screens a bond can be.
 override REACH: f32;
@@ -25,24 +30,53 @@ fn neighbor_scratch(centre: u32, end: u32, delta: vec3<f32>) -> vec4<f32> {
     return vec4(delta, dot(delta, delta));
 }
 
+// The neighbours of all lanes are numbered slot by slot. A bit stands for every 32nd, so a mask may have some that are no partners.
+fn find_partners(site: Site, centre: u32, slot: u32, j: Scratch) -> u32 {
+    var mask = 0u;
+    for (var lane = 0u; lane < LANES; lane++) {
+        let count = neighbor_count(site, lane);
+        for (var other = 0u; other < count; other++) {
+            let is_partner = may_be_partners(centre, j, scratch_at(site, centre, lane, other)) & (other != slot || lane != site.lane);
+            mask |= u32(is_partner) << ((other * LANES + lane) % 32u);
+        }
+    }
+    return mask;
+}
+
+// A place among the partners of a mask. When no bits are left, there is none.
+struct Partner {
+    left: u32,
+    lane: u32,
+    slot: u32,
+}
+
+fn first_partner(mask: u32) -> Partner {
+    let number = firstTrailingBit(mask);
+    return Partner(mask, number % LANES, number / LANES);
+}
+
+fn next_partner(site: Site, partner: Partner) -> Partner {
+    if partner.slot + 32u / LANES < neighbor_count(site, partner.lane) {
+        return Partner(partner.left, partner.lane, partner.slot + 32u / LANES);
+    }
+    return first_partner(partner.left & (partner.left - 1u));
+}
+
 // S, which is negative if other atoms have a part in it. A product in floats would depend on the order, so logarithms are summed.
-fn find_screening(site: Site, centre: u32, slot: u32, j: Scratch, r: f32) -> f32 {
+fn find_screening(site: Site, centre: u32, slot: u32, j: Scratch, r: f32, partners: u32) -> f32 {
     if radial_passage(r) < LEAST_PASSAGE {
         return 0.0;
     }
     var logarithms = Sum();
     var sign_of_result = 1.0;
-    for (var lane = 0u; lane < LANES; lane++) {
-        let count = neighbor_count(site, lane);
-        for (var other = 0u; other < count; other++) {
-            let ellipse = ellipse_of(centre, j, scratch_at(site, centre, lane, other));
-            if screens(ellipse) && (other != slot || lane != site.lane) {
-                if passage(ellipse) < LEAST_PASSAGE {
-                    return 0.0;
-                }
-                logarithms = sum_add(logarithms, vec4(16.0 * logarithm(fade(passage(ellipse)).x), 0.0, 0.0, 0.0));
-                sign_of_result = -1.0;
+    for (var k = first_partner(partners); k.left != 0u; k = next_partner(site, k)) {
+        let ellipse = ellipse_of(centre, j, scratch_at(site, centre, k.lane, k.slot));
+        if screens(ellipse) && (k.slot != slot || k.lane != site.lane) {
+            if passage(ellipse) < LEAST_PASSAGE {
+                return 0.0;
             }
+            logarithms = sum_add(logarithms, vec4(16.0 * logarithm(fade(passage(ellipse)).x), 0.0, 0.0, 0.0));
+            sign_of_result = -1.0;
         }
     }
     return sign_of_result * fade(radial_passage(r)).x * exponential(sum_value(logarithms).x / 16.0);
@@ -58,12 +92,12 @@ fn embed(site: Site, centre: u32) {
     var unit = 1e-30;
     for (var lane = 0u; lane < LANES; lane++) {
         for (var slot = 0u; slot < neighbor_count(site, lane); slot++) {
-            unit = max(unit, late_scratch_at(site, lane, slot, 1u));
+            unit = max(unit, late_scratch_at(site, lane, slot, WEIGHT));
         }
     }
     var sums = array<Sum, 6>();
     for (var slot = 0u; slot < neighbor_count(site, site.lane); slot++) {
-        let screening = abs(late_scratch_at(site, site.lane, slot, 0u));
+        let screening = abs(late_scratch_at(site, site.lane, slot, SCREENING));
         if screening == 0.0 {
             continue;
         }
@@ -117,20 +151,23 @@ fn prepare_centre(site: Site, centre: u32) -> f32 {
     for (var slot = 0u; slot < count; slot++) {
         let j = scratch_at(site, centre, site.lane, slot);
         let r = length_and_inverse(j.numbers.w).x;
-        let screening = find_screening(site, centre, slot, j, r);
+        let partners = find_partners(site, centre, slot, j);
+        let screening = find_screening(site, centre, slot, j, r, partners);
         let a = abs(screening * densities(j.element, r));
-        set_late_scratch(site, slot, vec2(screening, max(max(a.x, a.y), max(a.z, a.w))));
+        set_late_scratch(site, slot, SCREENING, screening);
+        set_late_scratch(site, slot, WEIGHT, max(max(a.x, a.y), max(a.z, a.w)));
+        neighbors[late_scratch_word(site, site.lane, slot, PARTNERS)] = partners;
     }
     share_among_lanes();
     embed(site, centre);
     share_among_lanes();
     for (var slot = 0u; slot < count; slot++) {
-        let screening = late_scratch_at(site, site.lane, slot, 0u);
+        let screening = late_scratch_at(site, site.lane, slot, SCREENING);
         var by_logarithm = 0.0;
         if screening < 0.0 {
             by_logarithm = -screening * unscreened(centre, scratch_at(site, centre, site.lane, slot)).energy;
         }
-        set_late_scratch(site, slot, vec2(screening, by_logarithm));
+        set_late_scratch(site, slot, WEIGHT, by_logarithm);
     }
     share_among_lanes();
     return embedded.energy;
@@ -144,33 +181,23 @@ fn triangle_virial(k: vec3<f32>, across: vec3<f32>, slopes: vec3<f32>) -> Tensor
 fn neighbor_terms(site: Site, centre: u32, slot: u32, neighbor: Neighbor) -> NeighborTerms {
     let own = scratch_at(site, centre, site.lane, slot);
     let delta = own.numbers.xyz;
-    let own_weight = late_scratch_at(site, site.lane, slot, 1u);
+    let own_weight = late_scratch_at(site, site.lane, slot, WEIGHT);
     // The gradient through those other sides, and twice the derivative by the square of its own bond.
     var total = Sum();
     var end_virial = TensorSum();
-    for (var lane = 0u; lane < LANES; lane++) {
-        let count = neighbor_count(site, lane);
-        for (var other_slot = 0u; other_slot < count; other_slot++) {
-            let other_weight = late_scratch_at(site, lane, other_slot, 1u);
-            if (own_weight == 0.0 && other_weight == 0.0) || (other_slot == slot && lane == site.lane) {
-                continue;
-            }
-            let other = scratch_at(site, centre, lane, other_slot);
-            let across = delta - other.numbers.xyz;
-            if own_weight != 0.0 && screens(ellipse_of(centre, own, other)) {
-                let slopes = 2.0 * own_weight * screening_slopes(ellipse_of(centre, own, other), other.numbers.w);
-                total = sum_add(total, vec4(slopes.z * across, slopes.x));
-                if VIRIAL == PER_ATOM {
-                    end_virial = tensor_add(end_virial, triangle_virial(other.numbers.xyz, across, slopes));
-                }
-            }
-            if other_weight != 0.0 && screens(ellipse_of(centre, other, own)) {
-                let slopes = 2.0 * other_weight * screening_slopes(ellipse_of(centre, other, own), own.numbers.w);
-                total = sum_add(total, vec4(slopes.y * delta + slopes.z * across, 0.0));
-                if VIRIAL == PER_ATOM {
-                    end_virial = tensor_add(end_virial, triangle_virial(delta, across, slopes));
-                }
-            }
+    for (var k = first_partner(neighbors[late_scratch_word(site, site.lane, slot, PARTNERS)]); k.left != 0u; k = next_partner(site, k)) {
+        if k.slot == slot && k.lane == site.lane {
+            continue;
+        }
+        let other = scratch_at(site, centre, k.lane, k.slot);
+        let other_weight = late_scratch_at(site, k.lane, k.slot, WEIGHT);
+        let across = delta - other.numbers.xyz;
+        let as_bond = 2.0 * own_weight * screening_slopes(ellipse_of(centre, own, other), other.numbers.w);
+        let as_screen = 2.0 * other_weight * screening_slopes(ellipse_of(centre, other, own), own.numbers.w);
+        total = sum_add(total, vec4(as_screen.y * delta + (as_bond.z + as_screen.z) * across, as_bond.x));
+        if VIRIAL == PER_ATOM {
+            let both = tensor_mix(triangle_virial(other.numbers.xyz, across, as_bond), 1.0, triangle_virial(delta, across, as_screen));
+            end_virial = tensor_add(end_virial, both);
         }
     }
     let sums = sum_value(total);
@@ -178,7 +205,7 @@ fn neighbor_terms(site: Site, centre: u32, slot: u32, neighbor: Neighbor) -> Nei
     if VIRIAL == CENTROID {
         terms.end_virial = outer(delta, -sums.xyz);
     }
-    let screening = abs(late_scratch_at(site, site.lane, slot, 0u));
+    let screening = abs(late_scratch_at(site, site.lane, slot, SCREENING));
     if screening == 0.0 {
         return terms;
     }

@@ -26,7 +26,8 @@ fn prepare_centre(site: Site, centre: u32) -> f32 {
             }
         }
         let order = bond_order(pair, floating_value(x));
-        set_late_scratch(site, slot, vec2(-0.5 * parts_of(pair, j.w, 1.0 / j.w).attractive.x * order.y, order.x));
+        set_late_scratch(site, slot, 0u, -0.5 * parts_of(pair, j.w, 1.0 / j.w).attractive.x * order.y);
+        set_late_scratch(site, slot, 1u, order.x);
     }
     share_among_lanes();
     return 0.0;
