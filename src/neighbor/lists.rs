@@ -198,7 +198,8 @@ impl Lists {
             let build = (state.assembly("lists"))
                 .sources(&[wgsl!("neighbor/build"), wgsl!("neighbor/some_types")])
                 .set("EXCLUDES", state.has_exclusions)
-                .set("SOME_TYPES", !self.usages[walk].has_all_types);
+                .set("SOME_TYPES", !self.usages[walk].has_all_types)
+                .set("MANY_TYPES", !self.usages[walk].has_all_types && self.usages[walk].type_count > 32);
             let build = self.in_ranges(walk, build, "build", 1)?;
             self.build.extend(build);
         }

@@ -60,7 +60,8 @@ pub(crate) struct Usage {
     /// With 0, it has no list.
     pub cutoff: f64,
     pub types: Box<TermTypes>,
-    /// Whether it acts between all atom types.
+    /// How many atom types there are, and whether it acts between all.
+    pub type_count: usize,
     pub has_all_types: bool,
     pub keeps: Keeps,
     pub lanes: Lanes,

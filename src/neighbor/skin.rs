@@ -9,6 +9,8 @@ use crate::state::State;
 
 /// The stride, as a share of the cutoff, up to which a potential's own skin serves. Liquid silicon takes about this in 1 fs.
 const ORDINARY_STRIDE: f64 = 0.002;
+/// Slow atoms need no thicker skin than this share of their spacing, however long the cutoff.
+const VIBRATION: f64 = 0.25;
 /// As a share of the cutoff.
 const THICKEST: f64 = 0.45;
 /// Eight lanes or more take so many entries in one turn, and in systems that small a rebuild costs several steps.
@@ -17,7 +19,8 @@ const FREE_ENTRIES: f64 = 32.0;
 /// `share` is the potential's, of its cutoff. `stride` is the atoms' root mean square move in a step, along one axis.
 pub(crate) fn best_skin(state: &State, share: f64, lanes: Lanes, stride: f64) -> f64 {
     let cutoff = state.encoding.cutoff;
-    let for_speed = share * cutoff * (stride / cutoff / ORDINARY_STRIDE).max(1.0).sqrt();
+    let for_slow_atoms = (share * cutoff).min(VIBRATION * density(state).cbrt().recip());
+    let for_speed = (share * cutoff * (stride / cutoff / ORDINARY_STRIDE).sqrt()).max(for_slow_atoms);
     let for_free = if lanes.0 >= 8 { (FREE_ENTRIES / (density(state) * BALL)).cbrt() - cutoff } else { 0.0 };
     for_speed.max(for_free).min(THICKEST * cutoff)
 }

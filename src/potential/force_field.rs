@@ -86,6 +86,7 @@ impl Term {
         Usage {
             cutoff: walk.cutoff,
             types: self.types(),
+            type_count: self.acts.types(),
             has_all_types: self.acts.is_full(),
             keeps: walk.way.keeps(),
             lanes,

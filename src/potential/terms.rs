@@ -211,7 +211,9 @@ impl<'a> Terms<'a> {
         self.add_pair(neighbor, energy, gradient);
         let Wanted::Shares(of_ends) = &mut self.wanted else { return };
         let delta = self.neighbors[neighbor].delta;
-        for (component, (upper, lower)) in outer(delta, gradient).into_iter().zip(outer(gradient, delta)).enumerate() {
+        for (component, (upper, lower)) in
+            outer(delta, gradient).into_iter().zip(outer(gradient, delta)).enumerate()
+        {
             of_ends[neighbor].virial[component] += 0.25 * (upper - lower);
             self.centre.virial[component] -= 0.25 * (upper - lower);
         }

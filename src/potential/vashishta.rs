@@ -97,11 +97,7 @@ pub(super) fn read(words: &[&str], context: &mut Context<'_>) -> Result<Arc<dyn 
     let (mut pairs, mut arms) = (Vec::new(), Vec::new());
     for [i, j] in ordered_pairs(count) {
         let [coefficients @ .., cutoff] = entries.mean([[i, j, j], [j, i, i]], of_pair, context)?;
-        pairs.push((cutoff > 0.0).then(|| Pair {
-            coefficients: coefficients.into(),
-            cutoff,
-            ..Pair::default()
-        }));
+        pairs.push(Some(Pair { coefficients: coefficients.into(), cutoff, ..Pair::default() }));
         arms.push(values([i, j, j]).map(|[.., gamma, r0, _, _]| [gamma, r0])?);
     }
     let angles = ordered_triplets(count)

@@ -76,7 +76,7 @@ impl Way {
         match self {
             Self::Centred(_, Scratch::None) => Keeps::Pairs,
             Self::Centred(_, Scratch::Derived) => Keeps::Triplets { late_scratch: None },
-Self::Centred(_, Scratch::Stored(words)) => Keeps::Triplets { late_scratch: Some(words) },
+            Self::Centred(_, Scratch::Stored(words)) => Keeps::Triplets { late_scratch: Some(words) },
             Self::Bonds(_) => Keeps::Bonds,
             Self::Gathered(_) | Self::Own(..) => Keeps::Nothing,
         }

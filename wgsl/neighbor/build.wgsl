@@ -25,6 +25,8 @@ var<private> chunks: u32;
 // Where the atom itself is in `binned`.
 var<private> own_slot: u32;
 var<private> own_anchor: vec4<u32>;
+// A bit for each atom type that it acts with. Types that are 32 apart share one.
+var<private> seen_types: u32;
 
 // Takes a mark off, and returns its atom.
 fn next_marked(site: Site) -> u32 {
@@ -63,11 +65,19 @@ fn has_image_near(here: vec3<u32>, there: vec3<u32>, images: vec3<i32>) -> bool 
     return false;
 }
 
+// Its lowest bit is whether the atom may act with an entry of `binned`. Past the last entry, an index may be stale.
+fn type_bit(there: vec4<u32>) -> u32 {
+    if SOME_TYPES {
+        return seen_types >> (anchors[min(there.w, this_system().atoms - 1u)].w & 31u);
+    }
+    return 1u;
+}
+
 // Shifts in a bit that says whether an anchor is in range: the sign of the square of its distance less that of the radius.
-fn with_bit_for(mask: u32, here: vec3<u32>, there: vec3<u32>) -> u32 {
-    let delta = separation(here, there);
+fn with_bit_for(mask: u32, here: vec3<u32>, there: vec4<u32>) -> u32 {
+    let delta = separation(here, there.xyz);
     let excess = fma(delta.x, delta.x, fma(delta.y, delta.y, fma(delta.z, delta.z, -range.grid.radius * range.grid.radius)));
-    return (mask << 1u) + (bitcast<u32>(excess) >> 31u);
+    return (mask << 1u) + ((bitcast<u32>(excess) >> 31u) & type_bit(there));
 }
 
 // A bit for each of `count` entries of `binned` that is in range.
@@ -76,22 +86,24 @@ fn near_ones(here: vec3<u32>, images: vec3<i32>, first: u32, count: u32) -> u32 
     // In an orthogonal cell no image is nearer than the one that subtraction gives.
     if TRICLINIC && any(images > vec3(0)) {
         for (var rank = 0u; rank < count; rank++) {
-            mask |= u32(has_image_near(here, binned[first + rank].xyz, images)) << rank;
+            mask |= (u32(has_image_near(here, binned[first + rank].xyz, images)) & type_bit(binned[first + rank])) << rank;
         }
         return mask;
     }
     // Four loads are in flight at a time. `binned` has spare entries for those past the end.
     for (var end = first + (count + 3u) / 4u * 4u; end > first; end -= 4u) {
-        let others = array(binned[end - 1u].xyz, binned[end - 2u].xyz, binned[end - 3u].xyz, binned[end - 4u].xyz);
+        let others = array(binned[end - 1u], binned[end - 2u], binned[end - 3u], binned[end - 4u]);
         mask = with_bit_for(with_bit_for(mask, here, others[0]), here, others[1]);
         mask = with_bit_for(with_bit_for(mask, here, others[2]), here, others[3]);
     }
     return mask & (0xffffffffu >> (32u - count));
 }
 
-// Whether any of `system.exclusions` is in use, and whether the list is for only some pairs of atom types.
+// Whether any of `system.exclusions` is in use, and whether the list is for only some pairs of atom types, and whether
+// there are more types than `seen_types` tells apart.
 override EXCLUDES = false;
 override SOME_TYPES = false;
+override MANY_TYPES = false;
 const ANY_TYPE = 0xffffffffu;
 
 fn is_excluded(atom: u32, other: u32) -> bool {
@@ -112,10 +124,10 @@ fn is_excluded(atom: u32, other: u32) -> bool {
 // Some marks of the entries of `binned` from `first` on, less those of atoms that this one does not see.
 fn without_excluded(site: Site, first: u32, mask: u32) -> u32 {
     var kept = mask;
-    for (var left = mask; (EXCLUDES || SOME_TYPES) && left != 0u; left &= left - 1u) {
+    for (var left = mask; (EXCLUDES || MANY_TYPES) && left != 0u; left &= left - 1u) {
         let bit = firstTrailingBit(left);
         let other = binned[first + bit].w;
-        let is_unseen = (SOME_TYPES && !term_acts_between(own_anchor, anchors[other])) || (EXCLUDES && is_excluded(site.atom, other));
+        let is_unseen = (MANY_TYPES && !term_acts_between(own_anchor, anchors[other])) || (EXCLUDES && is_excluded(site.atom, other));
         kept &= ~(u32(is_unseen) << bit);
     }
     return kept;
@@ -160,6 +172,8 @@ fn build(invocation: Invocation) {
         list_lengths[site.atom] = 0u;
         return;
     }
+    let acts = range.types.acts[2u * (own_anchor.w & 0xffu)] | range.types.acts[2u * (own_anchor.w & 0xffu) + 1u];
+    seen_types = acts.x | acts.y | acts.z | acts.w;
     let here = own_anchor.xyz;
     find_own_slot(site, here);
 

@@ -1,8 +1,5 @@
-// Meets each neighbour within the cutoff straight from an atom's list, in a cell of any thickness. The kernel gives
-//     fn cutoff_squared(centre: u32, end: u32) -> f32    for two elements, and
-//     fn meet(site: Site, here: vec4<u32>, end: End).
-// Compilers copy `meet` to wherever it is called, before they drop the branches that are never taken. So a long one suits
-// `meet_singly`, which has one copy, and a short one `meet_by_fours`, which has five.
+// Goes through the neighbours within the cutoff straight from an atom's list, in a cell of any thickness. The kernel gives
+//     fn cutoff_squared(centre: u32, end: u32) -> f32    for two elements.
 
 var<storage, read> positions: array<vec4<u32>>;
 var<storage, read> list: array<vec4<u32>>;
@@ -15,38 +12,19 @@ struct End {
     // From the centre to this end, and the square of that.
     delta: vec3<f32>,
     square: f32,
+    // Whether it is another atom, and in range. If not, its square is the cutoff's, at which any function is finite.
+    counts: bool,
 }
 
 // The bits of the smallest square.
 var<private> nearest_square: u32 = 0x7f800000u;
 
-fn meet_if_near(site: Site, here: vec4<u32>, other: u32, there: vec4<u32>, delta: vec3<f32>, counts: bool) {
-    let end = End(other, term_element(there), delta, dot(delta, delta));
-    if counts && end.square < cutoff_squared(term_element(here), end.element) {
-        nearest_square = min(nearest_square, bitcast<u32>(end.square));
-        meet(site, here, end);
-    }
-}
-
-// A list is padded with its own atom.
-fn meet_nearest(site: Site, here: vec4<u32>, other: u32, there: vec4<u32>) {
-    meet_if_near(site, here, other, there, separation(here.xyz, there.xyz), other != site.atom);
-}
-
-fn meet_images(site: Site, here: vec4<u32>, other: u32) {
-    let there = positions[other];
-    var images = Images();
-    if THIN {
-        images = images_within(range.grid.radius, here.xyz, there.xyz);
-    }
-    var shift = images.first;
-    for (var more = all(images.first <= images.last); more; more = THIN && shift.z <= images.last.z) {
-        let delta = select(separation(here.xyz, there.xyz), image_separation(here.xyz, there.xyz, shift), THIN);
-        meet_if_near(site, here, other, there, delta, other != site.atom || any(shift != vec3(0)));
-        let ends_row = shift.x == images.last.x;
-        let ends_layer = ends_row && shift.y == images.last.y;
-        shift = select(shift + vec3(1, i32(ends_row), i32(ends_layer)), images.first, vec3(ends_row, ends_layer, false));
-    }
+fn end_at(here: vec4<u32>, other: u32, there: vec4<u32>, delta: vec3<f32>, is_another: bool) -> End {
+    let limit = cutoff_squared(term_element(here), term_element(there));
+    let counts = is_another & (limit > dot(delta, delta));
+    let square = select(system.cutoff * system.cutoff, dot(delta, delta), counts);
+    nearest_square = min(nearest_square, bitcast<u32>(square));
+    return End(other, term_element(there), delta, square, counts);
 }
 
 // Atoms in one place have no direction between them, and what a GPU makes of that is not defined.
@@ -56,38 +34,45 @@ fn check_overlaps(site: Site) {
     }
 }
 
-fn meet_singly(site: Site, here: vec4<u32>) {
-    // In a thin cell, the entry past the last stands for the atom itself, whose own images may be in range.
-    let listed = 4u * list_lengths[site.atom];
-    let entries = select(0u, listed + u32(THIN), site.live);
-    for (var entry = site.lane; entry < entries; entry += LANES) {
-        let is_own = THIN && entry == listed;
-        let other = select(list[list_index(site, min(entry / 4u, range.list_capacity - 1u))][entry % 4u], site.atom, is_own);
-        if other != site.atom || (is_own && term_acts_between(here, here)) {
-            meet_images(site, here, other);
-        }
-    }
-    check_overlaps(site);
-}
+// How far `next_end` has come: the entries that this lane has taken, the latest, and those of its images that are left.
+var<private> entries_taken: u32;
+var<private> listed_atom: u32;
+var<private> listed_images: Images;
+var<private> next_shift: vec3<i32>;
+var<private> has_images: bool;
 
-fn meet_by_fours(site: Site, here: vec4<u32>) {
-    if THIN {
-        meet_singly(site, here);
-        return;
-    }
-    let chunks = select(0u, list_lengths[site.atom], site.live);
-    // Each chunk is asked for a turn early.
-    var next = list[list_index(site, min(site.lane, range.list_capacity - 1u))];
-    for (var chunk = site.lane; chunk < chunks; chunk += LANES) {
-        let others = next;
-        if chunk + LANES < chunks {
-            next = list[list_index(site, chunk + LANES)];
+// This lane's next neighbour. After the last comes one that does not count.
+fn next_end(site: Site, here: vec4<u32>) -> End {
+    let listed = 4u * list_lengths[site.atom];
+    var end = End();
+    while !end.counts {
+        if !has_images {
+            // In a thin cell, the entry past the last stands for the atom itself, whose own images may be in range.
+            let entry = site.lane + LANES * entries_taken;
+            if !site.live || entry >= listed + u32(THIN) {
+                check_overlaps(site);
+                break;
+            }
+            entries_taken++;
+            let is_own = THIN && entry == listed;
+            listed_atom = select(list[list_index(site, min(entry / 4u, range.list_capacity - 1u))][entry % 4u], site.atom, is_own);
+            if THIN {
+                listed_images = images_within(range.grid.radius, here.xyz, positions[listed_atom].xyz);
+                next_shift = listed_images.first;
+                // A list is padded with its own atom.
+                has_images = all(next_shift <= listed_images.last) && (listed_atom != site.atom || (is_own && term_acts_between(here, here)));
+            }
         }
-        let there = array(positions[others.x], positions[others.y], positions[others.z], positions[others.w]);
-        meet_nearest(site, here, others.x, there[0]);
-        meet_nearest(site, here, others.y, there[1]);
-        meet_nearest(site, here, others.z, there[2]);
-        meet_nearest(site, here, others.w, there[3]);
+        let there = positions[listed_atom];
+        if !THIN {
+            end = end_at(here, listed_atom, there, separation(here.xyz, there.xyz), listed_atom != site.atom);
+        } else if has_images {
+            end = end_at(here, listed_atom, there, image_separation(here.xyz, there.xyz, next_shift), listed_atom != site.atom || any(next_shift != vec3(0)));
+            let ends_row = next_shift.x == listed_images.last.x;
+            let ends_layer = ends_row && next_shift.y == listed_images.last.y;
+            next_shift = select(next_shift + vec3(1, i32(ends_row), i32(ends_layer)), listed_images.first, vec3(ends_row, ends_layer, false));
+            has_images = next_shift.z <= listed_images.last.z;
+        }
     }
-    check_overlaps(site);
+    return end;
 }

@@ -10,10 +10,7 @@ fn comes_before(a: vec4<u32>, b: vec4<u32>) -> bool {
     return select(select(b.z > a.z, b.y > a.y, a.y != b.y), b.x > a.x, a.x != b.x);
 }
 
-fn meet(site: Site, here: vec4<u32>, end: End) {
-    if !may_bond(site.atom, end.atom) {
-        return;
-    }
+fn keep_bond(site: Site, end: End) {
     if bonds_found < range.bond_capacity {
         let words = vec4(bitcast<vec3<u32>>(end.delta), end.atom | (end.element << ELEMENT_SHIFT));
         var index = bond_index(site.atom, bonds_found);
@@ -28,7 +25,12 @@ fn meet(site: Site, here: vec4<u32>, end: End) {
 @compute @workgroup_size(GROUP_SIZE)
 fn find_bonds(invocation: Invocation) {
     let site = locate(invocation);
-    meet_singly(site, positions[site.atom]);
+    let here = positions[site.atom];
+    for (var end = next_end(site, here); end.counts; end = next_end(site, here)) {
+        if may_bond(site.atom, end.atom) {
+            keep_bond(site, end);
+        }
+    }
     if !site.live {
         return;
     }

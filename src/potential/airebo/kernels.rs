@@ -1,5 +1,5 @@
-//! AIREBO's walks. One finds the bonds, and one works out their energies. E_LJ takes two more: one treats every pair as if no bonds
-//! were near it, and the other puts that right for the few pairs for which it is wrong.
+//! AIREBO's walks. One finds the bonds, and one works out their energies. E_LJ takes three more: one treats every pair as if no bonds
+//! were near it, and the others put that right for the few pairs for which it is wrong.
 
 use super::{Airebo, Pair};
 use crate::gpu::{Overrides, wgsl};
@@ -13,7 +13,8 @@ const GAIN: f64 = 256.0;
 pub(super) fn of(potential: &Airebo) -> Vec<Walk> {
     let (parameters, settings, longest_bond) =
         (&potential.parameters, potential.settings, potential.longest_bond());
-    let near_end = |pair: &Pair| (3.0 * longest_bond).max(pair.near.end).min(potential.dispersion_end(pair));
+    let near_end =
+        |pair: &Pair| (3.0 * longest_bond).max(pair.near.start).min(potential.dispersion_end(pair));
     let two = |one: [f64; 2], other: [f64; 2]| [one[0], one[1], other[0], other[1]];
     let mut rows = Vec::new();
     for pair in &parameters.pairs {
@@ -81,16 +82,17 @@ pub(super) fn of(potential: &Airebo) -> Vec<Walk> {
         walk("rebo", 0.0, Way::Own(wgsl!("potential/airebo/bonded"), "bonded"), &of_order),
     ];
     if settings.has_dispersion {
-        let near = walk(
-            "airebo near",
-            potential.largest(near_end),
-            Way::Own(wgsl!("potential/airebo/near"), "near_pairs"),
-            &[&of_order[..], &[dispersion]].concat(),
-        );
+        let of_paths = [dispersion, wgsl!("potential/airebo/paths")];
+        let way = Way::Own(wgsl!("potential/airebo/joined"), "joined");
+        let joined =
+            walk("airebo joined", potential.largest(near_end), way, &[&of_order[..2], &of_paths].concat());
+        let end = potential.largest(|pair| pair.near.end.min(potential.dispersion_end(pair)));
+        let way = Way::Own(wgsl!("potential/airebo/reactive"), "reactive");
+        let reactive = walk("airebo reactive", end, way, &[&of_order[..], &of_paths].concat());
         let end = potential.largest(|pair| potential.dispersion_end(pair));
         let mut far = walk("airebo far", end, Way::Gathered(wgsl!("potential/airebo/far")), &[dispersion]);
         far.overrides = far.overrides.set("GAIN", GAIN);
-        walks.extend([near, far]);
+        walks.extend([joined, reactive, far]);
     }
     walks
 }

@@ -215,9 +215,7 @@ impl Potential for Ilp {
                 ]
             },
         );
-        let overrides = Overrides::new()
-            .set("ELEMENTS", self.mapping.names.len() as u32)
-;
+        let overrides = Overrides::new().set("ELEMENTS", self.mapping.names.len() as u32);
         let layers = Walk {
             skin: 0.05,
             common: vec![
@@ -235,7 +233,8 @@ impl Potential for Ilp {
             way: Way::Bonds(wgsl!("potential/interlayer/find_normals")),
             ..layers.clone()
         };
-        let overrides = layers.overrides.set("CUTOFF", self.cutoff).set("TAPERS", self.has_taper).set("GAIN", GAIN);
-vec![normals, Walk { overrides, ..layers }]
+        let overrides =
+            layers.overrides.set("CUTOFF", self.cutoff).set("TAPERS", self.has_taper).set("GAIN", GAIN);
+        vec![normals, Walk { overrides, ..layers }]
     }
 }

@@ -47,7 +47,11 @@ pub(super) fn of(potential: &Meam) -> Walk {
         common: common.map(Into::into).into(),
         overrides,
         tables: tables(elements.chain(limits)),
-        ..Walk::new("meam", potential.cutoff(), Way::Centred(wgsl!("potential/meam/terms"), Scratch::Stored(3)))
+        ..Walk::new(
+            "meam",
+            potential.cutoff(),
+            Way::Centred(wgsl!("potential/meam/terms"), Scratch::Stored(3)),
+        )
     };
     walk.with_curves(pairs)
 }

@@ -90,7 +90,7 @@ impl PairFunction {
 }
 
 /// What has been said of two atom types.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Pair {
     pub coefficients: Vec<f64>,
     pub cutoff: f64,
@@ -113,6 +113,8 @@ pub(super) struct Pairs {
     mapping: Mapping,
     /// By I × elements + J.
     pairs: Vec<Acting>,
+    /// The place of one of those, if all that act are the same.
+    sole: Option<usize>,
     has_tail: bool,
 }
 
@@ -139,7 +141,15 @@ impl Pairs {
             };
             Acting { stated_cutoff: pair.cutoff, numbers, cutoff, shift }
         };
-        Self { function, mapping, pairs: pairs.into_iter().map(acting).collect(), has_tail: modifiers.tail }
+        let first = pairs.iter().position(Option::is_some);
+        let sole = first.filter(|&first| pairs.iter().all(|pair| pair.is_none() || *pair == pairs[first]));
+        Self {
+            function,
+            sole,
+            mapping,
+            pairs: pairs.into_iter().map(acting).collect(),
+            has_tail: modifiers.tail,
+        }
     }
 
     fn pair(&self, centre: u32, end: u32) -> &Acting {
@@ -213,7 +223,13 @@ impl Potential for Pairs {
             self.pairs.iter().filter(|pair| pair.cutoff > 0.0).map(|pair| energy_and_length(&pair.numbers));
         let members: Vec<_> = on_gpu.iter().map(|(member, _)| format!("{member}: f32")).collect();
         let coefficients = format!("struct Coefficients {{ {} }}", members.join(", "));
+        // Lists have only pairs that act, so if those are alike the kernel need not look any up.
+        let (pairs, plain) = (
+            self.sole.map_or(&self.pairs[..], |sole| &self.pairs[sole..=sole]),
+            walk(name, self, may_overlap),
+        );
         vec![Walk {
+            overrides: plain.overrides.set("ELEMENTS", pairs.len().isqrt() as u32),
             sum_scale: sizes
                 .max_by(|a, b| a.0.total_cmp(&b.0))
                 .map_or(1.0, |(energy, length)| sum_scale(energy, length)),
@@ -223,8 +239,8 @@ impl Potential for Pairs {
                 wgsl!("potential/pair/formula").into(),
                 source.into(),
             ],
-            tables: tables(self.pairs.iter().flat_map(rows)),
-            ..walk(name, self, may_overlap)
+            tables: tables(pairs.iter().flat_map(rows)),
+            ..plain
         }]
     }
 }

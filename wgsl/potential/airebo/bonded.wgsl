@@ -5,8 +5,6 @@ fn cutoff_squared(centre: u32, end: u32) -> f32 {
     return 0.0;
 }
 
-fn meet(site: Site, here: vec4<u32>, end: End) {}
-
 fn add_bond(centre: Node, bond: Leg) {
     begin_pair(centre, bond.end);
     let lengths = pair_row(centre.element, bond.end.element, LENGTHS);

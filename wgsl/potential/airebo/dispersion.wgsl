@@ -12,7 +12,7 @@ fn dispersion(one: u32, other: u32, square: f32) -> vec2<f32> {
     return product(plain, cubic_switch(pair_row(one, other, RANGES).xy, r) * vec2(1.0, inverse_r));
 }
 
-// What far.wgsl gives every pair. Where V is steep, it goes on as a straight line in r², so that near.wgsl can take it off a bond
+// What far.wgsl gives every pair. Where V is steep, it goes on as a straight line in r², so that joined.wgsl can take it off a bond
 // without the loss of any digits.
 fn tamed_dispersion(one: u32, other: u32, square: f32) -> vec2<f32> {
     let within = max(square, pair_row(one, other, WELL).w);

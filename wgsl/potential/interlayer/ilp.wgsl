@@ -38,11 +38,7 @@ fn repulsion(row: vec4<f32>, normal: vec3<f32>, delta: vec3<f32>, lengths: vec2<
 }
 
 fn pair_terms(site: Site, centre: u32, end: End) -> PairTerms {
-    if is_time_to_carry() {
-        by_normal = carried(by_normal);
-        moments = array(carried(moments[0]), carried(moments[1]), carried(moments[2]));
-    }
-    if are_in_one_layer(site.atom, end.atom) {
+    if !end.counts || are_in_one_layer(site.atom, end.atom) {
         return PairTerms();
     }
     let lengths = length_and_inverse(end.square);
@@ -61,6 +57,11 @@ fn pair_terms(site: Site, centre: u32, end: End) -> PairTerms {
     let attraction = product(taper(lengths.x), damped);
     let gradient = own.gradient + other.gradient + attraction.y * lengths.y * end.delta;
     return PairTerms(gradient, own.energy + other.energy + attraction.x, own.energy + other.energy);
+}
+
+fn carry_own_sums() {
+    by_normal = carried(by_normal);
+    moments = array(carried(moments[0]), carried(moments[1]), carried(moments[2]));
 }
 
 // What acts through the normal is a pair term of the bond that it acts on.

@@ -25,4 +25,6 @@ fn pair_terms(site: Site, centre: u32, end: End) -> PairTerms {
     return PairTerms(gradient, repulsion.x * (c.w + overlap.x) - attraction + rest.w / (cube * cube), 0.0);
 }
 
+fn carry_own_sums() {}
+
 fn finish_centre(site: Site) {}

@@ -7,4 +7,6 @@ fn pair_terms(site: Site, centre: u32, end: End) -> PairTerms {
     return PairTerms(found.y * end.delta, found.x, 0.0);
 }
 
+fn carry_own_sums() {}
+
 fn finish_centre(site: Site) {}

@@ -1,8 +1,4 @@
-// AIREBO's E_LJ, less what far.wgsl gives, for pairs that are joined by a path of bonds or near enough for b* to matter.
-
-fn cutoff_squared(centre: u32, end: u32) -> f32 {
-    return pair_row(centre, end, RANGES).w;
-}
+// The paths of bonds between two atoms, which weaken their E_LJ.
 
 // A path i-k-l-j, by its product of w, its number of bonds, and the slots of k at i and of l at j. With two bonds l is k.
 struct Path {
@@ -51,6 +47,9 @@ fn strongest_path(i: Node, direct: Leg) -> Path {
 
 // Adds the forces that act through the w of a path, given the derivative of the energy by their product.
 fn add_path(path: Path, direct: Leg, weight: f32) {
+    if path.strength == 0.0 {
+        return;
+    }
     if path.length == 1u {
         add_stretch(first, direct, weight * direct.weight.y);
         return;
@@ -69,44 +68,19 @@ fn add_path(path: Path, direct: Leg, weight: f32) {
     add_term(path.length + 1u, first, second, k.end, l.end, gradients, middle());
 }
 
-fn meet(site: Site, here: vec4<u32>, end: End) {
-    if !owns(here.xyz, positions[end.atom].xyz, end.delta) {
-        return;
-    }
-    let i = Node(site.atom, known(term_element(here)), vec3(0.0));
-    let direct = leg_to(i, Bond(end.atom, end.element, end.delta));
-    let gates = pair_row(i.element, end.element, GATES);
-    let path = strongest_path(i, direct);
-    if path.strength == 0.0 && direct.r >= gates.x {
-        return;
-    }
-    begin_pair(i, direct.end);
-    var change = -tamed_dispersion(i.element, end.element, end.square) * vec2(1.0, direct.r);
-    if path.strength < 1.0 {
-        let connection = 1.0 - path.strength;
-        let plain = dispersion(i.element, end.element, end.square) * vec2(1.0, direct.r);
-        let near = cubic_switch(gates.xy, direct.r);
-        var whole = plain;
-        if near.x > 0.0 {
-            let order = order_of(direct, pair_row(i.element, end.element, LENGTHS).w);
-            let repels = cubic_switch(gates.zw, order.value);
-            whole = product(plain, vec2(1.0 - near.x + near.x * repels.x, near.y * (repels.x - 1.0)));
-            add_order_gradient(order, connection * plain.x * near.x * repels.y, false);
-        }
-        change += connection * whole;
-        if path.strength > 0.0 {
-            add_path(path, direct, -whole.x);
-        }
-    }
-    add_energy(change.x);
-    pair_energies.y += change.x;
-    add_stretch(i, direct, change.y);
+// Ends a pair with a part of its E_LJ, and that part's derivative by the distance.
+fn end_dispersion(direct: Leg, energy: vec2<f32>) {
+    add_energy(energy.x);
+    pair_energies.y += energy.x;
+    add_stretch(first, direct, energy.y);
     end_pair();
 }
 
-@compute @workgroup_size(GROUP_SIZE)
-fn near_pairs(invocation: Invocation) {
-    let site = locate(invocation);
-    meet_singly(site, positions[site.atom]);
-    finish_pairs(site);
+// This lane's next pair that the atom owns. Threads search apart, and then do the costly part together.
+fn next_owned(site: Site, here: vec4<u32>) -> End {
+    var end = End();
+    for (var searches = true; searches; searches = end.counts && !owns(here.xyz, positions[end.atom].xyz, end.delta)) {
+        end = next_end(site, here);
+    }
+    return end;
 }
