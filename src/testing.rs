@@ -1,6 +1,6 @@
 //! What the crate's tests share: seeded property tests, and small systems to run.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use glam::{DVec3, IVec3};
 
@@ -41,9 +41,10 @@ pub(crate) fn read_sw(text: &str, [first, second]: [&str; 2]) -> Result<(Arc<dyn
     Ok((Arc::new(potential), context.warnings))
 }
 
-/// The files of `examples` and `tests/data`, by their names alone.
+/// The files of `examples` and `tests/data`, by their names alone, and invented ones for carbon.
 pub(crate) fn data_files() -> MemoryFiles {
-    let files = MemoryFiles::new();
+    static CARBON: LazyLock<[(&str, String); 3]> = LazyLock::new(crate::potential::airebo::invented::files);
+    let files = CARBON.iter().fold(MemoryFiles::new(), |files, (name, text)| files.with(name, text.as_str()));
     for entry in
         ["examples", "tests/data"].into_iter().flat_map(|folder| std::fs::read_dir(folder).unwrap()).flatten()
     {
@@ -79,17 +80,23 @@ pub(crate) fn potential_of(commands: &str, files: &MemoryFiles) -> Result<Arc<dy
 pub(crate) fn every_style() -> Vec<(&'static str, &'static str)> {
     let parts = include_str!("../tests/data/potentials.in").split("\nlabel").skip(1);
     let styles: Vec<_> = parts.map(|part| part.trim_start().split_once('\n').unwrap()).collect();
-    assert!(styles.iter().map(|(name, _)| name).eq(STYLES.iter().map(|(name, _)| name)));
+    assert!(
+        styles.len() == STYLES.len()
+            && STYLES.iter().all(|(style, _)| styles.iter().any(|(name, _)| name == style))
+    );
     styles
 }
 
 /// Each pair style, with invented parameters for two elements that suit [`crystal`].
 pub(crate) fn every_potential() -> Vec<(&'static str, Arc<dyn Potential>)> {
-    let files = data_files();
-    every_style()
-        .into_iter()
-        .map(|(name, commands)| (name, potential_of(commands, &files).unwrap()))
-        .collect()
+    static READ: LazyLock<Vec<(&str, Arc<dyn Potential>)>> = LazyLock::new(|| {
+        let files = data_files();
+        every_style()
+            .into_iter()
+            .map(|(name, commands)| (name, potential_of(commands, &files).unwrap()))
+            .collect()
+    });
+    READ.clone()
 }
 
 pub(crate) fn silicon() -> Arc<dyn Potential> {
@@ -118,6 +125,18 @@ pub(crate) fn crystal(cells: [i32; 3], boundary: Boundary, rattle: f64, seed: u3
     let mut random = ParkMiller::new(seed);
     system.atoms.iter_mut().for_each(|atom| atom.position += 2.0 * rattle * random.centred_cube());
     system
+}
+
+/// Gives each atom type a molecule id of its own, which `ilp/graphene/hbn` takes for its layer. In a [`crystal`], atoms then have
+/// one, two or three bonds in their layers.
+pub(crate) fn layered(mut system: System) -> System {
+    system.atoms.iter_mut().for_each(|atom| atom.molecule = atom.kind + 1);
+    system
+}
+
+/// Whether a style's energy changes when all the atoms are turned. Those between layers take z for a normal.
+pub(crate) fn prefers_z(style: &str) -> bool {
+    ["ilp/graphene/hbn", "kolmogorov/crespi/z"].contains(&style)
 }
 
 /// Gives the cell tilts, carrying the atoms along.

@@ -7,20 +7,29 @@ use moissan::{Detail, Precision};
 use moissan_fuzz::{simulation, takes};
 
 const SYSTEM: &str = "units metal
+atom_style molecular
 boundary s s s
 lattice diamond 5.431
 region cell block 0 0.99 0 0.99 0 0.99
 create_box 2 cell
 create_atoms 1 box basis 5 2
+set type 1 mol 1
 mass * 28.0855";
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut simulation = simulation(input);
     assert!(takes(&mut simulation, SYSTEM));
-    let several = ["sw", "sw/mod", "tersoff", "tersoff/zbl", "eam/alloy", "eam/fs"]
+    let several = ["sw", "sw/mod", "tersoff", "tersoff/zbl", "tersoff/mod", "tersoff/mod/c", "eam/alloy", "eam/fs", "eam/he", "adp", "vashishta", "meam/spline", "kolmogorov/crespi/z 5", "ilp/graphene/hbn 5"]
         .map(|style| format!("pair_style {style} \n pair_coeff * * input X Y"));
-    let single = "pair_style eam \n pair_coeff 1 1 input \n pair_coeff 2 2 Y.eam";
-    for commands in several.iter().map(String::as_str).chain([single]) {
+    let others = [
+        "pair_style eam \n pair_coeff 1 1 input \n pair_coeff 2 2 Y.eam",
+        "pair_style edip \n pair_coeff * * input X X",
+        "pair_style table spline 99 \n pair_coeff * * input EVEN",
+        "pair_style meam \n pair_coeff * * input X Y NULL X Y",
+        "pair_style meam \n pair_coeff * * library.meam X Y input X Y",
+        "pair_style airebo 3 \n pair_coeff * * input C H",
+    ];
+    for commands in several.iter().map(String::as_str).chain(others) {
         if takes(&mut simulation, commands) {
             let _ = pollster::block_on(simulation.single_point(Precision::Double, Detail::PerAtom));
         }

@@ -30,6 +30,16 @@ def first_types(atoms: Atoms, species: Sequence[str]) -> NDArray[np.uint32]:
     return types
 
 
+def molecules_of(atoms: Atoms) -> list[int] | None:
+    """Their molecule ids, if they have the array in which ASE's reader of data files puts those."""
+    if "mol-id" not in atoms.arrays:
+        return None
+    molecules = [int(molecule) for molecule in atoms.arrays["mol-id"]]
+    if not all(0 <= molecule < 2**31 for molecule in molecules):
+        raise ValueError("each number in the array mol-id must be from 0 to 2147483647")
+    return molecules
+
+
 def types_and_masses(atoms: Atoms, species: Sequence[str]) -> tuple[NDArray[np.uint32], list[float]]:
     """Each atom's type, and each type's mass. An element's isotopes get its types, the lightest first."""
     types, given = first_types(atoms, species), atoms.get_masses()

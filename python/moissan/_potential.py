@@ -1,5 +1,6 @@
 """A potential as the caller gives it, and which atom type each element gets."""
 
+import os
 import re
 import shlex
 import warnings
@@ -36,7 +37,7 @@ def _is_number(word: str) -> bool:
 
 
 def symbol_in(name: str) -> str | None:
-    """The chemical symbol in a parameter file's name for an element, such as `Si` or `Si(B)`."""
+    """The chemical symbol in a parameter file's name for an element, such as `Si`, `Si(B)` or `Ni4`."""
     from ase.data import atomic_numbers
 
     match = re.match("[A-Z][a-z]?(?![A-Za-z])", name)
@@ -53,10 +54,28 @@ class Potential:
     def of(cls, pair_style: Words, pair_coeff: Sequence[Words], pair_modify: Sequence[Words]) -> "Potential":
         return cls(_split(pair_style), _split_each(pair_coeff), _split_each(pair_modify))
 
+    def _sources(self) -> list[tuple[str, list[str]]]:
+        """The file and the elements in each `* * FILE ELEMENTS`, and in the like for MEAM and for sub-styles."""
+        sources = []
+        for words in self.coefficients:
+            style, rest = self.style[0], words[2:]
+            if style.startswith("hybrid") and rest:
+                style, *rest = rest
+                rest = rest[1:] if rest and rest[0].isdigit() else rest
+            if words[:2] != ["*", "*"] or len(rest) < 2 or _is_number(rest[0]) or style.startswith("table"):
+                continue
+            file, *names = rest
+            if style.split("/")[0] == "meam" and "spline" not in style:
+                # The library's elements come first, and then a second file or NULL.
+                is_file = [name == "NULL" or "." in name or os.path.isfile(name) for name in names]
+                names = names[is_file.index(True) + 1 :] if any(is_file) else []
+            sources.append((file, names))
+        return sources
+
     def names(self) -> list[str]:
-        """The elements in `* * FILE ELEMENTS`, or none for any other form."""
-        words = self.coefficients[-1] if self.coefficients else []
-        return words[3:] if len(words) > 3 and words[:2] == ["*", "*"] and not _is_number(words[2]) else []
+        """Each atom type's element, as the last file to have one for it names it. There are none without such a file."""
+        columns = zip(*(names for _, names in reversed(self._sources())), strict=False)
+        return [next((name for name in column if name != "NULL"), "NULL") for column in columns]
 
     def give_to(self, engine: Engine, listener: Listener) -> None:
         engine.set_potential(self.style, self.coefficients, self.modifications, listener)
@@ -78,7 +97,8 @@ class Potential:
         for kind, (symbol, other) in enumerate(zip(species, meant, strict=False), 1):
             # X is ASE's name for no element.
             if other not in (None, symbol) and "X" not in (symbol, other):
-                files = ", ".join(dict.fromkeys(words[2] for words in self.coefficients))
+                named = [file for file, _ in self._sources()] or [words[2] for words in self.coefficients]
+                files = ", ".join(dict.fromkeys(named))
                 message = f"atoms of type {kind} are {symbol}, but their parameters ({files}) are for {other}"
                 warnings.warn(message, stacklevel=2)
 

@@ -78,7 +78,7 @@ class Simulation:
             species: The chemical symbol of each atom type. By default they are the elements in `pair_coeff`, or
                 else the only one that there is.
         """
-        from ._atoms import VELOCITY, elements_in, types_and_masses
+        from ._atoms import VELOCITY, elements_in, molecules_of, types_and_masses
 
         if atoms.constraints:
             raise ValueError(
@@ -94,11 +94,11 @@ class Simulation:
 
         simulation = cls(device=device, verbose=verbose, progress=progress)
         engine = simulation._engine
-        engine.set_structure(orientation.box(positions), positions, types, masses)
+        engine.set_structure(orientation.box(positions), positions, types, masses, molecules_of(atoms))
         engine.set_velocities(atoms.get_velocities() @ orientation.rotation * VELOCITY["metal"])
         if pair_style is not None:
             potential.give_for(species, engine, simulation._listener())
-            # An EAM file brings masses of its own.
+            # An EAM or MEAM file brings masses of its own.
             engine.set_masses(masses)
         simulation.command(f"region {_MARK} sphere 0 0 0 1 units box")
         simulation._source = orientation, species

@@ -7,7 +7,7 @@ import numpy as np
 from ase import Atoms
 from ase.calculators import calculator
 
-from ._atoms import elements_in, first_types
+from ._atoms import elements_in, first_types, molecules_of
 from ._device import open_device
 from ._listener import Listener
 from ._native import Engine
@@ -54,7 +54,7 @@ class Calculator(calculator.Calculator):
         atoms: Atoms | None = None,
     ) -> None:
         # Each with what it was made for.
-        self._engine: tuple[Engine, tuple[int, int]] | None = None
+        self._engine: tuple[Engine, tuple[int, int, list[int] | None]] | None = None
         self._orientation: tuple[Orientation, bytes] | None = None
         super().__init__(
             atoms=atoms,
@@ -93,6 +93,11 @@ class Calculator(calculator.Calculator):
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_engine": None}
 
+    def check_state(self, atoms: Atoms, tol: float = 1e-15) -> list[str]:
+        changes: list[str] = super().check_state(atoms, tol)
+        is_same = self.atoms is None or molecules_of(atoms) == molecules_of(self.atoms)
+        return changes if is_same else [*changes, "mol-id"]
+
     def _oriented(self, atoms: Atoms) -> Orientation:
         key = atoms.cell.array.tobytes() + atoms.pbc.tobytes()
         if self._orientation is None or self._orientation[1] != key:
@@ -103,18 +108,19 @@ class Calculator(calculator.Calculator):
         """An engine that has these atoms. All is given each time, so that a failed call leaves nothing behind."""
         species = species_of_types(elements_in(atoms), self._potential.names(), self.parameters["species"])
         types, positions = first_types(atoms, species), atoms.positions @ orientation.rotation
-        box, sizes = orientation.box(positions), (len(atoms), len(species))
+        box, molecules = orientation.box(positions), molecules_of(atoms)
+        kept = len(atoms), len(species), molecules
         device = open_device(self.parameters["device"])
-        if self._engine is not None and self._engine[1] == sizes:
+        if self._engine is not None and self._engine[1] == kept:
             engine = self._engine[0]
             engine.set_cell(box)
             engine.set_types(types)
             engine.set_positions(positions)
             return engine
         self._engine, engine = None, Engine(device)
-        engine.set_structure(box, positions, types, [1.0] * len(species))
+        engine.set_structure(box, positions, types, [1.0] * len(species), molecules)
         self._potential.give_for(species, engine, Listener())
-        self._engine = engine, sizes
+        self._engine = engine, kept
         return engine
 
     def calculate(

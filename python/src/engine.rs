@@ -93,9 +93,11 @@ impl Engine {
         positions: PyReadonlyArray2<'_, f64>,
         types: PyReadonlyArray1<'_, u32>,
         masses: Vec<f64>,
+        molecules: Option<Vec<u32>>,
     ) -> PyResult<()> {
         let structure = Structure::new(cell_from(cell), vectors(&positions)?);
         let structure = structure.types(types.as_array().to_vec()).masses(masses);
+        let structure = molecules.into_iter().fold(structure, Structure::molecules);
         self.with(py, |simulation| simulation.set_structure(&structure))
     }
 

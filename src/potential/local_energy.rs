@@ -143,7 +143,7 @@ mod tests {
     use super::*;
     use crate::potential::host;
     use crate::system::SplitMix;
-    use crate::testing::{crystal, every_potential};
+    use crate::testing::{crystal, every_potential, layered};
 
     /// The thin cell has atoms that see their own images.
     #[test]
@@ -151,7 +151,7 @@ mod tests {
         for (name, potential) in every_potential() {
             for cells in [[1, 1, 2], [3; 3]] {
                 let (field, mut system) =
-                    (potential.clone().into(), crystal(cells, Default::default(), 0.2, 1));
+                    (potential.clone().into(), layered(crystal(cells, Default::default(), 0.2, 1)));
                 let whole = |system: &System| host::energies(&field, system).unwrap()[0].whole;
                 let (mut kept, mut random) = (whole(&system), SplitMix::new(1, 0));
                 let mut energy = LocalEnergy::new(&field, &mut system).unwrap();

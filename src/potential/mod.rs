@@ -1,7 +1,7 @@
 //! Interatomic potentials. Each gives its physics twice, in `f64` and in WGSL; the walk over neighbours and
 //! the accumulation of forces are shared. `docs/extending.md` shows how to add one.
 
-mod airebo;
+pub(crate) mod airebo;
 mod eam;
 mod edip;
 mod entries;

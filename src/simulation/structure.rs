@@ -43,6 +43,7 @@ pub enum Lattice {
 pub struct Structure {
     sites: Sites,
     types: Option<Vec<u32>>,
+    molecules: Option<Vec<u32>>,
     masses: Vec<f64>,
     units: Units,
 }
@@ -65,13 +66,19 @@ impl Structure {
     }
 
     fn of(sites: Sites) -> Self {
-        Self { sites, types: None, masses: Vec::new(), units: Units::Metal }
+        Self { sites, types: None, molecules: None, masses: Vec::new(), units: Units::Metal }
     }
 
     /// Gives the type of each atom, or for a crystal of each atom of the unit cell. By default all are 1.
     #[must_use]
     pub fn types(self, types: impl Into<Vec<u32>>) -> Self {
         Self { types: Some(types.into()), ..self }
+    }
+
+    /// Gives the molecule id of each listed atom, as `atom_style molecular` has them. A crystal takes none.
+    #[must_use]
+    pub fn molecules(self, molecules: impl Into<Vec<u32>>) -> Self {
+        Self { molecules: Some(molecules.into()), ..self }
     }
 
     /// Gives the mass of each type, and so the number of types. They can be left to an EAM file.
@@ -102,6 +109,7 @@ impl Structure {
             Lattice::Hcp => ("hcp", 4),
             Lattice::Diamond => ("diamond", 8),
         };
+        ensure!(self.molecules.is_none(), "molecule ids are for a structure whose atoms are listed");
         ensure!(!cells.contains(&0), "a crystal needs at least one cell along each axis, not {cells:?}");
         let basis = self.types.iter().flatten().zip(1..).flat_map(|(kind, site)| call!["basis", site, kind]);
         Ok(vec![
@@ -115,11 +123,19 @@ impl Structure {
 
     fn system(&self, cell: &Cell, positions: &[[f64; 3]]) -> Result<System> {
         let types = self.count_types(positions.len())?;
-        let mut system = System::new(self.units, AtomStyle::Atomic, cell.build(None)?, types)?;
+        let (atoms, ids) = (positions.len(), self.molecules.as_ref().map_or(positions.len(), Vec::len));
+        ensure!(ids == atoms, "there are {ids} molecule ids for {atoms} atoms");
+        let style = if self.molecules.is_some() { AtomStyle::Molecular } else { AtomStyle::Atomic };
+        let mut system = System::new(self.units, style, cell.build(None)?, types)?;
         system.reserve(positions.len() as f64)?;
         for index in 0..positions.len() {
             system.add(self.types.as_ref().map_or(0, |types| types[index] - 1), DVec3::ZERO)?;
         }
+        system
+            .atoms
+            .iter_mut()
+            .zip(self.molecules.iter().flatten())
+            .for_each(|(atom, &id)| atom.molecule = id);
         place(&mut system, positions).map(|()| system)
     }
 }

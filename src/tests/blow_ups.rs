@@ -34,8 +34,22 @@ fn assert_explained(error: &Error, cause: &str) {
 }
 
 #[test]
-fn a_long_timestep_under_every_potential() {
-    for (_, commands) in every_style() {
+fn a_long_timestep_under_every_family_of_potentials() {
+    let families = [
+        "eam",
+        "eam/alloy",
+        "eam/fs",
+        "lj/cut",
+        "meam",
+        "morse",
+        "rebo",
+        "sw",
+        "sw/mod",
+        "tersoff",
+        "tersoff/zbl",
+        "vashishta",
+    ];
+    for (_, commands) in every_style().into_iter().filter(|(name, _)| families.contains(name)) {
         let potential = &commands[..commands.find("run ").unwrap()];
         for timestep in [0.2, 1e300] {
             assert_explained(

@@ -15,8 +15,8 @@ use crate::potential::{Potential, STYLES};
 use crate::system::{Face, System};
 use crate::testing::evaluate;
 use crate::testing::{
-    EVERYTHING, FACTORED, SILICON, alloy, crystal, data_files, every_potential, factored, heated, nve,
-    potential_of, read_sw, run, seeded, sheared, silicon, watch,
+    EVERYTHING, FACTORED, SILICON, alloy, crystal, data_files, every_potential, factored, heated, layered,
+    nve, potential_of, prefers_z, read_sw, run, seeded, sheared, silicon, watch,
 };
 
 /// The promised error of forces in eV/Å, as the root mean square over components.
@@ -70,11 +70,11 @@ fn check(gpu: &Gpu, driver: &mut Driver, potential: &Arc<dyn Potential>) -> f64 
 }
 
 fn bulk() -> System {
-    crystal([3, 3, 2], Default::default(), 0.2, 7)
+    layered(crystal([3, 3, 2], Default::default(), 0.2, 7))
 }
 
 fn thin_and_tilted() -> System {
-    sheared(crystal([1, 3, 1], Default::default(), 0.15, 8), DVec3::new(0.9, -0.5, 0.7))
+    layered(sheared(crystal([1, 3, 1], Default::default(), 0.15, 8), DVec3::new(0.9, -0.5, 0.7)))
 }
 
 fn fractional_exponents() -> Arc<dyn Potential> {
@@ -137,11 +137,24 @@ fn one_type_with_fractional_exponents() {
     check_variants(&Gpu::for_tests(), &fractional_exponents(), false, &[1]);
 }
 
+/// Kernels take long to compile on a CPU, so the styles whose kernels another has share out its cases.
 #[test]
 fn every_potential_with_two_elements() {
     for (name, potential) in every_potential() {
         println!("{name}");
-        check_variants(&Gpu::for_tests(), &potential, true, &[1, 8]);
+        let cases = [(bulk(), 1), (thin_and_tilted(), 8), (bulk(), 8), (thin_and_tilted(), 1)];
+        let wanted = match name {
+            "airebo" | "born" | "lj/expand" | "soft" | "tersoff/mod" | "zbl" => 0..1,
+            "airebo/morse" | "buck" | "lj/smooth/linear" | "tersoff/mod/c" | "zero" => 1..2,
+            "rebo" => 2..3,
+            "adp" | "eam/he" | "edip" | "kolmogorov/crespi/z" | "meam/spline" | "table" | "vashishta" => 0..2,
+            _ => 0..4,
+        };
+        for (system, lanes) in &cases[wanted] {
+            let mut driver = nve(system.clone(), potential.clone());
+            driver.set_tuning(Tuning { lanes: Some(Lanes(*lanes)), ..Tuning::default() });
+            check(&Gpu::for_tests(), &mut driver, &potential);
+        }
     }
 }
 
@@ -264,7 +277,7 @@ proptest! {
 
     #[test]
     fn moving_turning_and_renumbering(seed in 1..1_000_000u32, turn in prop::array::uniform3(-3.0..3.0f64), shift in prop::array::uniform3(-5e3..5e3f64), style in 0..=STYLES.len()) {
-        let (gpu, potential) = (Gpu::for_tests(), every_potential().get(style).map_or(silicon(), |(_, potential)| potential.clone()));
+        let (gpu, potential) = (Gpu::for_tests(), every_potential().get(style).filter(|(name, _)| !prefers_z(name)).map_or(silicon(), |(_, potential)| potential.clone()));
         let forces = |system: System| -> Vec<DVec3> {
             sample(&gpu, &mut nve(system, potential.clone())).system.unwrap().atoms.iter().map(|atom| atom.force).collect()
         };

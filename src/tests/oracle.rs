@@ -10,8 +10,8 @@ use crate::potential::Potential;
 use crate::potential::terms::Share;
 use crate::system::{COMPONENTS, Face, System, Units};
 use crate::testing::{
-    crystal, data_files, evaluate, every_potential, every_style, heated, potential_of, seeded, sheared,
-    silicon,
+    crystal, data_files, evaluate, every_potential, every_style, heated, layered, potential_of, prefers_z,
+    seeded, sheared, silicon,
 };
 use crate::text::Reader;
 
@@ -45,15 +45,22 @@ fn agrees_with_lammps_on_an_alloy() {
     let (system, _) =
         data::read(&mut reader, Settings { units: Units::Metal, ..Settings::default() }, &mut []).unwrap();
     let lines: Vec<_> = include_str!("../../tests/data/potentials.dump").lines().collect();
-    assert_eq!(lines.len(), (9 + 32) * every_style().len());
+    let (system, has_snapshot) = (layered(system), |(name, _): &(&str, _)| !name.contains("rebo"));
+    assert_eq!(lines.len(), (9 + 32) * every_style().into_iter().filter(has_snapshot).count());
     for ((name, potential), snapshot) in every_potential().into_iter().zip(lines.chunks(9 + 32)) {
         for (row, share) in snapshot[9..].iter().zip(evaluate(&potential, &system)) {
             let ours = share.force.to_array().into_iter().chain([share.energy]).chain(share.virial);
-            for (column, (ours, theirs)) in ours.zip(row.split(' ').skip(1)).enumerate() {
+            // Between layers, LAMMPS shares the virial out in ways that depend on the origin.
+            let columns = if prefers_z(name) { 4 } else { 10 };
+            for (column, (ours, theirs)) in ours.zip(row.split(' ').skip(1)).take(columns).enumerate() {
                 let theirs = theirs.parse::<f64>().unwrap()
                     / if column < 4 { 1.0 } else { -Units::Metal.to_pressure() };
-                // LAMMPS's form of Tersoff's g loses seven digits.
-                let tolerance = if name.starts_with("tersoff") { 1e-9 } else { 1e-11 };
+                let tolerance = match name {
+                    // LAMMPS's form of Tersoff's g loses seven digits, and it interpolates EDIP's functions.
+                    "tersoff" | "tersoff/zbl" => 1e-9,
+                    "edip" => 1e-6,
+                    _ => 1e-11,
+                };
                 assert!(
                     (ours - theirs).abs() < tolerance * theirs.abs().max(10.0),
                     "{name}: {ours} for {theirs}"
@@ -73,7 +80,11 @@ fn diamond_has_the_papers_energy() {
 fn assert_same(name: &str, one: &Share, other: &Share) {
     assert!(
         (one.energy - other.energy).abs() < 1e-11 && one.force.abs_diff_eq(other.force, 1e-10),
-        "{name}: {one:?} {other:?}"
+        "{name}: {} and {} differ from {} and {}",
+        one.energy,
+        one.force,
+        other.energy,
+        other.force
     );
 }
 
@@ -82,7 +93,7 @@ proptest! {
 
     #[test]
     fn forces_and_virial_are_derivatives_of_the_energy(seed in 1..1_000_000u32, cells in 1..3i32, tilt in prop::array::uniform3(-1.0..1.0f64)) {
-        let system = sheared(crystal([2, cells, 1], Default::default(), 0.25, seed), tilt.into());
+        let system = layered(sheared(crystal([2, cells, 1], Default::default(), 0.25, seed), tilt.into()));
         for (name, potential) in conservative_potentials() {
             let (shares, energy) = (evaluate(&potential, &system), |system: &System| energy(&potential, system));
             let atom = seed as usize % system.atoms.len();
@@ -101,7 +112,10 @@ proptest! {
                 });
                 let virial: f64 = shares.iter().map(|share| share.virial[component]).sum();
                 let about_centroids: f64 = shares.iter().map(|share| share.centroid[component]).sum();
-                prop_assert!((virial + slope).abs() < 1e-5, "{name}, component {component}: {virial} against {slope}");
+                // Where a potential prefers a direction, its virial is not symmetric.
+                let transposed: f64 = shares.iter().map(|share| share.centroid[component + 3 * usize::from(row != column)]).sum();
+                let conjugate = if prefers_z(name) { transposed } else { virial };
+                prop_assert!((conjugate + slope).abs() < 1e-5, "{name}, component {component}: {conjugate} against {slope}");
                 prop_assert!((virial - about_centroids).abs() < 1e-10, "{name}");
             }
         }
@@ -110,7 +124,7 @@ proptest! {
     /// Σ (e v + W v) = d/dt Σ r e, with the atoms moving as Newton has them.
     #[test]
     fn the_heat_current_of_a_cluster_is_the_rate_of_its_energy_moment(seed in 1..1_000_000u32) {
-        let system = heated(crystal([2, 2, 1], [[Face::Shrink; 2]; 3], 0.3, seed), 1500.0);
+        let system = layered(heated(crystal([2, 2, 1], [[Face::Shrink; 2]; 3], 0.3, seed), 1500.0));
         let inertia = |atom: &crate::system::Atom| system.mass(atom) * system.units.mvv_to_energy();
         for (name, potential) in conservative_potentials() {
             let energies = |system: &System| -> Vec<f64> {
@@ -142,7 +156,7 @@ proptest! {
         let mut moved = system.clone();
         moved.atoms.iter_mut().for_each(|atom| atom.position = rotation * atom.position + DVec3::from(shift));
         moved.atoms.reverse();
-        for (name, potential) in every_potential() {
+        for (name, potential) in every_potential().into_iter().filter(|(name, _)| !prefers_z(name)) {
             for (before, after) in evaluate(&potential, &system).iter().zip(evaluate(&potential, &moved).iter().rev()) {
                 assert_same(name, &Share { force: rotation * before.force, ..*before }, after);
             }
@@ -151,10 +165,13 @@ proptest! {
 
     #[test]
     fn a_thin_cell_is_like_its_replica(seed in 1..1_000_000u32, tilt in prop::array::uniform3(-2.5..2.5f64)) {
-        let system = sheared(crystal([1; 3], Default::default(), 0.3, seed), tilt.into());
-        let mut replica = system.clone();
-        replica.replicate([3, 2, 3].into()).unwrap();
         for (name, potential) in every_potential() {
+            // Much shear would give an atom more bonds in its layer than it may have.
+            let tilt = DVec3::from(tilt) * if prefers_z(name) { 0.2 } else { 1.0 };
+            let system = sheared(crystal([1; 3], Default::default(), 0.3, seed), tilt);
+            let mut replica = system.clone();
+            replica.replicate([3, 2, 3].into()).unwrap();
+            let (system, replica) = (layered(system), layered(replica));
             for (small, large) in evaluate(&potential, &system).iter().cycle().zip(&evaluate(&potential, &replica)) {
                 assert_same(name, small, large);
             }

@@ -8,7 +8,8 @@ use crate::io::data::{self, Settings};
 use crate::state::Encoding;
 use crate::system::{AtomStyle, System, Units};
 use crate::testing::{
-    ALLOY, crystal, data_files, evaluate, every_style, heated, potential_of, read_sw, seeded, sheared,
+    ALLOY, crystal, data_files, evaluate, every_style, heated, layered, potential_of, read_sw, seeded,
+    sheared,
 };
 use crate::text::Reader;
 
@@ -81,18 +82,33 @@ fn a_broken_parameter_file_is_refused_with_its_line_and_entry() {
     }
 }
 
-/// The outcome of the commands for a pair style, with a change to one of the files that they name.
+/// The outcome of the commands for a pair style, with a change to the first file that they name, or to one that follows the style.
 fn with_changed_file(style: &str, change: impl Fn(&str) -> String) -> Result<f64> {
+    let (style, file) = style.split_once(' ').map_or((style, None), |(style, file)| (style, Some(file)));
     let (files, (_, commands)) =
         (data_files(), every_style().into_iter().find(|(name, _)| *name == style).unwrap());
-    let name = commands.split_whitespace().find(|word| files.get(word).is_some()).unwrap();
+    let name = file.or_else(|| commands.split_whitespace().find(|word| files.get(word).is_some())).unwrap();
     files.insert(name, change(&String::from_utf8(files.get(name).unwrap()).unwrap()));
-    Ok(evaluate(&potential_of(commands, &files)?, &read_data(DATA, AtomStyle::Atomic)?)[0].energy)
+    Ok(evaluate(&potential_of(commands, &files)?, &layered(read_data(DATA, AtomStyle::Atomic)?))[0].energy)
 }
 
 #[test]
 fn untidy_tables_read_like_clean_ones() {
-    for (style, comments) in [("eam", 1), ("eam/fs", 3), ("tersoff", 1)] {
+    for (style, comments) in [
+        ("eam", 1),
+        ("eam/fs", 3),
+        ("tersoff", 1),
+        ("adp", 3),
+        ("eam/he", 3),
+        ("table", 0),
+        ("vashishta", 0),
+        ("edip", 0),
+        ("meam", 0),
+        ("meam alloy.meam", 0),
+        ("meam/spline", 1),
+        ("rebo", 0),
+        ("ilp/graphene/hbn", 0),
+    ] {
         let clean = with_changed_file(style, str::to_owned).unwrap();
         for variant in 0..5 {
             // A table's first lines are comments by their place, so blank ones among them would count.
@@ -143,6 +159,39 @@ fn a_broken_table_is_refused_with_its_line_and_entry() {
         ("tersoff", "2.7 0.3", "0.2 0.3", ["entry X X X has a D that is larger", "alloy.tersoff:3"]),
         ("tersoff", "Y Y X", "Y Y W", ["no entry for Y Y X", "alloy.tersoff"]),
         ("tersoff/zbl", " 14 14 1.5 9\n", "\n", ["Z_i of entry X X X", "alloy.tersoff.zbl:4"]),
+        ("tersoff/mod", " 1e6 ", " 0 ", ["entry X X X has a c3 of 0", "alloy.tersoff.mod:3"]),
+        ("eam/he", " 4.4 2\n", " 4.4\n", ["the cutoff and rhomax", "alloy.eam.he:5"]),
+        ("adp", "UNITS: metal", "UNITS: real", ["is not converted", "alloy.adp:1"]),
+        ("table", "N 8 R", "N 9 R", ["in table EVEN, expected row 9 of 9", "alloy.table:16"]),
+        ("table", "N 8 R", "N 8 Q", ["expected N, R, RSQ or FPRIME", "alloy.table:5"]),
+        (
+            "table",
+            "\n3 1.5 ",
+            "\n3 0.5 ",
+            ["in table UNEVEN, the distances must be positive, and rise", "alloy.table:33"],
+        ),
+        ("table", "SQUARE", "SQUARED", ["has no table SQUARE", "UNEVEN"]),
+        ("vashishta", "20 7 ", "-20 7 ", ["H of entry X X X", "alloy.vashishta:3"]),
+        ("edip", "3.2 2.3", "2.2 2.3", ["entry X X X has a cutoffC", "X.edip:3"]),
+        ("meam", "'dia' 4", "'dia' 6", ["z of X is 6, but must be 4", "library.meam:3"]),
+        ("meam", "'dia'", "'zig'", ["`zig` is not supported", "library.meam:3"]),
+        ("meam", "1.3 3", "1.3 2", ["ibar of Y is 2", "library.meam:8"]),
+        ("meam", "1.3 3", "1.3", ["ends before ibar of Y", "library.meam:8"]),
+        ("meam alloy.meam", "Ec(1,2)", "Ec(1,3)", ["must be from 1 to 2, not 3", "alloy.meam:6"]),
+        ("meam alloy.meam", "delr", "theta(1,1)", ["`theta`", "alloy.meam:4"]),
+        ("meam alloy.meam", "delr", "delrr", ["did you mean `delr`", "alloy.meam:4"]),
+        ("meam alloy.meam", "= 1.2", "= 2.9", ["Cmin of X X Y is above its Cmax", "alloy.meam"]),
+        (
+            "meam/spline",
+            "\n2.8 ",
+            "\n2.9 ",
+            ["the knots of phi of X and X must rise in even steps", "alloy.meam.spline:8"],
+        ),
+        ("airebo", "# AIREBO ", "# AIREBO-M ", ["is not for `airebo`", "CH.airebo:2"]),
+        ("airebo", "\n900\n", "\nx\n", ["a number for A_CC", "CH.airebo:23"]),
+        ("rebo", "\n3.1\n", "\n2\n", ["rcmax is under", "CH.rebo:8"]),
+        ("kolmogorov/crespi/z", " 10 1\n", " 10 1 2\n", ["entry X X has more than 9 numbers", "alloy.KC:3"]),
+        ("ilp/graphene/hbn", "Y X", "Y Z", ["no entry for Y X", "alloy.ILP"]),
     ] {
         let message = with_changed_file(style, |text| text.replacen(old, new, 1)).unwrap_err().to_string();
         assert!(expected.iter().all(|part| message.contains(part)), "{message}");

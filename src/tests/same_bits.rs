@@ -11,7 +11,8 @@ use crate::ops::Lanes;
 use crate::potential::{Potential, Scratch, Way};
 use crate::system::{Face, System};
 use crate::testing::{
-    EVERYTHING, alloy, crystal, every_potential, factored, heated, nve, run, silicon, watch, with_nve,
+    EVERYTHING, alloy, crystal, every_potential, factored, heated, layered, nve, run, silicon, watch,
+    with_nve,
 };
 
 const STEPS: i64 = 150;
@@ -37,6 +38,34 @@ fn keeps_the_bits(variant: impl Fn(&Gpu, &Arc<dyn Potential>) -> Driver) {
         let (plain, _) = tuned(&gpu, &potential, Tuning::default());
         assert_ne!(plain.system(), melt(&potential).system());
         assert!(variant(&gpu, &potential).system() == plain.system());
+    }
+}
+
+/// These go through bonds, masks or several lists, in orders of their own.
+#[test]
+fn lanes_skins_and_overflows_under_potentials_of_several_walks() {
+    let gpu = Gpu::for_tests();
+    for (name, potential) in every_potential() {
+        let finish = |tuning| {
+            let mut driver = nve(
+                layered(heated(crystal([3, 2, 2], Default::default(), 0.1, 1), 3000.0)),
+                potential.clone(),
+            );
+            driver.set_tuning(tuning);
+            run(&gpu, &mut driver, 20);
+            driver.system().clone()
+        };
+        let capacity = Some(Capacity { list: [1; _], neighbors: [1; _] });
+        let other = Tuning {
+            lanes: Some(Lanes(4)),
+            skin: Some(0.25),
+            rebuilds: Some((3, 1)),
+            capacity,
+            ..Tuning::default()
+        };
+        if ["airebo", "ilp/graphene/hbn", "meam", "meam/spline", "vashishta"].contains(&name) {
+            assert!(finish(Tuning::default()) == finish(other), "{name}");
+        }
     }
 }
 

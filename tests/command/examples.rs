@@ -44,6 +44,16 @@ fn vacancy() {
 }
 
 #[test]
+fn nickel() {
+    assert_near(
+        &printed(&example("nickel.in", &[["n", "2"], ["steps", "10"]]), "surface"),
+        &[1598.6],
+        0.06,
+        0.0,
+    );
+}
+
+#[test]
 fn tensile() {
     let out = example("tensile.in", &[["n", "2"], ["steps", "400"], ["final", "0.04"]]);
     assert_near(

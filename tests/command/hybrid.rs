@@ -91,3 +91,61 @@ fn a_file_gives_masses_only_to_the_types_that_it_is_for() {
         assert!(masses[0] == 28.0 && masses[1] != 28.0, "{masses:?}");
     }
 }
+
+#[test]
+fn factors_tails_and_tables_follow_lammps() {
+    let folder = Folder::new();
+    let out = folder.run(include_str!("../data/scaled.in"));
+    let tolerances = [
+        ("Step", 0.0),
+        ("Temp", 0.02),
+        ("PotEng E_tail c_part c_between c_between[1] c_sum", 5e-4),
+        ("Press", 5.0),
+        ("Lx", 2e-5),
+    ];
+    assert_columns(&out, include_str!("../data/scaled.log"), &tolerances);
+    let rows = |table: &str| -> Vec<f64> { table.lines().filter_map(crate::numbers).flatten().collect() };
+    let written = folder.read("written.table");
+    assert_near(&rows(&written), &rows(include_str!("../data/scaled.table")), 1e-12, 1e-12);
+    assert_has(&written, &[" UNITS: metal ", "\n\nFIRST\nN 5 RSQ 2 5.5\n\n", "\n\nSECOND\nN 3 R 1.5 4\n\n"]);
+}
+
+/// Lists tell 32 types apart at a glance, and must look further ones up.
+#[test]
+fn types_that_are_32_apart_are_not_confused() {
+    let script = |kind: usize| {
+        format!(
+            "{} set type 2 type {kind} \n pair_style hybrid sw zero 3 \n pair_coeff * * zero \n pair_coeff * * sw Si.sw Si {}
+            fix 1 all nve \n run 10 \n print 'moved $(pe) $(ke)' \n clear \n",
+            ALLOY.replace("create_box 2", "create_box 33"),
+            "NULL ".repeat(32)
+        )
+    };
+    let [near, far] = [2, 33].map(|kind| printed(&Folder::new().run(&script(kind)), "moved"));
+    assert_eq!(near, far);
+}
+
+#[test]
+fn what_a_term_cannot_do_is_refused_by_name() {
+    let groups =
+        "group one type 1 \n group two type 2 \n compute g one group/group two \n run 0 \n print $(c_g)";
+    let layers = "pair_style hybrid/overlay ilp/graphene/hbn 5 \n pair_coeff * * ilp/graphene/hbn alloy.ILP X Y \n run 0";
+    let scaled = "pair_style hybrid/scaled v_s sw \n pair_coeff * * sw alloy.sw X Y \n";
+    for (script, expected) in [
+        (
+            format!("{ALLOY}{scaled} variable s equal 1 \n pair_write 1 1 9 r 1 2 a.table A"),
+            "not supported for `sw`",
+        ),
+        (format!("{ALLOY}{scaled} variable s equal temp \n run 1"), "a factor of `hybrid/scaled`"),
+        (
+            format!(
+                "{ALLOY} pair_style hybrid/overlay sw zero 3 \n pair_coeff * * sw alloy.sw X Y \n pair_coeff * * zero \n {groups}"
+            ),
+            "sums over pairs",
+        ),
+        (format!("{ALLOY}{layers}"), "which `atom_style atomic` lacks"),
+        (format!("atom_style full \n {ALLOY}{layers}"), "atom 1 has 4 bonds within its layer"),
+    ] {
+        assert_has(&Folder::new().refuse(&script), &[expected]);
+    }
+}

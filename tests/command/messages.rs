@@ -5,8 +5,8 @@ use crate::{CRYSTAL, Folder, assert_has};
 #[test]
 fn a_name_of_lammps_is_not_taken_for_other_physics() {
     for (line, name) in [
-        ("pair_style meam", "pair style `meam`"),
-        ("pair_style tersoff/mod", "pair style `tersoff/mod`"),
+        ("pair_style meam/ms", "pair style `meam/ms`"),
+        ("pair_style tersoff/table", "pair style `tersoff/table`"),
         ("fix 1 all msst z 1", "fix style `msst`"),
         ("fix 1 all nvk", "fix style `nvk`"),
         ("compute 1 all ptm/atom all 0", "compute style `ptm/atom`"),
@@ -18,7 +18,7 @@ fn a_name_of_lammps_is_not_taken_for_other_physics() {
         assert!(!error.contains("did you mean"), "{error}");
     }
     assert_has(&Folder::new().refuse("pair_style tersof"), &["did you mean `tersoff`?"]);
-    assert_has(&Folder::new().refuse("pair_style airebbo"), &["LAMMPS's `airebo`, which is not supported"]);
+    assert_has(&Folder::new().refuse("pair_style lcbopp"), &["LAMMPS's `lcbop`, which is not supported"]);
 }
 
 /// What `check` says of some lines after the crystal's, which it must refuse.

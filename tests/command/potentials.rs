@@ -69,7 +69,21 @@ fn what_is_missing_or_wrong_is_named() {
         ("pair_style lj/cut", "one number, the cutoff"),
         ("pair_style lj/cut 2.5 \n pair_coeff 1 3 1 1", "beyond the box's 2 atom types"),
         ("pair_style lj/cut 2.5 \n pair_coeff 1 1 -1 1", "epsilon must be from 0"),
-        ("pair_style lj/cut 2.5 \n pair_modify tail yes", "not supported"),
+        (
+            "pair_style lj/cut 2.5 \n pair_coeff * * 1 1 \n pair_modify tail yes shift yes \n run 0",
+            "both `shift yes` and `tail yes`",
+        ),
+        ("pair_style buck 2.5 \n pair_coeff 1 1 1 0 1", "rho must be positive"),
+        ("pair_style born 2.5 \n pair_coeff 1 1 1 1 1", "`pair_coeff I J A RHO SIGMA C D`"),
+        ("pair_style zbl 2 1", "cannot start beyond the cutoff"),
+        ("pair_style zbl 1 2 \n pair_coeff 1 1 6 7", "the same atomic number"),
+        ("pair_style zbl 1 2 \n pair_coeff 1 2 6 7 3", "too many numbers"),
+        ("pair_style table bitmap 10", "not supported"),
+        ("pair_style table linear 10 \n run 0", "atom types 1 and 1 have no table"),
+        ("pair_style hybrid/scaled lj/cut 2.5", "factor"),
+        ("pair_style airebo 3 1", "flags"),
+        ("pair_style meam \n pair_coeff * * library.meam", "LIBRARY ELEMENTS PARAMETERS ELEMENTS"),
+        ("pair_style zero 2 \n pair_coeff * * \n pair_write 1 3 9 r 1 2 a.table A", "only 2 atom types"),
         ("pair_modify shift yes", "must come after `pair_style`"),
         ("pair_style tersoff shift", "shift"),
         ("pair_style tersoff \n run 0", "has no parameters"),
@@ -134,4 +148,40 @@ fn a_weak_lennard_jones_well_gives_the_numbers_of_a_deep_one_to_scale() {
         assert_near(&scaled(well), &deep, 0.0, 5e-5);
     }
     assert_has(&Folder::new().refuse(&script(1e-12)), &["too weak for the GPU's sums"]);
+}
+
+/// Two of them are in one place, and `soft` gives those no direction.
+#[test]
+fn soft_and_zero_allow_overlaps() {
+    for (style, height, energy) in [("soft", "1.5", 3.0), ("zero", "", 0.0)] {
+        let out = Folder::new().run(&format!(
+            "region cell block 0 9 0 9 0 9 \n create_box 1 cell \n mass 1 1 \n create_atoms 1 single 1 1 1 \n create_atoms 1 single 1 1 1
+            pair_style {style} 2 \n pair_coeff 1 1 {height} \n fix 1 all nve \n thermo_modify norm no \n run 2 \n print 'found $(pe) $(fmax)'"
+        ));
+        assert_near(&printed(&out, "found"), &[energy, 0.0], 1e-6, 0.0);
+    }
+}
+
+#[test]
+fn checkpoints_and_data_files_carry_every_pair_function() {
+    for (style, numbers, modifier) in [
+        ("born 2.5", "0.2 0.3 1 1 -0.4", "tail yes"),
+        ("buck 2.5", "40 0.3 1", "shift yes"),
+        ("lj/expand 2.2", "1 0.8 0.2", "tail yes"),
+        ("lj/smooth/linear 2.5", "1 1", "mix arithmetic"),
+        ("soft 1.5", "2", "mix arithmetic"),
+        ("zbl 1 2", "3 3", "mix arithmetic"),
+    ] {
+        let out = Folder::new().run(&format!(
+            "{MIXTURE} pair_style {style} \n pair_coeff * * {numbers} \n pair_modify {modifier} \n print 'given $(pe)'
+            write_restart saved \n write_data a.data pair ij \n clear \n read_restart saved \n print 'resumed $(pe)'
+            clear \n pair_style {style} \n pair_modify {modifier} \n read_data a.data \n print 'read $(pe)'"
+        ));
+        assert_near(
+            &[printed(&out, "resumed")[0], printed(&out, "read")[0]],
+            &[printed(&out, "given")[0]; 2],
+            0.0,
+            1e-12,
+        );
+    }
 }

@@ -24,8 +24,8 @@ visit("an edited script runs, and outlives a visit to another preset", async (vi
 
 visit("mistakes are marked at their lines, as they are typed and when a run meets them", async (visitor, page) => {
   await visitor.state("Running");
-  await visitor.write(`${CRYSTAL}fix move all nve\ntimestpe 0.001\nrun 10\npair_style meam\n`);
-  assert.deepEqual(await until(visitor.marked, (lines) => lines.length), ["timestpe 0.001", "pair_style meam"]);
+  await visitor.write(`${CRYSTAL}fix move all nve\ntimestpe 0.001\nrun 10\npair_style bop\n`);
+  assert.deepEqual(await until(visitor.marked, (lines) => lines.length), ["timestpe 0.001", "pair_style bop"]);
   await page.locator(".cm-lint-marker-error").first().hover();
   assert.match(await visitor.text(".cm-diagnostic"), /did you mean `timestep`/);
   assert.equal(await visitor.text("#state"), "Running");

@@ -47,7 +47,8 @@ fn deposit_energy(atom: u32, energy: f32) {
 
 fn deposit_virial(atom: u32, virial: Tensor) {
     let rows = mat3x3(virial.diagonal, virial.shear, virial.lower);
-    for (var component = 0u; component < select(6u, 9u, VIRIAL == CENTROID); component++) {
+    // The zero keeps compilers from unrolling the loop at each of its many callers, which takes lavapipe seconds.
+    for (var component = tick.zero; component < select(6u, 9u, VIRIAL == CENTROID); component++) {
         deposit(1u + component, atom, rows[component / 3u][component % 3u]);
     }
 }

@@ -12,6 +12,8 @@
 mod cluster;
 mod dihedrals;
 mod file;
+#[cfg(test)]
+pub(crate) mod invented;
 mod kernels;
 mod order;
 mod splines;

@@ -86,19 +86,21 @@ pub(super) struct Tricubic(pub Vec<[f64; 64]>);
 impl Tricubic {
     /// It is made the same for both ends of a bond, as the published ones are.
     pub fn new(coefficients: &[f64]) -> Self {
-        let (given, [_, columns, layers]) = (coefficients.as_chunks::<64>().0, CELLS);
-        let cell = |index: usize| {
-            let corner @ [x, y, z] = [index / layers / columns, index / layers % columns, index % layers];
-            let mirror = given[(y * columns + x) * layers + z];
-            let mut cell = std::array::from_fn(|term| {
-                0.5 * (given[index][term] + mirror[term / 4 % 4 * 16 + term / 16 * 4 + term % 4])
-            });
-            for (stride, origin) in [16, 4, 1].into_iter().zip(corner) {
+        let (mut given, [_, columns, layers]) = (coefficients.as_chunks::<64>().0.to_vec(), CELLS);
+        let corner = |index: usize| [index / layers / columns, index / layers % columns, index % layers];
+        for (index, cell) in given.iter_mut().enumerate() {
+            for (stride, origin) in [16, 4, 1].into_iter().zip(corner(index)) {
                 (0..64)
                     .filter(|term| term / stride % 4 == 0)
                     .for_each(|first| recentre(&mut cell[first..], stride, 4, origin as f64));
             }
-            cell
+        }
+        let cell = |index: usize| {
+            let [x, y, z] = corner(index);
+            let mirror = given[(y * columns + x) * layers + z];
+            std::array::from_fn(|term| {
+                0.5 * (given[index][term] + mirror[term / 4 % 4 * 16 + term / 16 * 4 + term % 4])
+            })
         };
         Self((0..given.len()).map(cell).collect())
     }

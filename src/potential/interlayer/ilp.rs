@@ -160,7 +160,7 @@ impl Potential for Ilp {
             own.into_iter().filter(|&end| neighbors[end].delta.length() < pair(end).bond).collect();
         if bonds.len() > 3 {
             return terms.object(format!(
-                "has {} bonds within its layer, and `ilp/graphene/hbn` finds a normal for at most 3",
+                "has {} bonds within its layer, and `ilp/graphene/hbn` finds a normal for at most 3; `ilp/tmd` is not supported",
                 bonds.len()
             ));
         }

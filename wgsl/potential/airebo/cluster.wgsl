@@ -97,7 +97,8 @@ fn add_term(count: u32, a: Node, b: Node, c: Node, d: Node, gradients: mat3x3<f3
     let share = tensor_mix(Tensor(), -1.0 / f32(count), sum);
     var nodes = array(a, b, c, d);
     var by_places = array(-gradients[0] - gradients[1] - gradients[2], gradients[0], gradients[1], gradients[2]);
-    for (var index = 0u; index < count; index++) {
+    // Only the kernel of every step is worth the time that a compiler takes to unroll this.
+    for (var index = select(tick.zero, 0u, FORCES); index < count; index++) {
         act_on(nodes[index], by_places[index], share, centroid);
     }
 }

@@ -15,34 +15,45 @@ fn has_bond(atom: u32, other: u32) -> bool {
     return is_found;
 }
 
-// It goes out from both ends, so it needs the bonds of no third atom until it has found a path.
+// It goes out from both ends, so it needs the bonds of no third atom until it has found a path. Threads search apart for a k and an l
+// that are near each other, and then weigh their paths together.
 fn strongest_path(i: Node, direct: Leg) -> Path {
     let j = direct.end;
     var best = Path(direct.weight.x, 1u, vec2(0u));
     let legs = vec2(bond_count(i.atom), bond_count(j.atom));
-    for (var far_slot = 0u; far_slot < legs.y && best.strength < 1.0; far_slot++) {
-        let to_l = bond_at(j.atom, far_slot);
-        for (var near_slot = 0u; near_slot < legs.x; near_slot++) {
-            let to_k = bond_at(i.atom, near_slot);
+    var next = vec2(0u, select(0u, legs.y, legs.x == 0u));
+    while best.strength < 1.0 {
+        var slots = next;
+        var is_near = false;
+        while !is_near && next.y < legs.y {
+            slots = next;
+            next = select(vec2(0u, next.y + 1u), vec2(next.x + 1u, next.y), legs.x > next.x + 1u);
+            let to_k = bond_at(i.atom, slots.x);
+            let to_l = bond_at(j.atom, slots.y);
             let between = j.place + to_l.delta - to_k.delta;
             let longest = pair_row(to_k.element, to_l.element, SWITCHES).x;
-            if dot(between, between) >= longest * longest {
-                continue;
-            }
-            let k = leg_to(i, to_k);
-            let l = leg_to(j, to_l);
-            var path = Path(k.weight.x * l.weight.x, 2u, vec2(near_slot, far_slot));
-            if !is_same(k.end, l.end) {
-                let is_path = has_bond(to_k.atom, to_l.atom) && !is_same(k.end, j) && !is_same(l.end, i);
-                path.strength *= select(0.0, leg_to(k.end, Bond(to_l.atom, to_l.element, between)).weight.x, is_path);
-                path.length = 3u;
-            }
-            if path.strength > best.strength || (path.strength == best.strength && path.length < best.length) {
-                best = path;
-            }
+            is_near = longest * longest > dot(between, between);
+        }
+        if !is_near {
+            break;
+        }
+        let k = leg_of(i, slots.x);
+        let l = leg_of(j, slots.y);
+        var path = Path(k.weight.x * l.weight.x, 2u, slots);
+        if !is_same(k.end, l.end) {
+            let is_path = has_bond(k.end.atom, l.end.atom) && !is_same(k.end, j) && !is_same(l.end, i);
+            path.strength *= select(0.0, link_between(k.end, l.end).weight.x, is_path);
+            path.length = 3u;
+        }
+        if path.strength > best.strength || (path.strength == best.strength && best.length > path.length) {
+            best = path;
         }
     }
     return best;
+}
+
+fn link_between(k: Node, l: Node) -> Leg {
+    return leg_to(k, Bond(l.atom, l.element, l.place - k.place));
 }
 
 // Adds the forces that act through the w of a path, given the derivative of the energy by their product.
@@ -58,7 +69,7 @@ fn add_path(path: Path, direct: Leg, weight: f32) {
     let l = leg_of(second, path.slots.y);
     var link = Leg(l.end, vec3(0.0), 0.0, 0.0, vec2(1.0, 0.0));
     if path.length == 3u {
-        link = leg_to(k.end, Bond(l.end.atom, l.end.element, l.end.place - k.end.place));
+        link = link_between(k.end, l.end);
     }
     let by_k = weight * k.weight.y * link.weight.x * l.weight.x * k.direction;
     let by_link = weight * k.weight.x * link.weight.y * l.weight.x * link.direction;
