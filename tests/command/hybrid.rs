@@ -144,8 +144,22 @@ fn what_a_term_cannot_do_is_refused_by_name() {
             "sums over pairs",
         ),
         (format!("{ALLOY}{layers}"), "which `atom_style atomic` lacks"),
+        (format!("{ALLOY} set type 1 mol 1"), "has no molecule ids"),
         (format!("atom_style full \n {ALLOY}{layers}"), "atom 1 has 4 bonds within its layer"),
     ] {
         assert_has(&Folder::new().refuse(&script), &[expected]);
     }
+}
+
+/// The GPU's copy of the molecule ids follows a change between runs.
+#[test]
+fn layers_follow_their_molecule_ids() {
+    let out = Folder::new().run(&format!(
+        "atom_style full \n {ALLOY} pair_style ilp/graphene/hbn 5 \n pair_coeff * * alloy.ILP X Y \n compute parts all pair ilp/graphene/hbn
+        variable own atom id \n set group all mol v_own \n fix 1 all nve \n run 1 \n print 'apart $(pe) $(c_parts[1]+c_parts[2])'
+        set type 2 mol 0 \n run 1 \n print 'moving $(pe)' \n run 0 \n print 'exact $(pe)'"
+    ));
+    let (apart, moving) = (printed(&out, "apart"), printed(&out, "moving"));
+    assert_near(&[apart[1], moving[0]], &[apart[0], printed(&out, "exact")[0]], 1e-4, 0.0);
+    assert!((apart[0] - moving[0]).abs() > 0.1);
 }

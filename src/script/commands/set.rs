@@ -11,6 +11,7 @@ use crate::system::{AXES, Atom, MAX_ATOMS, ParkMiller, SplitMix};
 #[derive(Clone, Copy)]
 enum Property {
     Kind,
+    Molecule,
     Position(usize),
     Velocity(usize),
     Image(usize),
@@ -77,6 +78,18 @@ impl Setting {
             match property {
                 Property::Custom => {}
                 Property::Kind => atom.kind = system.kind(value as usize)?,
+                Property::Molecule => {
+                    ensure!(
+                        system.style.has_molecule(),
+                        "`atom_style {}` has no molecule ids",
+                        system.style.name()
+                    );
+                    ensure!(
+                        (0.0..f64::from(i32::MAX)).contains(&value),
+                        "a molecule id must be from 0 to 2147483646, not {value}"
+                    );
+                    atom.molecule = value as u32;
+                }
                 Property::Position(axis) => atom.position[axis] = value,
                 Property::Velocity(axis) => atom.velocity[axis] = value,
                 Property::Image(axis) => {
@@ -98,8 +111,20 @@ impl Setting {
 }
 
 pub(super) fn set(args: &mut Args<'_>) -> Result<Action> {
-    const KEYWORDS: [&str; 11] =
-        ["x", "y", "z", "vx", "vy", "vz", "image", "type", "type/fraction", "type/ratio", "type/subset"];
+    const KEYWORDS: [&str; 12] = [
+        "x",
+        "y",
+        "z",
+        "vx",
+        "vy",
+        "vz",
+        "image",
+        "mol",
+        "type",
+        "type/fraction",
+        "type/ratio",
+        "type/subset",
+    ];
     let (picker, mut settings) = (
         Picker::parse(args.one_of("style of `set`", &["atom", "type", "group", "region"])?, args)?,
         Vec::new(),
@@ -122,6 +147,7 @@ pub(super) fn set(args: &mut Args<'_>) -> Result<Action> {
                     flag.into_iter().for_each(|flag| add(Property::Image(axis), flag, Among::All));
                 }
             }
+            ("mol", _) => add(Property::Molecule, args.value("the molecule id")?, Among::All),
             ("type", _) => add(
                 Property::Kind,
                 args.label()?.map_or_else(|| args.value("the atom type"), |kind| Ok((kind as f64).into()))?,
