@@ -19,8 +19,23 @@ mass * 28.0855";
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut simulation = simulation(input);
     assert!(takes(&mut simulation, SYSTEM));
-    let several = ["sw", "sw/mod", "tersoff", "tersoff/zbl", "tersoff/mod", "tersoff/mod/c", "eam/alloy", "eam/fs", "eam/he", "adp", "vashishta", "meam/spline", "kolmogorov/crespi/z 5", "ilp/graphene/hbn 5"]
-        .map(|style| format!("pair_style {style} \n pair_coeff * * input X Y"));
+    let several = [
+        "sw",
+        "sw/mod",
+        "tersoff",
+        "tersoff/zbl",
+        "tersoff/mod",
+        "tersoff/mod/c",
+        "eam/alloy",
+        "eam/fs",
+        "eam/he",
+        "adp",
+        "vashishta",
+        "meam/spline",
+        "kolmogorov/crespi/z 5",
+        "ilp/graphene/hbn 5",
+    ]
+    .map(|style| format!("pair_style {style} \n pair_coeff * * input X Y"));
     let others = [
         "pair_style eam \n pair_coeff 1 1 input \n pair_coeff 2 2 Y.eam",
         "pair_style edip \n pair_coeff * * input X X",

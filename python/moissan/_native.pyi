@@ -40,7 +40,12 @@ class Engine:
     def script(self, name: str, text: str, listener: _Listener) -> None: ...
     def set_variable(self, name: str, values: list[str]) -> None: ...
     def set_structure(
-        self, cell: Box, positions: Floats, types: NDArray[np.uint32], masses: list[float], molecules: list[int] | None
+        self,
+        cell: Box,
+        positions: Floats,
+        types: NDArray[np.uint32],
+        masses: list[float],
+        molecules: list[int] | None,
     ) -> None: ...
     def set_potential(
         self,

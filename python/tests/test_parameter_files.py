@@ -68,7 +68,9 @@ def disordered(spacing, types):
         atoms = bulk("Cu", a=spacing * 2**0.5, cubic=True).repeat(3)
         del atoms[::7]
     else:
-        atoms = Atoms("C4", [[0, 0, 0], [1.42, 0, 0], [2.13, 1.23, 0], [3.55, 1.23, 0]], cell=[4.26, 2.46, 3.4])
+        atoms = Atoms(
+            "C4", [[0, 0, 0], [1.42, 0, 0], [2.13, 1.23, 0], [3.55, 1.23, 0]], cell=[4.26, 2.46, 3.4]
+        )
         atoms = atoms.repeat((3, 4, 2))
         atoms.set_array("mol-id", 1 + (atoms.positions[:, 2] > 1))
         atoms.pbc = True
@@ -127,7 +129,7 @@ def test_every_entry_of_a_library_gives_lammps_numbers_or_is_refused_by_both(lib
                 create_box 1 cell
                 pair_style meam
                 pair_coeff * * "{FOLDER / library}" {name} NULL {name}""").close()
-        except Exception:  # noqa: BLE001 (LAMMPS raises nothing narrower)
+        except Exception:
             with pytest.raises(moissan.Error, match=re.escape(library)):
                 ours("meam", f"{library} {name} NULL", name, 2.8)[0].get_forces()
         else:
@@ -141,7 +143,7 @@ def test_a_file_of_a_variant_is_refused(style, files, elements, name):
 
 
 def test_no_file_of_these_styles_is_left_out():
-    kinds = "adp he edip mod modc vashishta table spline meam msmeam rebo airebo airebo-m ILP KC".split()
+    kinds = ["adp", "he", "edip", "mod", "modc", "vashishta", "table", "spline", "meam", "msmeam", "rebo", "airebo", "airebo-m", "ILP", "KC"]
     shipped = {file.name for kind in kinds for file in FOLDER.glob(f"*.{kind}") if ".bop." not in file.name}
     named = {word for case in CASES + OF_VARIANTS for word in case[1].split()}
     # These are for `sw/mod`, `ilp/tmd` and `saip/metal`. The last two have the format of `ilp/graphene/hbn`.

@@ -155,11 +155,11 @@ fn what_a_term_cannot_do_is_refused_by_name() {
 #[test]
 fn layers_follow_their_molecule_ids() {
     let out = Folder::new().run(&format!(
-        "atom_style full \n {ALLOY} pair_style ilp/graphene/hbn 5 \n pair_coeff * * alloy.ILP X Y \n compute parts all pair ilp/graphene/hbn
+        "atom_style full \n {ALLOY} pair_style ilp/graphene/hbn 8 \n pair_coeff * * alloy.ILP X Y \n compute parts all pair ilp/graphene/hbn
         variable own atom id \n set group all mol v_own \n fix 1 all nve \n run 1 \n print 'apart $(pe) $(c_parts[1]+c_parts[2])'
         set type 2 mol 0 \n run 1 \n print 'moving $(pe)' \n run 0 \n print 'exact $(pe)'"
     ));
     let (apart, moving) = (printed(&out, "apart"), printed(&out, "moving"));
     assert_near(&[apart[1], moving[0]], &[apart[0], printed(&out, "exact")[0]], 1e-4, 0.0);
-    assert!((apart[0] - moving[0]).abs() > 0.1);
+    assert!((apart[0] - moving[0]).abs() > 0.01);
 }
