@@ -73,7 +73,7 @@ class Potential:
         return sources
 
     def names(self) -> list[str]:
-        """Each atom type's element, as the last file to have one for it names it. There are none without such a file."""
+        """Each atom type's element, as the last file that has one for it names it, or none without such a file."""
         columns = zip(*(names for _, names in reversed(self._sources())), strict=False)
         return [next((name for name in column if name != "NULL"), "NULL") for column in columns]
 

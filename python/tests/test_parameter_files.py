@@ -143,7 +143,8 @@ def test_a_file_of_a_variant_is_refused(style, files, elements, name):
 
 
 def test_no_file_of_these_styles_is_left_out():
-    kinds = ["adp", "he", "edip", "mod", "modc", "vashishta", "table", "spline", "meam", "msmeam", "rebo", "airebo", "airebo-m", "ILP", "KC"]
+    kinds = ["adp", "he", "edip", "mod", "modc", "vashishta", "table", "spline", "meam", "msmeam"]
+    kinds += ["rebo", "airebo", "airebo-m", "ILP", "KC"]
     shipped = {file.name for kind in kinds for file in FOLDER.glob(f"*.{kind}") if ".bop." not in file.name}
     named = {word for case in CASES + OF_VARIANTS for word in case[1].split()}
     # These are for `sw/mod`, `ilp/tmd` and `saip/metal`. The last two have the format of `ilp/graphene/hbn`.
