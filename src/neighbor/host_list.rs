@@ -66,7 +66,7 @@ impl Block {
         centres: Range<usize>,
         room: &mut Workspace,
     ) -> Result<Self> {
-        let (Workspace { found, entries, places }, most) = (room, 2 * MAX_NEIGHBORS as usize);
+        let (Workspace { found, entries, places }, most) = (room, 4 * MAX_NEIGHBORS as usize);
         let (mut atoms, mut shifts, mut ends) = (Vec::new(), Vec::new(), Vec::new());
         let mut enlist = |atom: u32| {
             if std::mem::replace(&mut places[atom as usize], 1) == 0 {
@@ -90,7 +90,7 @@ impl Block {
             });
             ensure!(
                 found.len() <= most,
-                "an atom has more than about {MAX_NEIGHBORS} neighbours within the cutoff: check the units and the density"
+                "an atom has more than about {most} neighbours within the cutoff: check the units and the density"
             );
             found.sort_unstable();
             enlist(centre as u32);
