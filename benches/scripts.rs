@@ -36,6 +36,12 @@ const CASES: &[(&str, Script, u32)] = &[
     ("graphite-hybrid", (include_str!("scripts/graphite-hybrid.in"), 8), 32),
     ("ni-meam", (include_str!("scripts/ni-meam.in"), 4), 40),
     ("graphite-airebo", (include_str!("scripts/graphite-airebo.in"), 8), 20),
+    ("si-nep", (include_str!("scripts/si-nep.in"), 8), 8),
+    ("si-nep", (include_str!("scripts/si-nep.in"), 8), 50),
+    ("c-nep", (include_str!("scripts/c-nep.in"), 8), 32),
+    ("alloy-nep", (include_str!("scripts/alloy-nep.in"), 2), 60),
+    ("w-snap", (include_str!("scripts/w-snap.in"), 2), 25),
+    ("cu-ace", (include_str!("scripts/cu-ace.in"), 4), 25),
     ("ensemble-nve", ENSEMBLES, 8),
     ("ensemble-nvt", ENSEMBLES, 8),
     ("ensemble-langevin", ENSEMBLES, 8),
@@ -111,7 +117,15 @@ fn main() -> Result<()> {
         let atoms = per_cell * cells.pow(3);
         let case = name.rsplit('-').next().unwrap_or(name);
         std::fs::write(folder.path().join("case.in"), format!("variable case index {case}\n{script}"))?;
-        let ours = rate(&[&options.moissan], folder.path(), cells)? * f64::from(atoms) / 1e6;
+        let ours = match rate(&[&options.moissan], folder.path(), cells) {
+            Err(why) if why.to_string().contains("LAMMPS_POTENTIALS") => {
+                println!(
+                    "{name:<20} {atoms:>10} needs a parameter file: name its folder in LAMMPS_POTENTIALS"
+                );
+                continue;
+            }
+            outcome => outcome? * f64::from(atoms) / 1e6,
+        };
         print!("{name:<20} {atoms:>10} {ours:>10.2}");
         if let Some(lammps) = &options.lammps {
             let theirs = rate(&lammps.split_whitespace().collect::<Vec<_>>(), folder.path(), cells)?

@@ -52,6 +52,7 @@ fn lanes(state: &State, walk: &Walk, tuning: Tuning) -> Lanes {
         (Some(path), _) if path.pairs.is_some() => Lanes::for_long_lists(gpu, atoms),
         (Some(_), _) => Lanes::for_independent_work(gpu, atoms),
         (None, Way::Own(..)) if walk.cutoff == 0.0 => Lanes(Lanes::for_atoms(gpu, atoms).0.min(2)),
+        (None, Way::Sites) => Lanes::for_many_registers(gpu, atoms),
         (None, Way::Centred(..)) => Lanes::for_atoms(gpu, atoms),
         (None, Way::Gathered(_) | Way::Own(..)) => Lanes::for_heavy_work(gpu, atoms),
     };

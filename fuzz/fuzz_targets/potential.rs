@@ -42,6 +42,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         "pair_style table spline 99 \n pair_coeff * * input EVEN",
         "pair_style meam \n pair_coeff * * input X Y NULL X Y",
         "pair_style meam \n pair_coeff * * library.meam X Y input X Y",
+        "pair_style nep \n pair_coeff * * input C Si",
+        "pair_style pace \n pair_coeff * * input X Y",
+        "pair_style snap \n pair_coeff * * input random.snapparam X Y",
+        "pair_style snap \n pair_coeff * * random.snapcoeff input X Y",
         "pair_style airebo 3 \n pair_coeff * * input C H",
     ];
     for commands in several.iter().map(String::as_str).chain(others) {

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from ._listener import Listener
 from ._native import Engine
-from ._types import Words
+from ._types import Style, Words
 
 # In atomic mass units. Tables of masses differ by less, and cobalt and nickel by more.
 _SAME_MASS = 0.1
@@ -36,6 +36,13 @@ def _is_number(word: str) -> bool:
     return True
 
 
+def _is_nep_model(path: str) -> bool:
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return b"nep" in file.read(8)
+
+
 def symbol_in(name: str) -> str | None:
     """The chemical symbol in a parameter file's name for an element, such as `Si`, `Si(B)` or `Ni4`."""
     from ase.data import atomic_numbers
@@ -51,8 +58,17 @@ class Potential:
     modifications: list[list[str]]
 
     @classmethod
-    def of(cls, pair_style: Words, pair_coeff: Sequence[Words], pair_modify: Sequence[Words]) -> "Potential":
+    def of(cls, pair_style: Style, pair_coeff: Sequence[Words], pair_modify: Sequence[Words]) -> "Potential":
+        if isinstance(pair_style, os.PathLike) or (isinstance(pair_style, str) and _is_nep_model(pair_style)):
+            pair_style = ["nep", os.fspath(pair_style)]
         return cls(_split(pair_style), _split_each(pair_coeff), _split_each(pair_modify))
+
+    def for_elements(self, elements: Sequence[str]) -> "Potential":
+        """A NEP model that is given alone gets an atom type for each of these. Any other potential stays as it is."""
+        if self.coefficients or len(self.style) != 2 or self.style[0] != "nep":
+            return self
+        names = [elements] if isinstance(elements, str) else elements
+        return Potential(["nep"], [["*", "*", self.style[1], *names]], self.modifications)
 
     def _sources(self) -> list[tuple[str, list[str]]]:
         """The file and the elements in each `* * FILE ELEMENTS`, and in the like for MEAM and for sub-styles."""
@@ -65,6 +81,8 @@ class Potential:
             if words[:2] != ["*", "*"] or len(rest) < 2 or _is_number(rest[0]) or style.startswith("table"):
                 continue
             file, *names = rest
+            if style.split("/")[0] == "snap":
+                names = names[1:]
             if style.split("/")[0] == "meam" and "spline" not in style:
                 # The library's elements come first, and then a second file or NULL.
                 is_file = [name == "NULL" or "." in name or os.path.isfile(name) for name in names]

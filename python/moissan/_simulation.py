@@ -18,7 +18,7 @@ from ._listener import Listener
 from ._native import Engine
 from ._orientation import Orientation, edges_of
 from ._potential import Potential, species_of_types
-from ._types import Floats, Words
+from ._types import Floats, Style, Words
 
 if TYPE_CHECKING:
     from ase import Atoms
@@ -60,7 +60,7 @@ class Simulation:
     def from_atoms(
         cls,
         atoms: Atoms,
-        pair_style: Words | None = None,
+        pair_style: Style | None = None,
         pair_coeff: Sequence[Words] = (),
         pair_modify: Sequence[Words] = (),
         *,
@@ -72,7 +72,7 @@ class Simulation:
         """Starts from the cell, positions, masses and velocities of an ASE `Atoms`, in metal units.
 
         Args:
-            pair_style: What follows that command. Without it, set the potential with `command`.
+            pair_style: What follows that command, or a NEP model's path. Without it, set the potential with `command`.
             pair_coeff: What follows each of these commands.
             pair_modify: Likewise.
             species: The chemical symbol of each atom type. By default they are the elements in `pair_coeff`, or
@@ -86,7 +86,9 @@ class Simulation:
             )
         if pair_style is None and (pair_coeff or pair_modify):
             raise ValueError("pair_coeff and pair_modify need a pair_style")
-        potential = Potential.of(pair_style or "", pair_coeff, pair_modify)
+        potential = Potential.of(pair_style or "", pair_coeff, pair_modify).for_elements(
+            species or elements_in(atoms)
+        )
         species = species_of_types(elements_in(atoms), potential.names(), species)
         types, masses = types_and_masses(atoms, species)
         orientation = Orientation(atoms.cell.array, atoms.pbc)

@@ -14,3 +14,5 @@ Box: TypeAlias = tuple[list[float], list[float], list[float], list[bool]]
 
 # What follows a command's name: as text, or as words that are taken as they are.
 Words: TypeAlias = str | Sequence[str | float | os.PathLike[str]]
+# What follows `pair_style`, or the path of a NEP model.
+Style: TypeAlias = Words | os.PathLike[str]

@@ -13,7 +13,7 @@ from ._listener import Listener
 from ._native import Engine
 from ._orientation import Orientation
 from ._potential import Potential, species_of_types
-from ._types import Words
+from ._types import Style, Words
 
 __all__ = ["Calculator"]
 
@@ -29,7 +29,7 @@ class Calculator(calculator.Calculator):
     There is no stress without a cell that has a volume.
 
     Args:
-        pair_style: What follows that command, in metal units.
+        pair_style: The path of a NEP model, or what follows that command, in metal units.
         pair_coeff: What follows each of these commands.
         pair_modify: Likewise.
         species: The chemical symbol of each atom type. By default they are the elements in `pair_coeff`, or else the
@@ -44,8 +44,8 @@ class Calculator(calculator.Calculator):
 
     def __init__(
         self,
-        pair_style: Words,
-        pair_coeff: Sequence[Words],
+        pair_style: Style,
+        pair_coeff: Sequence[Words] = (),
         pair_modify: Sequence[Words] = (),
         *,
         species: Sequence[str] | None = None,
@@ -54,7 +54,7 @@ class Calculator(calculator.Calculator):
         atoms: Atoms | None = None,
     ) -> None:
         # Each with what it was made for.
-        self._engine: tuple[Engine, tuple[int, int, list[int] | None]] | None = None
+        self._engine: tuple[Engine, tuple[int, list[str], list[int] | None]] | None = None
         self._orientation: tuple[Orientation, bytes] | None = None
         super().__init__(
             atoms=atoms,
@@ -106,10 +106,12 @@ class Calculator(calculator.Calculator):
 
     def _loaded(self, atoms: Atoms, orientation: Orientation) -> Engine:
         """An engine that has these atoms. All is given each time, so that a failed call leaves nothing behind."""
-        species = species_of_types(elements_in(atoms), self._potential.names(), self.parameters["species"])
+        present, given = elements_in(atoms), self.parameters["species"]
+        potential = self._potential.for_elements(given or present)
+        species = species_of_types(present, potential.names(), given)
         types, positions = first_types(atoms, species), atoms.positions @ orientation.rotation
         box, molecules = orientation.box(positions), molecules_of(atoms)
-        kept = len(atoms), len(species), molecules
+        kept = len(atoms), species, molecules
         device = open_device(self.parameters["device"])
         if self._engine is not None and self._engine[1] == kept:
             engine = self._engine[0]
@@ -119,7 +121,7 @@ class Calculator(calculator.Calculator):
             return engine
         self._engine, engine = None, Engine(device)
         engine.set_structure(box, positions, types, [1.0] * len(species), molecules)
-        self._potential.give_for(species, engine, Listener())
+        potential.give_for(species, engine, Listener())
         self._engine = engine, kept
         return engine
 

@@ -11,7 +11,7 @@ from ase import Atoms
 from ase.build import bulk, graphene
 from moissan.ase import Calculator
 from numpy.testing import assert_allclose
-from support import gathered, new_lammps
+from support import PROJECT, gathered, new_lammps
 
 FOLDER = Path(lammps.__file__).parent / "share" / "lammps" / "potentials"
 LAYERS = ("ilp/graphene/hbn 9", "ilp/graphene/hbn 9 0", "kolmogorov/crespi/z 9")
@@ -42,6 +42,9 @@ CASES = [
     ("meam", "library.meam Si C SiC.meam", "Si C", 2.3, 1e-9),
     ("meam", "library.meam WL WL.meam", "WL", 2.8, 1e-9),
     ("meam", "library_2nn.meam Mo Co Ni V Fe Al Cr MoCoNiVFeAlCr_2nn.meam", "Mo Co Ni V Fe Al Cr", 2.6, 1e-9),
+    ("snap", "Ta06A.snapcoeff Ta06A.snapparam", "Ta", 2.9, 1e-9),
+    ("snap", "WBe_Wood_PRB2019.snapcoeff WBe_Wood_PRB2019.snapparam", "W Be", 2.7, 1e-9),
+    ("snap", "Si_Zuo_JPCA2020.quadratic.snapcoeff Si_Zuo_JPCA2020.quadratic.snapparam", "Si", 2.7, 1e-9),
     # LAMMPS has its own knots for these files' tables, which they match to 5e-7.
     ("rebo", "CH.rebo", "C H", 1.8, 1e-4),
     ("airebo 3", "CH.airebo", "C H", 1.9, 1e-4),
@@ -56,6 +59,8 @@ OF_VARIANTS = [
     ("edip", "SiC.edip", "Si C", "edip/multi"),
     ("meam", "library.msmeam H Ga4 HGa.msmeam", "H Ga4", "meam/ms"),
     *(("meam/spline", file, "Si", "meam/sw/spline") for file in ("Si.b.meam.sw.spline", "Ti.meam.sw.spline")),
+    ("snap", "InP_JCPA2020.snapcoeff InP_JCPA2020.snapparam", "In P", "chemflag"),
+    ("pace", "Cu-PBE-core-rep.ace", "Cu", "yace"),
     ("rebo", "MoS.rebomos", "C C", "MoS.rebomos"),
     ("airebo 3", "CH.rebo", "C H", "CH.rebo"),
 ]
@@ -171,3 +176,13 @@ def test_layers_are_told_apart_by_the_array_of_molecule_ids():
     assert atoms.get_potential_energy() == 0
     atoms.arrays["mol-id"] += atoms.positions[:, 2] > 3
     assert atoms.get_potential_energy() < -0.01 * len(atoms)
+
+
+def test_a_nep_model_alone_is_enough():
+    model = PROJECT / "tests" / "data" / "random.nep"
+    alone = Calculator(str(model), precision="double")
+    for atoms in [bulk("SiC", "zincblende", a=4.9), bulk("C", a=4.9), bulk("Si", a=4.9)]:
+        named = Calculator("nep", [["*", "*", model, "Si", "C"]], precision="double")
+        assert_allclose(alone.get_potential_energy(atoms), named.get_potential_energy(atoms), rtol=1e-13)
+    with pytest.raises(moissan.Error, match="no element Ge"):
+        Calculator(model).get_potential_energy(bulk("Ge"))

@@ -44,6 +44,7 @@ mod recorder;
 mod roll_call;
 mod shader;
 mod timing;
+mod unroll;
 mod visible;
 
 pub use adapter::{DeviceChoice, adapters};
@@ -63,6 +64,7 @@ pub use shader::Shader;
 #[cfg(test)]
 pub(crate) use shader::assert_layout;
 pub use timing::KernelTime;
+pub(crate) use unroll::unrolled;
 /// The version of wgpu whose devices, buffers and passes this crate takes.
 pub use wgpu;
 #[cfg(feature = "cli")]

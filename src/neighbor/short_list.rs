@@ -50,6 +50,8 @@ pub(crate) enum Keeps {
     Triplets {
         late_scratch: Option<u32>,
     },
+    /// For each, its vector and a gradient, in scratch that only its own lane reads.
+    Gradients,
     /// The table of `wgsl/neighbor/bonds.wgsl`, which the walks after it read.
     Bonds,
 }
@@ -104,6 +106,9 @@ impl Usage {
 
     /// For so many neighbours a lane. In a thin cell each takes a word more, for its image.
     pub(super) fn room(&self, capacity: u32, is_thin: bool) -> Room {
+        if self.keeps == Keeps::Gradients {
+            return Room { words: 0, scratch: (2 * self.lanes.0 * capacity) as usize };
+        }
         let lanes = if matches!(self.keeps, Keeps::Nothing | Keeps::Bonds) { 0 } else { self.lanes.0 };
         let words_per_neighbor = 1 + u32::from(is_thin) + self.late_scratch_words();
         let scratch = if self.stores_scratch() { lanes * capacity } else { 0 };

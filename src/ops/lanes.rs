@@ -34,6 +34,11 @@ impl Lanes {
         Self(if gpu.is_software() { 1 } else { 1 << (600_000 / atoms.max(1)).max(1).ilog2().min(5) })
     }
 
+    /// The same, for threads of which a GPU holds only some 32,000 at a time, and that each repeat much of an atom's work.
+    pub fn for_many_registers(gpu: &Gpu, atoms: usize) -> Self {
+        Self(if gpu.is_software() { 1 } else { 1 << (24_000 / atoms.max(1)).max(1).ilog2().min(5) })
+    }
+
     /// As many as get four or more of some items each.
     pub fn at_most_for(self, items: usize) -> Self {
         Self(self.0.min(1 << (items / 4).max(1).ilog2().min(5)))

@@ -17,7 +17,7 @@ pub(crate) struct Mapping {
 
 impl Mapping {
     /// From the name of each atom type's element. A type without one gets the first, and must be acted on by no term of it.
-    pub fn new<'a>(of_types: impl IntoIterator<Item = Option<&'a str>>) -> Result<Self> {
+    pub fn new<'a>(of_types: impl IntoIterator<Item = Option<&'a str>>, most: usize) -> Result<Self> {
         let mut names: Vec<String> = Vec::new();
         let index_of = |name: Option<&str>| {
             let Some(name) = name else { return 0 };
@@ -27,11 +27,7 @@ impl Mapping {
             }) as u32
         };
         let elements = of_types.into_iter().map(index_of).collect();
-        ensure!(
-            names.len() <= MAX_ELEMENTS,
-            "{} elements are more than the limit of {MAX_ELEMENTS}",
-            names.len()
-        );
+        ensure!(names.len() <= most, "{} elements are more than the limit of {most}", names.len());
         Ok(Self { names, elements })
     }
 
@@ -45,6 +41,15 @@ impl Mapping {
 
     /// Reads `pair_coeff * * FILE ELEMENTS`, and returns the file's name too.
     pub fn parse<'a>(words: &[&'a str], context: &mut Context<'_>) -> Result<(&'a str, Self)> {
+        Self::parse_up_to(MAX_ELEMENTS, words, context)
+    }
+
+    /// The same, for a style that has no short list, and so another limit.
+    pub fn parse_up_to<'a>(
+        most: usize,
+        words: &[&'a str],
+        context: &mut Context<'_>,
+    ) -> Result<(&'a str, Self)> {
         let types = context.types;
         let ["*", "*", file, mapped @ ..] = words else {
             bail!("this pair style needs `pair_coeff * * FILE ELEMENTS`")
@@ -64,7 +69,7 @@ impl Mapping {
         context.pairs.retain(|pair| pair.iter().all(|&kind| named[kind].is_some()));
         context.replaces_earlier = true;
         ensure!(!context.pairs.is_empty(), "name an element for at least one atom type");
-        Ok((file, Self::new(named)?))
+        Ok((file, Self::new(named, most)?))
     }
 
     /// The atom types that the latest `pair_coeff` has given an element.

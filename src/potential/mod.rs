@@ -11,6 +11,7 @@ pub(crate) mod host;
 pub(crate) mod host_forces;
 mod interlayer;
 mod kernels;
+mod learned;
 mod local_energy;
 mod meam;
 mod meam_spline;
@@ -70,7 +71,10 @@ pub(crate) const STYLES: &[(&str, NewStyle)] = &[
     ("meam", || from_files(meam::read)),
     ("meam/spline", || from_files(meam_spline::read)),
     ("morse", || pair::style(&pair::morse::FUNCTION)),
+    ("nep", learned::nep::style),
+    ("pace", learned::ace::style),
     ("rebo", || airebo::style(airebo::Variant::Rebo)),
+    ("snap", || from_files(learned::snap::read)),
     ("soft", || pair::style(&pair::soft::SOFT)),
     ("sw", || sw::style(false)),
     ("sw/mod", || sw::style(true)),

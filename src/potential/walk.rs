@@ -42,15 +42,21 @@ pub(crate) enum Way {
     /// It only fills a table of bonds, for the term's later walks: `wgsl/neighbor/find_bonds.wgsl`. They all need
     /// `wgsl/neighbor/bonds.wgsl` among their common sources.
     Bonds(&'static str),
+    /// Each centre has an energy of its own, from sums over its bonds: `wgsl/potential/learned/sites.wgsl`. Its common sources give that.
+    Sites,
     /// The WGSL has an entry point of this name, which uses `wgsl/potential/deposit.wgsl`.
     Own(&'static str, &'static str),
 }
 
 impl Way {
     pub fn source(self) -> &'static str {
-        let (Self::Centred(source, _) | Self::Gathered(source) | Self::Bonds(source) | Self::Own(source, _)) =
-            self;
-        source
+        match self {
+            Self::Centred(source, _)
+            | Self::Gathered(source)
+            | Self::Bonds(source)
+            | Self::Own(source, _) => source,
+            Self::Sites => "",
+        }
     }
 
     /// The entry point, and the shared WGSL that goes with it.
@@ -68,6 +74,7 @@ impl Way {
             ),
             Self::Gathered(_) => ("gather", vec![EACH_PAIR, wgsl!("potential/gather")]),
             Self::Bonds(_) => ("find_bonds", vec![EACH_PAIR, wgsl!("neighbor/find_bonds")]),
+            Self::Sites => ("sites", vec![EACH_PAIR, wgsl!("potential/learned/sites")]),
             Self::Own(_, entry) => (entry, vec![EACH_PAIR]),
         }
     }
@@ -78,6 +85,7 @@ impl Way {
             Self::Centred(_, Scratch::Derived) => Keeps::Triplets { late_scratch: None },
             Self::Centred(_, Scratch::Stored(words)) => Keeps::Triplets { late_scratch: Some(words) },
             Self::Bonds(_) => Keeps::Bonds,
+            Self::Sites => Keeps::Gradients,
             Self::Gathered(_) | Self::Own(..) => Keeps::Nothing,
         }
     }

@@ -144,9 +144,9 @@ fn every_potential_with_two_elements() {
         println!("{name}");
         let cases = [(bulk(), 1), (thin_and_tilted(), 8), (bulk(), 8), (thin_and_tilted(), 1)];
         let wanted = match name {
-            "airebo" | "born" | "lj/expand" | "soft" | "tersoff/mod" | "zbl" => 0..1,
-            "airebo/morse" | "buck" | "lj/smooth/linear" | "tersoff/mod/c" | "zero" => 1..2,
-            "rebo" => 2..3,
+            "airebo" | "born" | "snap" | "lj/expand" | "soft" | "tersoff/mod" | "zbl" => 0..1,
+            "airebo/morse" | "buck" | "lj/smooth/linear" | "tersoff/mod/c" | "zero" | "pace" => 1..2,
+            "rebo" | "nep" => 2..3,
             "adp" | "eam/he" | "edip" | "kolmogorov/crespi/z" | "meam/spline" | "table" | "vashishta" => 0..2,
             _ => 0..4,
         };

@@ -45,7 +45,8 @@ fn agrees_with_lammps_on_an_alloy() {
     let (system, _) =
         data::read(&mut reader, Settings { units: Units::Metal, ..Settings::default() }, &mut []).unwrap();
     let lines: Vec<_> = include_str!("../../tests/data/potentials.dump").lines().collect();
-    let (system, has_snapshot) = (layered(system), |(name, _): &(&str, _)| !name.contains("rebo"));
+    let (system, has_snapshot) =
+        (layered(system), |(name, _): &(&str, _)| !name.contains("rebo") && !["nep", "pace"].contains(name));
     assert_eq!(lines.len(), (9 + 32) * every_style().into_iter().filter(has_snapshot).count());
     for ((name, potential), snapshot) in every_potential().into_iter().zip(lines.chunks(9 + 32)) {
         for (row, share) in snapshot[9..].iter().zip(evaluate(&potential, &system)) {

@@ -107,6 +107,9 @@ fn untidy_tables_read_like_clean_ones() {
         ("meam alloy.meam", 0),
         ("meam/spline", 1),
         ("rebo", 0),
+        ("nep", 0),
+        ("snap", 0),
+        ("snap random.snapparam", 0),
         ("ilp/graphene/hbn", 0),
     ] {
         let clean = with_changed_file(style, str::to_owned).unwrap();
@@ -191,6 +194,30 @@ fn a_broken_table_is_refused_with_its_line_and_entry() {
         ("airebo", "\n900\n", "\nx\n", ["a number for A_CC", "CH.airebo:23"]),
         ("rebo", "\n3.1\n", "\n2\n", ["rcmax is under", "CH.rebo:8"]),
         ("kolmogorov/crespi/z", " 10 1\n", " 10 1 2\n", ["entry X X has more than 9 numbers", "alloy.KC:3"]),
+        ("nep", "nep5_zbl", "nep4_dipole", ["`nep4_dipole` is no potential", "random.nep:1"]),
+        ("nep", "ANN 4 0", "ANN 4 3", ["one hidden layer", "random.nep:7"]),
+        ("nep", "ANN 4 0", "ANN 5 0", ["ends after 240 of the 278 numbers", "random.nep:247"]),
+        ("nep", "ANN 4 0", "ANN 3 0", ["more than the 202 numbers", "random.nep:210"]),
+        ("nep", "n_max 1", "n_max 99", ["n_max must be from 0 to 19", "random.nep:4"]),
+        ("nep", "2 2 1 1", "2 2 1 1 1", ["an l above l_max", "random.nep:6"]),
+        ("nep", "Si C", "Si Ge", ["has no element C", "random.nep"]),
+        ("pace", "SBessel", "ACE.jl.base", ["`ACE.jl.base` is not supported", "random.yace:12"]),
+        ("pace", "distance", "zbl", ["`inner_cutoff_type: zbl`", "random.yace:9"]),
+        (
+            "pace",
+            "ls: [1, 1], ms_combs: [0, 0, 1,",
+            "ls: [1, 1], ms_combs: [0, 0, 2,",
+            ["larger than its l", "random.yace:20"],
+        ),
+        ("pace", "mus: [0], ", "", ["`mus` is missing", "random.yace:15"]),
+        ("pace", "[-2.9, -2.7]", "[-2.9, -2.7", ["is not YAML", "random.yace:"]),
+        ("snap", "2 45", "2 44", ["twojmax 3 and quadraticflag 1 need 45", "random.snapcoeff:3"]),
+        (
+            "snap random.snapparam",
+            "bnormflag",
+            "chemflag",
+            ["`chemflag 1` is not supported", "random.snapparam:6"],
+        ),
         ("ilp/graphene/hbn", "Y X", "Y Z", ["no entry for Y X", "alloy.ILP"]),
     ] {
         let message = with_changed_file(style, |text| text.replacen(old, new, 1)).unwrap_err().to_string();

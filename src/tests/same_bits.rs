@@ -63,7 +63,9 @@ fn lanes_skins_and_overflows_under_potentials_of_several_walks() {
             capacity,
             ..Tuning::default()
         };
-        if ["airebo", "ilp/graphene/hbn", "meam", "meam/spline", "vashishta"].contains(&name) {
+        if ["airebo", "ilp/graphene/hbn", "meam", "meam/spline", "nep", "pace", "snap", "vashishta"]
+            .contains(&name)
+        {
             assert!(finish(Tuning::default()) == finish(other), "{name}");
         }
     }

@@ -40,6 +40,28 @@ var<private> listed_atom: u32;
 var<private> listed_images: Images;
 var<private> next_shift: vec3<i32>;
 var<private> has_images: bool;
+var<private> listed_position: vec4<u32>;
+// The two entries after that, and the position of the first, which are asked for early.
+var<private> atoms_ahead: vec2<u32>;
+var<private> position_ahead: vec4<u32>;
+
+// Past the list's end there is the atom itself.
+fn listed_at(site: Site, turn: u32, listed: u32) -> u32 {
+    let entry = site.lane + LANES * turn;
+    return select(site.atom, list[list_index(site, min(entry / 4u, range.list_capacity - 1u))][entry % 4u], listed > entry);
+}
+
+fn take_entry(site: Site, listed: u32) {
+    if entries_taken == 0u {
+        atoms_ahead = vec2(listed_at(site, 0u, listed), listed_at(site, 1u, listed));
+        position_ahead = positions[atoms_ahead.x];
+    }
+    listed_atom = atoms_ahead.x;
+    listed_position = position_ahead;
+    position_ahead = positions[atoms_ahead.y];
+    atoms_ahead = vec2(atoms_ahead.y, listed_at(site, entries_taken + 2u, listed));
+    entries_taken++;
+}
 
 // This lane's next neighbour. After the last comes one that does not count.
 fn next_end(site: Site, here: vec4<u32>) -> End {
@@ -53,17 +75,16 @@ fn next_end(site: Site, here: vec4<u32>) -> End {
                 check_overlaps(site);
                 break;
             }
-            entries_taken++;
+            take_entry(site, listed);
             let is_own = THIN && entry == listed;
-            listed_atom = select(list[list_index(site, min(entry / 4u, range.list_capacity - 1u))][entry % 4u], site.atom, is_own);
             if THIN {
-                listed_images = images_within(range.grid.radius, here.xyz, positions[listed_atom].xyz);
+                listed_images = images_within(range.grid.radius, here.xyz, listed_position.xyz);
                 next_shift = listed_images.first;
                 // A list is padded with its own atom.
                 has_images = all(next_shift <= listed_images.last) && (listed_atom != site.atom || (is_own && term_acts_between(here, here)));
             }
         }
-        let there = positions[listed_atom];
+        let there = listed_position;
         if !THIN {
             end = end_at(here, listed_atom, there, separation(here.xyz, there.xyz), listed_atom != site.atom);
         } else if has_images {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::file::{Element, Grids, read_set};
 use super::{EmbeddedAtom, Mapping};
 use crate::error::{Result, bail, ensure, error};
-use crate::potential::file::kinds;
+use crate::potential::file::{MAX_ELEMENTS, kinds};
 use crate::potential::spline::{MIN_POINTS, Spline, resampled};
 use crate::potential::{Context, Modifiers, PairStyle, Potential, TypePairs, no_coefficients};
 
@@ -75,7 +75,7 @@ impl PairStyle for Elements {
             ));
         }
         let file_of = |kind| self.0.get(&kind).filter(|_| acts.has_type(kind)).map(|(file, _)| file.as_str());
-        let mapping = Mapping::new((0..types).map(file_of))?;
+        let mapping = Mapping::new((0..types).map(file_of), MAX_ELEMENTS)?;
         let of_file =
             |name: &String| self.0.values().find(|(file, _)| file == name).map(|(_, element)| element);
         let elements: Vec<_> = mapping.names.iter().filter_map(of_file).collect();
