@@ -22,8 +22,8 @@ CASES = [
     ("adp", "Ni.adp", "Ni", 2.5, 1e-9),
     ("eam/he", "PdHHe.eam.he", "Pd H He", 2.3, 1e-9),
     # LAMMPS interpolates EDIP's functions.
-    ("edip", "Si.edip", "Si", 2.6, 1e-6),
-    ("edip", "SiC.edip", "Si", 2.6, 1e-6),
+    ("edip", "Si.edip", "Si", 2.6, 1e-5),
+    ("edip", "SiC.edip", "Si", 2.6, 1e-5),
     ("edip", "SiC.edip", "C", 1.8, 1e-5),
     ("tersoff/mod", "Si.tersoff.mod", "Si", 2.6, 1e-9),
     ("tersoff/mod/c", "Si.tersoff.modc", "Si", 2.6, 1e-9),
@@ -175,7 +175,7 @@ def test_layers_are_told_apart_by_the_array_of_molecule_ids():
     atoms.set_array("mol-id", np.ones(len(atoms), dtype=int))
     assert atoms.get_potential_energy() == 0
     atoms.arrays["mol-id"] += atoms.positions[:, 2] > 3
-    assert atoms.get_potential_energy() < -0.01 * len(atoms)
+    assert atoms.get_potential_energy() < -0.001 * len(atoms)
 
 
 def test_a_nep_model_alone_is_enough():

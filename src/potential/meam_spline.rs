@@ -70,7 +70,7 @@ fn spline(words: &mut Words, name: &str, is_named: bool) -> Result<Spline> {
 pub(super) fn read(words: &[&str], context: &mut Context<'_>) -> Result<Arc<dyn Potential>> {
     let (file, mapping) = Mapping::parse(words, context)?;
     let mut words = Words::new(open_in_our_units(file, context)?, "");
-    let is_named = words.peek()? == Some("meam/spline");
+    let is_named = words.peek()?.is_none_or(|word| word == "meam/spline");
     let names = match is_named {
         true => {
             words.word("its heading")?;

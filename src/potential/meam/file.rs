@@ -207,8 +207,11 @@ impl Parameters {
     }
 
     /// Takes in a parameter file.
-    fn read(&mut self, file: &str, augments_t1: &mut bool, context: &Context<'_>) -> Result<()> {
+    fn read(&mut self, file: &str, augments_t1: &mut bool, context: &mut Context<'_>) -> Result<()> {
         let mut words = Words::new(open_in_our_units(file, context)?, "'\"=(),").including_current_line();
+        if words.peek()?.is_none() {
+            context.warnings.push(format!("{file} has no parameters, so all of MEAM's have their defaults"));
+        }
         while let [keyword, rest @ ..] = &words.line()?[..] {
             self.set(keyword, rest, augments_t1).map_err(|error| words.blame(error))?;
         }
