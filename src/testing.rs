@@ -55,12 +55,20 @@ pub(crate) fn data_files() -> MemoryFiles {
 
 /// The potential that some `pair_` commands give for two atom types.
 pub(crate) fn potential_of(commands: &str, files: &MemoryFiles) -> Result<Arc<dyn Potential>> {
+    potential_for_types(commands, files, 2)
+}
+
+pub(crate) fn potential_for_types(
+    commands: &str,
+    files: &MemoryFiles,
+    types: usize,
+) -> Result<Arc<dyn Potential>> {
     let mut settings = None;
     for line in commands.lines() {
         match (&line.split_whitespace().collect::<Vec<_>>()[..], &mut settings) {
             (["pair_style", words @ ..], _) => settings = Some(PairSettings::new(words)?),
             (["pair_coeff", words @ ..], Some(settings)) => {
-                settings.coefficients(words, &mut Context::new(files, Units::Metal, 2))?
+                settings.coefficients(words, &mut Context::new(files, Units::Metal, types))?
             }
             (["pair_modify", words @ ..], Some(settings)) => {
                 let value = |keyword| words.chunks(2).find(|pair| pair[0] == keyword).map(|pair| pair[1]);
@@ -73,7 +81,7 @@ pub(crate) fn potential_of(commands: &str, files: &MemoryFiles) -> Result<Arc<dy
             _ => {}
         }
     }
-    Ok(settings.unwrap().force_field(2)?.terms.remove(0).potential)
+    Ok(settings.unwrap().force_field(types)?.terms.remove(0).potential)
 }
 
 /// The commands of `tests/data/potentials.in` for each pair style.

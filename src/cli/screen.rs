@@ -23,6 +23,7 @@ struct Screen {
     writes_to_terminal: bool,
     /// When the present run began.
     started: Option<Instant>,
+    /// Until then, a spinner.
     bar: Option<ProgressBar>,
     remote: Remote,
 }
@@ -63,7 +64,12 @@ impl Observer for Screen {
         })
     }
 
+    fn setting_up(&mut self) {
+        self.bar = self.is_terminal.then(new_spinner);
+    }
+
     fn progress(&mut self, progress: Option<Progress>) {
+        self.bar.take_if(|_| self.started.is_none()).inspect(|spinner| spinner.finish_and_clear());
         let Some(progress) = progress.filter(|_| self.is_terminal) else {
             self.started = None;
             self.bar.take().inspect(|bar| bar.finish_and_clear());
@@ -74,6 +80,19 @@ impl Observer for Screen {
             self.bar.get_or_insert_with(|| new_bar(progress, started)).set_position(progress.steps_done);
         }
     }
+}
+
+/// It ticks on a thread of its own, since a driver that compiles a kernel does not return in between.
+fn new_spinner() -> ProgressBar {
+    let notice = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+        if let seconds @ 1.. = state.elapsed().as_secs() {
+            let _ = write!(out, "Setting up and compiling kernels, {seconds} s");
+        }
+    };
+    let style = ProgressStyle::with_template("{notice}").unwrap_or_else(|_| ProgressStyle::default_spinner());
+    let spinner = ProgressBar::new_spinner().with_style(style.with_key("notice", notice));
+    spinner.enable_steady_tick(PATIENCE);
+    spinner
 }
 
 fn new_bar(progress: Progress, started: Instant) -> ProgressBar {

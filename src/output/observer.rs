@@ -24,6 +24,10 @@ pub trait Observer: Send {
         Ok(())
     }
 
+    /// Told that a run or a minimisation is being set up. That may take seconds, if kernels are to be compiled, and ends with its
+    /// first [`progress`](Self::progress).
+    fn setting_up(&mut self) {}
+
     /// Told often of the progress of a run or a minimisation, and of its end by `None`.
     fn progress(&mut self, _progress: Option<Progress>) {}
 

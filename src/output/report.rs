@@ -95,6 +95,7 @@ impl<'a> Reporter<'a> {
         if outputs.has_dump_that_waits(scope.names) {
             log.warn("a dump is spaced in time while the timestep varies, so each step waits for the host, which is slow")?;
         }
+        log.observer.setting_up();
         Ok(Self {
             outputs,
             log,

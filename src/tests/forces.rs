@@ -227,6 +227,30 @@ fn a_few_atoms_with_a_long_cutoff() {
     }
 }
 
+/// A neighbour's word has no room for so many elements, nor have registers for their sums.
+#[test]
+fn a_nep_model_of_89_elements() {
+    let names = include_str!("../io/atomic_weights.txt").lines().filter(|line| !line.starts_with('#'));
+    let names: Vec<_> =
+        names.flat_map(str::split_whitespace).filter_map(|entry| entry.split('=').next()).take(89).collect();
+    let (count, mut random) = (names.len(), crate::system::ParkMiller::new(5));
+    // Two neurons and four descriptors, from two functions of each kind and two basis functions.
+    let numbers = (0..count * 2 * 6 + 1 + 8 * count * count + 4)
+        .map(|_| format!("{}\n", 0.6 * random.centred_cube().x));
+    let header = format!(
+        "nep4_zbl {count} {}\nzbl 0.5 1\ncutoff 4.5 4 9 9\nn_max 1 1\nbasis_size 1 1\nl_max 1 0 0\nANN 2 0\n",
+        names.join(" ")
+    );
+    let files = data_files().with("many.nep", header + &numbers.collect::<String>());
+    let potential =
+        crate::testing::potential_for_types("pair_style nep many.nep \n pair_coeff * *", &files, count)
+            .unwrap();
+    let mut system = bulk();
+    system.masses = vec![28.0; count];
+    system.atoms.iter_mut().for_each(|atom| atom.kind = atom.id * 7 % 89);
+    check(&Gpu::for_tests(), &mut nve(system, potential.clone()), &potential);
+}
+
 #[test]
 fn two_types_with_whole_exponents() {
     let potential = read_sw(&crate::testing::ALLOY.replace("4.6 0.4", "4 0"), ["X", "Y"]).unwrap().0;

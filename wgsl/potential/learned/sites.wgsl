@@ -1,6 +1,6 @@
 // The kernel of a learned potential. An atom's lanes share out its neighbours, and all work out the rest alike. Besides
 // `cutoff_squared`, the potential gives
-//     fn is_bond(centre: u32, end: End) -> bool                      whether a neighbour adds to the moments;
+//     fn meet_neighbor(centre: u32, end: End) -> bool                which is told of each once, and says whether it adds to the moments;
 //     fn site_energy(site: Site, centre: u32) -> f32                 which every thread calls, and which may `pull_bond`; and
 //     fn last_stretch(centre: u32, bond: KeptBond, bonds: bool) -> f32    what is still to add to the derivative by a neighbour's distance.
 
@@ -11,18 +11,43 @@ var<storage, read_write> scratch: array<vec4<u32>>;
 var<private> bonds_kept: u32;
 var<private> others_kept: u32;
 
-fn bond_entry(site: Site, slot: u32, entry: u32) -> u32 {
-    return neighbor_word(site, site.lane, 2u * slot + entry);
+// A thread's scratch goes by its own place, whichever atom it is dealt.
+var<private> scratch_site: Site;
+
+fn bond_entry(slot: u32, entry: u32) -> u32 {
+    return neighbor_word(scratch_site, scratch_site.lane, 2u * slot + entry);
+}
+
+var<workgroup> group_elements: array<u32, GROUP_SIZE>;
+var<workgroup> group_rows: array<u32, GROUP_SIZE>;
+
+// Deals a workgroup's atoms out in the order of their elements, so that threads side by side load the same parameters. Those past
+// the range's end stay last. Every thread must call it.
+fn dealt_by_element(site: Site) -> Site {
+    if ELEMENTS == 1u {
+        return site;
+    }
+    let key = select(ELEMENTS, term_element(positions[site.atom]), site.live) * GROUP_SIZE + site.local;
+    group_elements[site.local] = key;
+    workgroupBarrier();
+    var rank = 0u;
+    for (var other = 0u; other < GROUP_SIZE; other++) {
+        rank += u32(group_elements[other] < key);
+    }
+    group_rows[rank] = select(range.atoms, site.row, site.live);
+    workgroupBarrier();
+    let row = min(group_rows[site.local], range.atoms - 1u);
+    return Site(range.first + row, row, site.lane, site.local, site.live && row == group_rows[site.local]);
 }
 
 fn keep_neighbors(site: Site, here: vec4<u32>, centre: u32) {
     for (var end = next_end(site, here); end.counts; end = next_end(site, here)) {
-        let bonds = is_bond(centre, end);
+        let bonds = meet_neighbor(centre, end);
         if bonds_kept + others_kept < range.neighbor_capacity {
             let slot = select(range.neighbor_capacity - 1u - others_kept, bonds_kept, bonds);
-            scratch[bond_entry(site, slot, 0u)] = vec4(bitcast<vec3<u32>>(end.delta), end.atom | (end.element << ELEMENT_SHIFT));
+            scratch[bond_entry(slot, 0u)] = vec4(bitcast<vec3<u32>>(end.delta), end.atom | (end.element << ELEMENT_SHIFT));
             if bonds {
-                scratch[bond_entry(site, slot, 1u)] = vec4(0u);
+                scratch[bond_entry(slot, 1u)] = vec4(0u);
             }
         }
         bonds_kept += u32(bonds);
@@ -61,10 +86,10 @@ var<private> bond_ahead: vec4<u32>;
 fn kept_bond(site: Site, slot: u32) -> KeptBond {
     var words = bond_ahead;
     if slot != slot_ahead {
-        words = scratch[bond_entry(site, slot, 0u)];
+        words = scratch[bond_entry(slot, 0u)];
     }
     slot_ahead = min(select(slot - 1u, slot + 1u, bonds_kept > slot), range.neighbor_capacity - 1u);
-    bond_ahead = scratch[bond_entry(site, slot_ahead, 0u)];
+    bond_ahead = scratch[bond_entry(slot_ahead, 0u)];
     let delta = bitcast<vec3<f32>>(words.xyz);
     let lengths = length_and_inverse(dot(delta, delta));
     let atom = words.w & INDEX_MASK;
@@ -77,9 +102,9 @@ fn kept_bond(site: Site, slot: u32) -> KeptBond {
 
 // Adds to a bond's gradient, from the derivatives by its length and by its direction.
 fn pull_bond(site: Site, slot: u32, bond: KeptBond, stretch: f32, turn: vec3<f32>) {
-    let words = scratch[bond_entry(site, slot, 1u)];
+    let words = scratch[bond_entry(slot, 1u)];
     let gradient = (stretch - dot(turn, bond.direction) * bond.inverse_r) * bond.direction + turn * bond.inverse_r;
-    scratch[bond_entry(site, slot, 1u)] = vec4(bitcast<vec3<u32>>(bitcast<vec3<f32>>(words.xyz) + gradient), words.w);
+    scratch[bond_entry(slot, 1u)] = vec4(bitcast<vec3<u32>>(bitcast<vec3<f32>>(words.xyz) + gradient), words.w);
 }
 
 var<private> own_force: Sum;
@@ -106,7 +131,8 @@ fn goes_backwards() -> bool {
 
 @compute @workgroup_size(GROUP_SIZE)
 fn sites(invocation: Invocation) {
-    var site = locate(invocation);
+    scratch_site = locate(invocation);
+    var site = dealt_by_element(scratch_site);
     let here = positions[site.atom];
     site.live &= term_has(here);
     let centre = select(term_element(here), 0u, ELEMENTS == 1u);
@@ -120,7 +146,7 @@ fn sites(invocation: Invocation) {
         for (var index = 0u; index < kept_in(part); index++) {
             var gradient = vec3(0.0);
             if part == 0u {
-                gradient = bitcast<vec3<f32>>(scratch[bond_entry(site, index, 1u)].xyz);
+                gradient = bitcast<vec3<f32>>(scratch[bond_entry(index, 1u)].xyz);
             }
             let bond = kept_bond(site, slot_in(part, index));
             add_gradient(bond, gradient + last_stretch(centre, bond, part == 0u) * bond.direction);

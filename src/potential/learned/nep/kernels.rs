@@ -8,6 +8,9 @@ use crate::potential::learned::{constant_array, walk};
 use crate::potential::walk::tables;
 use crate::potential::{Potential, Walk};
 
+/// The most rows of radial sums, for all elements together, that are worth keeping in registers.
+const MOST_HELD_ROWS: usize = 16;
+
 /// A row with a value for each n of a group.
 fn group(index: usize, width: usize, value: impl Fn(usize) -> f64) -> [f64; 4] {
     [0, 1, 2, 3].map(|lane| if lane < width { value(index * width + lane) } else { 0.0 })
@@ -75,34 +78,29 @@ pub(super) fn of(model: &Nep) -> Walk {
         rows.extend(expansions[0].rows(sizes[0], 4, |_| 1.0));
         rows.extend(expansions[1].rows(sizes[1], width, |n| scales[place / count][n]));
     }
+    let inputs = radial + angular * invariants.count();
     for (network, scales) in networks.iter().zip(&scales) {
         rows.push([network.offset, 0.0, 0.0, 0.0]);
-        let weights = network.weights.chunks(radial + angular * invariants.count());
+        let weights = network.weights.chunks(inputs);
         for ((weights, bias), output) in weights.zip(&network.biases).zip(&network.outputs) {
             rows.push([*bias, *output, 0.0, 0.0]);
-            let row =
-                |values: &[f64], index, width| group(index, width, |n| values.get(n).copied().unwrap_or(0.0));
-            rows.extend((0..radial_groups).map(|group| row(&weights[..*radial], group, 4)));
             // The moments' scales come off here. The kernel's q_1111 is just the square of q_1.
-            let blocks = weights[*radial..].chunks(*angular).zip(&invariants.polynomials).map(
-                |(weights, polynomial)| {
-                    let (power, factor) = polynomial
-                        .first()
-                        .map_or((4, FIVE_BODY_WEIGHT), |product| (product.factors.len() as i32, 1.0));
-                    weights
-                        .iter()
-                        .zip(scales)
-                        .map(|(weight, scale)| factor * weight / scale.powi(power))
-                        .collect::<Vec<_>>()
-                },
-            );
-            let blocks: Vec<_> = blocks.collect();
-            rows.extend(
-                (0..angular_groups)
-                    .flat_map(|group| blocks.iter().map(move |block| row(block, group, width))),
-            );
+            let blocks = weights[*radial..].chunks(*angular).zip(&invariants.polynomials);
+            let scaled = blocks.flat_map(|(weights, polynomial)| {
+                let (power, factor) = polynomial
+                    .first()
+                    .map_or((4, FIVE_BODY_WEIGHT), |product| (product.factors.len() as i32, 1.0));
+                weights.iter().zip(scales).map(move |(weight, scale)| factor * weight / scale.powi(power))
+            });
+            let mut weights: Vec<_> = weights[..*radial].iter().copied().chain(scaled).collect();
+            weights.resize(inputs.next_multiple_of(4), 0.0);
+            rows.extend(weights.as_chunks().0);
         }
     }
+    let input_places = (0..*radial).chain((0..inputs - radial).map(|index| {
+        let (invariant, n) = (index / angular, index % angular);
+        4 * (radial_groups + n / width * invariants.count() + invariant) + n % width
+    }));
 
     let products = || {
         invariants
@@ -129,6 +127,9 @@ pub(super) fn of(model: &Nep) -> Walk {
         ("FIVE_BODY", invariants.five_body().unwrap_or(0)),
         ("MONOMIALS", products().count()),
         ("DESCRIPTOR_ROWS", radial_groups + angular_groups * invariants.count()),
+        ("INPUTS", inputs),
+        ("INPUT_ROWS", inputs.div_ceil(4)),
+        ("HELD", if count > 1 && count * radial_basis.div_ceil(4) <= MOST_HELD_ROWS { count } else { 0 }),
         ("NEURONS", networks[0].biases.len()),
     ];
     let sources = [
@@ -139,6 +140,7 @@ pub(super) fn of(model: &Nep) -> Walk {
         wgsl!("potential/learned/nep/site"),
     ];
     let mut walk = walk("nep", model.cutoff(), &sizes, &sources);
+    walk.common.push(constant_array("INPUT_PLACES", input_places.map(|place| format!("{place}u"))).into());
     walk.common.push(constant_array("MONOMIAL_FACTORS", terms).into());
     walk.common.push(
         constant_array("MONOMIAL_WEIGHTS", products().map(|(_, product)| format!("{:e}f", product.weight)))

@@ -6,7 +6,7 @@ fn cutoff_squared(centre: u32, end: u32) -> f32 {
     return tables[centre * ELEMENTS + end].x;
 }
 
-fn is_bond(centre: u32, end: End) -> bool {
+fn meet_neighbor(centre: u32, end: End) -> bool {
     return true;
 }
 

@@ -14,7 +14,7 @@ const RADIAL_ROWS = 4u;   // for each group and k, what T_k times the cutoff fun
 const ANGULAR_ROWS = RADIAL_ROWS + RADIAL_GROUPS * RADIAL_BASIS;
 const PAIR_ROWS = ANGULAR_ROWS + ANGULAR_GROUPS * ANGULAR_BASIS;
 // Then each element has a row for its offset, and for each neuron one for its bias and its output's weight, and those of its weights.
-const NETWORK_ROWS = 1u + NEURONS * (1u + DESCRIPTOR_ROWS);
+const NETWORK_ROWS = 1u + NEURONS * (1u + INPUT_ROWS);
 
 var<storage, read> tables: array<vec4<f32>>;
 
@@ -31,38 +31,41 @@ fn cutoff_squared(centre: u32, end: u32) -> f32 {
 }
 
 // The radial groups, and then for each angular group its invariants. The network replaces each by the energy's derivative by it.
+// `INPUT_PLACES` has the places of those numbers that are in use, in the order of the network's weights.
 var<private> descriptors: array<vec4<f32>, DESCRIPTOR_ROWS>;
 
+// Each weight is loaded once, for the energy and for its gradient.
 fn run_network(centre: u32) -> f32 {
     let first = ELEMENTS * ELEMENTS * PAIR_ROWS + centre * NETWORK_ROWS;
-    var energy = 0.0;
-    var slopes = array<f32, NEURONS>();
-    var held = array<vec4<f32>, DESCRIPTOR_ROWS>();
-    for (var row = 0u; row < DESCRIPTOR_ROWS; row++) { // unrolled
-        held[row] = descriptors[row];
+    var inputs = array<vec4<f32>, INPUT_ROWS>();
+    for (var input = 0u; input < INPUTS; input++) { // unrolled
+        const place = INPUT_PLACES[input];
+        inputs[input / 4u][input % 4u] = descriptors[place / 4u][place % 4u];
     }
+    var energy = 0.0;
+    var gradient = array<vec4<f32>, INPUT_ROWS>();
     for (var neuron = tick.zero; neuron < NEURONS; neuron++) {
-        let own = first + 1u + neuron * (1u + DESCRIPTOR_ROWS);
-        var input = vec4(0.0);
-        for (var row = 0u; row < DESCRIPTOR_ROWS; row++) { // unrolled
-            input += tables[own + 1u + row] * held[row];
+        let own = first + 1u + neuron * (1u + INPUT_ROWS);
+        var weights: array<vec4<f32>, INPUT_ROWS>;
+        var sum = vec4(0.0);
+        for (var row = 0u; row < INPUT_ROWS; row++) { // unrolled
+            weights[row] = tables[own + 1u + row];
+            sum += weights[row] * inputs[row];
         }
         // The built-in tanh may be coarse, or overflow.
-        let x = dot(input, vec4(1.0)) - tables[own].x;
+        let x = dot(sum, vec4(1.0)) - tables[own].x;
         let small = exponential(-2.0 * abs(x));
         let inverse = 1.0 / (1.0 + small);
         energy += tables[own].y * sign(x) * (1.0 - small) * inverse;
-        slopes[neuron] = 4.0 * tables[own].y * small * inverse * inverse;
-    }
-    held = array<vec4<f32>, DESCRIPTOR_ROWS>();
-    for (var neuron = tick.zero; goes_backwards() && neuron < NEURONS; neuron++) {
-        let own = first + 1u + neuron * (1u + DESCRIPTOR_ROWS);
-        for (var row = 0u; row < DESCRIPTOR_ROWS; row++) { // unrolled
-            held[row] += slopes[neuron] * tables[own + 1u + row];
+        let slope = 4.0 * tables[own].y * small * inverse * inverse;
+        for (var row = 0u; row < INPUT_ROWS; row++) { // unrolled
+            gradient[row] += slope * weights[row];
         }
     }
-    for (var row = 0u; row < DESCRIPTOR_ROWS; row++) { // unrolled
-        descriptors[row] = held[row];
+    descriptors = array<vec4<f32>, DESCRIPTOR_ROWS>();
+    for (var input = 0u; input < INPUTS; input++) { // unrolled
+        const place = INPUT_PLACES[input];
+        descriptors[place / 4u][place % 4u] = gradient[input / 4u][input % 4u];
     }
     return energy + tables[first].x;
 }

@@ -4,6 +4,10 @@
 var<private> basis_sums: array<array<vec4<i32>, BASIS_ROWS>, ELEMENTS>;
 var<private> neighbors_of: array<u32, ELEMENTS>;
 
+// With a few elements, all are HELD here while the neighbours go by. No index into these is computed, so they stay in registers.
+var<private> held_sums: array<array<vec4<i32>, BASIS_ROWS>, ELEMENTS>;
+var<private> held_neighbors: array<u32, ELEMENTS>;
+
 fn add_to_radial(centre: u32, element: u32, r: f32) {
     var basis = first_basis(cutoffs_of(centre, element).z, r);
     for (var row = 0u; row < BASIS_ROWS; row++) { // unrolled
@@ -11,14 +15,29 @@ fn add_to_radial(centre: u32, element: u32, r: f32) {
         let third = next_basis(second);
         let fourth = next_basis(third);
         // They are halved, so that twice as many fit.
-        basis_sums[element][row] += small_bits4(0.5 * vec4(basis.present.x, second.present.x, third.present.x, fourth.present.x));
+        let bits = small_bits4(0.5 * vec4(basis.present.x, second.present.x, third.present.x, fourth.present.x));
+        for (var held = 0u; held < HELD; held++) { // unrolled
+            held_sums[held][row] += bits * i32(element == held);
+        }
+        if HELD == 0u {
+            basis_sums[element][row] += bits;
+        }
         basis = next_basis(fourth);
     }
-    neighbors_of[element]++;
+    for (var held = 0u; held < HELD; held++) { // unrolled
+        held_neighbors[held] += u32(element == held);
+    }
+    if HELD == 0u {
+        neighbors_of[element]++;
+    }
 }
 
 // Every thread must call it.
 fn describe_radial(site: Site, centre: u32) {
+    for (var held = 0u; held < HELD; held++) { // unrolled
+        basis_sums[held] = held_sums[held];
+        neighbors_of[held] = held_neighbors[held];
+    }
     var groups = array<vec4<f32>, RADIAL_GROUPS>();
     for (var element = 0u; element < ELEMENTS; element++) {
         var sums = array<vec4<f32>, BASIS_ROWS>();

@@ -1,6 +1,7 @@
 // NEP for sites.wgsl.
 
-fn is_bond(centre: u32, end: End) -> bool {
+fn meet_neighbor(centre: u32, end: End) -> bool {
+    add_to_radial(centre, end.element, length_and_inverse(end.square).x);
     return cutoffs_of(centre, end.element).y > end.square;
 }
 
@@ -18,14 +19,8 @@ fn nuclear_repulsion(centre: u32, bond: KeptBond) -> vec2<f32> {
 
 fn site_energy(site: Site, centre: u32) -> f32 {
     var repulsion = Sum();
-    for (var part = tick.zero; part < 2u; part++) {
-        for (var index = 0u; index < kept_in(part); index++) {
-            let bond = kept_bond(site, slot_in(part, index));
-            add_to_radial(centre, bond.element, bond.r);
-            if ENERGY != OFF && part == 0u {
-                repulsion = sum_add(repulsion, vec4(nuclear_repulsion(centre, bond).x, 0.0, 0.0, 0.0));
-            }
-        }
+    for (var slot = 0u; ENERGY != OFF && slot < bonds_kept; slot++) {
+        repulsion = sum_add(repulsion, vec4(nuclear_repulsion(centre, kept_bond(site, slot)).x, 0.0, 0.0, 0.0));
     }
     describe_radial(site, centre);
     // The zeros keep compilers from making a copy of the code for each group.

@@ -14,7 +14,7 @@ fn cutoff_squared(centre: u32, end: u32) -> f32 {
     return pair_cutoff(centre, end) * pair_cutoff(centre, end);
 }
 
-fn is_bond(centre: u32, end: End) -> bool {
+fn meet_neighbor(centre: u32, end: End) -> bool {
     return true;
 }
 
