@@ -20,9 +20,9 @@ fn direct_terms(centre: u32, bond: KeptBond) -> mat2x4<f32> {
 }
 
 // The first of this lane's bonds from a slot on that is to an element. Threads search apart, and do the costly part together.
-fn next_bond_to(site: Site, element: u32, start: u32) -> u32 {
+fn next_bond_to(element: u32, start: u32) -> u32 {
     var slot = start;
-    while ELEMENTS > 1u && slot < bonds_kept && scratch[bond_entry(site, slot, 0u)].w >> ELEMENT_SHIFT != element {
+    while ELEMENTS > 1u && slot < bonds_kept && scratch[bond_entry(slot, 0u)].w >> ELEMENT_SHIFT != element {
         slot++;
     }
     return slot;
@@ -32,7 +32,7 @@ fn next_bond_to(site: Site, element: u32, start: u32) -> u32 {
 fn sum_channel(site: Site, channel: vec4<u32>) {
     var sums = array<vec2<i32>, HARMONICS + 1u>();
     var terms = 0u;
-    for (var slot = next_bond_to(site, channel.x, 0u); slot < bonds_kept; slot = next_bond_to(site, channel.x, slot + 1u)) {
+    for (var slot = next_bond_to(channel.x, 0u); slot < bonds_kept; slot = next_bond_to(channel.x, slot + 1u)) {
         let bond = kept_bond(site, slot);
         set_direction(bond.direction);
         terms++;
@@ -62,7 +62,7 @@ fn pull_through_channel(site: Site, channel: vec4<u32>) {
             own[harmonic_place(l, m)] = gradients[min(channel.z + harmonic_place(l, m), MOMENTS - 1u)];
         }
     }
-    for (var slot = next_bond_to(site, channel.x, 0u); slot < bonds_kept; slot = next_bond_to(site, channel.x, slot + 1u)) {
+    for (var slot = next_bond_to(channel.x, 0u); slot < bonds_kept; slot = next_bond_to(channel.x, slot + 1u)) {
         let bond = kept_bond(site, slot);
         set_direction(bond.direction);
         var stretch = 0.0;
