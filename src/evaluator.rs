@@ -75,7 +75,7 @@ impl Evaluator {
             field.walks().map(|(term, walk)| term.usage(walk, lanes(&state, walk, tuning))).collect();
         Ok(Self {
             lists: Lists::new(&state, skin(&state, field, &usages, stride, tuning), usages, tuning.capacity)?,
-            forces: ForceKernels::new(&state, field, &prove(gpu).await?)?,
+            forces: ForceKernels::new(&state, field, system.splitting, &prove(gpu).await?)?,
             state,
         })
     }
@@ -83,7 +83,9 @@ impl Evaluator {
     /// Whether its buffers and kernels serve a system in another encoding, with the same force field and tuning.
     pub fn can_reload(&self, system: &System, encoding: &Encoding) -> bool {
         let variant = |encoding: &Encoding| (encoding.images, encoding.period.triclinic);
-        self.state.has_room_for(system) && variant(&self.state.encoding) == variant(encoding)
+        self.state.has_room_for(system)
+            && self.forces.splitting() == system.splitting
+            && variant(&self.state.encoding) == variant(encoding)
     }
 
     /// Does what [`Self::new`] does, in the buffers that it has. Says whether kernels that use the lists must be bound again.

@@ -11,7 +11,7 @@ use super::truth::History;
 use crate::dynamics::{FixEntry, Receiver, Start, Statics};
 use crate::error::{Kind, Result, ensure, unsupported};
 use crate::gpu::{Buffer, Gpu};
-use crate::measure::{Clock, Needs, Sample, Scope};
+use crate::measure::{Clock, Needs, Sample, Scope, Totals};
 use crate::minimize::{Goal, Landscape, Outcome, Progress, Round, RoundEnd, Settings, Stop, minimize};
 use crate::neighbor::HostList;
 use crate::potential::host_forces::HostForces;
@@ -54,7 +54,9 @@ impl Minimizing<'_> {
         let found = sample.totals.energy;
         if !self.driver.has_double_statics() {
             let single = self.driver.single_point(Some(self.gpu), self.scope, Needs::TOTALS).await?;
-            (sample.totals.energy, sample.term_energies) = (single.totals.energy, single.term_energies);
+            let Totals { energy, coulomb, long_range, .. } = single.totals;
+            (sample.totals, sample.term_energies) =
+                (Totals { energy, coulomb, long_range, ..sample.totals }, single.term_energies);
         }
         let energy = sample.totals.energy + (energy - found);
         self.receiver.receive(&sample, &self.driver.system)?;

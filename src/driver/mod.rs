@@ -26,7 +26,7 @@ use crate::measure::{Clock, Sample, Scope};
 use crate::neighbor::HostList;
 use crate::potential::{ForceField, TermEnergy};
 use crate::state::{Continuation, SavedFix};
-use crate::system::{ATOMS_A_THREAD, Atom, Cell, Exclusion, Leaving, System};
+use crate::system::{ATOMS_A_THREAD, Atom, Cell, Exclusion, Leaving, Splitting, System};
 
 pub(crate) struct Driver {
     system: System,
@@ -183,7 +183,8 @@ impl Driver {
             let mut hasher = DefaultHasher::new();
             for atom in atoms {
                 let motion = [atom.position, atom.velocity].map(|vector| vector.to_array().map(f64::to_bits));
-                (atom.id, atom.kind, atom.molecule, atom.image.to_array(), motion).hash(&mut hasher);
+                (atom.id, atom.kind, atom.molecule, atom.charge.to_bits(), atom.image.to_array(), motion)
+                    .hash(&mut hasher);
             }
             hasher.finish()
         };
@@ -217,6 +218,16 @@ impl Driver {
     pub fn elements(&self) -> Option<Vec<String>> {
         let field = self.field.as_ref().ok()?;
         field.elements.iter().map(|&element| field.element_names.get(element as usize).cloned()).collect()
+    }
+
+    /// The force field and the splitting that the next run or minimisation starts with, if there is a long-range solver.
+    pub fn long_range(&mut self) -> Result<Option<(Arc<ForceField>, Splitting)>> {
+        let Ok(field) = self.field.clone() else { return Ok(None) };
+        // While an engine has the atoms, it sees to that itself.
+        if self.truth.engine().is_none() {
+            field.split(&mut self.system)?;
+        }
+        Ok(self.system.splitting.map(|splitting| (field, splitting)))
     }
 
     /// The force field, if the system is ready for it.

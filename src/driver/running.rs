@@ -169,6 +169,7 @@ impl Driver {
                 self.system.settle();
                 encoding = Some(Encoding::new(&self.system, cutoff)?);
             }
+            field.split(&mut self.system)?;
         }
         let fixes = if purpose != Purpose::MeasureWithoutFixes { &mut self.fixes[..] } else { &mut [] };
         let (system, continuation) = (&mut self.system, &mut self.continuation);

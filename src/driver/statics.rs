@@ -164,6 +164,7 @@ impl Driver {
     pub(super) fn potential_on_host(&mut self, scope: Scope<'_>) -> Result<HostForces> {
         let field = self.field_now(scope)?;
         self.edit().settle();
+        field.split(&mut self.system)?;
         host_forces::evaluate(&field, &self.system, &mut self.host_list)
     }
 }

@@ -118,6 +118,7 @@ impl Engine {
     pub(super) async fn renew(&mut self, job: &mut Job<'_>, encoding: Option<Encoding>) -> Result<()> {
         let encoding =
             encoding.map_or_else(|| Encoding::new(job.system, self.evaluator.state.encoding.cutoff), Ok)?;
+        job.field.split(job.system)?;
         job.tuning.capacity = Some(self.evaluator.lists.capacity);
         // The atoms move as they did, so what has been learned of the lists' lives still holds.
         let schedule = self.schedule.clone();
@@ -212,7 +213,8 @@ impl Engine {
             let is_fused = plan.is_fused(index, state);
             let columns = stage.columns().into_iter().map(|place| (place, state.column(place)));
             let assembly = columns.fold(
-                plan.stage(state.bare_assembly(&label), index, is_fused),
+                plan.stage(state.bare_assembly(&label), index, is_fused)
+                    .set("HAS_CHARGES", state.has_charges),
                 |assembly, (place, array)| {
                     let is_changed = stage.any(|hook| hook.code.changes_columns.contains(&place));
                     let access = if is_changed { "read_write" } else { "read" };

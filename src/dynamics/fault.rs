@@ -5,8 +5,8 @@ use crate::error::{Error, Kind, Result, ensure, error};
 use crate::neighbor::HostSearch;
 use crate::potential::host::{LIKELY_CAUSES, objection, too_close};
 use crate::state::reason::{
-    AT_REST, CELL_RUNAWAY, FIRST_OF_FIXES, LIST_IS_FULL, LIST_IS_STALE, OUT_OF_RANGE, PAST_ITS_SUMS, RUNAWAY,
-    SHORT_LIST_IS_FULL, TOO_SKEWED,
+    AT_REST, CELL_RUNAWAY, FIRST_OF_FIXES, LIST_IS_FULL, LIST_IS_STALE, MESH_IS_FULL, OUT_OF_RANGE, OUTGROWN,
+    PAST_ITS_SUMS, RUNAWAY, SHORT_LIST_IS_FULL, TOO_SKEWED,
 };
 use crate::state::{Header, flip_back};
 use crate::system::Atom;
@@ -58,6 +58,14 @@ impl Engine {
             job.continuation.signature = None;
             return Err(explain(job, culprit, header.reasons));
         }
+        if has(MESH_IS_FULL) {
+            job.continuation.signature = None;
+            return Err(error!(
+                "the charges have crowded too close together for the long-range solver's mesh"
+            )
+            .help(likely_causes(job)));
+        }
+        job.system.splitting.take_if(|_| has(OUTGROWN));
         if has(TOO_SKEWED) {
             let flips = flip_back(job.system);
             job.fixes

@@ -183,7 +183,7 @@ impl Plan {
             && plan.maxima <= MOST_MAXIMA
             && plan.tables.len() <= crate::state::MAX_TABLE_ROWS
             && plan.inputs.iter().map(|input| input.words).sum::<usize>() <= MAX_FIX_VALUES
-            && plan.failures.len() <= reason::FIRST_OF_FIXES.leading_zeros() as usize;
+            && plan.failures.len() <= (u32::BITS - reason::FIRST_OF_FIXES.ilog2()) as usize;
         ensure!(fits, "the fixes need more room than the step has: use fewer at a time, or simpler formulas");
         Ok(plan)
     }

@@ -19,7 +19,8 @@ const ON_ATOMS: [&str; 6] = [
     wgsl!("state/maxima"),
     wgsl!("state/atom"),
 ];
-const GLOBAL: [&str; 3] = [wgsl!("dynamics/global"), wgsl!("dynamics/cell"), wgsl!("lib/dither")];
+const GLOBAL: [&str; 4] =
+    [wgsl!("dynamics/global"), wgsl!("state/stored_sum"), wgsl!("dynamics/cell"), wgsl!("lib/dither")];
 
 pub(super) static LIBRARY: LazyLock<Outline> = LazyLock::new(|| {
     Outline::of(

@@ -52,7 +52,7 @@ pub(super) fn cross(a: &[Expr; 3], b: &[Expr; 3]) -> [Expr; 3] {
 }
 
 impl Family {
-    /// The GPU has no charges.
+    /// `charge` is the host's, which has all its digits.
     pub fn of(name: &str) -> Option<Self> {
         match name {
             "count" | "mass" | "ke" | "xcm" | "vcm" | "fcm" => Some(Self::Plain),

@@ -266,11 +266,13 @@ const KEYWORDS: &[Keyword] = &[
     keyword("pe", "PotEng", Extensive, Forces, |v| v.potential_energy()),
     keyword("ke", "KinEng", Extensive, Velocities, |v| v.kinetic_energy()),
     keyword("etotal", "TotEng", Extensive, Forces, |v| v.total_energy()),
-    keyword("evdwl", "E_vdwl", Extensive, Forces, |v| v.sample.totals.energy),
+    keyword("evdwl", "E_vdwl", Extensive, Forces, |v| {
+        v.sample.totals.energy - v.sample.totals.coulomb - v.sample.totals.long_range
+    }),
     keyword("epair", "E_pair", Extensive, Forces, |v| v.sample.totals.energy),
     keyword("emol", "E_mol", Extensive, Nothing, |_| 0.0),
-    keyword("ecoul", "E_coul", Extensive, Nothing, |_| 0.0),
-    keyword("elong", "E_long", Extensive, Nothing, |_| 0.0),
+    keyword("ecoul", "E_coul", Extensive, Forces, |v| v.sample.totals.coulomb),
+    keyword("elong", "E_long", Extensive, Forces, |v| v.sample.totals.long_range),
     keyword("etail", "E_tail", Extensive, Forces, |v| v.sample.totals.tail),
     keyword("ebond", "E_bond", Extensive, Nothing, |_| 0.0),
     keyword("eangle", "E_angle", Extensive, Nothing, |_| 0.0),

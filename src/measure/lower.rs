@@ -340,6 +340,7 @@ fn attribute(name: &str, faces_follow_atoms: bool) -> Option<Term> {
         "id" => Some(integer("i32(tags[atom.index].id)".into())),
         "type" => Some(integer("(i32(atom.position.w & 0xffu) + 1)".into())),
         "ix" | "iy" | "iz" => component(("i", "", "tags[atom.index].image")).map(integer),
+        "q" => Some(Term::float("atom.charge".into())),
         "mass" => Some(Term::float("atom.atom_type.mass".into())),
         _ => vectors
             .into_iter()

@@ -68,7 +68,7 @@ impl Default for Names {
     fn default() -> Self {
         let computes: [(&str, Arc<dyn Compute>); 3] = [
             ("thermo_temp", Arc::new(Thermometer::default())),
-            ("thermo_pe", Arc::new(PotentialEnergy { pair: true, fixes: true })),
+            ("thermo_pe", Arc::new(PotentialEnergy { pair: true, long_range: true, fixes: true })),
             ("thermo_press", Arc::new(Pressure::OF_THERMO)),
         ];
         Self {
@@ -160,6 +160,11 @@ fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Names {
+    /// Whether the force field has a long-range solver.
+    pub fn has_solver(&self) -> bool {
+        self.field.as_ref().is_some_and(|field| field.solver.is_some())
+    }
+
     pub fn define_compute(
         &mut self,
         id: String,

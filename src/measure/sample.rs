@@ -113,6 +113,9 @@ pub(crate) struct Totals {
     pub energy: f64,
     /// The part of that which `pair_modify tail` adds.
     pub tail: f64,
+    /// The parts of it that are the charges': in the pair style, and in the long-range solver.
+    pub coulomb: f64,
+    pub long_range: f64,
     /// Σ r ⊗ f.
     pub virial: Tensor,
     /// The length of the vector of all forces.
@@ -280,7 +283,9 @@ impl Sample {
     }
 
     pub fn set_energies(&mut self, field: &ForceField, of_terms: Vec<TermEnergy>) {
-        (self.totals.energy, self.term_energies) = (field.energy(&of_terms) + self.totals.tail, of_terms);
+        let [energy, coulomb, long_range] = field.energies(&of_terms);
+        (self.totals, self.term_energies) =
+            (Totals { energy: energy + self.totals.tail, coulomb, long_range, ..self.totals }, of_terms);
     }
 
     /// Takes in what [`ForceField::tail`] gives.

@@ -371,7 +371,7 @@ impl PendingSample {
             .chunks(TERM_WORDS)
             .map(tallies::<TOTALS>)
             .collect();
-        let [energy, virial @ .., _, _, _] =
+        let [energy, virial @ .., _, _, _, coulomb] =
             std::array::from_fn::<_, TOTALS, _>(|sum| terms.iter().map(|term| term[sum]).sum());
         let words = &slot[sample_plan.extremes..];
         let ([force_squared], maxima) = (tallies(words), &words[TALLY_WORDS..]);
@@ -379,6 +379,8 @@ impl PendingSample {
         sample.totals = Totals {
             energy,
             tail: 0.0,
+            coulomb,
+            long_range: terms.last().filter(|_| system.splitting.is_some()).map_or(0.0, |term| term[0]),
             virial,
             force_norm: force_squared.sqrt() / sample_plan.force_gain(),
             force_max: f32::from_bits(maxima[6]).into(),

@@ -138,6 +138,7 @@ impl<L: Landscape> Minimization<'_, L> {
             habits,
             cutoff,
             timestep,
+            force_error: landscape.atoms().splitting.map_or(0.0, |splitting| splitting.errors[1]),
         });
         let RoundEnd { progress, word_lengths, is_interrupted } = landscape.take_round(&round).await?;
         let (place, iterations) =

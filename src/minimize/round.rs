@@ -20,6 +20,9 @@ use crate::system::{ATOMS_A_THREAD, ColumnId, System, Tensor};
 /// amplified round starts from. No force is amplified past the last.
 const NOISE: f64 = 2e-6;
 const AMPLIFIED: [f64; 2] = [3e-3, 3e-2];
+/// Where the GPU's forces are coarser, so many times their error takes the place of that energy over the cutoff. Rounds are then amplified
+/// from three times the error on.
+const COARSE_SCALE: f64 = 1e4;
 /// What an amplified round lowers the forces by. Further down, the forces' curvature would mislead it.
 const GAIN_OF_A_ROUND: f64 = 1e-2;
 
@@ -50,6 +53,8 @@ pub(super) struct Start<'a> {
     pub habits: Habits,
     pub cutoff: f64,
     pub timestep: f64,
+    /// What the GPU's forces are off by besides their rounding, as those of a mesh of charges are.
+    pub force_error: f64,
 }
 
 pub(crate) struct Round<'a> {
@@ -95,12 +100,12 @@ impl<'a> Round<'a> {
     pub(super) fn new(start: Start<'a>) -> Self {
         let (point, atoms) = (start.point, start.coordinates.atoms() as f64);
         let (rms, strongest) = ((point.square / (3.0 * atoms)).sqrt(), largest(&point.gradient));
-        let scale = point.energy.abs() / (atoms * start.cutoff);
+        let scale = (point.energy.abs() / (atoms * start.cutoff)).max(COARSE_SCALE * start.force_error);
         let amplification = (AMPLIFIED[0] * scale / rms).min(AMPLIFIED[1] * scale / strongest);
         let amplification =
             if amplification > 10.0 && amplification.is_finite() { amplification } else { 1.0 };
         let noise = match amplification {
-            1.0 => (NOISE * scale).min(0.1 * rms),
+            1.0 => (NOISE * scale).max(start.force_error).min(0.1 * rms),
             _ => GAIN_OF_A_ROUND * amplification * rms,
         };
         Self { amplification, gain: (1e3 / (amplification * strongest)).clamp(1e-12, 1e18), noise, start }

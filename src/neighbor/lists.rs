@@ -8,6 +8,7 @@ use super::short_list::{Keeps, MAX_NEIGHBORS, ShortList, TermTypes, Usage};
 use super::{BALL, check_thickness, density};
 use crate::error::{Result, ensure};
 use crate::gpu::{self, Assembly, Buffer, Dispatch, Layout, shared_struct, wgsl};
+use crate::ops::Lanes;
 use crate::state::{Batch, Entry, Header, MAX_WALKS, State};
 
 /// The threads in a workgroup of the kernels that walk lists, as in `site.wgsl`.
@@ -255,6 +256,17 @@ impl Lists {
     /// The same with one thread for each atom, and without a short list.
     pub fn per_atom(&self, assembly: Assembly<'_>, entry: &str) -> gpu::Result<Vec<Dispatch>> {
         self.in_ranges(0, assembly, entry, 1)
+    }
+
+    /// The same with some threads for each atom.
+    pub fn with_lanes(
+        &self,
+        assembly: Assembly<'_>,
+        entry: &str,
+        lanes: Lanes,
+    ) -> gpu::Result<Vec<Dispatch>> {
+        let sums = lanes.source(assembly.gpu());
+        self.in_ranges(0, assembly.source(sums).set("LANES", lanes.0), entry, lanes.0 as usize)
     }
 
     /// Gives a kernel `images_within`.

@@ -8,6 +8,7 @@
 mod clear;
 #[cfg(test)]
 mod fast_math;
+pub(crate) mod fft;
 mod fill;
 mod fixed;
 mod lanes;

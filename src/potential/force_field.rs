@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use glam::DVec2;
 
-use super::{Potential, TermEnergy, Walk, ordered_pairs};
-use crate::error::{Result, ensure};
+use super::{Method, Potential, TermEnergy, Walk, ordered_pairs};
+use crate::error::{Result, ensure, error, unsupported};
 use crate::expr::Expr;
 use crate::neighbor::{TermTypes, Usage};
 use crate::ops::Lanes;
-use crate::system::System;
+use crate::system::{Solver, System};
 
 /// A symmetric set of pairs of atom types, which are counted from 0.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -105,6 +105,8 @@ pub(crate) struct ForceField {
     /// Each atom type's element, and the elements' names. Unless one term acts on all, each type is an element of its own.
     pub elements: Vec<u32>,
     pub element_names: Vec<String>,
+    /// What adds the long-range part of Coulomb's law. Its energy follows those of the terms.
+    pub solver: Option<Solver>,
 }
 
 impl ForceField {
@@ -124,7 +126,7 @@ impl ForceField {
         {
             let (elements, element_names) =
                 (potential.elements().to_vec(), potential.element_names().to_vec());
-            return Self { terms, elements, element_names };
+            return Self { terms, elements, element_names, solver: None };
         }
         let name_of = |kind: usize| {
             let holders = terms.iter().filter(|term| term.acts.has_type(kind)).map(|term| &term.potential);
@@ -138,6 +140,7 @@ impl ForceField {
         Self {
             elements: (0..types as u32).collect(),
             element_names: (0..types).map(name_of).collect(),
+            solver: None,
             terms,
         }
     }
@@ -182,7 +185,56 @@ impl ForceField {
             system.style.has_molecule() || !self.reads_molecules(),
             "the pair style tells layers apart by their molecule ids, which `atom_style {style}` lacks: use `molecular` or `full`"
         );
+        ensure!(
+            system.style.has_charge() || !self.has_charges(),
+            "the pair style needs the atoms' charges, which `atom_style {style}` lacks: use `charge` or `full`"
+        );
         Ok(self)
+    }
+
+    pub fn has_charges(&self) -> bool {
+        self.terms.iter().any(|term| term.potential.coulomb().is_some())
+    }
+
+    /// The terms that leave the long-range part of Coulomb's law to a solver, each with its cutoff for charges.
+    pub fn short_range_parts(&self) -> impl Iterator<Item = (&Term, f64)> {
+        let coulombs = self.terms.iter().filter_map(|term| Some((term, term.potential.coulomb()?)));
+        coulombs
+            .filter(|(_, coulomb)| coulomb.method == Method::Long)
+            .map(|(term, coulomb)| (term, coulomb.cutoff))
+    }
+
+    /// Adds the solver that `kspace_style` has named, if it has, and gives that its cutoff.
+    pub fn with_solver(self, solver: Option<Solver>) -> Result<Self> {
+        let Some((_, cutoff)) = self.short_range_parts().next() else {
+            let unfit = || {
+                error!("`kspace_style` needs a pair style with `coul/long` in its name")
+                    .help("`kspace_style none` removes it")
+            };
+            return solver.map_or(Ok(self), |_| Err(unfit()));
+        };
+        let solver = solver.ok_or_else(|| {
+            error!("a `coul/long` pair style needs a long-range solver")
+                .help("name one, as in `kspace_style pppm 1e-5`")
+        })?;
+        for (term, own) in self.short_range_parts() {
+            ensure!(
+                own == cutoff,
+                "the `coul/long` sub-styles must have one Coulomb cutoff, not {cutoff} and {own}"
+            );
+            if term.factor != 1.0 || term.formula.is_some() {
+                return Err(unsupported!(
+                    "a factor for a `coul/long` sub-style is not supported, since its solver would have none"
+                ));
+            }
+        }
+        Ok(Self { solver: Some(Solver { cutoff, ..solver }), ..self })
+    }
+
+    /// Gives a system the splitting that the solver needs, if there is one. It must come before any evaluation of new atoms or a new cell.
+    pub fn split(&self, system: &mut System) -> Result<()> {
+        system.splitting.take_if(|_| self.solver.is_none());
+        self.solver.map_or(Ok(()), |solver| solver.split(system))
     }
 
     pub fn check_strength(&self) -> Result<()> {
@@ -198,9 +250,20 @@ impl ForceField {
         Ok(rescaled)
     }
 
-    /// The sum of its terms' energies, each times its factor.
-    pub fn energy(&self, of_terms: &[TermEnergy]) -> f64 {
-        self.terms.iter().zip(of_terms).map(|(term, energy)| term.factor * energy.whole).sum()
+    /// The sum of its terms' energies, each times its factor, and the solver's. Then two parts of that: the terms' energy of charges, and
+    /// the solver's.
+    pub fn energies(&self, of_terms: &[TermEnergy]) -> [f64; 3] {
+        let (terms, long_range) = (
+            self.terms.iter().zip(of_terms),
+            of_terms.get(self.terms.len()).map_or(0.0, |energy| energy.whole),
+        );
+        let charged = terms.clone().filter(|(term, _)| term.potential.coulomb().is_some());
+        let coulomb = charged.fold(0.0, |sum, (term, energy)| sum + term.factor * energy.parts.x);
+        [
+            terms.map(|(term, energy)| term.factor * energy.whole).sum::<f64>() + long_range,
+            coulomb,
+            long_range,
+        ]
     }
 
     /// What the pairs beyond the cutoff add to the energy and to each diagonal entry of the virial, times the volume, if

@@ -3,6 +3,7 @@
 use glam::DVec2;
 use rayon::prelude::*;
 
+use super::long_range::host::Spectrum;
 use super::terms::{Neighbor, Share, TermEnergy, Terms, View};
 use super::{ForceField, Term};
 use crate::error::{Error, Result, error};
@@ -51,6 +52,11 @@ pub(crate) fn evaluate(field: &ForceField, system: &System) -> Result<(Vec<Share
         energies.push(energy);
         shares.iter_mut().zip(of_term).for_each(|(sum, share)| *sum += share * term.factor);
     }
+    if field.solver.is_some() {
+        let spectrum = Spectrum::new(system)?;
+        energies.push(spectrum.totals().0);
+        shares.iter_mut().zip(spectrum.shares()).for_each(|(sum, share)| *sum += share);
+    }
     Ok((shares, energies))
 }
 
@@ -91,7 +97,8 @@ pub(crate) fn energies(field: &ForceField, system: &System) -> Result<Vec<TermEn
         let energies = centres.map_init(Vec::new, |neighbors, centre| finder.energy(neighbors, centre).0);
         Ok(pairwise_sum(&energies.collect::<Vec<_>>()))
     };
-    field.terms.iter().map(of_term).collect()
+    let long_range = field.solver.map(|_| Ok(Spectrum::new(system)?.totals().0));
+    field.terms.iter().map(of_term).chain(long_range).collect()
 }
 
 /// The error for the first atom whose neighbours a potential has [objected](Terms::object) to, if there is one.

@@ -5,6 +5,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::host::{self, pairwise_sum};
+use super::long_range::host::Spectrum;
 use super::terms::{TermEnergy, Terms, View};
 use super::{ForceField, Term};
 use crate::error::Result;
@@ -13,7 +14,7 @@ use crate::system::{System, Tensor, outer};
 
 pub(crate) struct HostForces {
     pub forces: Vec<DVec3>,
-    /// Each term's.
+    /// Each term's, and then any long-range solver's.
     pub energies: Vec<TermEnergy>,
     pub virial: Tensor,
 }
@@ -90,11 +91,19 @@ pub(crate) fn evaluate(
         |term: usize| pairwise_sum(&parts.iter().map(|part| part.energies[term]).collect::<Vec<_>>());
     let virial =
         |entry: usize| pairwise_sum(&parts.iter().map(|part| part.virial[entry]).collect::<Vec<_>>());
-    Ok(HostForces {
+    let mut sum = HostForces {
         energies: (0..field.terms.len()).map(energy).collect(),
         virial: std::array::from_fn(virial),
         forces,
-    })
+    };
+    if field.solver.is_some() {
+        let spectrum = Spectrum::new(system)?;
+        let (energy, virial) = spectrum.totals();
+        sum.energies.push(energy);
+        sum.virial = std::array::from_fn(|entry| sum.virial[entry] + virial[entry]);
+        sum.forces.iter_mut().zip(spectrum.energies_and_forces()).for_each(|(force, (_, own))| *force += own);
+    }
+    Ok(sum)
 }
 
 #[cfg(test)]

@@ -1,21 +1,41 @@
 //! The kernels that turn a force field's terms into forces, energies and virials.
 
+use super::long_range::Mesh;
 use super::records::Records;
 use super::{FastPath, ForceField, Pass, PathTables, Term, Walk, Way};
 use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Layout, Overrides, Result, wgsl};
 use crate::neighbor::Lists;
 use crate::ops::clear;
 use crate::state::{Entry, State, TALLY_WORDS};
+use crate::system::Splitting;
 
 /// A term's sums over all atoms: its energy and the six components of its virial, times its factor; then what that factor has
-/// taken off the energy, and the two parts of [`TermEnergy`](super::TermEnergy). The step has only the first seven.
-pub(crate) const TOTALS: usize = 10;
+/// taken off the energy, the two parts of [`TermEnergy`](super::TermEnergy), and its Coulomb energy times its factor. The step has only the
+/// first seven.
+pub(crate) const TOTALS: usize = 11;
 const STEP_TOTALS: u32 = 7;
 
 const OFF: u32 = 0;
 const TOTAL: u32 = 1;
-const PER_ATOM: u32 = 2;
+pub(super) const PER_ATOM: u32 = 2;
 const CENTROID: u32 = 3;
+
+/// The WGSL by which the general path's kernels add to sums.
+pub(super) const DEPOSITING: [&str; 4] = [
+    wgsl!("potential/measures"),
+    wgsl!("potential/deposit"),
+    wgsl!("potential/force_sums"),
+    wgsl!("state/tally"),
+];
+
+/// What kernels are to work out, as in `wgsl/potential/measures.wgsl`, and the word that names them in a profile.
+#[derive(Clone, Copy)]
+pub(super) struct Wanted {
+    pub label: &'static str,
+    pub forces: bool,
+    pub energy: u32,
+    pub virial: u32,
+}
 
 /// An atom's number in a plane of `wgsl/potential/deposit.wgsl`.
 #[repr(C)]
@@ -39,7 +59,7 @@ impl Parts {
 /// What a measuring kernel gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Quantity {
-    /// For each term in turn, [`TOTALS`] sums at an offset in the tick's slot.
+    /// For each term in turn, and then for any long-range solver, [`TOTALS`] sums at an offset in the tick's slot.
     Totals,
     /// A plane of [`Parts`].
     Energies,
@@ -87,27 +107,43 @@ pub(crate) struct ForceKernels {
     /// The WGSL that says which of a term's elements an atom is.
     view_of_types: &'static str,
     workspace: Workspace,
+    /// The long-range solver's, and the choices of functions that the device needs.
+    mesh: Option<(Mesh, Overrides)>,
     sum_scale: f64,
     signature: u32,
 }
 
 /// A hash of a force field's parameters, elements and pairs of types.
-fn signature(field: &ForceField) -> u32 {
+fn signature(field: &ForceField, splitting: Option<Splitting>) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
     for (term, walk) in field.walks() {
         hasher.update(walk.name.as_bytes());
         hasher.update(bytemuck::cast_slice(&walk.tables));
         hasher.update(bytemuck::cast_slice(&term.types().to_words()));
+        if let Some(coulomb) = term.potential.coulomb() {
+            hasher.update(format!("{coulomb:?}").as_bytes());
+        }
         if term.factor != 1.0 {
             hasher.update(&term.factor.to_le_bytes());
         }
+    }
+    if let Some(Splitting { damping, solver, meshes: [mesh, _], .. }) = splitting {
+        hasher.update(bytemuck::cast_slice(&[
+            [damping, solver.cutoff, solver.slab.unwrap_or(0.0)],
+            mesh.map(|size| size as f64),
+        ]));
     }
     hasher.finalize()
 }
 
 impl ForceKernels {
     /// `of_device` are the choices of functions that the device has been proved to need.
-    pub fn new(state: &State, field: &ForceField, of_device: &Overrides) -> Result<Self> {
+    pub fn new(
+        state: &State,
+        field: &ForceField,
+        splitting: Option<Splitting>,
+        of_device: &Overrides,
+    ) -> Result<Self> {
         let (gpu, atoms, is_thick) = (&state.gpu, state.room(), !state.encoding.is_thin());
         let serves = |path: &FastPath| (path.serves_thin_cells || is_thick) && path.records.suits(gpu, atoms);
         let workspace = match field.longest().fast_path.clone().filter(serves) {
@@ -142,13 +178,22 @@ impl ForceKernels {
                 None => wgsl!("neighbor/some_types"),
             },
             workspace,
+            mesh: splitting
+                .map(|splitting| Mesh::new(gpu, splitting))
+                .transpose()?
+                .map(|mesh| (mesh, of_device.clone())),
             sum_scale: field.sum_scale(),
-            signature: signature(field),
+            signature: signature(field, splitting),
         })
     }
 
+    /// The force field's terms, and one for any long-range solver.
     pub fn terms(&self) -> usize {
-        self.terms
+        self.terms + usize::from(self.mesh.is_some())
+    }
+
+    pub fn splitting(&self) -> Option<Splitting> {
+        self.mesh.as_ref().map(|(mesh, _)| mesh.splitting)
     }
 
     /// What the numbers in planes of [`Parts`] have been multiplied by.
@@ -161,27 +206,24 @@ impl ForceKernels {
         self.signature
     }
 
-    /// The general path's kernel for each walk in turn. `finish` completes one that adds to sums, given its term's place.
+    /// The general path's kernel for each walk in turn, and then the long-range solver's. `finish` completes one that adds to sums, given its term's place.
     fn general<'a>(
         &'a self,
         state: &'a State,
         lists: &Lists,
-        label: &str,
+        wanted @ Wanted { label, forces, energy, virial }: Wanted,
         finish: impl Fn(Assembly<'a>, usize) -> Assembly<'a>,
     ) -> Result<Vec<Dispatch>> {
-        let depositing = [
-            wgsl!("potential/measures"),
-            wgsl!("potential/deposit"),
-            wgsl!("potential/force_sums"),
-            wgsl!("state/tally"),
-        ];
+        let finish = |assembly, term| {
+            finish(assembly, term).set("FORCES", forces).set("ENERGY", energy).set("VIRIAL", virial)
+        };
         let mut dispatches = Vec::new();
         for (place, loaded @ Loaded { walk, term, factor, .. }) in self.walks.iter().enumerate() {
             let (entry, shared) = walk.way.kernel();
             let assembly = match walk.way {
                 Way::Bonds(_) => state.assembly(&format!("{} bonds", walk.name)),
                 _ => finish(state.assembly(&format!("{} {label}", walk.name)), *term)
-                    .sources(&depositing)
+                    .sources(&DEPOSITING)
                     .set_all(factor),
             };
             let assembly =
@@ -189,6 +231,14 @@ impl ForceKernels {
             let assembly =
                 state.molecules().into_iter().fold(assembly, |assembly, ids| assembly.bind("molecules", ids));
             dispatches.extend(lists.dispatches(place, assembly, entry)?);
+        }
+        if let Some((mesh, of_device)) = &self.mesh {
+            let numbers = |assembly: Assembly<'a>| {
+                assembly.source(wgsl!("lib/math")).set_all(of_device).set("SUM_SCALE", self.sum_scale)
+            };
+            dispatches.extend(
+                mesh.dispatches(state, lists, wanted, numbers, |assembly| finish(assembly, self.terms))?,
+            );
         }
         Ok(dispatches)
     }
@@ -219,11 +269,14 @@ impl ForceKernels {
         let path = match &self.workspace {
             Workspace::Fast(path, ..) => path,
             Workspace::General(sums) => {
-                return self.general(state, lists, "forces", |assembly, _| {
-                    assembly
-                        .set("VIRIAL", if virial { TOTAL } else { OFF })
-                        .set("TALLIES", STEP_TOTALS)
-                        .bind("accumulators", sums)
+                let wanted = Wanted {
+                    label: "forces",
+                    forces: true,
+                    energy: OFF,
+                    virial: if virial { TOTAL } else { OFF },
+                };
+                return self.general(state, lists, wanted, |assembly, _| {
+                    assembly.set("TALLIES", STEP_TOTALS).bind("accumulators", sums)
                 });
             }
         };
@@ -296,7 +349,7 @@ impl ForceKernels {
         &'a self,
         state: &'a State,
         lists: &Lists,
-        (label, energy, virial): (&str, u32, u32),
+        (label, energy, virial): (&'static str, u32, u32),
         offset: Option<usize>,
         planes: &'a Buffer<Parts>,
     ) -> Result<Vec<Dispatch>> {
@@ -323,8 +376,6 @@ impl ForceKernels {
             })?);
             return Ok(dispatches);
         }
-        self.general(state, lists, label, |assembly, term| {
-            place(assembly.set("FORCES", false).set("ENERGY", energy).set("VIRIAL", virial), term)
-        })
+        self.general(state, lists, Wanted { label, forces: false, energy, virial }, place)
     }
 }

@@ -17,8 +17,10 @@ pub(crate) struct LocalEnergy<'a> {
     search: HostSearch,
     /// For each term and each centre, once it has been needed.
     known: Vec<Vec<Option<Known>>>,
-    /// What the changes since the last [`Self::settle`] have replaced: atoms' types, and what was known.
-    earlier_kinds: Vec<(usize, u32)>,
+    /// What the changes since the last [`Self::settle`] have replaced: atoms' types and charges, and what was known.
+    earlier_kinds: Vec<(usize, (u32, f64))>,
+    /// If atoms take their new type's charge, that of each type. A long-range solver is not told.
+    pub charges: Option<Vec<f64>>,
     earlier_known: Vec<([usize; 2], Known)>,
 }
 
@@ -28,6 +30,7 @@ impl<'a> LocalEnergy<'a> {
             search: HostSearch::new(system, field.cutoff())?,
             known: vec![vec![None; system.atoms.len()]; field.terms.len()],
             earlier_kinds: Vec::new(),
+            charges: None,
             earlier_known: Vec::new(),
             field,
             system,
@@ -122,15 +125,18 @@ impl<'a> LocalEnergy<'a> {
             }
         }
         self.share_out(atom, &around, -1.0);
-        self.earlier_kinds.push((atom, std::mem::replace(&mut self.system.atoms[atom].kind, kind)));
+        let changed = &mut self.system.atoms[atom];
+        self.earlier_kinds.push((atom, (changed.kind, changed.charge)));
+        (changed.kind, changed.charge) =
+            (kind, self.charges.as_ref().map_or(changed.charge, |charges| charges[kind as usize]));
         self.share_out(atom, &around, 1.0);
         self.energy(&centres) - before
     }
 
     /// Keeps the changes since the last call, or takes them back.
     pub fn settle(&mut self, keep: bool) {
-        for (atom, kind) in self.earlier_kinds.drain(..).rev().filter(|_| !keep) {
-            self.system.atoms[atom].kind = kind;
+        for (atom, earlier) in self.earlier_kinds.drain(..).rev().filter(|_| !keep) {
+            (self.system.atoms[atom].kind, self.system.atoms[atom].charge) = earlier;
         }
         for ([place, centre], known) in self.earlier_known.drain(..).rev().filter(|_| !keep) {
             self.known[place][centre] = Some(known);

@@ -13,6 +13,7 @@ mod interlayer;
 mod kernels;
 mod learned;
 mod local_energy;
+mod long_range;
 mod meam;
 mod meam_spline;
 mod pair;
@@ -38,10 +39,11 @@ pub(crate) use file::{Mapping, check_units};
 pub(crate) use force_field::{ForceField, Term, TypePairs};
 pub(crate) use kernels::{ForceKernels, Parts, Quantity, TOTALS};
 pub(crate) use local_energy::LocalEnergy;
+pub(crate) use pair::coulomb::{Coulomb, Method};
 pub(crate) use recent::Recent;
 pub(crate) use records::Layout;
 pub(crate) use settings::{Modification, PairSettings, take_term};
-pub(crate) use terms::{TermEnergy, Terms, lone_pair};
+pub(crate) use terms::{Charges, TermEnergy, Terms, lone_pair};
 pub(crate) use walk::{FastPath, Pass, PathTables, Scratch, Walk, Way};
 
 use self::terms::Neighbor;
@@ -51,7 +53,7 @@ use crate::text::Files;
 
 pub(crate) type NewStyle = fn() -> Box<dyn PairStyle>;
 
-/// Every pair style but the hybrid ones, which combine these.
+/// The pair styles without charges. The hybrid ones combine these and the next.
 pub(crate) const STYLES: &[(&str, NewStyle)] = &[
     ("adp", || eam::style(eam::Format::Angular)),
     ("airebo", || airebo::style(airebo::Variant::Airebo)),
@@ -88,6 +90,29 @@ pub(crate) const STYLES: &[(&str, NewStyle)] = &[
     ("zero", || pair::style(&pair::soft::ZERO)),
 ];
 
+/// Those with charges.
+pub(crate) const CHARGED_STYLES: &[(&str, NewStyle)] = {
+    use Method::{Cut, Long, ShiftedForce, Wolf};
+    use pair::born::{BORN, BUCKINGHAM};
+    use pair::coulomb::ALONE;
+    use pair::lennard_jones::CUT;
+    &[
+        ("born/coul/dsf", || pair::charged_style("born/coul/dsf", &BORN, ShiftedForce)),
+        ("born/coul/long", || pair::charged_style("born/coul/long", &BORN, Long)),
+        ("born/coul/wolf", || pair::charged_style("born/coul/wolf", &BORN, Wolf)),
+        ("buck/coul/cut", || pair::charged_style("buck/coul/cut", &BUCKINGHAM, Cut)),
+        ("buck/coul/long", || pair::charged_style("buck/coul/long", &BUCKINGHAM, Long)),
+        ("coul/cut", || pair::charged_style("coul/cut", &ALONE, Cut)),
+        ("coul/dsf", || pair::charged_style("coul/dsf", &ALONE, ShiftedForce)),
+        ("coul/long", || pair::charged_style("coul/long", &ALONE, Long)),
+        ("coul/wolf", || pair::charged_style("coul/wolf", &ALONE, Wolf)),
+        ("lj/cut/coul/cut", || pair::charged_style("lj/cut/coul/cut", &CUT, Cut)),
+        ("lj/cut/coul/dsf", || pair::charged_style("lj/cut/coul/dsf", &CUT, ShiftedForce)),
+        ("lj/cut/coul/long", || pair::charged_style("lj/cut/coul/long", &CUT, Long)),
+        ("lj/cut/coul/wolf", || pair::charged_style("lj/cut/coul/wolf", &CUT, Wolf)),
+    ]
+};
+
 pub(crate) trait Potential: Send + Sync {
     /// The distance beyond which no two atoms interact.
     fn cutoff(&self) -> f64;
@@ -123,6 +148,11 @@ pub(crate) trait Potential: Send + Sync {
     /// For ordered pairs of atom types, what each two such atoms add to [`ForceField::tail`].
     fn tails(&self) -> Vec<([usize; 2], DVec2)> {
         Vec::new()
+    }
+
+    /// How its atoms' charges act on each other, if they do.
+    fn coulomb(&self) -> Option<Coulomb> {
+        None
     }
 
     /// Itself, if it has this form, which makes Monte Carlo swaps faster.

@@ -2,7 +2,9 @@
 //! of atom types that each holds.
 
 use super::file::pairs_of_types;
-use super::{Context, ForceField, Mixing, Modifiers, PairStyle, STYLES, Term, TypePairs};
+use super::{
+    CHARGED_STYLES, Context, ForceField, Mixing, Modifiers, NewStyle, PairStyle, STYLES, Term, TypePairs,
+};
 use crate::error::{Result, bail, ensure, error};
 use crate::expr::Expr;
 use crate::io::checkpoint::SavedPairStyle;
@@ -62,17 +64,23 @@ fn style_name(word: &str) -> &str {
     }
 }
 
+fn styles() -> impl Iterator<Item = (&'static str, NewStyle)> {
+    STYLES.iter().chain(CHARGED_STYLES).copied()
+}
+
 fn is_style(word: &str) -> bool {
     let name = style_name(word);
-    name == "none" || STYLES.iter().any(|(known, _)| *known == name) || is_lammps_name(name, "pair style")
+    name == "none" || styles().any(|(known, _)| known == name) || is_lammps_name(name, "pair style")
 }
 
 impl SubStyle {
     fn new(word: &str, settings: &[&str]) -> Result<Self> {
         let name = style_name(word);
-        let known = || STYLES.iter().map(|(name, _)| *name).chain(HYBRIDS.map(|(name, _)| name));
-        let mut style =
-            choose(name, "pair style", STYLES).map_err(|_| unknown(name, "pair style", known()))?();
+        let known = || styles().map(|(name, _)| name).chain(HYBRIDS.map(|(name, _)| name));
+        let mut style = styles()
+            .find(|(known, _)| *known == name)
+            .ok_or_else(|| unknown(name, "pair style", known()))?
+            .1();
         style.settings(settings)?;
         Ok(Self {
             name: name.into(),
@@ -86,7 +94,7 @@ impl SubStyle {
 
 impl PairSettings {
     pub fn has_style(name: &str) -> bool {
-        STYLES.iter().any(|(known, _)| *known == style_name(name))
+        styles().any(|(known, _)| known == style_name(name))
             || HYBRIDS.iter().any(|(known, _)| *known == name)
     }
 

@@ -19,12 +19,13 @@ pub(crate) struct Neighbor {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct TermEnergy {
     pub whole: f64,
-    /// The second and the third entry of the vector of `compute pair`. The first is the rest.
+    /// The second and the third entry of the vector of `compute pair`. The first is the rest. Under a style with charges, the
+    /// second is their energy.
     pub parts: DVec2,
 }
 
 impl TermEnergy {
-    pub fn of_totals([scaled, .., taken_off, second, third]: [f64; TOTALS]) -> Self {
+    pub fn of_totals([scaled, .., taken_off, second, third, _]: [f64; TOTALS]) -> Self {
         Self { whole: scaled + taken_off, parts: DVec2::new(second, third) }
     }
 }
@@ -120,6 +121,21 @@ pub(crate) struct Terms<'a> {
     wanted: Wanted<'a>,
     /// There is none for a lone pair.
     view: Option<View<'a>>,
+    /// That has these.
+    lone: Charges,
+}
+
+/// The charges of two atoms, and Ewald's g if there is a long-range solver.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Charges {
+    pub product: f64,
+    pub damping: f64,
+}
+
+impl Charges {
+    pub fn new(product: f64, system: &System) -> Self {
+        Self { product, damping: system.splitting.map_or(0.0, |splitting| splitting.damping) }
+    }
 }
 
 /// What is gathered for each neighbour. Unless that is its share, the centre gets all the energy.
@@ -141,7 +157,15 @@ pub(crate) struct End {
 
 impl<'a> Terms<'a> {
     fn new(neighbors: &'a [Neighbor], wanted: Wanted<'a>) -> Self {
-        Self { neighbors, centre: Share::default(), parts: DVec2::ZERO, objection: None, wanted, view: None }
+        Self {
+            neighbors,
+            centre: Share::default(),
+            parts: DVec2::ZERO,
+            objection: None,
+            wanted,
+            view: None,
+            lone: Charges::default(),
+        }
     }
 
     /// Sums the gradient by each neighbour's vector into `gradients`, which it first clears.
@@ -170,6 +194,15 @@ impl<'a> Terms<'a> {
 
     pub fn view(&self) -> Option<View<'a>> {
         self.view
+    }
+
+    /// Those of the centre and a neighbour, or of the centre and itself. A lone pair has no energy of the latter kind.
+    pub fn charges(&self, other: Option<&Neighbor>) -> Charges {
+        let Some(View { system, centre, .. }) = self.view else {
+            return other.map_or_else(Charges::default, |_| self.lone);
+        };
+        let other = other.map_or(centre, |neighbor| neighbor.atom as usize);
+        Charges::new(system.atoms[centre].charge * system.atoms[other].charge, system)
     }
 
     pub fn energy(&self) -> TermEnergy {
@@ -253,10 +286,15 @@ impl<'a> Terms<'a> {
 }
 
 /// The energy of two atoms of some types under a pairwise potential, and its gradient by the vector between them.
-pub(crate) fn lone_pair(potential: &dyn Potential, kinds: [usize; 2], delta: DVec3) -> (f64, DVec3) {
+pub(crate) fn lone_pair(
+    potential: &dyn Potential,
+    kinds: [usize; 2],
+    charges: Charges,
+    delta: DVec3,
+) -> (f64, DVec3) {
     let ([centre, element], mut gradients) = (kinds.map(|kind| potential.elements()[kind]), Vec::new());
     let neighbor = [Neighbor { element, atom: 0, delta }];
-    let mut terms = Terms::for_gradients(&neighbor, &mut gradients);
+    let mut terms = Terms { lone: charges, ..Terms::for_gradients(&neighbor, &mut gradients) };
     if delta.length() < potential.cutoff() {
         potential.centre_terms(centre, &neighbor, &mut terms);
     }

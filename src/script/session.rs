@@ -37,6 +37,9 @@ pub(super) struct Model {
     pub settings: Settings,
     pub lattice: Lattice,
     pub pair: Option<PairSettings>,
+    pub kspace: Option<super::commands::KspaceSettings>,
+    /// What the log was last told of the long-range solver.
+    pub said_of_solver: Vec<String>,
     pub minimizer: minimize::Settings,
     /// That of the latest minimisation.
     pub minimum: Option<minimize::Outcome>,
@@ -54,6 +57,8 @@ pub(super) struct Model {
     pub own_computes: BTreeMap<String, String>,
     /// Whether the atoms are a checkpoint's, whose pair style the script must give again.
     pub needs_pair_style: bool,
+    /// Whether the atoms have been told to exert no forces while there is no pair style.
+    pub is_without_forces: bool,
 }
 
 /// Parses a formula, and checks its bare names.

@@ -24,7 +24,9 @@ pub(crate) const MAXIMA_WORD: usize = EXTENT_WORD + 8;
 pub(crate) const MOST_MAXIMA: usize = 8;
 /// Where `wgsl/dynamics/global_fused.wgsl` counts.
 pub(crate) const ARRIVALS_WORD: usize = MAXIMA_WORD + MOST_MAXIMA;
-const LASTING_WORDS: usize = ARRIVALS_WORD + 1;
+/// Where the long-range solver sums three moments of a slab's charges.
+pub(crate) const SLAB_WORD: usize = ARRIVALS_WORD + 1;
+const LASTING_WORDS: usize = SLAB_WORD + 3 * TALLY_WORDS;
 /// The most words that one sample may take.
 pub(crate) const MAX_SAMPLE_WORDS: usize = STATUS_WORDS - LASTING_WORDS;
 /// The most walks over neighbours that the terms of a force field may have in all.
@@ -59,15 +61,18 @@ shared_constants! {
         OUT_OF_RANGE = 16;
         /// An atom would move too far in one step.
         RUNAWAY = 32;
-        TOO_THIN = 64;
+        /// The cell has become too thin for the encoding, or has left the range that the mesh of charges was chosen for.
+        OUTGROWN = 64;
         TOO_SKEWED = 128;
         CELL_RUNAWAY = 256;
         /// A fix's WGSL has used more sums than the fix asked for.
         PAST_ITS_SUMS = 512;
         /// A minimiser has done what it was asked to.
         AT_REST = 1024;
+        /// The charge at a point of the mesh, or its energy, is too large.
+        MESH_IS_FULL = 2048;
         /// This bit and those above it stand for the errors that the run's fixes have registered.
-        FIRST_OF_FIXES = 2048;
+        FIRST_OF_FIXES = 4096;
     }
 }
 

@@ -4,7 +4,7 @@ use glam::{DVec3, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4};
 
 use super::Encoding;
 use crate::gpu::{Layout, shared_struct};
-use crate::system::{Exclusion, Face, Group, MAX_TYPES, System};
+use crate::system::{Exclusion, Face, Group, MAX_TYPES, Splitting, System};
 
 /// The most words that the fixes' parameters, memory and regions may take.
 pub(crate) const MAX_FIX_WORDS: usize = 2560;
@@ -58,6 +58,9 @@ shared_struct! {
         /// The widths, and the ratios of tilts to lengths, at which a changing cell needs a new encoding.
         thinnest: Vec3,
         flip_limit: Vec3,
+        /// The shortest and the longest that its edges may get before it needs another mesh of charges.
+        shortest: Vec3,
+        longest: Vec3,
         /// The largest share by which the cell has shortened any distance since the lists were built.
         squeeze: f32,
         /// The inverse matrix at that time.
@@ -77,12 +80,24 @@ shared_struct! {
         inertia: f32,
     }
 
+    /// Of the system's [`Splitting`], if it has one.
+    struct LongRange {
+        mesh: UVec3,
+        /// Ewald's g, and Coulomb's constant.
+        damping: f32,
+        coulomb: f32,
+        charge_scale: f32,
+        /// The height of the position words' period over that of the box that the sum is taken in, in fixed point.
+        height_share: UVec2,
+    }
+
     pub(super) struct Globals as System {
         own: SystemState,
         /// The force field's range.
         cutoff: f32,
         /// What the pairs beyond that add to the energy and to each diagonal entry of the virial, times the volume.
         pub tail: Vec2,
+        long_range: LongRange,
         atom_types: [AtomType; MAX_TYPES],
         /// Some of the potential's parameters.
         pub constants: [Vec4; MAX_CONSTANTS],
@@ -175,6 +190,23 @@ impl Globals {
             Faces { floor: DVec3::from([0, 1, 2].map(floor)).as_vec3(), follows: follows.into() }
         };
         let can_flip = crate::system::TILTS.map(|axes| axes.iter().all(|&axis| cell.periodic().test(axis)));
+        let share = encoding.span[1] - encoding.span[0];
+        let [shortest, longest] = system.splitting.map_or([Vec3::ZERO, Vec3::splat(1e18)], |splitting| {
+            splitting.edge_range().map(|edges| (edges * share).as_vec3())
+        });
+        let long_range = system.splitting.map_or(
+            LongRange::zero(),
+            |Splitting { solver, damping, meshes, charge_scale, .. }| {
+                let Wide { low, high } = Wide::new(share / solver.slab.unwrap_or(1.0));
+                LongRange {
+                    mesh: meshes[0].map(|size| size as u32).into(),
+                    damping: damping as f32,
+                    coulomb: solver.constant as f32,
+                    charge_scale: charge_scale as f32,
+                    height_share: UVec2::new(low.z, high.z),
+                }
+            },
+        );
         let own = SystemState {
             geometry,
             fence_start: encoding.fence[0],
@@ -183,6 +215,8 @@ impl Globals {
             timestep: timestep as f32,
             thinnest: encoding.thinnest.as_vec3(),
             flip_limit: can_flip.map(|can| if can { flip_limit.min(1e9) } else { 1e9 }).into(),
+            shortest,
+            longest,
             squeeze: 0.0,
             listed_edge: geometry.inverse_edge,
             listed_tilt: geometry.inverse_tilt,
@@ -198,6 +232,7 @@ impl Globals {
         Self {
             own,
             cutoff: encoding.cutoff as f32,
+            long_range,
             atom_types,
             tail: Vec2::ZERO,
             constants: Layout::zero(),

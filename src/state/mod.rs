@@ -16,8 +16,8 @@ use rayon::prelude::*;
 pub(crate) use continuation::{Continuation, FixState, SavedFix};
 pub(crate) use control::{
     ARRIVALS_WORD, Batch, Control, EXTENT_WORD, Header, MAX_FIX_VALUES, MAX_SAMPLE_WORDS, MAX_TALLIES,
-    MAX_TICK_VALUES, MAX_TICKS, MAX_WALKS, MAXIMA_WORD, MOST_MAXIMA, Report, Slot, Submitted, TALLY_WORDS,
-    action, exact_tally, reason, tallies, tally_value, tally_words,
+    MAX_TICK_VALUES, MAX_TICKS, MAX_WALKS, MAXIMA_WORD, MOST_MAXIMA, Report, SLAB_WORD, Slot, Submitted,
+    TALLY_WORDS, action, exact_tally, reason, tallies, tally_value, tally_words,
 };
 pub(crate) use encoding::{Encoding, check_none_lost, flip_back};
 pub(crate) use globals::{MAX_CONSTANTS, MAX_FIX_WORDS, MAX_TABLE_ROWS, Wide, wide_value};
@@ -30,7 +30,7 @@ use crate::system::{ATOMS_A_THREAD, Atom, Column, ColumnId, Content, System};
 /// An entry of a per-atom array.
 pub(crate) type Entry = [u32; 4];
 
-/// The per-atom arrays that every system has, by their names in WGSL. Those of its columns follow them.
+/// The per-atom arrays that every system has, by their names in WGSL. An atom's charge follows its force. Those of its columns follow them.
 const ARRAYS: [&str; 4] = ["positions", "motions", "tags", "forces"];
 
 #[derive(Clone)]
@@ -79,6 +79,8 @@ pub(crate) struct State {
     globals: Buffer<u32>,
     /// Whether some atoms are kept from seeing each other.
     pub has_exclusions: bool,
+    /// Whether the atoms have charges, which the step must then keep beside their forces.
+    pub has_charges: bool,
     /// Whether kernels can read each atom's molecule, as the first word of `molecules`.
     has_molecules: bool,
 }
@@ -122,6 +124,7 @@ impl State {
             elements: elements.to_vec(),
             atoms: 0,
             has_exclusions: !system.exclusions.is_empty(),
+            has_charges: system.style.has_charge(),
             has_molecules,
             columns: Vec::new(),
             written: Vec::new(),
@@ -178,6 +181,7 @@ impl State {
             elements: self.elements.clone(),
             atoms: self.atoms,
             has_exclusions: self.has_exclusions,
+            has_charges: self.has_charges,
             has_molecules: self.has_molecules,
             arrays: self.arrays.clone(),
             columns: self.columns.clone(),
@@ -217,8 +221,13 @@ impl State {
             let phase = atom.id.wrapping_mul(0x9e37_79b1) >> 17;
             let position = words.extend(atom.kind | elements[atom.kind as usize] << 8 | phase << 16);
             let tag = atom.image.wrapping_add(wraps).as_uvec3().extend(atom.id);
-            [position, bits(atom.velocity).extend(atom.groups), tag, bits(atom.force).extend(0)]
-                .map(Entry::from)
+            [
+                position,
+                bits(atom.velocity).extend(atom.groups),
+                tag,
+                bits(atom.force).extend((atom.charge as f32).to_bits()),
+            ]
+            .map(Entry::from)
         };
         const PIECE: usize = 1 << 18;
         for (start, atoms) in (first..).step_by(PIECE).zip(system.atoms[first..].chunks(PIECE)) {

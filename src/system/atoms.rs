@@ -6,7 +6,7 @@ use glam::{DVec3, IVec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{AXES, Cell, Columns, Freedoms, Group, GroupNames, Leaving, Units};
+use super::{AXES, Cell, Columns, Freedoms, Group, GroupNames, Leaving, Splitting, Units};
 use crate::error::{Result, bail, ensure};
 
 /// The most atoms that a system may have. A fuzzer would take the work of a large one for a hang.
@@ -19,7 +19,7 @@ pub(crate) const MAX_TYPES: usize = 256;
 /// The fewest atoms that are worth a thread of the host.
 pub(crate) const ATOMS_A_THREAD: usize = 8192;
 
-/// Which columns a data file has. Molecule ids and charges are kept but exert no force.
+/// Which columns a data file has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum AtomStyle {
     #[default]
@@ -106,6 +106,9 @@ pub(crate) struct System {
     pub lost: u64,
     #[serde(skip)]
     pub exclusions: Vec<Exclusion>,
+    /// How Coulomb's law is shared between the pair style and the long-range solver, once a force field with one has been used.
+    #[serde(skip)]
+    pub splitting: Option<Splitting>,
 }
 
 /// Two sets of atoms that do not see each other.
@@ -144,6 +147,7 @@ impl System {
             leaving: Leaving::Fails,
             lost: 0,
             exclusions: Vec::new(),
+            splitting: None,
         })
     }
 
@@ -205,6 +209,17 @@ impl System {
             self.types()
         );
         Ok(number as u32 - 1)
+    }
+
+    /// A charge that an atom is to get.
+    pub fn checked_charge(&self, charge: f64) -> Result<f64> {
+        ensure!(
+            self.style.has_charge(),
+            "`atom_style {}` has no charges: use `charge` or `full`",
+            self.style.name()
+        );
+        ensure!(charge.abs() < 1e9, "a charge must be within 1e9 of zero, not {charge}");
+        Ok(charge)
     }
 
     pub fn check_masses(&self) -> Result<()> {

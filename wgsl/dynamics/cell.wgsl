@@ -77,14 +77,18 @@ fn coupled_stress(aim: Target, motion: Upper) -> Upper {
     return Upper(select(diagonal, vec3(mean), aim.coupled > vec3(0.0)), kinetic.shear + virial.shear);
 }
 
-// Returns how much the cell has used of the skin, and halts if the encoding no longer serves.
+// Returns how much the cell has used of the skin, and halts if the encoding or the mesh of charges no longer serves.
 fn check_cell() -> f32 {
     let strain = upper_times(Upper(geometry.edge, geometry.tilt), Upper(this_system().listed_edge, this_system().listed_tilt));
     // Gershgorin's bound on the smallest eigenvalue of the strain's symmetric part.
     let shear = abs(strain.shear);
     let least = strain.diagonal - 0.5 * (shear.xxy + shear.yzz);
-    if any(words_per_width(geometry) * this_system().thinnest > vec3(0x1p32f)) {
-        halt_next(TOO_THIN);
+    let edge = geometry.edge * 0x1p32f;
+    let tilt = geometry.tilt * 0x1p32f;
+    let lengths = vec3(edge.x, length(vec2(tilt.x, edge.y)), length(vec3(tilt.yz, edge.z)));
+    let is_thin = words_per_width(geometry) * this_system().thinnest > vec3(0x1p32f);
+    if any(is_thin | (lengths < this_system().shortest) | (lengths > this_system().longest)) {
+        halt_next(OUTGROWN);
     }
     if TRICLINIC && any(abs(geometry.tilt) > this_system().flip_limit * geometry.edge.xxy) {
         halt_next(TOO_SKEWED);

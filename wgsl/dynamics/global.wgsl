@@ -28,23 +28,13 @@ fn table_row(index: u32) -> vec4<f32> {
 var<workgroup> taken: array<f32, CONSUMED + 1u>;
 var<workgroup> taken_maxima: array<u32, MAXIMA_END - EXTENT_WORD>;
 
-fn limb_at(word: u32) -> f32 {
-    return fixed_to_float(vec2(atomicLoad(&status.words[word]), atomicLoad(&status.words[word + 1u])));
-}
-
-fn stored_sum(index: u32) -> f32 {
-    let word = 8u * index;
-    let limbs = vec4(limb_at(word), limb_at(word + 2u), limb_at(word + 4u), limb_at(word + 6u));
-    return dot(limbs, vec4(0x1p54f, 0x1p32f, 0x1p10f, 0x1p-12f));
-}
-
 // Every thread must call it.
 fn load_system(local: u32) {
     system = SystemCopy(stored_system.own, stored_system.cutoff, stored_system.fixes);
     geometry = system.own.geometry;
     latest = system.fixes.latest;
     for (var index = local; index < CONSUMED; index += GROUP_SIZE) {
-        taken[index] = stored_sum(index);
+        taken[index] = stored_sum(8u * index);
     }
     if TAKES_MAXIMA && local < MAXIMA_END - EXTENT_WORD {
         taken_maxima[local] = atomicLoad(&status.words[EXTENT_WORD + local]);

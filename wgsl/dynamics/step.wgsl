@@ -14,6 +14,8 @@ override PUSHES: bool;
 override MOVES: bool;
 override GATHERS: bool;
 override RAISES: bool;
+// An atom's charge lies beside its force.
+override HAS_CHARGES: bool;
 // How much of the virial is needed.
 override VIRIAL_DETAIL: u32;
 // The share of `max_drift` from which a displacement is reported.
@@ -163,6 +165,10 @@ fn advance(invocation: Invocation) {
     if LAST_STAGE {
         anchor = anchors[index].xyz;
     }
+    var charge = 0.0;
+    if HAS_CHARGES {
+        charge = forces[index].w;
+    }
     var force: vec3<f32>;
     if computes {
         force = potential_force(site);
@@ -171,7 +177,7 @@ fn advance(invocation: Invocation) {
     }
     before_stage(site);
     if leads(site) {
-        atom = Atom(index, position, motion.velocity, force, vec3(0.0), motion.groups, atom_type_of(position));
+        atom = Atom(index, position, motion.velocity, force, vec3(0.0), motion.groups, charge, atom_type_of(position));
         if STEP_EXTENT && computes {
             extend_to(position.xyz);
         }
@@ -186,7 +192,7 @@ fn advance(invocation: Invocation) {
         }
         let is_wanted = !(LAST_STAGE && tick_does(START_STEP)) || tick_does(REBUILD_FOLLOWS);
         if (FIRST_STAGE || PUSHES) && tick_does(COMPUTE_FORCES) && is_wanted {
-            forces[index] = vec4(atom.force, 0.0);
+            forces[index] = vec4(atom.force, charge);
         }
         motions[index] = Motion(atom.velocity, atom.groups);
     }

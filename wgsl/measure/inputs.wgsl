@@ -15,7 +15,7 @@ var<storage, read> stored: array<vec4<u32>>;
 fn load_atom(index: u32) {
     let position = positions[index];
     let motion = motions[index];
-    atom = Atom(index, position, motion.velocity, forces[index].xyz, vec3(0.0), motion.groups, atom_type_of(position));
+    atom = Atom(index, position, motion.velocity, forces[index].xyz, vec3(0.0), motion.groups, forces[index].w, atom_type_of(position));
 }
 
 fn share_of(plane: u32) -> f32 {

@@ -10,6 +10,8 @@ override FOR_STEP = false;
 // What `hybrid/scaled` multiplies the term by, unless one of the tick's words has that.
 override FACTOR = 1.0;
 override FACTOR_WORD = -1;
+// Whether what `count_part` is told of is the energy of charges.
+override PART_IS_COULOMBS = false;
 
 fn term_factor() -> f32 {
     // A word of 0 stands for 1, so a view, whose ticks have no words, shows the term as it is.
@@ -75,6 +77,9 @@ fn wants_parts() -> bool {
 fn count_part(part: u32, energy: f32) {
     if wants_parts() {
         tally(8u + part, energy);
+    }
+    if wants_parts() && PART_IS_COULOMBS {
+        tally(10u, energy * term_factor());
     }
 }
 

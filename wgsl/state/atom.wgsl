@@ -8,6 +8,7 @@ struct Atom {
     // How far it is to move in this step.
     travel: vec3<f32>,
     groups: u32,
+    charge: f32,
     atom_type: AtomType,
 }
 

@@ -1,9 +1,9 @@
 //! Monte Carlo changes of atoms' types: `fix atom/swap`, and `fix sgcmc` (Sadigh et al., Phys. Rev. B 85, 184203).
 
 use crate::dynamics::{Definition, Fix, HostEvent, Reporting, StepBuilder, Steps};
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, unsupported};
 use crate::measure::FixReport;
-use crate::potential::LocalEnergy;
+use crate::potential::{ForceField, LocalEnergy};
 use crate::script::Args;
 use crate::system::{Group, MAX_TYPES, SplitMix, System};
 
@@ -98,6 +98,25 @@ impl AtomSwap {
         })
     }
 
+    /// The charge of each atom type, as far as it is swapped. As in LAMMPS, two atoms that trade types trade those too.
+    fn charges(&self, field: &ForceField, system: &System) -> Result<Vec<f64>> {
+        let mut charges = vec![None; system.types()];
+        for atom in system.atoms.iter().filter(|atom| self.kinds.contains(&atom.kind)) {
+            let charge = *charges[atom.kind as usize].get_or_insert(atom.charge);
+            ensure!(
+                charge == atom.charge,
+                "all atoms of type {} must have one charge, unlike atom {}",
+                atom.kind + 1,
+                atom.id
+            );
+        }
+        if field.solver.is_some() && charges[self.kinds[0] as usize] != charges[self.kinds[1] as usize] {
+            return Err(unsupported!("swapping unlike charges is not supported with `kspace_style`")
+                .help("a damped sum, such as `coul/dsf`, allows it"));
+        }
+        Ok(charges.into_iter().map(Option::unwrap_or_default).collect())
+    }
+
     fn swap(&self, event: HostEvent<'_>) -> Result<bool> {
         let (mut candidates, mut random) =
             (event.selected(self.group, self.region.as_ref())?, event.random(self.seed));
@@ -112,7 +131,10 @@ impl AtomSwap {
             !of_first.is_empty() && !of_second.is_empty()
         };
         let (thermal, mut accepted) = (system.units.boltzmann() * self.temperature, 0.0);
+        let charges =
+            (can_try && self.potentials.is_none()).then(|| self.charges(field, system)).transpose()?;
         let mut energy = LocalEnergy::new(field, system)?;
+        energy.charges = charges;
         for _ in (0..self.trials).take_while(|_| can_try) {
             let is_accepted = if let Some(potentials) = &self.potentials {
                 let atom = candidates[random.below(candidates.len())];

@@ -89,7 +89,7 @@ impl Checkpoint {
             (1..=MAX_ID).contains(&atom.id)
                 && (atom.kind as usize) < masses.len()
                 && atom.is_in(Group::ALL)
-                && (atom.position + atom.velocity).is_finite()
+                && (atom.position + atom.velocity + atom.charge).is_finite()
         };
         (1..=MAX_TYPES).contains(&masses.len())
             && masses.iter().all(|mass| (0.0..f64::INFINITY).contains(mass))

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::Checkpoint;
 use crate::error::{Result, ensure, error};
+use crate::system::Splitting;
 
 fn write(bytes: &mut Vec<u8>, name: &str, section: &impl Serialize) -> postcard::Result<()> {
     *bytes = postcard::to_extend(&(name, [0u8; 8]), std::mem::take(bytes))?;
@@ -30,6 +31,7 @@ pub(super) fn encode(checkpoint: &Checkpoint, bytes: &mut Vec<u8>) -> postcard::
     write(bytes, "two dimensions", &system.cell.is_flat)?;
     write(bytes, "type labels", &system.labels)?;
     write(bytes, "departed", &system.freedoms.departed)?;
+    write(bytes, "splitting", &system.splitting.map(|splitting| splitting.occasion))?;
     write(bytes, "pair style", pair_style)
 }
 
@@ -76,6 +78,9 @@ pub(super) fn decode(body: &[u8]) -> Result<Checkpoint> {
     checkpoint.system.columns.all = sections.optional("columns")?.unwrap_or_default();
     checkpoint.system.labels = sections.optional("type labels")?.unwrap_or_default();
     checkpoint.system.freedoms.departed = sections.optional("departed")?.unwrap_or_default();
+    let occasion = sections.optional("splitting")?.flatten();
+    checkpoint.system.splitting =
+        occasion.map(Splitting::new).transpose().map_err(|_| super::no_simulation())?;
     let is_flat = sections.optional("two dimensions")?.unwrap_or_default();
     let period = checkpoint.continuation.encoding.as_mut().map(|encoding| &mut encoding.period);
     period.into_iter().chain([&mut checkpoint.system.cell]).for_each(|cell| cell.is_flat = is_flat);

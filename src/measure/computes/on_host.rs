@@ -10,7 +10,7 @@ use super::neighbours::search;
 use crate::error::{Result, error, unsupported};
 use crate::expr::{Expr, OfAtom};
 use crate::measure::{Compute, Names, Reach, Reading, Scope, Shape};
-use crate::potential::lone_pair;
+use crate::potential::{Charges, lone_pair};
 use crate::system::{ColumnId, Content, Group, System};
 
 type Read = dyn Fn(&[Expr], &Scope<'_>) -> Result<Reading> + Send + Sync;
@@ -81,7 +81,12 @@ impl OnHost {
                         && system.lets_see(centre, other)
                         && same_molecule.is_none_or(|same| same == (here.molecule == there.molecule));
                     for term in terms.iter().filter(|term| counts && term.acts.has(kinds)) {
-                        let (energy, gradient) = lone_pair(&*term.potential, kinds, delta);
+                        let (energy, gradient) = lone_pair(
+                            &*term.potential,
+                            kinds,
+                            Charges::new(here.charge * there.charge, system),
+                            delta,
+                        );
                         // A pair that is in both groups both ways is met twice.
                         let share = if here.is_in(second) && there.is_in(first) { 0.5 } else { 1.0 };
                         sum += term.factor * gradient.extend(share * energy);

@@ -8,15 +8,15 @@ use crate::system::Group;
 pub(crate) struct PairEnergy {
     /// The term's style, and perhaps which of several it is. The pair style may change after the compute is defined.
     words: Vec<String>,
-    /// Whether only the Coulomb energy is asked for, which no style has.
-    coulomb: bool,
+    /// Whether only the energy of the charges is asked for, or only the rest.
+    only_charges: Option<bool>,
     /// The length of its vector.
     parts: usize,
 }
 
 impl PairEnergy {
-    pub fn new(words: Vec<String>, coulomb: bool, names: &Names) -> Result<Self> {
-        let energy = Self { words, coulomb, parts: 0 };
+    pub fn new(words: Vec<String>, only_charges: Option<bool>, names: &Names) -> Result<Self> {
+        let energy = Self { words, only_charges, parts: 0 };
         Ok(Self { parts: names.term_parts.get(energy.term(names)?).copied().unwrap_or(0), ..energy })
     }
 
@@ -46,7 +46,10 @@ impl Compute for PairEnergy {
         let energies = &scope.view()?.sample.term_energies;
         let TermEnergy { whole, parts } = energies.get(self.term(scope.names)?).copied().unwrap_or_default();
         let vector = [whole - parts.element_sum(), parts.x, parts.y][..self.parts].to_vec();
-        let scalar = Some(if self.coulomb { 0.0 } else { whole });
+        let term = scope.names.field.iter().flat_map(|field| &field.terms).nth(self.term(scope.names)?);
+        let coulomb = term.and_then(|term| term.potential.coulomb()).map_or(0.0, |_| parts.x);
+        let scalar =
+            Some(self.only_charges.map_or(whole, |charges| if charges { coulomb } else { whole - coulomb }));
         Ok(Reading { scalar, extensive_scalar: true, ..Reading::of(vector, vec![true; self.parts]) })
     }
 }

@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::expr::{Expr, OfSystem};
 use crate::measure::spelled_out::pressure;
-use crate::measure::{Compute, Names, Needs, Reading, Scope, Shape};
+use crate::measure::{Compute, Names, Needs, Reading, Scope, Shape, Totals};
 use crate::system::{Group, Thermometer};
 
 const SCALAR: Shape = Shape { scalar: true, vector: 0, array: [0; 2], per_atom: None, varies: false };
@@ -72,6 +72,7 @@ impl Compute for KineticEnergy {
 /// With the terms that count.
 pub(crate) struct PotentialEnergy {
     pub pair: bool,
+    pub long_range: bool,
     pub fixes: bool,
 }
 
@@ -91,12 +92,20 @@ impl Compute for PotentialEnergy {
     fn read(&self, scope: &Scope<'_>) -> Result<Reading> {
         let sample = scope.view()?.sample;
         let fixes = sample.fixes.iter().filter(|_| self.fixes).map(|fix| fix.potential);
-        let energy = fixes.fold(if self.pair { sample.totals.energy } else { 0.0 }, |sum, part| sum + part);
+        let Totals { energy, long_range, .. } = sample.totals;
+        let of_field = match (self.pair, self.long_range) {
+            (true, true) => energy,
+            (true, false) => energy - long_range,
+            (false, true) => long_range,
+            (false, false) => 0.0,
+        };
+        let energy = fixes.fold(of_field, |sum, part| sum + part);
         Ok(Reading::of(vec![energy], vec![true]))
     }
 
-    fn as_formula(&self, _: &Scope<'_>, _: Option<usize>) -> Result<Option<Expr>> {
-        Ok(self.pair.then(|| OfSystem::Energy { with_fixes: self.fixes }.into()))
+    fn as_formula(&self, scope: &Scope<'_>, _: Option<usize>) -> Result<Option<Expr>> {
+        let is_whole = self.pair && (self.long_range || !scope.names.has_solver());
+        Ok(is_whole.then(|| OfSystem::Energy { with_fixes: self.fixes }.into()))
     }
 }
 

@@ -3,8 +3,11 @@
 //! ```text
 //! E = Σ_i Σ_{j>i} φ(r_ij),    for r under the pair's cutoff
 //! ```
+//!
+//! Some add Coulomb's law, with a cutoff of its own.
 
 pub(super) mod born;
+pub(super) mod coulomb;
 pub(super) mod lennard_jones;
 pub(super) mod morse;
 pub(super) mod soft;
@@ -15,10 +18,11 @@ use std::f64::consts::TAU;
 
 use glam::DVec2;
 
-pub(super) use style::style;
+pub(super) use style::{charged_style, style};
 
+use self::coulomb::{Coulomb, Method};
 use super::file::Mapping;
-use super::radial::Radial;
+use super::radial::{Radial, sum};
 use super::terms::{End, Neighbor, Terms};
 use super::walk::{sum_scale, tables};
 use super::{Embedding, FastPath, Mixing, Modifiers, Potential, Walk, Way};
@@ -94,21 +98,33 @@ impl PairFunction {
 pub(super) struct Pair {
     pub coefficients: Vec<f64>,
     pub cutoff: f64,
+    /// That for charges, which is 0 if the style has none.
+    pub coulomb_cutoff: f64,
     pub switch_start: f64,
     /// Coulomb's constant, in the units in use.
     pub coulomb: f64,
 }
 
 /// A pair as it acts.
+#[derive(Default)]
 struct Acting {
     stated_cutoff: f64,
     numbers: Vec<f64>,
     cutoff: f64,
+    coulomb_cutoff: f64,
     /// The energy that is taken off.
     shift: f64,
 }
 
+impl Acting {
+    fn reach(&self) -> f64 {
+        self.cutoff.max(self.coulomb_cutoff)
+    }
+}
+
 pub(super) struct Pairs {
+    name: &'static str,
+    coulomb: Option<Coulomb>,
     function: &'static PairFunction,
     mapping: Mapping,
     /// By I × elements + J.
@@ -128,7 +144,7 @@ impl Pairs {
     ) -> Self {
         let acting = |pair: Option<Pair>| {
             let Some(pair) = pair else {
-                return Acting { stated_cutoff: 0.0, numbers: Vec::new(), cutoff: 0.0, shift: 0.0 };
+                return Acting::default();
             };
             let numbers = [pair.coefficients.clone(), (function.more)(&pair)].concat();
             let overreach = (function.overreach)(&numbers);
@@ -139,11 +155,13 @@ impl Pairs {
             } else {
                 0.0
             };
-            Acting { stated_cutoff: pair.cutoff, numbers, cutoff, shift }
+            Acting { stated_cutoff: pair.cutoff, numbers, cutoff, coulomb_cutoff: pair.coulomb_cutoff, shift }
         };
         let first = pairs.iter().position(Option::is_some);
         let sole = first.filter(|&first| pairs.iter().all(|pair| pair.is_none() || *pair == pairs[first]));
         Self {
+            name: function.name,
+            coulomb: None,
             function,
             sole,
             mapping,
@@ -170,11 +188,15 @@ impl Embedding for Pairs {
 
 impl Potential for Pairs {
     fn as_embedding(&self) -> Option<&dyn Embedding> {
-        Some(self)
+        self.coulomb.is_none().then_some(self)
+    }
+
+    fn coulomb(&self) -> Option<Coulomb> {
+        self.coulomb
     }
 
     fn cutoff(&self) -> f64 {
-        self.pairs.iter().map(|pair| pair.cutoff).fold(0.0, f64::max)
+        self.pairs.iter().map(Acting::reach).fold(0.0, f64::max)
     }
 
     fn mapping(&self) -> &Mapping {
@@ -182,9 +204,20 @@ impl Potential for Pairs {
     }
 
     fn centre_terms(&self, centre: u32, neighbors: &[Neighbor], terms: &mut Terms<'_>) {
-        for (neighbor, &Neighbor { element, delta, .. }) in neighbors.iter().enumerate() {
-            let r = delta.length();
-            if let Some((energy, slope)) = self.at(self.pair(centre, element), r) {
+        if let Some(coulomb) = self.coulomb {
+            let energy = coulomb.self_energy() * terms.charges(None).product;
+            terms.parts.x += energy;
+            terms.add(energy, &[]);
+        }
+        for (neighbor, end @ &Neighbor { element, delta, .. }) in neighbors.iter().enumerate() {
+            let (r, pair) = (delta.length(), self.pair(centre, element));
+            let mut found = self.at(pair, r);
+            if let Some(coulomb) = self.coulomb.as_ref().filter(|_| r < pair.coulomb_cutoff) {
+                let of_charges = coulomb.between(terms.charges(Some(end)), r);
+                terms.parts.x += 0.5 * of_charges.0;
+                found = Some(sum([found.unwrap_or_default(), of_charges]));
+            }
+            if let Some((energy, slope)) = found {
                 let pull = if r == 0.0 && self.function.may_overlap { 0.0 } else { slope / r };
                 // The end adds the other half in its turn.
                 terms.add(0.5 * energy, &[End { neighbor, gradient: 0.5 * pull * delta, shares: [0.0; 2] }]);
@@ -205,30 +238,50 @@ impl Potential for Pairs {
     }
 
     fn coefficients(&self, [i, j]: [usize; 2], with_cutoff: bool) -> Option<Vec<f64>> {
-        let Acting { numbers, stated_cutoff, .. } = self.pair(i as u32, j as u32);
-        let cutoff =
-            Some(stated_cutoff).filter(|_| with_cutoff && self.function.settings != Settings::Switch);
-        Some(numbers.iter().take(self.function.coefficients.len()).chain(cutoff).copied().collect())
+        let Acting { numbers, stated_cutoff, coulomb_cutoff, .. } = self.pair(i as u32, j as u32);
+        let cutoffs = own_cutoffs(
+            self.function,
+            self.coulomb.map(|coulomb| coulomb.method),
+            [*stated_cutoff, *coulomb_cutoff],
+        );
+        Some(
+            numbers
+                .iter()
+                .copied()
+                .take(self.function.coefficients.len())
+                .chain(cutoffs.filter(|_| with_cutoff))
+                .collect(),
+        )
     }
 
     fn walks(&self) -> Vec<Walk> {
-        let PairFunction { name, source, on_gpu, energy_and_length, may_overlap, .. } = *self.function;
-        let rows = |Acting { numbers, cutoff, shift, .. }: &Acting| {
+        let (name, is_charged) = (self.name, self.coulomb.is_some());
+        let PairFunction { source, on_gpu, energy_and_length, may_overlap, .. } = *self.function;
+        let rows = |pair @ Acting { numbers, cutoff, coulomb_cutoff, shift, .. }: &Acting| {
             let derived = on_gpu.iter().map(|(_, derive)| if *cutoff > 0.0 { derive(numbers) } else { 0.0 });
-            let mut numbers: Vec<_> = [cutoff * cutoff].into_iter().chain(derived).chain([*shift]).collect();
+            let cutoffs =
+                [cutoff * cutoff, coulomb_cutoff * coulomb_cutoff].into_iter().filter(|_| is_charged);
+            let mut numbers: Vec<_> =
+                [pair.reach().powi(2)].into_iter().chain(derived).chain(cutoffs).chain([*shift]).collect();
             numbers.resize(numbers.len().next_multiple_of(4), 0.0);
             numbers.as_chunks().0.to_vec()
         };
         let sizes =
             self.pairs.iter().filter(|pair| pair.cutoff > 0.0).map(|pair| energy_and_length(&pair.numbers));
-        let members: Vec<_> = on_gpu.iter().map(|(member, _)| format!("{member}: f32")).collect();
+        let cutoffs = ["own_cutoff_squared", "coulomb_cutoff_squared"].into_iter().filter(|_| is_charged);
+        let members: Vec<_> = on_gpu
+            .iter()
+            .map(|&(member, _)| member)
+            .chain(cutoffs)
+            .map(|member| format!("{member}: f32"))
+            .collect();
         let coefficients = format!("struct Coefficients {{ {} }}", members.join(", "));
         // Lists have only pairs that act, so if those are alike the kernel need not look any up.
         let (pairs, plain) = (
             self.sole.map_or(&self.pairs[..], |sole| &self.pairs[sole..=sole]),
             walk(name, self, may_overlap),
         );
-        vec![Walk {
+        let walk = Walk {
             overrides: plain.overrides.set("ELEMENTS", pairs.len().isqrt() as u32),
             sum_scale: sizes
                 .max_by(|a, b| a.0.total_cmp(&b.0))
@@ -241,8 +294,27 @@ impl Potential for Pairs {
             ],
             tables: tables(pairs.iter().flat_map(rows)),
             ..plain
+        };
+        let Some(coulomb) = self.coulomb else { return vec![walk] };
+        vec![Walk {
+            overrides: walk.overrides.clone().and(&coulomb.overrides()),
+            // Charges pull hard, however weak the pair function is.
+            sum_scale: walk.sum_scale.min(16.0),
+            way: Way::Gathered(wgsl!("potential/pair/coulomb")),
+            fast_path: None,
+            ..walk
         }]
     }
+}
+
+/// Of a pair's cutoffs for its function and for charges, those that `pair_coeff` can give.
+fn own_cutoffs<T>(
+    function: &PairFunction,
+    method: Option<Method>,
+    [own, coulomb]: [T; 2],
+) -> impl Iterator<Item = T> + use<T> {
+    let has_own = function.settings != Settings::Switch && !function.name.is_empty();
+    has_own.then_some(own).into_iter().chain((method == Some(Method::Cut)).then_some(coulomb))
 }
 
 /// The walk of a potential that is a function of the distance, without the `pair_energy` that `wgsl/potential/pair/terms.wgsl`

@@ -63,7 +63,7 @@ pub(in crate::potential) fn screened(
 }
 
 /// k Z_i Z_j, 1 / a, the start of the switch, A, B and C.
-fn more(Pair { coefficients: z, cutoff: r, switch_start, coulomb }: &Pair) -> Vec<f64> {
+fn more(Pair { coefficients: z, cutoff: r, switch_start, coulomb, .. }: &Pair) -> Vec<f64> {
     let (strength, per_length, width) = (coulomb * z[0] * z[1], per_length([z[0], z[1]]), r - switch_start);
     let (energy, slope) = screened(SCREENING, strength, per_length, *r);
     let curved = SCREENING.map(|[weight, rate]| [weight * (rate * per_length).powi(2), rate]);

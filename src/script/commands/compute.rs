@@ -52,8 +52,9 @@ const STYLES: &[(&str, ComputeParser)] = &[
     ("pair", pair_energy),
     ("pe", energy),
     ("pe/atom", |args| {
-        let pair = terms(args, &["pair"])?.contains(&"pair");
-        made(move |_, group| Ok(PerAtom::potential_energy(group, pair)))
+        let terms = terms(args, &[])?;
+        let (pair, is_whole) = whole_force_field(&terms);
+        made_if(is_whole, move |_, group| Ok(PerAtom::potential_energy(group, pair)))
     }),
     ("pressure", pressure),
     ("property/atom", properties),
@@ -83,6 +84,14 @@ pub(super) fn made<C: Compute + 'static>(
     make: impl FnOnce(&mut Session, Group) -> Result<C> + 'static,
 ) -> Result<MakeCompute> {
     Ok(Box::new(|session, group| Ok((Arc::new(make(session, group)?), None))))
+}
+
+/// The same, for one that serves only while a condition holds.
+fn made_if<C: Compute + 'static>(
+    condition: Condition,
+    make: impl FnOnce(&mut Session, Group) -> Result<C> + 'static,
+) -> Result<MakeCompute> {
+    Ok(Box::new(|session, group| Ok((Arc::new(make(session, group)?), Some(condition)))))
 }
 
 pub(super) fn is_style(name: &str) -> bool {
@@ -160,24 +169,37 @@ fn profile_temperature(args: &mut Args<'_>) -> Result<MakeCompute> {
     temperature(BVec3::TRUE, Bias::Profile { components, bins })
 }
 
-/// Terms that LAMMPS can include, which are zero here, but for the energy and the virial of fixes.
-const ABSENT: [&str; 6] = ["bond", "angle", "dihedral", "improper", "kspace", "fix"];
+/// Terms that any such compute can name. Those of bonds are zero here.
+const TERMS: [&str; 7] = ["pair", "kspace", "fix", "bond", "angle", "dihedral", "improper"];
 
 /// The terms that a compute names. None means all.
-fn terms(args: &mut Args<'_>, present: &[&'static str]) -> Result<Vec<&'static str>> {
-    let known = [present, &ABSENT].concat();
+fn terms(args: &mut Args<'_>, own: &[&'static str]) -> Result<Vec<&'static str>> {
+    let known = [own, &TERMS].concat();
     let named: Vec<_> = std::iter::from_fn(|| args.keyword(&known).transpose()).collect::<Result<_>>()?;
     Ok(if named.is_empty() { known } else { named })
 }
 
 /// Whether a stress has its kinetic part, that of the potential, and that of the fixes.
-fn stress_terms(args: &mut Args<'_>) -> Result<[bool; 3]> {
-    let terms = terms(args, &["ke", "pair", "virial"])?;
-    Ok([
-        terms.contains(&"ke"),
-        terms.contains(&"pair") || terms.contains(&"virial"),
-        terms.contains(&"fix") || terms.contains(&"virial"),
-    ])
+fn stress_terms(args: &mut Args<'_>) -> Result<([bool; 3], Condition)> {
+    let terms = terms(args, &["ke", "virial"])?;
+    let (pair, is_whole) = whole_force_field(&terms);
+    Ok(([terms.contains(&"ke"), pair, terms.contains(&"fix") || terms.contains(&"virial")], is_whole))
+}
+
+/// Whether some terms have the pair style, and the condition that they have a long-range solver with it or not at all.
+fn whole_force_field(terms: &[&str]) -> (bool, Condition) {
+    let [pair, long_range] =
+        ["pair", "kspace"].map(|term| terms.contains(&term) || terms.contains(&"virial"));
+    let refusal = || {
+        unsupported!("only one of `pair` and `kspace` is not supported in it, with a long-range solver")
+            .help("name both: how they share Coulomb's law is arbitrary")
+    };
+    (
+        pair,
+        Box::new(
+            move |names| if pair == long_range || !names.has_solver() { Ok(()) } else { Err(refusal()) },
+        ),
+    )
 }
 
 fn of_all_atoms(group: Group) -> Result<()> {
@@ -189,26 +211,28 @@ fn of_all_atoms(group: Group) -> Result<()> {
 }
 
 fn energy(args: &mut Args<'_>) -> Result<MakeCompute> {
-    let terms = terms(args, &["pair"])?;
-    let energy = PotentialEnergy { pair: terms.contains(&"pair"), fixes: terms.contains(&"fix") };
+    let terms = terms(args, &[])?;
+    let [pair, long_range, fixes] = ["pair", "kspace", "fix"].map(|term| terms.contains(&term));
+    let energy = PotentialEnergy { pair, long_range, fixes };
     made(|_, group| of_all_atoms(group).map(|()| energy))
 }
 
 fn pair_energy(args: &mut Args<'_>) -> Result<MakeCompute> {
     let words = super::pair::sub_style(args)?;
-    let which =
-        args.peek().map(|_| args.one_of("kind of energy", &["epair", "evdwl", "ecoul"])).transpose()?;
-    made(move |session, _| PairEnergy::new(words, which == Some("ecoul"), &session.names))
+    let which = args.peek().map_or(Ok(None), |_| {
+        args.choice("kind of energy", &[("epair", None), ("evdwl", Some(false)), ("ecoul", Some(true))])
+    })?;
+    made(move |session, _| PairEnergy::new(words, which, &session.names))
 }
 
 fn pressure(args: &mut Args<'_>) -> Result<MakeCompute> {
-    let (temperature, [kinetic, pair, fixes]) =
+    let (temperature, ([kinetic, pair, fixes], is_whole)) =
         (args.text("a temperature's id, or NULL")?, stress_terms(args)?);
     ensure!(
         temperature != "NULL" || !kinetic,
         "without a temperature, name the terms that count, such as `virial`"
     );
-    made(move |session, group| {
+    made_if(is_whole, move |session, group| {
         let temperature = Some(temperature).filter(|id| id != "NULL");
         temperature.iter().try_for_each(|id| session.names.temperature(id).map(drop))?;
         of_all_atoms(group).map(|()| Pressure { kinetic, pair, fixes, temperature })
@@ -216,7 +240,8 @@ fn pressure(args: &mut Args<'_>) -> Result<MakeCompute> {
 }
 
 fn stress(args: &mut Args<'_>, about_centroids: bool) -> Result<MakeCompute> {
-    let (temperature, [kinetic, pair, _]) = (args.text("a temperature's id, or NULL")?, stress_terms(args)?);
+    let (temperature, ([kinetic, pair, _], is_whole)) =
+        (args.text("a temperature's id, or NULL")?, stress_terms(args)?);
     let bias_in = move |names: &Names| -> Result<_> {
         let named = (temperature != "NULL").then(|| names.temperature(&temperature)).transpose()?;
         let bias = named.filter(|bias| kinetic && bias.has_bias()).map(|bias| Thermometer {
@@ -237,7 +262,7 @@ fn stress(args: &mut Args<'_>, about_centroids: bool) -> Result<MakeCompute> {
             PerAtom::stress(group, session.model.system()?, terms, &bias.clone().unwrap_or_default());
         let keeps_its_bias: Condition = Box::new(move |names| {
             ensure!(bias_in(names)? == bias, "its temperature now has another bias: define the stress again");
-            Ok(())
+            is_whole(names)
         });
 
         Ok((Arc::new(stress), Some(keeps_its_bias)))

@@ -32,6 +32,13 @@ const STYLES: &[(&str, FixStyle)] = &[
     ("deform", acting(deform)),
     ("deposit", acting(|args| made_in(fixes::Deposit::parse(args)?)).for_static_groups()),
     ("dt/reset", acting(|args| made_in(fixes::ResetTimestep::parse(args)?))),
+    (
+        "efield",
+        acting(|args| made_in(fixes::ElectricField::parse(args)?))
+            .with_energy()
+            .with_virial()
+            .with_atom_variables(),
+    ),
     ("ehex", acting(|args| made(fixes::Heat::parse(args, true)?))),
     ("electron/stopping", acting(|args| made_in(fixes::Stopping::parse(args)?))),
     ("enforce2d", acting(|_| made_in(Projection::onto_plane))),

@@ -14,6 +14,7 @@ mod fix_styles;
 mod flow;
 mod group;
 mod housekeeping;
+mod kspace;
 mod language;
 mod minimize;
 mod pair;
@@ -40,6 +41,7 @@ pub(super) use fix_styles::FixStyle;
 #[cfg(test)]
 pub(crate) use fix_styles::acting_fix_styles;
 pub(super) use flow::branches;
+pub(super) use kspace::KspaceSettings;
 pub(super) use properties::PropertyFix;
 pub(super) use variable::vector_parts;
 
@@ -65,6 +67,7 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("create_atoms", create::create_atoms),
     ("create_box", structure::create_box),
     ("delete_atoms", edit::delete_atoms),
+    ("dielectric", kspace::dielectric),
     ("dimension", setup::dimension),
     ("displace_atoms", edit::displace_atoms),
     ("dump", dump::dump),
@@ -78,6 +81,8 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("include", flow::include),
     ("info", housekeeping::info),
     ("jump", flow::jump),
+    ("kspace_modify", kspace::kspace_modify),
+    ("kspace_style", kspace::kspace_style),
     ("label", flow::label),
     ("labelmap", setup::labelmap),
     ("lattice", structure::lattice),

@@ -52,10 +52,13 @@ pub(super) fn sub_style(args: &mut Args<'_>) -> Result<Vec<String>> {
 pub(super) fn pair_modify(args: &mut Args<'_>) -> Result<Action> {
     let (only, mut changes) =
         (if args.take("pair") { sub_style(args)? } else { Vec::new() }, Modification::default());
-    while let Some(keyword) = args.keyword(&["mix", "shift", "tail"])? {
+    while let Some(keyword) = args.keyword(&["mix", "shift", "tail", "table", "tabinner"])? {
         match keyword {
             "mix" => changes.mixing = Some(args.choice("rule of mixing", &Mixing::NAMES)?),
             "shift" => changes.shift = Some(args.flag(keyword)?),
+            // These only steer LAMMPS's tables of the Coulomb function.
+            "table" => drop(args.integer("the table's bits", 0..=32)?),
+            "tabinner" => drop(args.positive(keyword)?),
             _ => changes.tail = Some(args.flag(keyword)?),
         }
     }
@@ -85,9 +88,14 @@ impl Session {
 
     /// What is missing is no error until the force field is needed.
     pub(super) fn renew_potential(&mut self) -> Result<()> {
-        let (Some(pair), Some(driver)) = (&self.model.pair, &mut self.model.driver) else { return Ok(()) };
+        let Some(driver) = &mut self.model.driver else { return Ok(()) };
+        let Some(pair) = &self.model.pair else {
+            return if self.model.is_without_forces { self.do_without_pair_style() } else { Ok(()) };
+        };
+        let (system, solver) =
+            (driver.system(), self.model.kspace.map(|kspace| kspace.solver(driver.system().units)));
         let field =
-            pair.force_field(driver.system().types()).and_then(|field| field.suited_to(driver.system()));
+            pair.force_field(system.types()).and_then(|field| field.suited_to(system)?.with_solver(solver));
         self.names.surroundings.is_pairwise = Some(pair.is_pairwise());
         self.names.cutoff = field.as_ref().ok().map(|field| field.cutoff());
         (self.names.field, self.names.term_parts) = (field.as_ref().ok().cloned(), pair.term_parts());
@@ -98,13 +106,15 @@ impl Session {
 
     /// Has the atoms exert no force on each other. The system must be in sync.
     pub(super) fn do_without_pair_style(&mut self) -> Result<()> {
-        let driver = self.model.driver()?;
+        (self.model.is_without_forces, self.names.field) = (true, None);
+        let (kspace, driver) = (self.model.kspace, self.model.driver()?);
         let field = PairSettings::without_forces(&mut Context::new(
             &*self.files,
             driver.system().units,
             driver.system().types(),
         ));
-        driver.set_force_field(field);
+        let solver = kspace.map(|kspace| kspace.solver(driver.system().units));
+        driver.set_force_field(field.and_then(|field| field.with_solver(solver)));
         Ok(())
     }
 

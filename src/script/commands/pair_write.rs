@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use crate::error::{Result, ensure, error, unsupported};
-use crate::potential::{check_units, lone_pair};
+use crate::potential::{Charges, Method, check_units, lone_pair};
 use crate::script::args::Args;
 use crate::script::{Action, Session, awaiting};
 use crate::text::{Output, Reader, general};
@@ -14,17 +14,15 @@ pub(super) fn pair_write(args: &mut Args<'_>) -> Result<Action> {
     let (spacing, power) = args.choice("spacing", &[("r", ("R", 1.0)), ("rsq", ("RSQ", 2.0))])?;
     let [inner, outer] = [args.positive("the first distance")?, args.positive("the last distance")?];
     let (path, keyword) = (args.text("a file's name")?, args.text("the table's keyword")?);
-    if args.peek().is_some() {
-        // No pair style has charges.
-        args.number("a charge").and_then(|_| args.number("a charge"))?;
-    }
+    let product =
+        if args.peek().is_some() { args.number("a charge")? * args.number("a charge")? } else { 1.0 };
     ensure!(inner < outer, "the first distance must be under the last");
     let distance = move |row: usize| {
         let [low, high] = [inner, outer].map(|r: f64| r.powf(power));
         (low + (high - low) * row as f64 / (rows - 1) as f64).powf(power.recip())
     };
     awaiting(async move |session| {
-        let function = session.pair_function(kinds).await?;
+        let function = session.pair_function(kinds, product).await?;
         let mut text = session.table_heading(&path)?;
         let (style, [i, j]) =
             (session.model.pair.as_ref().map_or("none", |pair| pair.name()), kinds.map(|kind| kind + 1));
@@ -49,10 +47,16 @@ pub(super) fn pair_write(args: &mut Args<'_>) -> Result<Action> {
 }
 
 impl Session {
-    /// The energy and the force of two atoms of some types, by their distance.
-    async fn pair_function(&mut self, kinds: [usize; 2]) -> Result<impl Fn(f64) -> [f64; 2] + use<>> {
+    /// The energy and the force of two atoms of some types, with this product of charges, by their distance.
+    async fn pair_function(
+        &mut self,
+        kinds: [usize; 2],
+        product: f64,
+    ) -> Result<impl Fn(f64) -> [f64; 2] + use<>> {
         let types = self.model.system()?.types();
         ensure!(kinds.iter().all(|&kind| kind < types), "the box has only {types} atom types");
+        self.announce_solver()?;
+        let charges = Charges::new(product, self.model.system()?);
         let pair =
             self.model.pair.as_ref().ok_or_else(|| error!("`pair_write` must come after `pair_style`"))?;
         let mut terms = Vec::new();
@@ -68,6 +72,11 @@ impl Session {
                     "`pair_write` is not supported for `{name}`, which is no function of one distance"
                 ));
             }
+            let is_long = term.potential.coulomb().is_some_and(|coulomb| coulomb.method == Method::Long);
+            ensure!(
+                !is_long || self.names.has_solver(),
+                "for `{name}`, `pair_write` must come after `kspace_style`"
+            );
             if let Some(formula) = &term.formula {
                 term.factor = self.scope_for(formula).await?.number(formula)?;
             }
@@ -75,7 +84,7 @@ impl Session {
         }
         Ok(move |r: f64| {
             terms.iter().fold([0.0; 2], |[energy, force], term| {
-                let (own, gradient) = lone_pair(&*term.potential, kinds, r * DVec3::X);
+                let (own, gradient) = lone_pair(&*term.potential, kinds, charges, r * DVec3::X);
                 [energy + term.factor * own, force - term.factor * gradient.x]
             })
         })

@@ -43,6 +43,7 @@ pub(super) async fn prepare(session: &mut Session, minimizes: bool) -> Result<()
         session.log.warn("there is no pair style, so the atoms exert no forces on each other")?;
         session.do_without_pair_style()?;
     }
+    session.announce_solver()?;
     super::chunks::begin_new_computes(session).await?;
     let has_stresses = session.names.computes.values().any(|compute| compute.as_stress().is_some());
     if has_stresses && session.names.surroundings.has_virial_of_fixes {

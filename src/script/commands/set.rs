@@ -12,6 +12,7 @@ use crate::system::{AXES, Atom, MAX_ATOMS, ParkMiller, SplitMix};
 enum Property {
     Kind,
     Molecule,
+    Charge,
     Position(usize),
     Velocity(usize),
     Image(usize),
@@ -90,6 +91,7 @@ impl Setting {
                     );
                     atom.molecule = value as u32;
                 }
+                Property::Charge => atom.charge = system.checked_charge(value)?,
                 Property::Position(axis) => atom.position[axis] = value,
                 Property::Velocity(axis) => atom.velocity[axis] = value,
                 Property::Image(axis) => {
@@ -111,7 +113,7 @@ impl Setting {
 }
 
 pub(super) fn set(args: &mut Args<'_>) -> Result<Action> {
-    const KEYWORDS: [&str; 12] = [
+    const KEYWORDS: [&str; 13] = [
         "x",
         "y",
         "z",
@@ -120,6 +122,7 @@ pub(super) fn set(args: &mut Args<'_>) -> Result<Action> {
         "vz",
         "image",
         "mol",
+        "charge",
         "type",
         "type/fraction",
         "type/ratio",
@@ -148,6 +151,7 @@ pub(super) fn set(args: &mut Args<'_>) -> Result<Action> {
                 }
             }
             ("mol", _) => add(Property::Molecule, args.value("the molecule id")?, Among::All),
+            ("charge", _) => add(Property::Charge, args.value("the charge")?, Among::All),
             ("type", _) => add(
                 Property::Kind,
                 args.label()?.map_or_else(|| args.value("the atom type"), |kind| Ok((kind as f64).into()))?,
