@@ -36,6 +36,8 @@ const CASES: &[(&str, Script, u32)] = &[
     ("graphite-hybrid", (include_str!("scripts/graphite-hybrid.in"), 8), 32),
     ("ni-meam", (include_str!("scripts/ni-meam.in"), 4), 40),
     ("graphite-airebo", (include_str!("scripts/graphite-airebo.in"), 8), 20),
+    ("mgo-pppm", (include_str!("scripts/mgo-pppm.in"), 8), 32),
+    ("mgo-pppm", (include_str!("scripts/mgo-pppm.in"), 8), 64),
     ("si-nep", (include_str!("scripts/si-nep.in"), 8), 8),
     ("si-nep", (include_str!("scripts/si-nep.in"), 8), 50),
     ("c-nep", (include_str!("scripts/c-nep.in"), 8), 32),

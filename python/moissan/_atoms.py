@@ -1,6 +1,6 @@
 """ASE's `Atoms` into an engine, and out of it. It is imported only when it is used, since ASE is optional."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from ase import Atoms, units
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ._native import Engine
 from ._potential import symbol_in
-from ._types import Floats
+from ._types import Charges, Floats
 
 # One of ASE's units of velocity in each system of units. Reduced units, like ASE's, need no factor for energy.
 VELOCITY = {"metal": 1000 * units.fs, "real": units.fs, "lj": 1.0}
@@ -38,6 +38,24 @@ def molecules_of(atoms: Atoms) -> list[int] | None:
     if not all(0 <= molecule < 2**31 for molecule in molecules):
         raise ValueError("each number in the array mol-id must be from 0 to 2147483647")
     return molecules
+
+
+def charges_of(atoms: Atoms, given: Charges | None, are_needed: bool) -> Floats | None:
+    """Each atom's charge: as given, or else, if the potential needs any, its initial charge."""
+    if isinstance(given, Mapping):
+        if missing := [symbol for symbol in elements_in(atoms) if symbol not in given]:
+            raise ValueError(f"charges has none for {', '.join(missing)}")
+        table = np.array([given.get(symbol, 0.0) for symbol in chemical_symbols], dtype=float)
+        charges: Floats = table[atoms.numbers]
+        return charges
+    if given is None and not are_needed:
+        return None
+    if given is None and not atoms.has("initial_charges"):
+        raise ValueError("the pair style needs charges: give `charges`, or use `atoms.set_initial_charges`")
+    charges = np.array(atoms.get_initial_charges() if given is None else given, dtype=float)
+    if charges.shape != (len(atoms),):
+        raise ValueError(f"charges has the shape {charges.shape}, and there are {len(atoms)} atoms")
+    return charges
 
 
 def types_and_masses(atoms: Atoms, species: Sequence[str]) -> tuple[NDArray[np.uint32], list[float]]:
@@ -81,6 +99,8 @@ def atoms_of(engine: Engine, species: Sequence[str], cell: Floats, rotation: Flo
     if masses.all():
         atoms.set_masses(masses[types - 1])
     atoms.set_velocities(engine.velocities() @ rotation.T / VELOCITY[engine.units()])
+    if engine.evaluate("extract_setting(q_flag)"):
+        atoms.set_initial_charges(engine.charges())
     atoms.new_array("id", engine.ids().astype(int))
     atoms.new_array("type", types.astype(int))
     return atoms

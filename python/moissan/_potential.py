@@ -5,7 +5,7 @@ import re
 import shlex
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ._listener import Listener
 from ._native import Engine
@@ -56,19 +56,34 @@ class Potential:
     style: list[str]
     coefficients: list[list[str]]
     modifications: list[list[str]]
+    # The words after `kspace_style`, and after each `kspace_modify`.
+    solver: tuple[list[str], list[list[str]]] | None
 
     @classmethod
-    def of(cls, pair_style: Style, pair_coeff: Sequence[Words], pair_modify: Sequence[Words]) -> "Potential":
+    def of(
+        cls,
+        pair_style: Style,
+        pair_coeff: Sequence[Words],
+        pair_modify: Sequence[Words],
+        kspace_style: Words | None,
+        kspace_modify: Sequence[Words],
+    ) -> "Potential":
+        if kspace_style is None and kspace_modify:
+            raise ValueError("kspace_modify needs a kspace_style")
+        solver = None if kspace_style is None else (_split(kspace_style), _split_each(kspace_modify))
         if isinstance(pair_style, os.PathLike) or (isinstance(pair_style, str) and _is_nep_model(pair_style)):
             pair_style = ["nep", os.fspath(pair_style)]
-        return cls(_split(pair_style), _split_each(pair_coeff), _split_each(pair_modify))
+        return cls(_split(pair_style), _split_each(pair_coeff), _split_each(pair_modify), solver)
+
+    def needs_charges(self) -> bool:
+        return any(re.fullmatch(r"([a-z/]+/)?coul/(cut|long|dsf|wolf)(/[a-z]+)?", word) for word in self.style)
 
     def for_elements(self, elements: Sequence[str]) -> "Potential":
         """A NEP model that is given alone gets an atom type for each of these. Any other potential stays as it is."""
         if self.coefficients or len(self.style) != 2 or self.style[0] != "nep":
             return self
         names = [elements] if isinstance(elements, str) else elements
-        return Potential(["nep"], [["*", "*", self.style[1], *names]], self.modifications)
+        return replace(self, style=["nep"], coefficients=[["*", "*", self.style[1], *names]])
 
     def _sources(self) -> list[tuple[str, list[str]]]:
         """The file and the elements in each `* * FILE ELEMENTS`, and in the like for MEAM and for sub-styles."""
@@ -96,7 +111,10 @@ class Potential:
         return [next((name for name in column if name != "NULL"), "NULL") for column in columns]
 
     def give_to(self, engine: Engine, listener: Listener) -> None:
-        engine.set_potential(self.style, self.coefficients, self.modifications, listener)
+        is_slab = self.solver is not None and any("slab" in words for words in self.solver[1])
+        if is_slab and list(engine.cell()[3]) == [True, True, False]:
+            engine.script("slab", "change_box all boundary p p f", listener)
+        engine.set_potential(self.style, self.coefficients, self.modifications, self.solver, listener)
 
     def give_for(self, species: Sequence[str], engine: Engine, listener: Listener) -> None:
         """Also warns of each atom type whose parameters are for another element than its atoms."""

@@ -18,7 +18,7 @@ from ._listener import Listener
 from ._native import Engine
 from ._orientation import Orientation, edges_of
 from ._potential import Potential, species_of_types
-from ._types import Floats, Style, Words
+from ._types import Charges, Floats, Style, Words
 
 if TYPE_CHECKING:
     from ase import Atoms
@@ -64,6 +64,9 @@ class Simulation:
         pair_coeff: Sequence[Words] = (),
         pair_modify: Sequence[Words] = (),
         *,
+        kspace_style: Words | None = None,
+        kspace_modify: Sequence[Words] = (),
+        charges: Charges | None = None,
         species: Sequence[str] | None = None,
         device: int | str | None = None,
         verbose: bool = False,
@@ -75,10 +78,14 @@ class Simulation:
             pair_style: What follows that command, or a NEP model's path. Without it, set the potential with `command`.
             pair_coeff: What follows each of these commands.
             pair_modify: Likewise.
+            kspace_style: What follows that command, for a `coul/long` pair style.
+            kspace_modify: What follows each of these commands.
+            charges: The charge of each element, or of each atom. By default a pair style that needs any gets the
+                initial charges.
             species: The chemical symbol of each atom type. By default they are the elements in `pair_coeff`, or
                 else the only one that there is.
         """
-        from ._atoms import VELOCITY, elements_in, molecules_of, types_and_masses
+        from ._atoms import VELOCITY, charges_of, elements_in, molecules_of, types_and_masses
 
         if atoms.constraints:
             raise ValueError(
@@ -86,9 +93,11 @@ class Simulation:
             )
         if pair_style is None and (pair_coeff or pair_modify):
             raise ValueError("pair_coeff and pair_modify need a pair_style")
-        potential = Potential.of(pair_style or "", pair_coeff, pair_modify).for_elements(
-            species or elements_in(atoms)
-        )
+        if pair_style is None and kspace_style is not None:
+            raise ValueError("kspace_style needs a pair_style")
+        potential = Potential.of(pair_style or "", pair_coeff, pair_modify, kspace_style, kspace_modify)
+        potential = potential.for_elements(species or elements_in(atoms))
+        charges = charges_of(atoms, charges, potential.needs_charges())
         species = species_of_types(elements_in(atoms), potential.names(), species)
         types, masses = types_and_masses(atoms, species)
         orientation = Orientation(atoms.cell.array, atoms.pbc)
@@ -96,7 +105,8 @@ class Simulation:
 
         simulation = cls(device=device, verbose=verbose, progress=progress)
         engine = simulation._engine
-        engine.set_structure(orientation.box(positions), positions, types, masses, molecules_of(atoms))
+        extras = molecules_of(atoms), None if charges is None else charges.tolist()
+        engine.set_structure(orientation.box(positions), positions, types, masses, extras)
         engine.set_velocities(atoms.get_velocities() @ orientation.rotation * VELOCITY["metal"])
         if pair_style is not None:
             potential.give_for(species, engine, simulation._listener())
@@ -203,6 +213,15 @@ class Simulation:
         """The atoms' types, from 1."""
         return _frozen(self._engine.types().astype(np.int64))
 
+    @property
+    def charges(self) -> Floats:
+        """The atoms' charges, which are 0 if they have none. If they have some, they can be assigned."""
+        return _frozen(self._engine.charges())
+
+    @charges.setter
+    def charges(self, charges: ArrayLike) -> None:
+        self._engine.set_charges(np.asarray(charges, dtype=float).ravel())
+
     def _present_source(self) -> tuple[Orientation, list[str]] | None:
         if self._source and not self.evaluate(f"is_defined(region,{_MARK})"):
             self._source = None
@@ -253,7 +272,7 @@ class Simulation:
         return _frozen(self._engine.forces() @ self.rotation.T)
 
     def to_atoms(self, species: Sequence[str] | None = None) -> Atoms:
-        """The present atoms, with their masses, velocities in ASE's units, and the arrays `id` and `type`.
+        """The present atoms, with their masses, velocities in ASE's units, any charges, and the arrays `id` and `type`.
 
         Args:
             species: The chemical symbol of each atom type. By default they are those of the `Atoms` that it started

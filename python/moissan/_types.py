@@ -1,7 +1,7 @@
 """Names for the types that the package's modules share."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -16,3 +16,5 @@ Box: TypeAlias = tuple[list[float], list[float], list[float], list[bool]]
 Words: TypeAlias = str | Sequence[str | float | os.PathLike[str]]
 # What follows `pair_style`, or the path of a NEP model.
 Style: TypeAlias = Words | os.PathLike[str]
+# The charge of each element, or of each atom.
+Charges: TypeAlias = Mapping[str, float] | Sequence[float] | Floats

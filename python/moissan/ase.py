@@ -1,23 +1,26 @@
 """A calculator for ASE."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
 from ase import Atoms
 from ase.calculators import calculator
 
-from ._atoms import elements_in, first_types, molecules_of
+from ._atoms import charges_of, elements_in, first_types, molecules_of
 from ._device import open_device
-from ._listener import Listener
+from ._listener import Listener, ScriptWarning
 from ._native import Engine
 from ._orientation import Orientation
 from ._potential import Potential, species_of_types
-from ._types import Style, Words
+from ._types import Charges, Floats, Style, Words
 
 __all__ = ["Calculator"]
 
-_PARAMETERS = ("pair_style", "pair_coeff", "pair_modify", "species", "precision", "device")
+_POTENTIAL = ("pair_style", "pair_coeff", "pair_modify", "kspace_style", "kspace_modify")
+_PARAMETERS = (*_POTENTIAL, "charges", "species", "precision", "device")
+_OF_CHARGES = ("kspace_style", "kspace_modify", "charges")
 
 
 class Calculator(calculator.Calculator):
@@ -32,6 +35,10 @@ class Calculator(calculator.Calculator):
         pair_style: The path of a NEP model, or what follows that command, in metal units.
         pair_coeff: What follows each of these commands.
         pair_modify: Likewise.
+        kspace_style: What follows that command, for a `coul/long` pair style.
+        kspace_modify: What follows each of these commands.
+        charges: The charge of each element, or of each atom. By default a pair style that needs any gets the initial
+            charges.
         species: The chemical symbol of each atom type. By default they are the elements in `pair_coeff`, or else the
             only one that there is.
         precision: "single" is on the GPU, with forces good to about 1e-5 eV/Å rms. "double" is on the CPU, for tight
@@ -39,7 +46,7 @@ class Calculator(calculator.Calculator):
         device: A number or a part of a name from `moissan devices`. The default is the best GPU.
     """
 
-    implemented_properties = ["energy", "free_energy", "energies", "forces", "stress", "stresses"]  # noqa: RUF012
+    implemented_properties = ["energy", "free_energy", "energies", "forces", "stress", "stresses", "charges"]  # noqa: RUF012
     ignored_changes = {"initial_charges", "initial_magmoms"}  # noqa: RUF012
 
     def __init__(
@@ -48,19 +55,25 @@ class Calculator(calculator.Calculator):
         pair_coeff: Sequence[Words] = (),
         pair_modify: Sequence[Words] = (),
         *,
+        kspace_style: Words | None = None,
+        kspace_modify: Sequence[Words] = (),
+        charges: Charges | None = None,
         species: Sequence[str] | None = None,
         precision: Literal["single", "double"] = "single",
         device: int | str | None = None,
         atoms: Atoms | None = None,
     ) -> None:
         # Each with what it was made for.
-        self._engine: tuple[Engine, tuple[int, list[str], list[int] | None]] | None = None
+        self._engine: tuple[Engine, object] | None = None
         self._orientation: tuple[Orientation, bytes] | None = None
         super().__init__(
             atoms=atoms,
             pair_style=pair_style,
             pair_coeff=pair_coeff,
             pair_modify=pair_modify,
+            kspace_style=kspace_style,
+            kspace_modify=kspace_modify,
+            charges=charges,
             species=species,
             precision=precision,
             device=device,
@@ -76,7 +89,7 @@ class Calculator(calculator.Calculator):
         if changes.get("precision", "single") not in ("single", "double"):
             raise ValueError(f"precision must be 'single' or 'double', not {changes['precision']!r}")
         wanted = {**self.parameters, **changes}
-        self._potential = Potential.of(wanted["pair_style"], wanted["pair_coeff"], wanted["pair_modify"])
+        self._potential = Potential.of(*(wanted[name] for name in _POTENTIAL))
         self.parameters.update(changes)
         self._engine = None
         self.reset()
@@ -85,18 +98,29 @@ class Calculator(calculator.Calculator):
     def todict(self, skip_default: bool = True) -> dict[str, Any]:
         """The arguments, in a form that trajectories and databases can store."""
         potential = self._potential
-        words = zip(
-            _PARAMETERS, [potential.style, potential.coefficients, potential.modifications], strict=False
-        )
-        return {**self.parameters, **dict(words)}
+        words = [potential.style, potential.coefficients, potential.modifications, *(potential.solver or ())]
+        given = {name: value for name, value in self.parameters.items() if name not in _OF_CHARGES}
+        if (charges := self.parameters["charges"]) is not None:
+            given["charges"] = dict(charges) if isinstance(charges, Mapping) else list(map(float, charges))
+        return {**given, **dict(zip(_POTENTIAL, words, strict=False))}
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_engine": None}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Earlier releases pickled it without the parameters of charges.
+        self.__dict__.update(state)
+        self.parameters = calculator.Parameters({"kspace_style": None, "kspace_modify": (), "charges": None, **self.parameters})
+        self._potential = Potential.of(*(self.parameters[name] for name in _POTENTIAL))
+
     def check_state(self, atoms: Atoms, tol: float = 1e-15) -> list[str]:
         changes: list[str] = super().check_state(atoms, tol)
-        is_same = self.atoms is None or molecules_of(atoms) == molecules_of(self.atoms)
-        return changes if is_same else [*changes, "mol-id"]
+        if self.atoms is not None and molecules_of(atoms) != molecules_of(self.atoms):
+            changes = [*changes, "mol-id"]
+        reads_charges = self.atoms is not None and self._potential.needs_charges()
+        if reads_charges and "initial_charges" in calculator.compare_atoms(self.atoms, atoms, tol):
+            changes = [*changes, "initial_charges"]
+        return changes
 
     def _oriented(self, atoms: Atoms) -> Orientation:
         key = atoms.cell.array.tobytes() + atoms.pbc.tobytes()
@@ -104,23 +128,26 @@ class Calculator(calculator.Calculator):
             self._orientation = Orientation(atoms.cell.array, atoms.pbc), key
         return self._orientation[0]
 
-    def _loaded(self, atoms: Atoms, orientation: Orientation) -> Engine:
+    def _loaded(self, atoms: Atoms, orientation: Orientation, charges: Floats | None) -> Engine:
         """An engine that has these atoms. All is given each time, so that a failed call leaves nothing behind."""
         present, given = elements_in(atoms), self.parameters["species"]
         potential = self._potential.for_elements(given or present)
         species = species_of_types(present, potential.names(), given)
         types, positions = first_types(atoms, species), atoms.positions @ orientation.rotation
         box, molecules = orientation.box(positions), molecules_of(atoms)
-        kept = len(atoms), species, molecules
+        kept = len(atoms), species, molecules, box[3] if potential.solver else None
         device = open_device(self.parameters["device"])
         if self._engine is not None and self._engine[1] == kept:
             engine = self._engine[0]
             engine.set_cell(box)
             engine.set_types(types)
             engine.set_positions(positions)
+            if charges is not None:
+                engine.set_charges(charges)
             return engine
         self._engine, engine = None, Engine(device)
-        engine.set_structure(box, positions, types, [1.0] * len(species), molecules)
+        extras = molecules, None if charges is None else charges.tolist()
+        engine.set_structure(box, positions, types, [1.0] * len(species), extras)
         potential.give_for(species, engine, Listener())
         self._engine = engine, kept
         return engine
@@ -137,8 +164,12 @@ class Calculator(calculator.Calculator):
         atoms, self.results = self.atoms, {}
         per_atom = "energies" in properties or "stresses" in properties
         orientation = self._oriented(atoms)
+        charges = charges_of(atoms, self.parameters["charges"], self._potential.needs_charges())
+        if charges is not None and self._potential.solver and abs(charges.sum()) > 1e-5:
+            message = f"the system is not neutral: its net charge is {charges.sum():.8g}"
+            warnings.warn(message, ScriptWarning, stacklevel=2)
         if len(atoms):
-            engine = self._loaded(atoms, orientation)
+            engine = self._loaded(atoms, orientation, charges)
             point = engine.single_point(self.parameters["precision"] == "double", per_atom)
         else:
             none = np.zeros((0, 6))
@@ -152,6 +183,8 @@ class Calculator(calculator.Calculator):
 
         self.results["energy"] = self.results["free_energy"] = point["energy"]
         self.results["forces"] = point["forces"] @ orientation.rotation.T
+        if charges is not None:
+            self.results["charges"] = charges
         if per_atom:
             self.results["energies"] = point["energies"]
         if volume := atoms.cell.volume:

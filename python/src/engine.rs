@@ -93,11 +93,13 @@ impl Engine {
         positions: PyReadonlyArray2<'_, f64>,
         types: PyReadonlyArray1<'_, u32>,
         masses: Vec<f64>,
-        molecules: Option<Vec<u32>>,
+        molecules_and_charges: (Option<Vec<u32>>, Option<Vec<f64>>),
     ) -> PyResult<()> {
+        let (molecules, charges) = molecules_and_charges;
         let structure = Structure::new(cell_from(cell), vectors(&positions)?);
         let structure = structure.types(types.as_array().to_vec()).masses(masses);
         let structure = molecules.into_iter().fold(structure, Structure::molecules);
+        let structure = charges.into_iter().fold(structure, Structure::charges);
         self.with(py, |simulation| simulation.set_structure(&structure))
     }
 
@@ -107,10 +109,14 @@ impl Engine {
         style: Vec<String>,
         coefficients: Vec<Vec<String>>,
         modifications: Vec<Vec<String>>,
+        solver: Option<(Vec<String>, Vec<Vec<String>>)>,
         listener: Py<PyAny>,
     ) -> PyResult<()> {
         let potential = modifications.iter().fold(Potential::new(&style), |sum, words| sum.modify(words));
         let potential = coefficients.iter().fold(potential, |sum, words| sum.coefficients(words));
+        let potential = solver.iter().fold(potential, |sum, (style, modifications)| {
+            modifications.iter().fold(sum.kspace_style(style), |sum, words| sum.kspace_modify(words))
+        });
         self.lend(py, |simulation| {
             with_listener(simulation, &listener, |simulation| simulation.set_potential(&potential))
         })
@@ -169,6 +175,15 @@ impl Engine {
     fn set_types(&self, py: Python<'_>, types: PyReadonlyArray1<'_, u32>) -> PyResult<()> {
         let types = types.as_array().to_vec();
         self.with(py, |simulation| simulation.set_types(&types))
+    }
+
+    fn charges<'py>(&self, py: Python<'py>) -> PyResult<Column<'py, f64>> {
+        Ok(self.with(py, Simulation::charges)?.into_pyarray(py))
+    }
+
+    fn set_charges(&self, py: Python<'_>, charges: PyReadonlyArray1<'_, f64>) -> PyResult<()> {
+        let charges = charges.as_array().to_vec();
+        self.with(py, |simulation| simulation.set_charges(&charges))
     }
 
     fn masses<'py>(&self, py: Python<'py>) -> PyResult<Column<'py, f64>> {

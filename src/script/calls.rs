@@ -39,9 +39,11 @@ impl Session {
 
     /// Carries out `pair_style` and what follows it. A script's would keep what the same style was given before.
     pub async fn replace_pair_style(&mut self, calls: &[Call]) -> Result<()> {
-        let old = self.model.pair.take();
+        let old = (self.model.pair.take(), self.model.kspace.take());
         let outcome = self.call(calls).await;
-        self.model.pair = self.model.pair.take().or(old);
+        if self.model.pair.is_none() {
+            (self.model.pair, self.model.kspace) = old;
+        }
         outcome
     }
 
@@ -68,7 +70,9 @@ impl Session {
 
     /// See [`Driver::single_point`].
     pub async fn single_point(&mut self, on_gpu: bool, needs: Needs) -> Result<Sample> {
-        let driver = self.model.driver.as_mut().ok_or_else(no_atoms)?;
+        self.driver()?;
+        self.announce_solver()?;
+        let driver = self.model.driver()?;
         driver.single_point(on_gpu.then_some(&self.gpu), Scope::new(&self.names, &*self.files), needs).await
     }
 

@@ -11,7 +11,7 @@ use crate::system::{Group, System, Units};
 /// How many lengths of the cell an atom may be from it, so that its image counts fit their words.
 const FURTHEST: f64 = 1e9;
 
-fn check_count(what: &str, given: usize, atoms: usize) -> Result<()> {
+pub(super) fn check_count(what: &str, given: usize, atoms: usize) -> Result<()> {
     ensure!(given == atoms, "there are {given} {what} for {atoms} atoms");
     Ok(())
 }
@@ -76,6 +76,29 @@ impl Simulation {
         check_types(types, self.system()?.atoms.len(), self.system()?.types())?;
         let atoms = &mut self.session.synced().await?.edit().atoms;
         atoms.iter_mut().zip(types).for_each(|(atom, kind)| atom.kind = kind - 1);
+        Ok(())
+    }
+
+    /// Each atom's charge, which is 0 if the atoms have none.
+    #[doc = example!("assert_eq!(simulation.charges().await?, [0.0; 64]);")]
+    pub async fn charges(&mut self) -> Result<Vec<f64>> {
+        Ok(self.session.synced().await?.system().atoms.iter().map(|atom| atom.charge).collect())
+    }
+
+    /// Changes the charges of atoms that [have some](super::Structure::charges).
+    #[doc = example!(
+        "let pair = Structure::new(Cell::new([20.0; 3]), [[0.0; 3], [2.0, 0.0, 0.0]]).masses([23.0]).charges([1.0, 1.0]);"
+        "simulation.set_structure(&pair).await?;"
+        "simulation.set_potential(&Potential::new(&[\"coul/cut\", \"5\"]).coefficients(&[\"*\", \"*\"])).await?;"
+        "simulation.set_charges(&[1.0, -2.0]).await?;"
+        "assert_eq!(simulation.single_point(Precision::Double, Detail::Totals).await?.energy, -14.399645);"
+    )]
+    pub async fn set_charges(&mut self, charges: &[f64]) -> Result<()> {
+        let system = self.system()?;
+        check_count("charges", charges.len(), system.atoms.len())?;
+        charges.iter().try_for_each(|&charge| system.checked_charge(charge).map(drop))?;
+        let atoms = &mut self.session.synced().await?.edit().atoms;
+        atoms.iter_mut().zip(charges).for_each(|(atom, &charge)| atom.charge = charge);
         Ok(())
     }
 

@@ -60,6 +60,8 @@ impl Simulation {
         cell() -> Cell;
         set_cell(cell: &Cell) -> ();
         set_types(types: &[u32]) -> ();
+        charges() -> Vec<f64>;
+        set_charges(charges: &[f64]) -> ();
         set_masses(masses: &[f64]) -> ();
         positions() -> Vec<[f64; 3]>;
         set_positions(positions: &[[f64; 3]]) -> ();

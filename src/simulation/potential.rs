@@ -14,6 +14,7 @@ use crate::script::{Call, call};
 /// let carbide = Potential::tersoff("SiC.tersoff", &["Si", "C"]);
 /// let argon = Potential::lennard_jones(8.5).pair([1, 1], 0.0104, 3.40).modify(&["shift", "yes"]);
 /// let pairs_only = Potential::new(&["sw", "threebody", "off"]).coefficients(&["*", "*", "Si.sw", "Si"]);
+/// let ions = Potential::new(&["coul/long", "9"]).coefficients(&["*", "*"]).kspace_style(&["pppm", "1e-5"]);
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Potential {
@@ -36,6 +37,18 @@ impl Potential {
     #[must_use]
     pub fn modify(self, words: &[impl AsRef<str>]) -> Self {
         self.and("pair_modify", words)
+    }
+
+    /// Adds the words that follow `kspace_style`, which name the long-range solver that a `coul/long` style needs.
+    #[must_use]
+    pub fn kspace_style(self, words: &[impl AsRef<str>]) -> Self {
+        self.and("kspace_style", words)
+    }
+
+    /// After that, adds the words that follow a `kspace_modify`.
+    #[must_use]
+    pub fn kspace_modify(self, words: &[impl AsRef<str>]) -> Self {
+        self.and("kspace_modify", words)
     }
 
     /// Stillinger-Weber: `pair_style sw`.
@@ -88,7 +101,7 @@ impl Potential {
 }
 
 impl Simulation {
-    /// Replaces the potential.
+    /// Replaces the potential, and any long-range solver.
     #[doc = example!(
         "simulation.set_potential(&Potential::stillinger_weber(\"examples/Si.sw\", &[\"Si\"])).await?;"
         "assert!((simulation.thermo().await?.potential_energy / 64.0 + 4.3366).abs() < 1e-4);"

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::atoms::{check_types, place};
+use super::atoms::{check_count, check_types, place};
 use super::{Cell, Simulation};
 use crate::error::{Result, ensure};
 use crate::script::{Call, call};
@@ -44,6 +44,7 @@ pub struct Structure {
     sites: Sites,
     types: Option<Vec<u32>>,
     molecules: Option<Vec<u32>>,
+    charges: Option<Vec<f64>>,
     masses: Vec<f64>,
     units: Units,
 }
@@ -66,7 +67,7 @@ impl Structure {
     }
 
     fn of(sites: Sites) -> Self {
-        Self { sites, types: None, molecules: None, masses: Vec::new(), units: Units::Metal }
+        Self { sites, types: None, molecules: None, charges: None, masses: Vec::new(), units: Units::Metal }
     }
 
     /// Gives the type of each atom, or for a crystal of each atom of the unit cell. By default all are 1.
@@ -81,6 +82,12 @@ impl Structure {
         Self { molecules: Some(molecules.into()), ..self }
     }
 
+    /// Gives the charge of each atom, or for a crystal of each atom of the unit cell, as `atom_style charge` has them.
+    #[must_use]
+    pub fn charges(self, charges: impl Into<Vec<f64>>) -> Self {
+        Self { charges: Some(charges.into()), ..self }
+    }
+
     /// Gives the mass of each type, and so the number of types. They can be left to an EAM file.
     #[must_use]
     pub fn masses(self, masses: impl Into<Vec<f64>>) -> Self {
@@ -93,7 +100,18 @@ impl Structure {
         Self { units, ..self }
     }
 
+    fn style(&self) -> AtomStyle {
+        match (&self.molecules, &self.charges) {
+            (None, None) => AtomStyle::Atomic,
+            (None, Some(_)) => AtomStyle::Charge,
+            (Some(_), None) => AtomStyle::Molecular,
+            (Some(_), Some(_)) => AtomStyle::Full,
+        }
+    }
+
+    /// Also checks that there is a type and a charge for each site, if there are any.
     fn count_types(&self, sites: usize) -> Result<usize> {
+        self.charges.iter().try_for_each(|charges| check_count("charges", charges.len(), sites))?;
         let given = self.types.as_deref();
         let largest = given.and_then(|types| types.iter().max()).map_or(1, |&largest| largest as usize);
         let count = if self.masses.is_empty() { largest.max(1) } else { self.masses.len() };
@@ -113,6 +131,7 @@ impl Structure {
         ensure!(!cells.contains(&0), "a crystal needs at least one cell along each axis, not {cells:?}");
         let basis = self.types.iter().flatten().zip(1..).flat_map(|(kind, site)| call!["basis", site, kind]);
         Ok(vec![
+            call!["atom_style", self.style().name()],
             call!["lattice", style, size],
             call!["region", REGION, "block", 0, cells[0], 0, cells[1], 0, cells[2]],
             call!["create_box", self.count_types(sites)?, REGION],
@@ -125,8 +144,7 @@ impl Structure {
         let types = self.count_types(positions.len())?;
         let (atoms, ids) = (positions.len(), self.molecules.as_ref().map_or(positions.len(), Vec::len));
         ensure!(ids == atoms, "there are {ids} molecule ids for {atoms} atoms");
-        let style = if self.molecules.is_some() { AtomStyle::Molecular } else { AtomStyle::Atomic };
-        let mut system = System::new(self.units, style, cell.build(None)?, types)?;
+        let mut system = System::new(self.units, self.style(), cell.build(None)?, types)?;
         system.reserve(positions.len() as f64)?;
         for index in 0..positions.len() {
             system.add(self.types.as_ref().map_or(0, |types| types[index] - 1), DVec3::ZERO)?;
@@ -159,6 +177,10 @@ impl Simulation {
                 self.session.call(&start).await?;
                 self.session.start(system);
             }
+        }
+        if let Some(charges) = &structure.charges {
+            let atoms = self.session.driver()?.system().atoms.len();
+            self.set_charges(&charges.iter().copied().cycle().take(atoms).collect::<Vec<_>>()).await?;
         }
         if structure.masses.is_empty() { Ok(()) } else { self.set_masses(&structure.masses).await }
     }

@@ -25,7 +25,7 @@ pub(crate) const MOST_MAXIMA: usize = 8;
 /// Where `wgsl/dynamics/global_fused.wgsl` counts.
 pub(crate) const ARRIVALS_WORD: usize = MAXIMA_WORD + MOST_MAXIMA;
 /// Where the long-range solver sums three moments of a slab's charges.
-pub(crate) const SLAB_WORD: usize = ARRIVALS_WORD + 1;
+pub(crate) const SLAB_WORD: usize = (ARRIVALS_WORD + 1).next_multiple_of(TALLY_WORDS);
 const LASTING_WORDS: usize = SLAB_WORD + 3 * TALLY_WORDS;
 /// The most words that one sample may take.
 pub(crate) const MAX_SAMPLE_WORDS: usize = STATUS_WORDS - LASTING_WORDS;

@@ -36,7 +36,7 @@ fn outcome(boundary: &str, commands: &str, on_gpu: bool) -> Outcome {
     simulation.set_files(data_files());
     simulation.set_observer(record.clone());
     let set_up = format!(
-        "units metal \n boundary {boundary} \n lattice diamond 5.45 origin 0.1 0.1 0.1 \n region cell prism 0 2 0 2 0 2 0.02 0 0
+        "units metal \n atom_style charge \n boundary {boundary} \n lattice diamond 5.45 origin 0.1 0.1 0.1 \n region cell prism 0 2 0 2 0 2 0.02 0 0
         create_box 2 cell \n create_atoms 1 box basis 1 2 \n mass 1 28 \n mass 2 70 \n pair_style sw \n pair_coeff * * Si.sw Si Si
         displace_atoms all random 0.1 0.1 0.1 1 units box \n velocity all create 300 1 \n group some id 1:8"
     );
@@ -190,4 +190,13 @@ fn walls_indenters_and_springs_give_the_hosts_minimum() {
         fix_modify ball energy yes \n fix_modify floor energy yes \n fix_modify tie energy yes \n minimize 0 1e-9 9000 90000";
     let gpu = assert_same_minimum("p p f", commands, &["f_ball[3]", "f_floor[1]", "f_tie"]);
     assert!(gpu.evaluations[0] > 5 * gpu.evaluations[1], "{:?}", gpu.evaluations);
+}
+
+/// The GPU's forces are far coarser than the goal.
+#[test]
+fn ions_and_their_cell_with_a_coarse_mesh() {
+    let commands = "variable q atom 1-2*((id-1)%8>3) \n set group all charge v_q \n pair_style buck/coul/long 4.9 \n pair_coeff * * 4000 0.27 0
+        pair_modify shift yes \n kspace_style pppm 1e-3 \n fix cell all box/relax iso 0 vmax 0.01 \n minimize 0 1e-7 1000 10000";
+    let found = outcome("p p p", commands, true);
+    assert!(found.log.contains("= force tolerance") && found.evaluations[1] < 20, "{}", found.log);
 }

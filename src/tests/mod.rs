@@ -1,6 +1,7 @@
 //! Tests that span the crate's layers and need its internals. Those that drive the command are in `tests/`.
 
 mod blow_ups;
+mod charges;
 mod combinations;
 mod faults;
 mod fix_mistakes;

@@ -44,6 +44,13 @@ fn vacancy() {
 }
 
 #[test]
+fn silica() {
+    let out = example("silica.in", &[["n", "2"], ["steps", "50"]]);
+    assert_near(&column(&out, "Temp")[..4], &[12000.0, 6575.66, 6575.66, 5186.41], 0.3, 0.0);
+    assert_eq!(printed(&out, "tetrahedra"), [79.7]);
+}
+
+#[test]
 fn nickel() {
     assert_near(
         &printed(&example("nickel.in", &[["n", "2"], ["steps", "10"]]), "surface"),

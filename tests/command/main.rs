@@ -1,6 +1,7 @@
 //! Tests that drive the `moissan` command as a user does.
 
 mod analysis;
+mod charges;
 mod checkpoints;
 #[cfg(target_os = "linux")]
 mod cluster;

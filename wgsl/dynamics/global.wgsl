@@ -34,7 +34,7 @@ fn load_system(local: u32) {
     geometry = system.own.geometry;
     latest = system.fixes.latest;
     for (var index = local; index < CONSUMED; index += GROUP_SIZE) {
-        taken[index] = stored_sum(8u * index);
+        taken[index] = stored_sum(index);
     }
     if TAKES_MAXIMA && local < MAXIMA_END - EXTENT_WORD {
         taken_maxima[local] = atomicLoad(&status.words[EXTENT_WORD + local]);

@@ -142,7 +142,7 @@ fn warnings(field: &ForceField, splitting: &Splitting, system: &System) -> Vec<S
 
 impl Session {
     /// Says how the long-range solver is set up for the next run or minimisation, unless that has been said.
-    pub(super) fn announce_solver(&mut self) -> Result<()> {
+    pub(in crate::script) fn announce_solver(&mut self) -> Result<()> {
         let driver = self.model.driver()?;
         let Some((field, splitting)) = driver.long_range()? else { return Ok(()) };
         let ([x, y, z], error) = (splitting.meshes[0], splitting.error());
