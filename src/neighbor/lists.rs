@@ -197,11 +197,20 @@ impl Lists {
         }
         for walk in walks.filter(|&walk| self.usages[walk].cutoff > 0.0) {
             let build = (state.assembly("lists"))
-                .sources(&[wgsl!("neighbor/build"), wgsl!("neighbor/some_types")])
+                .sources(&[
+                    wgsl!("neighbor/build"),
+                    wgsl!("neighbor/build_in_lanes"),
+                    wgsl!("neighbor/some_types"),
+                ])
                 .set("EXCLUDES", state.has_exclusions)
                 .set("SOME_TYPES", !self.usages[walk].has_all_types)
                 .set("MANY_TYPES", !self.usages[walk].has_all_types && self.usages[walk].type_count > 32);
-            let build = self.in_ranges(walk, build, "build", 1)?;
+            // A software device gains nothing by lanes, and has them only in tests.
+            let has_lanes = !gpu.is_software() || self.usages[walk].lanes.0 > 1;
+            let Lanes(lanes) =
+                if has_lanes { Lanes::for_building(state.atoms(), chunks[walk]) } else { Lanes(1) };
+            let entry = if lanes == 1 { "build" } else { "build_in_lanes" };
+            let build = self.in_ranges(walk, build.set("LANES", lanes), entry, lanes as usize)?;
             self.build.extend(build);
         }
         Ok(())
@@ -292,6 +301,7 @@ impl Lists {
                 .clone()
                 .bind("range", extent)
                 .bind("list", list)
+                .bind("list_words", list)
                 .bind("neighbors", &short_list.neighbors)
                 .bind("scratch", &short_list.scratch);
             assembly.dispatch(entry, (range.atoms * lanes).div_ceil(GROUP_SIZE))

@@ -39,6 +39,15 @@ impl Lanes {
         Self(if gpu.is_software() { 1 } else { 1 << (24_000 / atoms.max(1)).max(1).ilog2().min(5) })
     }
 
+    /// The same, for building lists with room for so many chunks of four neighbours. One thread an atom does less work in all.
+    pub fn for_building(atoms: usize, chunks: u32) -> Self {
+        Self(match atoms {
+            _ if atoms > 2_800 * chunks as usize => 1,
+            0..=32_768 => 32,
+            _ => 8,
+        })
+    }
+
     /// As many as get four or more of some items each.
     pub fn at_most_for(self, items: usize) -> Self {
         Self(self.0.min(1 << (items / 4).max(1).ilog2().min(5)))

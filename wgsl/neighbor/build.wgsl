@@ -156,44 +156,59 @@ fn search_bins(site: Site, here: vec3<u32>, images: vec3<i32>, first_bin: u32, e
     }
 }
 
+// Where an atom looks for its neighbours.
+struct Search {
+    images: vec3<i32>,
+    around: BinBlock,
+    // False if the list is not for the atom's type.
+    is_wanted: bool,
+}
+
+fn begin_search(site: Site) -> Search {
+    own_anchor = anchors[site.atom];
+    let acts = range.types.acts[2u * (own_anchor.w & 0xffu)] | range.types.acts[2u * (own_anchor.w & 0xffu) + 1u];
+    seen_types = acts.x | acts.y | acts.z | acts.w;
+    let periods = range.grid.radius * words_per_width(this_system().geometry) * 0x1p-32f;
+    // The last term is zero. Without it, lavapipe sees that loops depend on the cell alone, and compiles the
+    // kernel anew for each shape of the cell.
+    let images = vec3<i32>(periods + 0.501) + i32(own_anchor.w >> 31u);
+    return Search(images, bins_around(range.grid, own_anchor.xyz, periods), !SOME_TYPES || term_has(own_anchor));
+}
+
+fn end_list(site: Site, length: u32) {
+    list_lengths[site.atom] = min(length, range.list_capacity);
+    if length > range.list_capacity {
+        atomicMax(&status.list_needed[range.walk], length);
+        halt_now(LIST_IS_FULL);
+    }
+}
+
 @compute @workgroup_size(GROUP_SIZE)
 fn build(invocation: Invocation) {
     let site = locate(invocation);
-    let grid = range.grid;
-    let periods = grid.radius * words_per_width(this_system().geometry) * 0x1p-32f;
-    // The last term is zero. Without it, lavapipe sees that loops depend on the cell alone, and compiles the
-    // kernel anew for each shape of the cell.
-    let images = vec3<i32>(periods + 0.501) + i32(anchors[site.atom].w >> 31u);
+    let search = begin_search(site);
     if !site.live {
         return;
     }
-    own_anchor = anchors[site.atom];
-    if SOME_TYPES && !term_has(own_anchor) {
-        list_lengths[site.atom] = 0u;
+    if !search.is_wanted {
+        end_list(site, 0u);
         return;
     }
-    let acts = range.types.acts[2u * (own_anchor.w & 0xffu)] | range.types.acts[2u * (own_anchor.w & 0xffu) + 1u];
-    seen_types = acts.x | acts.y | acts.z | acts.w;
     let here = own_anchor.xyz;
     find_own_slot(site, here);
-
-    let around = bins_around(grid, here, periods);
-    let first = around.first;
-    let span = around.span;
+    let grid = range.grid;
+    let first = search.around.first;
+    let span = search.around.span;
     let past_x = first.x + span.x;
     for (var z = 0u; z < span.z; z++) {
         for (var y = 0u; y < span.y; y++) {
-            let row = row_among(grid, around, y, z);
-            search_bins(site, here, images, row + first.x, row + min(past_x, grid.bins.x));
+            let row = row_among(grid, search.around, y, z);
+            search_bins(site, here, search.images, row + first.x, row + min(past_x, grid.bins.x));
             if past_x > grid.bins.x {
-                search_bins(site, here, images, row, row + past_x - grid.bins.x);
+                search_bins(site, here, search.images, row, row + past_x - grid.bins.x);
             }
         }
     }
     write_marked(site, 0u);
-    list_lengths[site.atom] = min(chunks, range.list_capacity);
-    if chunks > range.list_capacity {
-        atomicMax(&status.list_needed[range.walk], chunks);
-        halt_now(LIST_IS_FULL);
-    }
+    end_list(site, chunks);
 }
