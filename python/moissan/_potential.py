@@ -76,7 +76,9 @@ class Potential:
         return cls(_split(pair_style), _split_each(pair_coeff), _split_each(pair_modify), solver)
 
     def needs_charges(self) -> bool:
-        return any(re.fullmatch(r"([a-z/]+/)?coul/(cut|long|dsf|wolf)(/[a-z]+)?", word) for word in self.style)
+        return any(
+            re.fullmatch(r"([a-z/]+/)?coul/(cut|long|dsf|wolf)(/[a-z]+)?", word) for word in self.style
+        )
 
     def for_elements(self, elements: Sequence[str]) -> "Potential":
         """A NEP model that is given alone gets an atom type for each of these. Any other potential stays as it is."""

@@ -110,7 +110,9 @@ class Calculator(calculator.Calculator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Earlier releases pickled it without the parameters of charges.
         self.__dict__.update(state)
-        self.parameters = calculator.Parameters({"kspace_style": None, "kspace_modify": (), "charges": None, **self.parameters})
+        self.parameters = calculator.Parameters(
+            {"kspace_style": None, "kspace_modify": (), "charges": None, **self.parameters}
+        )
         self._potential = Potential.of(*(self.parameters[name] for name in _POTENTIAL))
 
     def check_state(self, atoms: Atoms, tol: float = 1e-15) -> list[str]:

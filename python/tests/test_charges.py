@@ -13,7 +13,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import MIRROR, calculated, turned
 
 COULOMB = 14.399645
-IONS = {"pair_style": "coul/long 8", "pair_coeff": ["* *"], "kspace_style": "ewald 1e-8", "species": ["Na", "Cl"]}
+IONS = {
+    "pair_style": "coul/long 8",
+    "pair_coeff": ["* *"],
+    "kspace_style": "ewald 1e-8",
+    "species": ["Na", "Cl"],
+}
 CHARGES = {"Na": 1, "Cl": -1}
 
 
@@ -41,8 +46,10 @@ def test_initial_charges_count_and_are_followed():
     atoms.set_initial_charges([2, -1])
     atoms.rattle(0.2, seed=1)
     with pytest.warns(moissan.ScriptWarning, match="net charge is 1"):
-        assert_allclose(atoms.get_forces(), calculate_numerical_forces(atoms, 1e-4), atol=1e-6)
-        assert_allclose(atoms.get_stress(), calculate_numerical_stress(atoms, 1e-5), atol=1e-6)
+        forces, stress = calculate_numerical_forces(atoms, 1e-4), calculate_numerical_stress(atoms, 1e-5)
+    with pytest.warns(moissan.ScriptWarning):
+        assert_allclose(atoms.get_forces(), forces, atol=1e-6)
+    assert_allclose(atoms.get_stress(), stress, atol=1e-6)
 
 
 @pytest.mark.parametrize("precision", ["single", "double"])

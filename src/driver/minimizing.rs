@@ -265,6 +265,10 @@ impl Driver {
         let mut minimizing =
             Minimizing { driver: self, gpu, scope, receiver, potential: None, held: None, needs_host: false };
         minimizing.system().settle();
+        if settings.style.is_damped_dynamics() && relaxations.is_empty() {
+            // LAMMPS's damped dynamics use the atoms' own velocities, and stop them before the first row.
+            minimizing.system().change(Group::ALL, |atom| atom.velocity = DVec3::ZERO);
+        }
         // This refuses at once, as the GPU would, a system so dense that it would keep the host busy for hours.
         HostList::for_system(&mut minimizing.driver.host_list, &minimizing.driver.system, cutoff)?;
         let first_energy = minimizing.show_end().await?;

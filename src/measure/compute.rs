@@ -77,6 +77,11 @@ pub(crate) trait Compute: Send + Sync {
         None
     }
 
+    /// Whether it sums the pair style's energies of single pairs, which lack a long-range solver's share.
+    fn sums_pairs(&self) -> bool {
+        false
+    }
+
     fn as_stress(&self) -> Option<StressTerms> {
         None
     }

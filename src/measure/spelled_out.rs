@@ -144,6 +144,7 @@ impl Scope<'_> {
             hidden::RUN_TIME => Expr::name("elaplong") * OfSystem::Timestep,
             "ke" => kinetic(),
             "pe" => energy(),
+            "evdwl" if self.names.field.as_ref().is_some_and(|field| field.has_charges()) => return None,
             "epair" | "evdwl" => OfSystem::Energy { with_fixes: false }.into(),
             "etotal" => energy() + kinetic(),
             "enthalpy" => energy() + kinetic() + stress(None) * volume(system) / system.units.to_pressure(),

@@ -189,10 +189,6 @@ pub(crate) async fn minimize(
         "`fix box/relax` needs the minimiser cg or sd, not fire or quickmin"
     );
     let (coordinates, start) = Coordinates::new(landscape.atoms(), relax, settings.max_move)?;
-    if settings.style.is_damped_dynamics() {
-        // LAMMPS's damped dynamics use the atoms' own velocities.
-        landscape.system().atoms.iter_mut().for_each(|atom| atom.velocity = glam::DVec3::ZERO);
-    }
     let mut ground = Ground { landscape, coordinates, evaluations: [0; 2] };
     let point = ground.here(start)?;
     let norms = |ground: &Ground<'_, _>, point: &Point| {

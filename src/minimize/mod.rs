@@ -28,7 +28,7 @@ pub(crate) enum Style {
 }
 
 impl Style {
-    fn is_damped_dynamics(self) -> bool {
+    pub fn is_damped_dynamics(self) -> bool {
         matches!(self, Self::Fire | Self::Quickmin)
     }
 }

@@ -11,7 +11,7 @@ use std::f64::consts::{FRAC_PI_2, PI};
 use glam::{BVec3, DMat3, DVec3};
 use serde::{Deserialize, Serialize};
 
-use super::{AXES, Cell, Face, System};
+use super::{AXES, Cell, Face, System, Units};
 use crate::error::{Result, ensure, error};
 use crate::ops::fft::next_length;
 
@@ -34,6 +34,10 @@ const LARGE_HOST_MESH: usize = 1 << 26;
 const HOST_ACCURACY: f64 = 1e-9;
 /// What single precision adds to a force's error, as a share of the force between typical charges at their mean distance.
 const ROUNDING: f64 = 6e-7;
+
+/// The atoms in a unit of volume of a dense solid, in Å and in reduced units. Errors go by the density around a charge, which in a box with
+/// vacuum may be this at any time.
+const CONDENSED: [f64; 2] = [0.1, 1.0];
 
 /// How much the cell's edges may shrink and grow before the GPU asks for another choice. The host allows a little more, so that in a
 /// run it is always the GPU that does.
@@ -64,7 +68,7 @@ pub(crate) struct Occasion {
     /// The mean square of the charges, and the largest magnitude. They are 1 if there are none.
     mean_square: f64,
     strongest: f64,
-    /// Of the squares of the charges, around a typical one.
+    /// Of the atoms around a typical one.
     density: f64,
 }
 
@@ -128,33 +132,20 @@ impl Solver {
     pub fn split(self, system: &mut System) -> Result<()> {
         self.check(&system.cell)?;
         let ([mean_square, strongest], atoms) = (charges(system), system.atoms.len().max(1) as f64);
+        let condensed = CONDENSED[usize::from(system.units == Units::Lj)];
+        let density = (atoms / system.cell.volume()).max(condensed);
         let now = Occasion {
             solver: self,
             edges: edge_lengths(&system.cell),
             atoms,
             mean_square,
             strongest,
-            density: 0.0,
+            density,
         };
         if !system.splitting.is_some_and(|kept| kept.occasion.serves(&now)) {
-            let density = (atoms * mean_square / system.cell.volume())
-                .max(self.local_density(system)? / (atoms * mean_square));
-            system.splitting = Some(Splitting::new(Occasion { density, ..now })?);
+            system.splitting = Some(Splitting::new(now)?);
         }
         Ok(())
-    }
-
-    /// Σ q² ρ, where ρ is the density of q² in an atom's own bin: errors go by that, however much vacuum a box has. It is lowered by what
-    /// bins make of an even crystal.
-    fn local_density(&self, system: &System) -> Result<f64> {
-        let bins = (system.cell.widths() / self.cutoff).floor().max(DVec3::ONE);
-        (bins.element_product() <= (LARGEST_MESH / 16) as f64).then_some(()).ok_or_else(too_large)?;
-        let mut sums = vec![0.0; bins.element_product() as usize];
-        for atom in &system.atoms {
-            let bin = (system.cell.fractional(atom.position).fract_gl() * bins).floor().min(bins - 1.0);
-            sums[(bin.x + bins.x * (bin.y + bins.y * bin.z)) as usize] += atom.charge * atom.charge;
-        }
-        Ok(sums.iter().map(|sum| sum * sum).sum::<f64>() * sums.len() as f64 / (1.5 * system.cell.volume()))
     }
 }
 
@@ -185,13 +176,13 @@ fn mesh_variance(spacing: f64, order: usize) -> f64 {
 
 impl Splitting {
     pub fn new(occasion: Occasion) -> Result<Self> {
-        let Occasion { solver, edges, mean_square, strongest, density, .. } = occasion;
+        let Occasion { solver, edges, atoms, mean_square, strongest, density } = occasion;
         let Solver { accuracy, constant, cutoff, .. } = solver;
-        let (strength, edges) = (constant * (mean_square * density).sqrt(), edges * solver.stretch());
+        let (strength, edges) = (constant * mean_square * density.sqrt(), edges * solver.stretch());
         let undamped = 2.0 * strength / cutoff.sqrt();
         let damping = solver.damping.unwrap_or((undamped / (0.5 * accuracy)).ln().max(4.0).sqrt() / cutoff);
-        let rounding = ROUNDING * constant * mean_square * (density / mean_square).cbrt().powi(2);
-        let are_sound = [strength, damping, strongest, edges.min_element()]
+        let rounding = ROUNDING * constant * mean_square * density.cbrt().powi(2);
+        let are_sound = [strength, damping, strongest, atoms, accuracy, cutoff, edges.min_element()]
             .iter()
             .all(|number| number.is_normal() && *number > 0.0);
         ensure!(are_sound, "the charges are too large or too small for the long-range solver");
@@ -218,7 +209,7 @@ impl Splitting {
         .ok_or_else(too_large)?;
         let spacings = edges / DVec3::from(on_gpu.map(|size| size as f64));
         // A point gets at most a ninth of one charge, and there is room for eight times the usual number of atoms around it.
-        let room = strongest * (4.0 + 8.0 * spacings.element_product() * density / mean_square);
+        let room = strongest * (4.0 + (8.0 * spacings.element_product() * density).min(atoms / 9.0));
         let of_mesh =
             spacings.to_array().iter().map(|&spacing| variance(spacing, ORDERS[0])).sum::<f64>().sqrt();
         Ok(Self {

@@ -206,3 +206,20 @@ fn the_gpu_has_each_atoms_values_in_bulk_and_in_slabs() {
     }
     assert!(rms_error(forces_of_slabs[0].iter().copied(), &forces_of_slabs[1]) < 1e-5);
 }
+
+/// The splitting is chosen while the ions are a thin gas. With a long cutoff, the whole droplet then lies between a few points of the mesh.
+#[test]
+fn a_gas_may_condense() {
+    for (cutoff, like_charges) in [(8.0, false), (28.0, true)] {
+        let (mut system, field) =
+            (ions(tilted_cell([60.0; 3], [0.0; 3]), 40, 1.0, 0.0, 7), field(cutoff, 1e-5, None));
+        system.atoms.iter_mut().filter(|_| like_charges).for_each(|atom| atom.charge = 0.5);
+        field.split(&mut system).unwrap();
+        let droplet = ions(tilted_cell([11.0; 3], [0.0; 3]), 40, 1.0, 0.0, 8);
+        system.atoms.iter_mut().zip(droplet.atoms).for_each(|(atom, other)| atom.position = other.position);
+        let found = on_gpu(&field, &system, crate::measure::Needs::ATOMS).system.unwrap();
+        let error =
+            rms_error(found.atoms.iter().map(|atom| atom.force), &ewald_sum(&system).1) / (COULOMB * 1e-5);
+        assert!(found.splitting == system.splitting && error < 2.0, "{error} times the accuracy");
+    }
+}

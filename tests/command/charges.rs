@@ -26,7 +26,7 @@ fn every_style_follows_lammps() {
 #[test]
 fn pieces_restarts_and_output_change_no_bit_in_a_growing_box() {
     let fixes =
-        "fix 1 all nvt temp 900 900 0.1 \n fix 2 all deform 1 z erate 2 \n fix 3 all efield 0.1 0 0\n";
+        "fix 1 all nvt temp 900 900 0.1 \n fix 2 all deform 1 z erate 5 \n fix 3 all efield 0.1 0 0\n";
     let (piece, show) = ("run 20 start 0 stop 60\n", "print \"end $(pe:%.17g) $(ke:%.17g) $(pzz:%.17g)\"\n");
     let whole = Folder::new().run(&format!("{SALT}{PAIRS}{SOLVER}{fixes} run 60 \n {show}"));
     let pieces = Folder::new().run(&format!(
@@ -58,6 +58,14 @@ fn charges_that_change_between_runs_change_the_forces() {
         norm("twice")
     ));
     assert_near(&printed(&out, "twice"), &[4.0 * printed(&out, "once")[0]], 0.0, 1e-5);
+}
+
+#[test]
+fn a_fix_that_reads_evdwl_gets_no_energy_of_charges() {
+    let out = Folder::new().run(&format!(
+        "{SALT}{PAIRS}{SOLVER} variable push equal evdwl \n fix 1 all addforce v_push 0 0 \n run 0 \n print \"pushed $(fcm(all,x)/atoms/evdwl)\""
+    ));
+    assert_near(&printed(&out, "pushed"), &[1.0], 1e-5, 0.0);
 }
 
 #[test]
@@ -97,6 +105,8 @@ fn doubtful_set_ups_get_warnings() {
         ("set atom 1 charge 1.5", &["not neutral", "0.5"][..]),
         ("kspace_style pppm 1e-9", &["single precision", "relative accuracy of only"]),
         ("kspace_modify gewald 0.2", &["`gewald` is too small"]),
+        ("compute 1 all group/group all", &["group/group", "gewald"]),
+        ("change_box all boundary p p f \n kspace_modify slab 1.5", &["under 2"]),
         ("neigh_modify exclude type 1 2", &["exclude", "long-range"]),
         (
             "pair_style hybrid coul/long 5 zero 5 \n pair_coeff * * coul/long \n pair_coeff 1 2 zero",
@@ -119,7 +129,7 @@ fn mistakes_are_named() {
         ("kspace_modify slab nozforce", &["`slab nozforce` is not supported"]),
         ("kspace_modify slab 1", &["over 1"]),
         ("kspace_style msm 1e-4", &["`msm` is not a supported"]),
-        ("kspace_style pppm 0", &["accuracy"]),
+        ("kspace_style pppm 5", &["accuracy"]),
         ("kspace_modify gewald 1e4", &["mesh", "more than"]),
         ("change_box all x final 0 3e4 y final 0 3e4 units box", &["mesh", "empty space"]),
         ("pair_style coul/dsf 5", &["damping parameter and a cutoff"]),

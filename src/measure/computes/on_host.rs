@@ -24,6 +24,7 @@ pub(crate) struct OnHost {
     pub(super) stored: Option<ColumnId>,
     /// Whether it takes what it measures from when it is first read.
     pub(super) remembers: bool,
+    pub(super) sums_pairs: bool,
 }
 
 /// ⟨r²⟩, ⟨r⁴⟩, and the non-Gaussian parameter 3⟨r⁴⟩ / 5⟨r²⟩² − 1, which is 0 before any move.
@@ -38,7 +39,7 @@ impl OnHost {
         inputs: Vec<Expr>,
         read: impl Fn(&[Expr], &Scope<'_>) -> Result<Reading> + Send + Sync + 'static,
     ) -> Self {
-        Self { group, shape, inputs, read: Box::new(read), stored: None, remembers: false }
+        Self { group, shape, inputs, read: Box::new(read), stored: None, remembers: false, sums_pairs: false }
     }
 
     /// The energy between two groups, and the force on the first. With `same_molecule`, only pairs for which that holds count.
@@ -55,7 +56,7 @@ impl OnHost {
         let has_pairs = names.surroundings.is_pairwise != Some(false) || names.term_names.len() > 1;
         has_pairs.then_some(()).ok_or_else(refusal)?;
         let shape = Shape { scalar: true, vector: 3, ..Shape::default() };
-        Ok(Self::new(Group(first.0 | second.0), shape, Vec::new(), move |_, scope| {
+        let compute = Self::new(Group(first.0 | second.0), shape, Vec::new(), move |_, scope| {
             let ((system, search, _), field) =
                 (search(scope, Reach::Potential)?, scope.names.field.as_ref().ok_or_else(refusal)?);
             let rescaled = field.rescaled(|formula| scope.number(formula))?;
@@ -102,7 +103,8 @@ impl OnHost {
                 extensive_scalar: true,
                 ..Reading::of(total.truncate().to_array().into(), vec![true; 3])
             })
-        }))
+        });
+        Ok(Self { sums_pairs: true, ..compute })
     }
 
     /// Each input's value for the atom that has the most of another input times `sign`. `leaders` has that other for each.
@@ -163,6 +165,10 @@ impl Compute for OnHost {
 
     fn inputs(&self) -> Option<Vec<Expr>> {
         Some(self.inputs.clone())
+    }
+
+    fn sums_pairs(&self) -> bool {
+        self.sums_pairs
     }
 
     fn remembers(&self) -> bool {

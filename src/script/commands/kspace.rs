@@ -30,8 +30,8 @@ pub(super) fn kspace_style(args: &mut Args<'_>) -> Result<Action> {
     let styles = ["ewald", "pppm", "pppm/cg", "pppm/stagger", "none"].map(|name| (name, name));
     let (style, mut settings) = (args.style("kspace style", &styles)?, None);
     if style != "none" {
-        // LAMMPS drops the sign.
-        let accuracy = args.number("the accuracy")?.abs();
+        // LAMMPS drops the sign. With 0, a script gives the mesh itself, which is only a hint here.
+        let accuracy = Some(args.number("the accuracy")?.abs()).filter(|&given| given != 0.0).unwrap_or(1e-6);
         ensure!(
             (1e-30..=1.0).contains(&accuracy),
             "the accuracy is a relative error of the forces, such as 1e-5, so not {accuracy}"
@@ -112,7 +112,7 @@ pub(super) fn dielectric(args: &mut Args<'_>) -> Result<Action> {
     plain(|_| Ok(()))
 }
 
-fn warnings(field: &ForceField, splitting: &Splitting, system: &System) -> Vec<String> {
+fn warnings(field: &ForceField, splitting: &Splitting, system: &System, sums_pairs: bool) -> Vec<String> {
     let (Splitting { solver, errors: [of_cutoff, _, rounding], .. }, mut is_charged) =
         (*splitting, vec![false; system.types()]);
     system.atoms.iter().for_each(|atom| is_charged[atom.kind as usize] |= atom.charge != 0.0);
@@ -135,6 +135,8 @@ fn warnings(field: &ForceField, splitting: &Splitting, system: &System) -> Vec<S
         field.terms[0].acts.all_pairs().find(|&pair| is_odd(pair)).map(|[i, j]| {
             format!("the charged atom types {} and {} do not have exactly one `coul/long` sub-style, so their forces depend on `gewald`", i + 1, j + 1)
         }),
+        solver.slab.filter(|&factor| factor < 2.0).map(|_| "a `slab` factor under 2 may leave the slab close enough to its images to feel them".to_owned()),
+        (sums_pairs && solver.damping.is_none()).then(|| "`group/group` has only the pair style's share of Coulomb's law, which is arbitrary without `kspace_modify gewald`".to_owned()),
         (!system.exclusions.is_empty()).then(|| "`neigh_modify exclude` does not apply to the long-range solver, so the forces between excluded charges depend on `gewald`".to_owned()),
     ];
     warnings.into_iter().flatten().collect()
@@ -152,7 +154,8 @@ impl Session {
             general(error, 3),
             general(error / splitting.solver.constant, 3)
         );
-        let lines = [vec![summary], warnings(&field, &splitting, driver.system())].concat();
+        let sums_pairs = self.names.computes.values().any(|compute| compute.sums_pairs());
+        let lines = [vec![summary], warnings(&field, &splitting, driver.system(), sums_pairs)].concat();
         if lines != self.model.said_of_solver {
             self.log.line(&lines[0])?;
             lines[1..].iter().try_for_each(|warning| self.log.warn(warning))?;
