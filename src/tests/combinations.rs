@@ -38,6 +38,7 @@ tempo | fix # all dt/reset 3 1e-4 0.003 0.01 emax 0.05 units box
 | fix # rest ehex 1 3 region solid
 | fix # rest thermal/conductivity 9 x 4
 | variable # equal 0.05*(ramp(4,5)-xcm(rest,x)); fix # all addforce v_# 0 0; fix_modify # virial yes
+charges | variable # equal 0.2*sin(step); fix # rest efield 0.1 v_# 0 region solid
 | fix # base setforce NULL 0 NULL
 | fix # base aveforce 0.01 NULL -0.01
 | fix # base planeforce 1 1 0
@@ -62,7 +63,7 @@ tempo | fix # all dt/reset 3 1e-4 0.003 0.01 emax 0.05 units box
 | region # block 0 2 0 2 16 20 units box; fix # rest deposit 3 2 17 5 region # near 3 vz -30 -5 id next units box
 | fix # rest evaporate 23 2 base 5
 | region # block 8 10 8 10 20 21 units box; fix # rest deposit 2 1 29 7 region # near 3 vz 60 90 units box
-| fix # rest atom/swap 13 10 3 900 types 1 2
+charges | fix # rest atom/swap 13 10 3 900 types 1 2
 | fix # rest sgcmc 19 0.1 900 0.02 randseed 5";
 
 const SETTINGS: &str =
@@ -155,11 +156,14 @@ fn the_parts_have_every_fix() {
 /// `COMBINATION_SEEDS` may ask for more seeds than one.
 #[test]
 fn in_three_dimensions() {
-    const SLAB: &str = "include slab.in; uncompute mix; uncompute moved; thermo_style one; region solid delete; region base delete";
+    let slab = include_str!("../../tests/data/slab.in").to_owned()
+        + "uncompute mix; uncompute moved; thermo_style one; region solid delete; region base delete";
+    let charged = slab.replace("\nboundary", "\natom_style charge\nboundary") + "; set type 1 charge 0.5";
     let (gpu, mut failures) = (Gpu::for_tests(), 0);
     for seed in 0..std::env::var("COMBINATION_SEEDS").map_or(1, |count| count.parse().unwrap()) {
         for fixes in draw(seed) {
-            let check = std::panic::AssertUnwindSafe(|| assert_same_bits(&gpu, SLAB, &fixes));
+            let start = if fixes.contains("efield") { &charged } else { &slab };
+            let check = std::panic::AssertUnwindSafe(|| assert_same_bits(&gpu, start, &fixes));
             failures += usize::from(std::panic::catch_unwind(check).is_err());
         }
     }

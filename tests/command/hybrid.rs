@@ -51,7 +51,7 @@ fn mistakes_are_named() {
     for (commands, parts) in [
         ("pair_style hybrid", &["sub-styles"][..]),
         ("pair_style hybrid 2.5", &["`2.5` is not a supported pair style"]),
-        ("pair_style hybrid sw lj/cut/coul/long 8", &["`lj/cut/coul/long` is not supported"]),
+        ("pair_style hybrid sw lj/cut/coul/msm 8", &["`lj/cut/coul/msm` is not supported"]),
         ("pair_style hybrid sw hybrid", &["cannot be a sub-style"]),
         ("pair_style hybrid sw \n pair_coeff * * tersoff alloy.tersoff X Y", &["no sub-style `tersoff`"]),
         ("pair_style hybrid sw sw \n pair_coeff * * sw alloy.sw X Y", &["which `sw` is meant"]),

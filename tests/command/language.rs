@@ -60,7 +60,7 @@ fn check_lists_every_bad_line_and_no_good_one() {
     let folder = Folder::new();
     folder.write("part", "fix 1 all nvk\n");
     let script = "variable style index nvt\nvariable T equal 300\nfix 1 all ${style} temp $T $T $(100*dt)\nlattice fcc $T origin $(1/4) 0 0\n\
-        timestpe 1\nif \"$T > 1\" then \"kspace_style ewald 1e-4\"\ninclude part\nprint \"$(tmep)\"\nvelocity all create $T 1 dsit gaussian\nrun ${steps}";
+        timestpe 1\nif \"$T > 1\" then \"bond_style harmonic\"\ninclude part\nprint \"$(tmep)\"\nvelocity all create $T 1 dsit gaussian\nrun ${steps}";
     folder.write("in", script);
     let mut command = folder.command(&["check", "in"]);
     let outcome =

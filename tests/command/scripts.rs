@@ -69,7 +69,7 @@ fn quotes_continuations_and_substitution() {
 fn errors_show_the_line_and_the_cause() {
     for (line, parts) in [
         ("timestpe 0.002", &["unknown command `timestpe`", "did you mean `timestep`?"][..]),
-        ("kspace_style ewald 1e-4", &["`kspace_style` is not supported"]),
+        ("bond_style harmonic", &["`bond_style` is not supported"]),
         ("timestep -1", &["must be positive"]),
         ("timestep 1 2", &["does not take `2`"]),
         ("run ${steps}", &["variable steps is not defined"]),
