@@ -296,10 +296,12 @@ impl Potential for Pairs {
             ..plain
         };
         let Some(coulomb) = self.coulomb else { return vec![walk] };
+        // Charges pull hard, however weak the pair function is. But most of an atom's terms are tiny, and in a crystal their
+        // roundings do not cancel.
+        let sum_scale = walk.sum_scale.min(16.0);
         vec![Walk {
-            overrides: walk.overrides.clone().and(&coulomb.overrides()),
-            // Charges pull hard, however weak the pair function is.
-            sum_scale: walk.sum_scale.min(16.0),
+            overrides: walk.overrides.clone().and(&coulomb.overrides()).set("GAIN", 16.0 / sum_scale),
+            sum_scale,
             way: Way::Gathered(wgsl!("potential/pair/coulomb")),
             fast_path: None,
             ..walk
