@@ -47,6 +47,12 @@ const CASES = {
   Tersoff: withPotential("tersoff", "* * Si.tersoff Si"),
   EAM: withPotential("eam/alloy", "* * Cu.eam.alloy Cu"),
   "Lennard-Jones": withPotential("lj/cut 5\npair_modify shift yes", "* * 0.1 2"),
+  "charges with PPPM": `atom_style charge
+${withPotential("hybrid/overlay sw coul/long 6", `* * sw Si.sw Si
+pair_coeff * * coul/long
+kspace_style pppm 1e-5
+variable charge atom 0.5-((id-1)%8>3)
+set group all charge v_charge`)}`,
 };
 
 for (const [name, script] of Object.entries(CASES)) {
