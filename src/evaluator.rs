@@ -45,7 +45,7 @@ fn skin(state: &State, field: &ForceField, usages: &[Usage], Stride(stride): Str
 
 /// The threads that share an atom in a walk.
 fn lanes(state: &State, walk: &Walk, tuning: Tuning) -> Lanes {
-    let (gpu, atoms) = (&state.gpu, state.atoms());
+    let (gpu, atoms) = (&state.gpu, state.atoms_in_a_dispatch());
     // Each lane has only its share of a short list, and in a thin cell it gets all the images of its neighbours.
     let usual = match (walk.fast_path.as_ref().filter(|_| !state.encoding.is_thin()), &walk.way) {
         (_, Way::Bonds(_)) => return Lanes(1),
@@ -56,7 +56,7 @@ fn lanes(state: &State, walk: &Walk, tuning: Tuning) -> Lanes {
         (None, Way::Centred(..)) => Lanes::for_atoms(gpu, atoms),
         (None, Way::Gathered(_) | Way::Own(..)) => Lanes::for_heavy_work(gpu, atoms),
     };
-    tuning.lanes.unwrap_or(usual.at_most_for(atoms))
+    tuning.lanes.unwrap_or(usual.at_most_for(state.atoms()))
 }
 
 impl Evaluator {
@@ -69,8 +69,14 @@ impl Evaluator {
         stride: Stride,
         tuning: Tuning,
     ) -> Result<Self> {
-        let state =
-            State::new(gpu, system, encoding, &field.elements, field.reads_molecules(), tuning.spare_atoms)?;
+        let state = State::new(
+            &gpu.for_atoms(system.atoms.len()),
+            system,
+            encoding,
+            &field.elements,
+            field.reads_molecules(),
+            tuning.spare_atoms,
+        )?;
         let usages: Vec<_> =
             field.walks().map(|(term, walk)| term.usage(walk, lanes(&state, walk, tuning))).collect();
         Ok(Self {

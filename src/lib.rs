@@ -61,3 +61,4 @@ mod testing;
 #[cfg(test)]
 mod tests;
 mod text;
+mod universe;

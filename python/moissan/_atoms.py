@@ -17,16 +17,17 @@ VELOCITY = {"metal": 1000 * units.fs, "real": units.fs, "lj": 1.0}
 _MASS_TOLERANCE = 0.02
 
 
-def elements_in(atoms: Atoms) -> list[str]:
-    return [chemical_symbols[number] for number in np.unique(atoms.numbers)]
+def elements_in(*images: Atoms) -> list[str]:
+    numbers = np.concatenate([atoms.numbers for atoms in images])
+    return [chemical_symbols[number] for number in np.unique(numbers)]
 
 
-def first_types(atoms: Atoms, species: Sequence[str]) -> NDArray[np.uint32]:
-    """Each atom's type, which is the first with its element."""
+def types_of_numbers(numbers: NDArray[np.int_], species: Sequence[str]) -> NDArray[np.uint32]:
+    """The type for each atomic number, which is the first with its element."""
     table = np.zeros(len(chemical_symbols), dtype=np.uint32)
     for symbol in species:
         table[atomic_numbers[symbol]] = species.index(symbol) + 1
-    types: NDArray[np.uint32] = table[atoms.numbers]
+    types: NDArray[np.uint32] = table[numbers]
     return types
 
 
@@ -60,7 +61,7 @@ def charges_of(atoms: Atoms, given: Charges | None, are_needed: bool) -> Floats 
 
 def types_and_masses(atoms: Atoms, species: Sequence[str]) -> tuple[NDArray[np.uint32], list[float]]:
     """Each atom's type, and each type's mass. An element's isotopes get its types, the lightest first."""
-    types, given = first_types(atoms, species), atoms.get_masses()
+    types, given = types_of_numbers(atoms.numbers, species), atoms.get_masses()
     masses = [float(atomic_masses[atomic_numbers[symbol]]) for symbol in species]
     for symbol in elements_in(atoms):
         members = atoms.numbers == atomic_numbers[symbol]

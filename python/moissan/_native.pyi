@@ -3,9 +3,10 @@ from typing import Protocol, TypedDict, final, type_check_only
 import numpy as np
 from numpy.typing import NDArray
 
-from ._types import Box, Floats
+from ._batch import Structures
+from ._types import Box, Floats, PotentialWords
 
-__all__ = ["Device", "Engine", "Error", "__version__", "main"]
+__all__ = ["Batch", "Device", "Engine", "Error", "__version__", "main"]
 __version__: str
 
 class Error(RuntimeError):
@@ -28,6 +29,26 @@ class _SinglePoint(TypedDict):
     energies: Floats
     virials: Floats
 
+@type_check_only
+class _SinglePoints(TypedDict):
+    energies: Floats
+    virials: Floats
+    forces: Floats
+
+@type_check_only
+class _Minima(_SinglePoints):
+    boxes: list[Box]
+    converged: list[bool]
+    positions: Floats
+
+@final
+class Batch:
+    def __new__(cls, device: Device, potential: PotentialWords) -> Batch: ...
+    def single_points(self, structures: Structures, double: bool) -> _SinglePoints: ...
+    def minimize(
+        self, structures: Structures, tolerance: float, iterations: int, cell: tuple[str, float] | None
+    ) -> _Minima: ...
+
 @final
 class Device:
     def __new__(cls, choice: str | None) -> Device: ...
@@ -47,14 +68,7 @@ class Engine:
         masses: list[float],
         molecules_and_charges: tuple[list[int] | None, list[float] | None],
     ) -> None: ...
-    def set_potential(
-        self,
-        style: list[str],
-        coefficients: list[list[str]],
-        modifications: list[list[str]],
-        solver: tuple[list[str], list[list[str]]] | None,
-        listener: _Listener,
-    ) -> None: ...
+    def set_potential(self, potential: PotentialWords, listener: _Listener) -> None: ...
     def single_point(self, double: bool, per_atom: bool) -> _SinglePoint: ...
     def evaluate(self, formula: str) -> float: ...
     def vector(self, reference: str) -> Floats: ...

@@ -1,7 +1,9 @@
 """From any ASE cell to a box that the engine takes, and back."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ._types import Box, Floats
 
@@ -28,8 +30,26 @@ def _completed(cell: Floats) -> Floats:
     return edges
 
 
-def _is_skewed(edges: Floats, most: float = _MOST_SKEW) -> bool:
-    return bool(np.linalg.norm(edges, axis=1).prod() > most * abs(np.linalg.det(edges)))
+def _is_skewed(edges: Floats, most: float = _MOST_SKEW) -> NDArray[np.bool_]:
+    """Like the next two, it takes one matrix or a stack of them."""
+    return np.asarray(np.linalg.norm(edges, axis=-1).prod(axis=-1) > most * abs(np.linalg.det(edges)))
+
+
+def _turned(edges: Floats) -> tuple[Floats, Floats]:
+    """The rotation that puts a along x and b in the xy plane, and the edges after it."""
+    rotation, upper = np.linalg.qr(edges.swapaxes(-1, -2))
+    signs = np.sign(upper.diagonal(axis1=-2, axis2=-1))[..., None, :]
+    turned = upper.swapaxes(-1, -2) * signs
+    turned[abs(turned) < 1e-14 * turned.diagonal(axis1=-2, axis2=-1)[..., None]] = 0.0
+    return rotation * signs, turned
+
+
+def to_voigt(rotation: Floats) -> Floats:
+    """The matrix that turns symmetric tensors back, from LAMMPS's order to Voigt's."""
+    units, rotation = np.zeros((6, 3, 3)), rotation[..., None, :, :]
+    units[range(6), _LAMMPS[0], _LAMMPS[1]] = units[range(6), _LAMMPS[1], _LAMMPS[0]] = 1.0
+    matrix: Floats = (rotation @ units @ rotation.swapaxes(-1, -2))[..., _VOIGT[0], _VOIGT[1]]
+    return matrix
 
 
 class Orientation:
@@ -47,15 +67,8 @@ class Orientation:
         self._reduction = np.eye(3)
         kept = self._reduced() if _is_skewed(_completed(self._given)) else self._given
         self._missing = np.flatnonzero(~kept.any(axis=1))
-        rotation, upper = np.linalg.qr(_completed(kept).T)
-        signs = np.sign(np.diag(upper))
-        self.rotation: Floats = rotation * signs
-        self._edges = upper.T * signs
-        self._edges[abs(self._edges) < 1e-14 * np.diag(self._edges)[:, None]] = 0.0
-
-        units = np.zeros((6, 3, 3))
-        units[range(6), _LAMMPS[0], _LAMMPS[1]] = units[range(6), _LAMMPS[1], _LAMMPS[0]] = 1.0
-        self._to_voigt: Floats = (self.rotation @ units @ self.rotation.T)[:, _VOIGT[0], _VOIGT[1]]
+        self.rotation, self._edges = _turned(_completed(kept))
+        self._to_voigt = to_voigt(self.rotation)
 
     def _reduced(self) -> Floats:
         from ase.geometry.minkowski_reduction import minkowski_reduce
@@ -85,3 +98,22 @@ class Orientation:
     def voigt(self, tensors: Floats) -> Floats:
         """Turns symmetric tensors back, from LAMMPS's order to Voigt's."""
         return tensors @ self._to_voigt
+
+
+def oriented(
+    cells: Floats, pbc: NDArray[np.bool_], positions: Sequence[Floats]
+) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+    """What `Orientation` gives each of many cells: its rotation, its box's nine numbers, and its periodic axes.
+
+    Cells that are kept as they are given, as most are, take no time of their own.
+    """
+    rotations, boxes, periodic = np.zeros_like(cells), np.zeros((len(cells), 9)), pbc.copy()
+    is_plain = np.isfinite(cells).all(axis=(1, 2)) & cells.any(axis=2).all(axis=1)
+    is_plain[is_plain] = ~_is_skewed(cells[is_plain])
+    rotations[is_plain], edges = _turned(cells[is_plain])
+    boxes[is_plain, 3:] = edges[:, [0, 1, 2, 1, 2, 2], [0, 1, 2, 0, 0, 1]]
+    for number in np.flatnonzero(~is_plain):
+        orientation = Orientation(cells[number], pbc[number])
+        origin, lengths, tilts, periodic[number] = orientation.box(positions[number] @ orientation.rotation)
+        rotations[number], boxes[number] = orientation.rotation, [*origin, *lengths, *tilts]
+    return rotations, boxes, periodic

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from ._listener import Listener
 from ._native import Engine
-from ._types import Style, Words
+from ._types import PotentialWords, Style, Words
 
 # In atomic mass units. Tables of masses differ by less, and cobalt and nickel by more.
 _SAME_MASS = 0.1
@@ -112,11 +112,14 @@ class Potential:
         columns = zip(*(names for _, names in reversed(self._sources())), strict=False)
         return [next((name for name in column if name != "NULL"), "NULL") for column in columns]
 
+    def words(self) -> PotentialWords:
+        return self.style, self.coefficients, self.modifications, self.solver
+
     def give_to(self, engine: Engine, listener: Listener) -> None:
         is_slab = self.solver is not None and any("slab" in words for words in self.solver[1])
         if is_slab and list(engine.cell()[3]) == [True, True, False]:
             engine.script("slab", "change_box all boundary p p f", listener)
-        engine.set_potential(self.style, self.coefficients, self.modifications, self.solver, listener)
+        engine.set_potential(self.words(), listener)
 
     def give_for(self, species: Sequence[str], engine: Engine, listener: Listener) -> None:
         """Also warns of each atom type whose parameters are for another element than its atoms."""

@@ -18,3 +18,5 @@ Words: TypeAlias = str | Sequence[str | float | os.PathLike[str]]
 Style: TypeAlias = Words | os.PathLike[str]
 # The charge of each element, or of each atom.
 Charges: TypeAlias = Mapping[str, float] | Sequence[float] | Floats
+# What follows `pair_style`, each `pair_coeff` and each `pair_modify`, and any `kspace_style` and each `kspace_modify`.
+PotentialWords = tuple[list[str], list[list[str]], list[list[str]], tuple[list[str], list[list[str]]] | None]

@@ -1,22 +1,24 @@
 """A calculator for ASE."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
-from ase import Atoms
+from ase import Atoms, units
 from ase.calculators import calculator
+from ase.calculators.singlepoint import SinglePointCalculator
 
-from ._atoms import charges_of, elements_in, first_types, molecules_of
+from ._atoms import charges_of, elements_in, molecules_of, types_of_numbers
+from ._batch import Results, Structures
 from ._device import open_device
 from ._listener import Listener, ScriptWarning
-from ._native import Engine
+from ._native import Batch, Engine
 from ._orientation import Orientation
 from ._potential import Potential, species_of_types
 from ._types import Charges, Floats, Style, Words
 
-__all__ = ["Calculator"]
+__all__ = ["Calculator", "Results"]
 
 _POTENTIAL = ("pair_style", "pair_coeff", "pair_modify", "kspace_style", "kspace_modify")
 _PARAMETERS = (*_POTENTIAL, "charges", "species", "precision", "device")
@@ -130,12 +132,21 @@ class Calculator(calculator.Calculator):
             self._orientation = Orientation(atoms.cell.array, atoms.pbc), key
         return self._orientation[0]
 
+    def _potential_for(self, *images: Atoms) -> tuple[Potential, list[str]]:
+        """Also gives the chemical symbol of each atom type."""
+        present, given = elements_in(*images), self.parameters["species"]
+        potential = self._potential.for_elements(given or present)
+        return potential, species_of_types(present, potential.names(), given)
+
+    def _warn_if_charged(self, charges: Floats | None, subject: str = "the system") -> None:
+        if charges is not None and self._potential.solver and abs(charges.sum()) > 1e-5:
+            message = f"{subject} is not neutral: its net charge is {charges.sum():.8g}"
+            warnings.warn(message, ScriptWarning, stacklevel=3)
+
     def _loaded(self, atoms: Atoms, orientation: Orientation, charges: Floats | None) -> Engine:
         """An engine that has these atoms. All is given each time, so that a failed call leaves nothing behind."""
-        present, given = elements_in(atoms), self.parameters["species"]
-        potential = self._potential.for_elements(given or present)
-        species = species_of_types(present, potential.names(), given)
-        types, positions = first_types(atoms, species), atoms.positions @ orientation.rotation
+        potential, species = self._potential_for(atoms)
+        types, positions = types_of_numbers(atoms.numbers, species), atoms.positions @ orientation.rotation
         box, molecules = orientation.box(positions), molecules_of(atoms)
         kept = len(atoms), species, molecules, box[3] if potential.solver else None
         device = open_device(self.parameters["device"])
@@ -167,9 +178,7 @@ class Calculator(calculator.Calculator):
         per_atom = "energies" in properties or "stresses" in properties
         orientation = self._oriented(atoms)
         charges = charges_of(atoms, self.parameters["charges"], self._potential.needs_charges())
-        if charges is not None and self._potential.solver and abs(charges.sum()) > 1e-5:
-            message = f"the system is not neutral: its net charge is {charges.sum():.8g}"
-            warnings.warn(message, ScriptWarning, stacklevel=2)
+        self._warn_if_charged(charges)
         if len(atoms):
             engine = self._loaded(atoms, orientation, charges)
             point = engine.single_point(self.parameters["precision"] == "double", per_atom)
@@ -193,3 +202,68 @@ class Calculator(calculator.Calculator):
             self.results["stress"] = -orientation.voigt(point["virial"]) / volume
             if per_atom:
                 self.results["stresses"] = -orientation.voigt(point["virials"]) / volume
+
+    def _batch(self, images: Sequence[Atoms]) -> tuple[Batch, Structures]:
+        potential, species = self._potential_for(*images)
+        structures = Structures(images, species, self.parameters["charges"], potential.needs_charges())
+        if structures.charges is not None:
+            for number, charges in enumerate(np.split(structures.charges, np.cumsum(structures.sizes[:-1]))):
+                self._warn_if_charged(charges, f"structure {number}")
+        # This warns of what a call for one structure would, such as parameters for another element.
+        first = structures.charges if structures.charges is None else structures.charges[: len(images[0])]
+        self._loaded(images[0], self._oriented(images[0]), first)
+        return Batch(open_device(self.parameters["device"]), potential.words()), structures
+
+    def calculate_all(self, images: Iterable[Atoms]) -> Results:
+        """The energies, forces and stresses of many structures, which may have any sizes and cells.
+
+        They share the GPU's dispatches, so small ones take a fraction of the time of a call for each. Constraints are
+        not applied, and the structures are left as they are.
+        """
+        if not (images := list(images)):
+            return Results(np.zeros(0), [], np.zeros((0, 6)))
+        batch, structures = self._batch(images)
+        points = batch.single_points(structures, self.parameters["precision"] == "double")
+        return structures.results(points["energies"], points["forces"], points["virials"])
+
+    def relax_all(
+        self,
+        images: Iterable[Atoms],
+        tolerance: float = 1e-6,
+        *,
+        cell: Literal["iso", "aniso", "tri"] | None = None,
+        pressure: float = 0.0,
+        iterations: int = 10_000,
+    ) -> list[Atoms]:
+        """Relaxed copies of many structures, by conjugate gradients that end in double precision.
+
+        Each copy has its energy, forces and stress, and `info["converged"]`. Structures with constraints are refused.
+
+        Args:
+            tolerance: For the length of the vector of all a structure's forces, in eV/Å.
+            cell: Whether the cell is relaxed too: only its size, each of its lengths, or its angles as well.
+            pressure: What the cell is relaxed to, in eV/Å³.
+            iterations: The most for each structure.
+        """
+        if not (images := [atoms.copy() for atoms in images]):
+            return []
+        if held := [number for number, atoms in enumerate(images) if atoms.constraints]:
+            raise ValueError(f"structure {held[0]} has constraints: use one of ASE's optimisers for it")
+        batch, structures = self._batch(images)
+        relaxation = None if cell is None else (cell, pressure / units.bar)
+        minima = batch.minimize(structures, tolerance, iterations, relaxation)
+        for atoms, box, positions in zip(
+            images, minima["boxes"], structures.turned_back(minima["positions"]), strict=True
+        ):
+            atoms.positions = positions
+            if cell is not None:
+                atoms.cell = Orientation(atoms.cell.array, atoms.pbc).cell(box)
+        cells = np.array([atoms.cell.array for atoms in images])
+        results = structures.results(minima["energies"], minima["forces"], minima["virials"], cells)
+        for number, atoms in enumerate(images):
+            stress = results.stresses[number] if atoms.cell.volume else None
+            atoms.calc = SinglePointCalculator(
+                atoms, energy=results.energies[number], forces=results.forces[number], stress=stress
+            )
+            atoms.info["converged"] = minima["converged"][number]
+        return images

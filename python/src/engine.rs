@@ -23,11 +23,23 @@ fn cell_from((origin, lengths, tilts, periodic): CellParts) -> Cell {
     Cell::new(lengths).tilted(tilts).at(origin).periodic_along(periodic)
 }
 
-fn table<const N: usize>(py: Python<'_>, rows: Vec<[f64; N]>) -> Table<'_> {
+/// The words after `pair_style`, after each `pair_coeff` and each `pair_modify`, and after any `kspace_style` and each `kspace_modify`.
+pub type PotentialParts = (Words, Vec<Words>, Vec<Words>, Option<(Words, Vec<Words>)>);
+type Words = Vec<String>;
+
+pub fn potential_from((style, coefficients, modifications, solver): &PotentialParts) -> Potential {
+    let potential = modifications.iter().fold(Potential::new(style), |sum, words| sum.modify(words));
+    let potential = coefficients.iter().fold(potential, |sum, words| sum.coefficients(words));
+    solver.iter().fold(potential, |sum, (style, modifications)| {
+        modifications.iter().fold(sum.kspace_style(style), |sum, words| sum.kspace_modify(words))
+    })
+}
+
+pub fn table<const N: usize>(py: Python<'_>, rows: Vec<[f64; N]>) -> Table<'_> {
     Array2::from(rows).into_pyarray(py)
 }
 
-fn vectors(array: &PyReadonlyArray2<'_, f64>) -> PyResult<Vec<[f64; 3]>> {
+pub fn vectors(array: &PyReadonlyArray2<'_, f64>) -> PyResult<Vec<[f64; 3]>> {
     let array = array.as_array();
     if array.ncols() != 3 {
         return Err(PyValueError::new_err(format!(
@@ -103,20 +115,8 @@ impl Engine {
         self.with(py, |simulation| simulation.set_structure(&structure))
     }
 
-    fn set_potential(
-        &self,
-        py: Python<'_>,
-        style: Vec<String>,
-        coefficients: Vec<Vec<String>>,
-        modifications: Vec<Vec<String>>,
-        solver: Option<(Vec<String>, Vec<Vec<String>>)>,
-        listener: Py<PyAny>,
-    ) -> PyResult<()> {
-        let potential = modifications.iter().fold(Potential::new(&style), |sum, words| sum.modify(words));
-        let potential = coefficients.iter().fold(potential, |sum, words| sum.coefficients(words));
-        let potential = solver.iter().fold(potential, |sum, (style, modifications)| {
-            modifications.iter().fold(sum.kspace_style(style), |sum, words| sum.kspace_modify(words))
-        });
+    fn set_potential(&self, py: Python<'_>, potential: PotentialParts, listener: Py<PyAny>) -> PyResult<()> {
+        let potential = potential_from(&potential);
         self.lend(py, |simulation| {
             with_listener(simulation, &listener, |simulation| simulation.set_potential(&potential))
         })

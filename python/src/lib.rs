@@ -1,5 +1,6 @@
 //! `moissan._native`: the typed API with NumPy arrays. The Python files beside it make it pleasant to use.
 
+mod batch;
 mod engine;
 mod listening;
 
@@ -59,6 +60,7 @@ fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("Error", module.py().get_type::<Error>())?;
+    module.add_class::<batch::Batch>()?;
     module.add_class::<Device>()?;
     module.add_class::<engine::Engine>()?;
     module.add_function(wrap_pyfunction!(main, module)?)

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use crate::raise;
 
 /// The time between looks for a signal, and between reports of progress.
-const TURN: Duration = Duration::from_millis(50);
+pub const TURN: Duration = Duration::from_millis(50);
 /// The events that may wait for Python before the work waits too.
 const BACKLOG: usize = 4096;
 /// What a program's main thread has, which the limits on formulas and the drivers' compilers count on.

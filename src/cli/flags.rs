@@ -8,11 +8,14 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::output::Echo;
 
 /// LAMMPS's flags have one dash, which clap would read as several letters.
-const SPELLINGS: [(&str, &str, &str); 7] = [
+const SPELLINGS: [(&str, &str, &str); 10] = [
     ("-in", "-i", "--in"),
     ("-var", "-v", "--var"),
     ("-log", "-l", "--log"),
     ("-screen", "-sc", "--screen"),
+    ("-partition", "-p", "--partition"),
+    ("-plog", "-pl", "--plog"),
+    ("-pscreen", "-ps", "--pscreen"),
     ("-echo", "-e", "--echo"),
     ("-nocite", "-nc", "--nocite"),
     ("-help", "-h", "--help"),
@@ -22,7 +25,7 @@ const SPELLINGS: [(&str, &str, &str); 7] = [
 const ACCELERATORS: [&str; 6] = ["-suffix", "-sf", "-package", "-pk", "-kokkos", "-k"];
 
 /// LAMMPS's other flags.
-const UNSUPPORTED: &str = "-cite -c -mdi -mpicolor -m -nonbuf -nb -partition -p -plog -pl -pscreen -ps -reorder -r -ro \
+const UNSUPPORTED: &str = "-cite -c -mdi -mpicolor -m -nonbuf -nb -reorder -r -ro \
     -restart -restart2data -r2data -restart2dump -r2dump -restart2info -r2info -skiprun -sr";
 
 /// Molecular dynamics on any GPU, from LAMMPS scripts.
@@ -31,7 +34,8 @@ const UNSUPPORTED: &str = "-cite -c -mdi -mpicolor -m -nonbuf -nb -partition -p 
     name = "moissan",
     version,
     args_conflicts_with_subcommands = true,
-    after_help = "LAMMPS's spellings work too: -in (-i), -var (-v), -log (-l), -screen (-sc), -echo (-e), -nocite (-nc).\n\
+    after_help = "LAMMPS's spellings work too: -in (-i), -var (-v), -log (-l), -screen (-sc), -echo (-e), -nocite (-nc),\n\
+                  -partition (-p), -plog (-pl), -pscreen (-ps).\n\
                   Its -suffix (-sf), -package (-pk) and -kokkos (-k) are accepted, and have no effect.\n\
                   Parameter files are also looked for in the folder that LAMMPS_POTENTIALS names."
 )]
@@ -50,6 +54,15 @@ pub(super) struct Flags {
     /// Send the screen's output to a file, or to none
     #[arg(long, value_name = "FILE")]
     pub screen: Option<String>,
+    /// Run the script in N replicas side by side, each with its own log and screen. M is ignored
+    #[arg(long, value_name = "NxM", num_args = 1.., requires = "input", value_parser = super::partition::replicas_in)]
+    partition: Vec<usize>,
+    /// What the replicas' logs are named after, or none [default: the log file]
+    #[arg(long, value_name = "FILE", requires = "partition")]
+    pub plog: Option<String>,
+    /// What the replicas' screens are named after, or none [default: the screen's file, or screen]
+    #[arg(long, value_name = "FILE", requires = "partition")]
+    pub pscreen: Option<String>,
     /// Where commands are repeated: none, screen, log or both
     #[arg(long, value_name = "WHERE", default_value = "log", value_parser = echo)]
     pub echo: Echo,
@@ -137,6 +150,11 @@ impl Flags {
             }
         }
         Ok(Self { variables, ..Self::try_parse_from(others)? })
+    }
+
+    /// 0 without `-partition`.
+    pub fn replicas(&self) -> usize {
+        self.partition.iter().sum()
     }
 
     /// Each `-var`'s name and values.

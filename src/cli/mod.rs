@@ -4,6 +4,7 @@ mod devices;
 mod flags;
 mod input;
 mod launcher;
+mod partition;
 mod picture;
 mod plot;
 mod profile;
@@ -13,9 +14,7 @@ mod signals;
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::Write;
-use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use web_time::Instant;
 
@@ -51,8 +50,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     outcome.unwrap_or_else(|error| {
         let _ = writeln!(anstream::stderr(), "{}", error.render(true));
         // Shells report an end by a signal as 128 more than its number.
-        NonZeroUsize::new(remote.signal().load(Ordering::Relaxed))
-            .map_or(1, |signal| 128 + signal.get() as u8)
+        remote.signal_number().map_or(1, |signal| 128 + signal)
     })
 }
 
@@ -82,7 +80,11 @@ async fn run(flags: &Flags, remote: &Remote) -> Result<u8> {
     if flags.profile {
         crate::profile::start("starting up");
     }
-    let input = input::open(flags.input.as_deref(), remote)?;
+    partition::check_count(flags.replicas())?;
+    let input = match input::open(flags.input.as_deref(), remote)? {
+        Input::Piped(reader) if flags.replicas() > 0 => Input::Whole(Script::read(reader)?),
+        input => input,
+    };
     let gpu = Gpu::new(&flags.device.as_deref().map_or(DeviceChoice::Best, DeviceChoice::from)).await?;
     prove(&gpu).await?;
     if flags.profile {
@@ -91,7 +93,7 @@ async fn run(flags: &Flags, remote: &Remote) -> Result<u8> {
     let file = (flags.log != "none").then(|| Output::create(&*files, &flags.log, false)).transpose()?;
     let mut log = Log::new(screen::open(&*files, flags.screen.as_deref(), remote)?, file);
     log.echo = flags.echo;
-    log.line(&format!("Moissan {} on {}", env!("CARGO_PKG_VERSION"), gpu.name()))?;
+    log.line(&version(&gpu))?;
     match role {
         Role::First(warning) => log.warn(&warning)?,
         Role::Task(notice) => log.line(&notice)?,
@@ -106,27 +108,41 @@ async fn run(flags: &Flags, remote: &Remote) -> Result<u8> {
         }
     }
 
-    let mut session = Session::new(gpu.clone(), files, log);
-    session.remote = remote.clone();
     signals::catch_stops(remote.signal()).map_err(cannot_catch)?;
-    flags.variables().try_for_each(|(name, values)| session.set_variable(name, values))?;
-    let outcome = match input {
-        Input::Whole(script) => session.run(script).await,
-        Input::Piped(reader) => session.run_stream(reader).await,
+    let (mut log, outcome) = match input {
+        Input::Whole(script) if flags.replicas() > 0 => partition::run(flags, &script, &gpu, remote, log),
+        input => {
+            let mut session = Session::new(gpu.clone(), files, log);
+            session.remote = remote.clone();
+            flags.variables().try_for_each(|(name, values)| session.set_variable(name, values))?;
+            let outcome = match input {
+                Input::Whole(script) => session.run(script).await,
+                Input::Piped(reader) => session.run_stream(reader).await,
+            };
+            (session.log, outcome)
+        }
     };
-    let status = outcome.inspect_err(|error| {
-        // The error matters more than a failure to log it.
-        let _ = session.log.write(&error.render(false), Echo { screen: flags.screen.is_some(), log: true });
-    })?;
+    let status = outcome.inspect_err(|error| log_error(&mut log, error, flags.screen.is_some()))?;
     if flags.profile {
-        profile::print(&gpu, &mut session.log).await?;
+        profile::print(&gpu, &mut log).await?;
     }
+    if flags.replicas() == 0 {
+        log_wall_time(&mut log, started)?;
+    }
+    log.flush().map(|()| status)
+}
+
+fn version(gpu: &Gpu) -> String {
+    format!("Moissan {} on {}", env!("CARGO_PKG_VERSION"), gpu.name())
+}
+
+/// The error matters more than a failure to log it.
+fn log_error(log: &mut Log, error: &Error, screen_is_a_file: bool) {
+    let _ = log.write(&error.render(false), Echo { screen: screen_is_a_file, log: true });
+}
+
+fn log_wall_time(log: &mut Log, started: Instant) -> Result<()> {
     let seconds = started.elapsed().as_secs();
-    session.log.line(&format!(
-        "Total wall time: {}:{:02}:{:02}",
-        seconds / 3600,
-        seconds / 60 % 60,
-        seconds % 60
-    ))?;
-    session.log.flush().map(|()| status)
+    log.line(&format!("Total wall time: {}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60))?;
+    log.flush()
 }

@@ -17,17 +17,19 @@ use crate::neighbor::HostList;
 use crate::potential::host_forces::HostForces;
 use crate::system::{ColumnId, Group, System};
 
-/// The most atoms that are minimised wholly on the host. Setting the GPU up takes longer than their evaluations.
-const MOST_ATOMS_ON_HOST: usize = 1_000;
+/// The most atoms, of all replicas together, that are minimised wholly on the host. Setting the GPU up takes longer than their evaluations.
+pub(super) const MOST_ATOMS_ON_HOST: usize = 1_000;
 
 /// About the longest that the GPU goes on before it rests, and the host looks for a wish to stop.
 const LONGEST_LEG: Duration = Duration::from_millis(100);
 
-struct Minimizing<'a> {
-    driver: &'a mut Driver,
-    gpu: &'a Gpu,
-    scope: Scope<'a>,
-    receiver: &'a mut dyn Receiver,
+pub(super) struct Minimizing<'a> {
+    pub driver: &'a mut Driver,
+    pub gpu: &'a Gpu,
+    pub scope: Scope<'a>,
+    pub receiver: &'a mut dyn Receiver,
+    /// As its first row shows it.
+    first_energy: f64,
     /// What the potential gives in `f64` for the atoms as they are, once that is known.
     potential: Option<HostForces>,
     /// The output of the latest iteration. It waits until that is known not to be the last, which is shown in another way.
@@ -64,13 +66,20 @@ impl Minimizing<'_> {
         Ok(energy)
     }
 
+    pub async fn show_start(&mut self) -> Result<()> {
+        self.first_energy = self.show_end().await?;
+        self.receiver.started();
+        Ok(())
+    }
+
     /// Counts iterations as steps, and hands over the output of the one before them.
-    fn advance(&mut self, iterations: u64, cell_energy: f64) -> Result<()> {
+    pub fn advance(&mut self, iterations: u64, cell_energy: f64) -> Result<()> {
         let driver = &mut *self.driver;
         if let Some(sample) = self.held.take_if(|_| iterations > 0) {
             self.receiver.receive(&sample, &driver.system)?;
         }
         driver.step += iterations as i64;
+        driver.remote.count_steps(iterations);
         driver.iterations_as_time += iterations as i64;
         let relaxing = driver.fixes.iter_mut().filter(|entry| entry.fix.relaxes_cell().is_some());
         relaxing.for_each(|entry| entry.state.notes = vec![cell_energy]);
@@ -79,7 +88,7 @@ impl Minimizing<'_> {
     }
 
     /// Waits out a pause, and says how many of some iterations may follow: none if the minimisation is to stop.
-    async fn allowance(&mut self, iterations: u64) -> u64 {
+    pub async fn allowance(&mut self, iterations: u64) -> u64 {
         let remote = self.driver.remote.clone();
         remote.permission().await;
         if remote.wants_to_stop() || self.receiver.has_ended() || self.receiver.is_out_of_time() {
@@ -163,7 +172,7 @@ impl Landscape for Minimizing<'_> {
     fn prefers_gpu(&self) -> bool {
         // A viewer draws what the GPU has.
         let (driver, atoms) = (&self.driver, self.driver.system.atoms.len());
-        let host_is_faster = atoms <= MOST_ATOMS_ON_HOST || self.gpu.is_software();
+        let host_is_faster = atoms * self.gpu.sharers() <= MOST_ATOMS_ON_HOST || self.gpu.is_software();
         let is_wanted = !host_is_faster || driver.remote.is_watched() || driver.always_starts_on_gpu;
         is_wanted && atoms > 0 && !self.needs_host
     }
@@ -238,17 +247,42 @@ impl Driver {
         goal: Goal,
         receiver: &mut dyn Receiver,
     ) -> Result<Outcome> {
+        let goal = Goal { iterations: goal.iterations.min(clock.span[1].abs_diff(self.step)), ..goal };
+        let relax = self.fixes.iter().find_map(|entry| entry.fix.relaxes_cell()).cloned();
+        if let Some(FixEntry { id, .. }) = self.fixes.iter().find(|entry| entry.fix.springs().is_some()) {
+            receiver.notice(&format!(
+                "fix {id} (neb) acts only in `neb`, so this replica is minimised by itself"
+            ))?;
+        }
+        let iterate = async |minimizing: &mut Minimizing<'_>, cutoff| {
+            if settings.style.is_damped_dynamics() && relax.is_none() {
+                // LAMMPS's damped dynamics use the atoms' own velocities, and stop them before the first row.
+                minimizing.system().change(Group::ALL, |atom| atom.velocity = DVec3::ZERO);
+            }
+            minimizing.show_start().await?;
+            minimize(minimizing, settings, goal, relax, [cutoff, clock.timestep]).await
+        };
+        self.minimizing(gpu, scope, clock, receiver, iterate).await
+    }
+
+    /// Sets a minimisation up, has it iterate, given the cutoff, and shows its end.
+    pub(super) async fn minimizing(
+        &mut self,
+        gpu: &Gpu,
+        scope: Scope<'_>,
+        clock: Clock,
+        receiver: &mut dyn Receiver,
+        iterate: impl AsyncFnOnce(&mut Minimizing<'_>, f64) -> Result<Outcome>,
+    ) -> Result<Outcome> {
         self.sync().await?;
         let cutoff = self.field()?.cutoff();
         if let Some(FixEntry { id, style, .. }) = self.fix_without_static_force(scope) {
             return Err(unsupported!("fix {id} ({style}) is not supported in a minimisation")
                 .help("remove it with `unfix` until the minimisation is over"));
         }
-        let relaxations: Vec<_> =
-            self.fixes.iter().filter_map(|entry| entry.fix.relaxes_cell()).cloned().collect();
+        let relaxations: Vec<_> = self.fixes.iter().filter_map(|entry| entry.fix.relaxes_cell()).collect();
         ensure!(relaxations.len() <= 1, "there can be only one `fix box/relax` at a time");
         ensure!(relaxations.is_empty() || !self.fixes.iter().any(|entry| entry.counts_virial && matches!(entry.fix.in_statics(), Statics::Applied(_))), "`fix box/relax` cannot take the virial of fixes: set `fix_modify ID virial no`");
-        let goal = Goal { iterations: goal.iterations.min(clock.span[1].abs_diff(self.step)), ..goal };
         self.clock = Clock { epoch: self.clock.epoch, ..clock };
         self.interruption = None;
         self.set_up_fixes(
@@ -262,19 +296,20 @@ impl Driver {
         // A minimisation on the host would not otherwise notice that the device is lost, before it or during it.
         let sign_of_life = Buffer::<u32>::zeroed(gpu, "sign of life", 1)?;
         sign_of_life.read(gpu).await?;
-        let mut minimizing =
-            Minimizing { driver: self, gpu, scope, receiver, potential: None, held: None, needs_host: false };
+        let mut minimizing = Minimizing {
+            driver: self,
+            gpu,
+            scope,
+            receiver,
+            first_energy: 0.0,
+            potential: None,
+            held: None,
+            needs_host: false,
+        };
         minimizing.system().settle();
-        if settings.style.is_damped_dynamics() && relaxations.is_empty() {
-            // LAMMPS's damped dynamics use the atoms' own velocities, and stop them before the first row.
-            minimizing.system().change(Group::ALL, |atom| atom.velocity = DVec3::ZERO);
-        }
         // This refuses at once, as the GPU would, a system so dense that it would keep the host busy for hours.
         HostList::for_system(&mut minimizing.driver.host_list, &minimizing.driver.system, cutoff)?;
-        let first_energy = minimizing.show_end().await?;
-        minimizing.receiver.started();
-        let relax = relaxations.into_iter().next();
-        let mut outcome = minimize(&mut minimizing, settings, goal, relax, [cutoff, clock.timestep]).await?;
+        let mut outcome = iterate(&mut minimizing, cutoff).await?;
 
         crate::state::check_none_lost(&minimizing.driver.system, cutoff)?;
         let last = minimizing.driver.step;
@@ -283,7 +318,7 @@ impl Driver {
         minimizing.advance(0, outcome.cell_energy)?;
         let last_energy = minimizing.show_end().await? + outcome.cell_energy;
         let [_, next_to_last, found] = outcome.energies;
-        outcome.energies = [first_energy, last_energy + (next_to_last - found), last_energy];
+        outcome.energies = [minimizing.first_energy, last_energy + (next_to_last - found), last_energy];
         self.history = if self.has_double_statics() { History::Minimised } else { History::Static };
         self.host_list = None;
         sign_of_life.read(gpu).await?;

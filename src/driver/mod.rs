@@ -4,6 +4,7 @@
 //! [`Driver::sync`] fetches them. An edit sets the engine aside; the next run uploads into its buffers, in the same
 //! encoding, so atoms that were not touched get the same words back.
 
+mod band;
 mod fixes;
 mod interruption;
 mod minimizing;
@@ -16,13 +17,15 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub(crate) use self::band::Band;
 use self::interruption::Interruption;
 use self::truth::{History, Truth};
-use crate::dynamics::{Engine, FixEntry, Remote};
+use crate::dynamics::{FixEntry, Remote};
 use crate::error::{Result, error};
 use crate::evaluator::Tuning;
 use crate::io::checkpoint::{Checkpoint, SavedPairStyle};
 use crate::measure::{Clock, Sample, Scope};
+use crate::minimize::band::Nudge;
 use crate::neighbor::HostList;
 use crate::potential::{ForceField, TermEnergy};
 use crate::state::{Continuation, SavedFix};
@@ -59,6 +62,8 @@ pub(crate) struct Driver {
     always_starts_on_gpu: bool,
     /// Whether the user has been told that there are more atoms than that.
     has_announced_single: bool,
+    /// During `neb`, what the band does to the forces at the place of its fix.
+    nudge: Option<Nudge>,
     /// What is known of the current step.
     known: Option<Sample>,
 }
@@ -105,6 +110,7 @@ impl Driver {
             continuation,
             interruption: None,
             unedited: None,
+            nudge: None,
             known: None,
         }
     }
@@ -281,8 +287,23 @@ impl Driver {
         self.known.iter_mut().for_each(|sample| sample.step = step);
     }
 
+    /// Whether a fix changes the cell in a run.
+    pub fn volume_changes(&self) -> bool {
+        self.fixes.iter().any(|entry| entry.fix.changes_cell().contains(&true))
+    }
+
+    /// That of the latest run's lists.
+    pub fn skin(&self) -> Option<f64> {
+        let (Truth::Host { spare: Some(engine) } | Truth::Both(engine) | Truth::Gpu(engine)) = &self.truth
+        else {
+            return None;
+        };
+        Some(engine.lists().skin)
+    }
+
     /// The engine of the latest run, until an edit.
-    pub fn engine(&self) -> Option<&Engine> {
+    #[cfg(test)]
+    pub fn engine(&self) -> Option<&crate::dynamics::Engine> {
         self.truth.engine()
     }
 

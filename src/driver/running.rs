@@ -7,7 +7,7 @@ use crate::error::{Result, bail, error};
 use crate::gpu::Gpu;
 use crate::measure::{Clock, Needs, Sample, Scope};
 use crate::state::Encoding;
-use crate::system::System;
+use crate::system::{Group, System};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
@@ -40,6 +40,7 @@ impl Driver {
             ramp,
             epoch,
             seconds: 0.0,
+            earlier_steps: 0,
             previous_row: (self.step, 0.0),
             ..self.clock
         }
@@ -92,6 +93,15 @@ impl Driver {
             self.interruption.iter_mut().for_each(|kept| kept.notice_forces(&self.continuation));
         }
         statistics
+    }
+
+    /// Between two legs of a run, takes the atoms and a thermostat from one temperature to another. The next leg starts from the same forces.
+    pub async fn move_to_temperature(&mut self, fix: &str, [old, new]: [f64; 2]) -> Result<()> {
+        self.fix_mut(fix)?.fix.set_target_temperature(new);
+        self.sync().await?;
+        self.set_engine_aside();
+        self.system.change(Group::ALL, |atom| atom.velocity *= (new / old).sqrt());
+        Ok(())
     }
 
     pub(super) fn start_tallies(&mut self) {

@@ -79,6 +79,9 @@ impl Driver {
         let mut forces = Cow::from(&potential.forces);
         let (mut reports, mut columns, mut energy) = (Vec::new(), Vec::new(), sample.totals.energy);
         for entry in &self.fixes {
+            if let Some(nudge) = entry.fix.springs().and(self.nudge.as_ref()) {
+                nudge.apply(forces.to_mut());
+            }
             let scope = scope.at(&self.system, &sample, self.clock);
             let column = entry.column.map(|id| self.system.columns.find(id)).transpose()?;
             let column = column.map_or(&[][..], |(_, column)| &column.values);
@@ -99,7 +102,9 @@ impl Driver {
                 |report| entry.labelled(report),
             ));
         }
-        for system in sample.system.iter_mut().chain([&mut self.system]).filter(|_| has_forces) {
+        for system in
+            sample.system.iter_mut().chain([&mut self.system]).filter(|_| has_forces || self.nudge.is_some())
+        {
             set_forces(system, &forces);
             columns.iter().for_each(|(id, values)| system.columns.set(*id, values.clone()));
         }

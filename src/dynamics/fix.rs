@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::fixes::BoxRelax;
+use super::fixes::{BoxRelax, Springs};
 use super::plan::Plan;
 use super::step_builder::StepBuilder;
 use super::{HostEvent, PressureTarget};
@@ -89,6 +89,14 @@ pub(crate) trait Fix: Send + Sync {
         None
     }
 
+    /// Whether it is a thermostat that `temper` can give another target.
+    fn has_target_temperature(&self) -> bool {
+        false
+    }
+
+    /// Makes that target one temperature, with no ramp.
+    fn set_target_temperature(&mut self, _temperature: f64) {}
+
     /// The target whose terms `fix_modify press` chooses.
     fn pressure(&mut self) -> Option<&mut PressureTarget> {
         None
@@ -112,6 +120,11 @@ pub(crate) trait Fix: Send + Sync {
 
     /// How it has the minimiser change the cell.
     fn relaxes_cell(&self) -> Option<&BoxRelax> {
+        None
+    }
+
+    /// How it joins the images of a nudged elastic band.
+    fn springs(&self) -> Option<&Springs> {
         None
     }
 }

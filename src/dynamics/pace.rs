@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use web_time::Instant;
 
+use crate::gpu::Gpu;
 use crate::state::{MAX_TICKS, State};
 
 /// A submission that takes longer holds up drawing, Ctrl-C and the desktop.
@@ -23,7 +24,9 @@ pub(super) struct Pace {
 impl Pace {
     pub fn new(state: &State) -> Self {
         let atom_steps = if state.gpu.is_software() { ATOM_STEPS_IN_SOFTWARE } else { ATOM_STEPS };
-        let bounds = atom_steps.map(|atom_steps| (atom_steps / state.atoms().max(1)).clamp(1, MAX_TICKS));
+        let bounds = atom_steps.map(|atom_steps| {
+            (atom_steps / (state.gpu.sharers() * state.atoms()).max(1)).clamp(1, MAX_TICKS)
+        });
         Self { ticks: bounds[0], bounds, latest_report: Instant::now() }
     }
 
@@ -32,8 +35,9 @@ impl Pace {
     }
 
     /// Told that a submission has reported.
-    pub fn reported(&mut self) {
+    pub fn reported(&mut self, gpu: &Gpu) {
         let taken = std::mem::replace(&mut self.latest_report, Instant::now()).elapsed();
+        let taken = gpu.latest_wait().unwrap_or(taken);
         let wanted = match taken {
             _ if taken < LONGEST / 4 => 2 * self.ticks,
             _ if taken < LONGEST => self.ticks + self.ticks.div_ceil(8),

@@ -60,6 +60,11 @@ pub(crate) trait Receiver {
         false
     }
 
+    /// Whether the run may end early for that, or for a wish to stop.
+    fn may_stop(&self) -> bool {
+        true
+    }
+
     /// Told of something that the user should know.
     fn notice(&mut self, _text: &str) -> Result<()> {
         Ok(())

@@ -9,7 +9,7 @@ use super::{Engine, Job};
 use crate::error::{Result, unsupported};
 use crate::measure::Sample;
 use crate::state::action::{COMPUTE_FORCES, FINISH_STEP, REBUILT, START_STEP};
-use crate::state::{Submitted, reason};
+use crate::state::{Orders, Submitted, reason};
 
 /// The ticks of the first batch after a halt. They double from batch to batch, so that few are wasted on the next halt.
 const FEWEST_TICKS: usize = 2;
@@ -35,7 +35,7 @@ impl Engine {
             }
             let Some(submitted) = in_flight.pop_front() else { continue };
             let header = submitted.report().await?.header;
-            self.pace.reported();
+            self.pace.reported(&self.evaluator.state.gpu);
             if header.reasons == 0 {
                 continue;
             }
@@ -68,11 +68,11 @@ impl Engine {
 
     /// Lists are rebuilt only after a halt, since nothing tells how far the atoms will go.
     fn submit_evaluations(&mut self, ticks: usize, values: &[u32]) -> Result<Submitted> {
-        let mut batch = self.evaluator.state.control.begin(&self.evaluator.state.gpu);
+        let mut batch = self.evaluator.state.control.begin(&self.evaluator.state.gpu)?;
         for _ in 0..ticks {
             let rebuild = self.schedule.take_rebuild();
             let actions = COMPUTE_FORCES | FINISH_STEP | START_STEP | rebuild.map_or(0, |_| REBUILT);
-            batch.tick(actions, 0, 0, values);
+            batch.tick(&Orders { actions, steps_taken: 0, lead: 0.0, values }, 0, &[]);
             rebuild.into_iter().for_each(|sort| self.evaluator.lists.rebuild(&mut batch, sort));
             batch.run(&self.kernels.prepare);
             for work in &self.kernels.sequence {

@@ -1,7 +1,7 @@
 //! Steering a simulation from outside while it runs.
 
 use std::future::poll_fn;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Poll, Waker};
 
@@ -9,6 +9,8 @@ use super::Stage;
 
 /// What [`Remote::stop`] stores in place of a signal's number.
 const ASKED: usize = usize::MAX;
+/// What is stored there once a replica has failed, for the others.
+const ABANDONED: usize = usize::MAX - 1;
 
 /// Pauses, steps, stops or heats a [`Simulation`](crate::Simulation) from another task or thread. Clones steer the
 /// same one. Pausing and stepping change no bit of the result.
@@ -25,6 +27,8 @@ const ASKED: usize = usize::MAX;
 pub struct Remote {
     /// Not zero once a stop has been asked for.
     signal: Arc<AtomicUsize>,
+    /// The steps and iterations that the simulation has taken in all.
+    steps_done: Arc<AtomicU64>,
     wishes: Arc<Mutex<Wishes>>,
     stage: Arc<Mutex<Stage>>,
 }
@@ -97,6 +101,42 @@ impl Remote {
     #[cfg(feature = "cli")]
     pub(crate) fn signal(&self) -> &Arc<AtomicUsize> {
         &self.signal
+    }
+
+    /// The number of the signal that has come, if one has.
+    #[cfg(feature = "cli")]
+    pub(crate) fn signal_number(&self) -> Option<u8> {
+        u8::try_from(self.signal.load(Ordering::Relaxed)).ok().filter(|&number| number != 0)
+    }
+
+    /// One for a replica, which stops when this does.
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn sharing_its_signal(&self) -> Self {
+        Self { signal: self.signal.clone(), ..Self::default() }
+    }
+
+    /// Stops all that share its signal, unless they are stopping already.
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn abandon(&self) {
+        let _ = self.signal.compare_exchange(0, ABANDONED, Ordering::Relaxed, Ordering::Relaxed);
+    }
+
+    /// Once all that share its signal have ended, lets them be started again.
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn forget_stop(&self) {
+        self.signal.store(0, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_abandoned(&self) -> bool {
+        self.signal.load(Ordering::Relaxed) == ABANDONED
+    }
+
+    pub(crate) fn steps_done(&self) -> u64 {
+        self.steps_done.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn count_steps(&self, steps: u64) {
+        self.steps_done.fetch_add(steps, Ordering::Relaxed);
     }
 
     pub(crate) fn wants_to_stop(&self) -> bool {

@@ -37,6 +37,14 @@ pub(crate) struct Statistics {
     pub overflows: u64,
 }
 
+impl std::ops::AddAssign for Statistics {
+    fn add_assign(&mut self, later: Self) {
+        self.rebuilds += later.rebuilds;
+        self.stalls += later.stalls;
+        self.overflows += later.overflows;
+    }
+}
+
 /// How a run has ended with the atoms at a whole step.
 pub(crate) struct Ending {
     pub statistics: Statistics,
@@ -90,8 +98,9 @@ impl<'r, 'a> Run<'r, 'a> {
             (self.last, cursor.1, self.confirmed.1) = (step, Task::Done, Task::Done);
             return self.receiver.ends_at(step, false);
         }
-        let stops =
-            self.job.remote.wants_to_stop() || self.failure.is_some() || self.receiver.is_out_of_time();
+        let stops = self.failure.is_some()
+            || (self.receiver.may_stop()
+                && (self.job.remote.wants_to_stop() || self.receiver.is_out_of_time()));
         if stops && step < self.last - 1 && !self.stopping {
             (self.last, self.stopping) = (step + 1, true);
             self.receiver.ends_at(self.last, false);
@@ -170,6 +179,8 @@ impl Engine {
         let (now, then) = (self.signature(run.job, values_hash), run.job.continuation.signature);
         let afresh = match run.job.measure_only {
             true => then.is_none_or(|[potential, _]| potential != now[0]),
+            // A new target between two legs of one run must not give the step between them new noise.
+            false if run.job.clock.earlier_steps > 0 => then.is_none(),
             false => self.plan.fresh || then != Some(now),
         };
         if afresh {
@@ -235,7 +246,7 @@ impl Engine {
             let cause = self.plan.lockstep_cause.as_ref().filter(|_| self.must_wait(run, cursor));
             let _charge = cause.map(|id| charge_definition("fix", id));
             let report = submitted.report().await?;
-            self.pace.reported();
+            self.pace.reported(&self.evaluator.state.gpu);
             let mut skipped =
                 ticks.iter().skip(report.ticks_run).chain(in_flight.iter().flat_map(|(_, ticks)| ticks));
             let sort_was_skipped = skipped.any(|tick| tick.rebuild == Some(true));
@@ -300,7 +311,7 @@ impl Engine {
 
     /// Hands over the samples of the ticks that ran, and learns from how far atoms moved.
     async fn take_in(&mut self, run: &mut Run<'_, '_>, report: &Report, ticks: Vec<Recorded>) -> Result<()> {
-        let (mut oldest, mut latest) = (Age::default(), 0);
+        let (mut oldest, mut latest, first) = (Age::default(), 0, run.confirmed.0);
         for tick in ticks.into_iter().take(report.ticks_run) {
             run.confirmed = tick.then;
             run.statistics.rebuilds += u64::from(tick.rebuild.is_some());
@@ -325,6 +336,7 @@ impl Engine {
         } else if oldest.moves > 0 {
             self.schedule.learn(report.header.drift_used.into(), oldest);
         }
+        run.job.remote.count_steps(run.confirmed.0.abs_diff(first));
         run.receiver.reached(run.confirmed.0);
         Ok(())
     }

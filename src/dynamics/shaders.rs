@@ -89,7 +89,8 @@ impl Plan {
         let (stage, most) =
             (&self.stages.on_atoms[index], MOST_ATOMS_FUSED[usize::from(state.gpu.is_software())]);
         index.checked_sub(1).is_some_and(|before| self.stages.between[before].actions != 0)
-            && (1..=most).contains(&state.atoms())
+            && state.atoms() > 0
+            && state.atoms_in_a_dispatch() <= most
             && self.structs.len() <= MOST_WORDS_FUSED
             && !stage.any(|hook| !hook.code.sums.is_empty() || hook.adds_virial() || hook.reads_neighbors())
             && stage.columns().len() <= 1

@@ -9,7 +9,7 @@ use crate::error::{Result, ensure};
 use crate::measure::{Needs, PendingSample, SamplePlan};
 use crate::neighbor::Age;
 use crate::state::action::{COMPUTE_FORCES, FINISH_STEP, REBUILD_FOLLOWS, REBUILT, SET_UP, START_STEP};
-use crate::state::{Batch, Submitted};
+use crate::state::{Batch, Orders, Submitted};
 use crate::system::Group;
 
 /// What the next tick does at its step.
@@ -146,7 +146,7 @@ impl Engine {
         run: &mut Run<'_, '_>,
         cursor: &mut Cursor,
     ) -> Result<Result<(Submitted, Vec<Recorded>)>> {
-        let mut batch = self.evaluator.state.control.begin(&self.evaluator.state.gpu);
+        let mut batch = self.evaluator.state.control.begin(&self.evaluator.state.gpu)?;
         let mut ticks = Vec::new();
         while batch.ticks() < self.pace.ticks() && !run.rests_at(*cursor) {
             let draft = match self.draft(run, *cursor) {
@@ -181,21 +181,16 @@ impl Engine {
         let rebuild = self.schedule.take_rebuild();
         actions |= if rebuild.is_some() { REBUILT } else { 0 };
         actions |= if actions & START_STEP != 0 && self.schedule.count_move() { REBUILD_FOLLOWS } else { 0 };
-        let slot = batch.tick(
-            actions,
-            sample_plan.as_ref().map_or(0, |sample_plan| sample_plan.words),
-            steps_taken,
-            &values,
-        );
-        let mid_step: Vec<_> = mid_step
-            .into_iter()
-            .map(|(fix, sample_plan)| (fix, batch.slot(sample_plan.words), sample_plan))
+        let orders = Orders { actions, steps_taken, lead: self.schedule.lead() as f32, values: &values };
+        let words = sample_plan.as_ref().map_or(0, |sample_plan| sample_plan.words);
+        let slot = batch.tick(&orders, words, sample_values.get(mid_step.len()).map_or(&[], Vec::as_slice));
+        let mid_step: Vec<_> = (mid_step.into_iter().zip(&sample_values))
+            .map(|((fix, sample_plan), values)| {
+                (fix, batch.slot(&orders, sample_plan.words, values), sample_plan)
+            })
             .collect();
 
-        let slots = mid_step.iter().map(|&(_, slot, _)| slot).chain([slot]);
-        slots.zip(&sample_values).for_each(|(slot, words)| batch.tabulate_for(slot, words));
         if let Some(sort) = rebuild {
-            batch.lead_by(self.schedule.lead() as f32);
             self.evaluator.lists.rebuild(batch, sort);
         }
         mid_step.iter().for_each(|(_, slot, sample_plan)| batch.run_in(*slot, &sample_plan.before));

@@ -1,9 +1,9 @@
 //! A script's variables.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use super::Expr;
-use crate::error::{Result, bail, error};
+use crate::error::{Result, bail, ensure, error};
 use crate::text::Format;
 
 #[derive(Clone, Debug)]
@@ -15,6 +15,14 @@ pub(crate) enum Variable {
         current: u64,
         last: u64,
         width: usize,
+    },
+    /// A `universe` variable, whose values the replicas share out, or without any values a `uloop`, which counts from 1 and is padded to a width.
+    Universe {
+        values: Vec<String>,
+        count: u64,
+        width: usize,
+        /// The place of this replica's present value.
+        place: u64,
     },
     /// Also the value of a `getenv` variable.
     String(String),
@@ -37,6 +45,9 @@ impl Variable {
         match self {
             Self::Index(values) => values.front().cloned(),
             Self::Loop { current, width, .. } => Some(format!("{current:0width$}")),
+            Self::Universe { values, width, place, .. } => {
+                Some(values.get(*place as usize).cloned().unwrap_or_else(|| format!("{:0width$}", place + 1)))
+            }
             Self::String(text) => Some(text.clone()),
             _ => None,
         }
@@ -62,14 +73,37 @@ impl Variable {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Variables(HashMap<String, Variable>);
+pub(crate) struct Variables {
+    by_name: HashMap<String, Variable>,
+    /// How often a `universe` or `uloop` variable has been defined while there was none.
+    shared_loops: u64,
+}
 
 impl Variables {
     /// An index or loop variable never replaces another, which is how loops pass their own definition and
     /// how `-var` overrides a script's default.
     pub fn define(&mut self, name: &str, variable: Variable) -> Result<()> {
-        match (self.0.get(name), &variable) {
-            (Some(_), Variable::Index(_) | Variable::Loop { .. } | Variable::AtomFile(_)) => {}
+        match (self.by_name.get(name), &variable) {
+            (
+                Some(_),
+                Variable::Index(_)
+                | Variable::Loop { .. }
+                | Variable::AtomFile(_)
+                | Variable::Universe { .. },
+            ) => {}
+            (None, &Variable::Universe { count, .. }) => {
+                let other = self.shared().next().map(|(other, theirs)| (other.to_owned(), theirs));
+                match other {
+                    Some((other, theirs)) => {
+                        ensure!(
+                            theirs == count,
+                            "all `universe` and `uloop` variables need the same number of values, but {name} has {count} and {other} has {theirs}"
+                        );
+                    }
+                    None => self.shared_loops += 1,
+                }
+                self.by_name.insert(name.to_owned(), variable);
+            }
             (Some(old), new)
                 if std::mem::discriminant(old) != std::mem::discriminant(new)
                     && !(old.is_vector() && new.is_vector()) =>
@@ -79,34 +113,64 @@ impl Variables {
                     .about(name)
                     .help(format!("remove it first, with `variable {name} delete`")));
             }
-            _ => drop(self.0.insert(name.to_owned(), variable)),
+            _ => drop(self.by_name.insert(name.to_owned(), variable)),
         }
         Ok(())
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+        self.by_name.keys().map(String::as_str)
     }
 
     pub fn delete(&mut self, name: &str) {
-        self.0.remove(name);
+        self.by_name.remove(name);
     }
 
     pub fn get(&self, name: &str) -> Result<&Variable> {
-        self.0.get(name).ok_or_else(|| error!("variable {name} is not defined").suggest(name, self.names()))
+        self.by_name
+            .get(name)
+            .ok_or_else(|| error!("variable {name} is not defined").suggest(name, self.names()))
     }
 
-    /// Gives a variable its next value. If it has none, deletes it and returns false.
-    pub fn advance(&mut self, name: &str) -> Result<bool> {
+    /// The `universe` and `uloop` variables in the order of their names, each with its number of values.
+    fn shared(&self) -> impl Iterator<Item = (&str, u64)> {
+        let count = |variable: &Variable| {
+            if let Variable::Universe { count, .. } = variable { Some(*count) } else { None }
+        };
+        let shared =
+            self.by_name.iter().filter_map(|(name, variable)| Some((name.as_str(), count(variable)?)));
+        shared.collect::<BTreeMap<_, _>>().into_iter()
+    }
+
+    /// If a `next` of some variables moves those on: the number of the script's loop over them, and its number of values.
+    pub fn shared_loop(&self, names: &[String]) -> Result<Option<[u64; 2]>> {
+        let (named, others): (Vec<_>, Vec<_>) =
+            self.shared().partition(|(name, _)| names.iter().any(|named| named == name));
+        match (named.first(), others.first()) {
+            (Some(_), Some((other, _))) => {
+                bail!("`next` must name all `universe` and `uloop` variables, and lacks {other}")
+            }
+            (first, _) => Ok(first.map(|&(_, count)| [self.shared_loops, count])),
+        }
+    }
+
+    /// Gives a variable its next value, which for one that replicas share is the one at the place that was `dealt`. If it has none, deletes it and returns false.
+    pub fn advance(&mut self, name: &str, dealt: u64) -> Result<bool> {
         self.get(name)?;
-        let has_more = match self.0.get_mut(name) {
+        let has_more = match self.by_name.get_mut(name) {
             Some(Variable::Index(values)) => values.pop_front().is_some() && !values.is_empty(),
             Some(Variable::AtomFile(sets)) => sets.pop_front().is_some() && !sets.is_empty(),
             Some(Variable::Loop { current, last, .. }) => {
                 *current += 1;
                 current <= last
             }
-            _ => bail!("`next` needs an index, loop, file or atomfile variable, and {name} is none of those"),
+            Some(Variable::Universe { count, place, .. }) => {
+                *place = dealt;
+                place < count
+            }
+            _ => bail!(
+                "`next` needs an index, loop, file, atomfile, universe or uloop variable, and {name} is none of those"
+            ),
         };
         if !has_more {
             self.delete(name);

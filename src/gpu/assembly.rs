@@ -64,10 +64,10 @@ impl<'a> Assembly<'a> {
         self
     }
 
-    /// Binds a uniform to the element of `buffer` that each dispatch's offset picks.
-    pub fn bind_dynamic<T: Pod>(mut self, name: &'static str, buffer: &'a Buffer<T>) -> Self {
+    /// Binds a uniform to a window, which each dispatch's offset moves along its buffer.
+    pub fn bind_dynamic(mut self, name: &'static str, window: Binding<'a>) -> Self {
         self.shader = self.shader.with_dynamic_offset(name);
-        self.buffers.push((name.into(), buffer.window()));
+        self.buffers.push((name.into(), window));
         self
     }
 

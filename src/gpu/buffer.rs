@@ -1,9 +1,11 @@
 //! Typed storage buffers.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 
+use super::pool::Lease;
 use super::{Error, Gpu, Result};
 
 /// An array of `T` in GPU memory, which kernels can bind and the host can write and read back.
@@ -21,6 +23,8 @@ use super::{Error, Gpu, Result};
 #[derive(Clone, Debug)]
 pub struct Buffer<T> {
     raw: wgpu::Buffer,
+    /// Where a replica's buffer is, whose `raw` is only a placeholder.
+    lease: Option<Arc<Lease>>,
     len: usize,
     element: PhantomData<T>,
 }
@@ -29,6 +33,7 @@ pub struct Buffer<T> {
 #[derive(Clone, Copy, Debug)]
 pub struct Binding<'a> {
     pub(super) buffer: &'a wgpu::Buffer,
+    pub(super) lease: Option<&'a Arc<Lease>>,
     pub(super) offset: u64,
     /// Zero for an empty buffer, whose spare room is bound in its place.
     pub(super) size: u64,
@@ -42,11 +47,12 @@ impl Binding<'_> {
 
     /// The `size` bytes from `offset` on, which must lie within this binding.
     pub(crate) fn part(self, offset: u64, size: u64) -> Self {
-        Self { buffer: self.buffer, offset: self.offset + offset, size }
+        Self { offset: self.offset + offset, size, ..self }
     }
 
     pub(crate) fn overlaps(&self, other: &Binding<'_>) -> bool {
         self.buffer == other.buffer
+            && self.lease.map(Arc::as_ptr) == other.lease.map(Arc::as_ptr)
             && self.offset < other.offset + other.size.max(1)
             && other.offset < self.offset + self.size.max(1)
     }
@@ -57,6 +63,14 @@ impl<T: Pod> Buffer<T> {
     pub fn zeroed(gpu: &Gpu, label: &str, len: usize) -> Result<Self> {
         // wgpu copies whole words, and cannot bind an empty buffer.
         let size = Self::bytes_for(len.max(1))?;
+        if let Some(member) = gpu.member() {
+            return Ok(Self {
+                raw: member.placeholder(),
+                lease: Some(member.zeroed(label, size)?),
+                len,
+                element: PhantomData,
+            });
+        }
         let limit = gpu.limits().max_buffer_size;
         if size > limit {
             return Err(Error::Limit {
@@ -76,7 +90,7 @@ impl<T: Pod> Buffer<T> {
             mapped_at_creation: false,
         };
         let raw = gpu.guarded(|| gpu.device().create_buffer(&descriptor))?;
-        Ok(Self { raw, len, element: PhantomData })
+        Ok(Self { raw, lease: None, len, element: PhantomData })
     }
 
     /// A buffer that holds a copy of `data`.
@@ -84,6 +98,13 @@ impl<T: Pod> Buffer<T> {
         let buffer = Self::zeroed(gpu, label, data.len())?;
         buffer.write(gpu, 0, data)?;
         Ok(buffer)
+    }
+
+    /// The same, for whole words that are never written again. Replicas share one copy.
+    pub(crate) fn constant(gpu: &Gpu, label: &str, data: &[T]) -> Result<Self> {
+        let Some(member) = gpu.member() else { return Self::from_slice(gpu, label, data) };
+        let lease = member.constant(label, &bytemuck::pod_collect_to_vec(data))?;
+        Ok(Self { raw: member.placeholder(), lease: Some(lease), len: data.len(), element: PhantomData })
     }
 
     /// The first `len` elements of a buffer that the caller owns. They must be a whole number of four-byte
@@ -112,7 +133,7 @@ impl<T: Pod> Buffer<T> {
                 "{len} elements take {size} bytes, which must be a multiple of 4 and at most the buffer's {room}"
             )));
         }
-        Ok(Self { raw, len, element: PhantomData })
+        Ok(Self { raw, lease: None, len, element: PhantomData })
     }
 
     fn bytes_for(len: usize) -> Result<u64> {
@@ -142,6 +163,10 @@ impl<T: Pod> Buffer<T> {
             return Err(Error::Argument(format!(
                 "elements {first}..{end} are not whole words of four bytes"
             )));
+        }
+        if let Some(lease) = gpu.member().and(self.lease.as_ref()) {
+            lease.write(offset, &bytes);
+            return Ok(());
         }
         require_usage(&self.raw, wgpu::BufferUsages::COPY_DST, "a buffer that the host writes")?;
         gpu.guarded(|| gpu.queue().write_buffer(&self.raw, offset, &bytes))
@@ -177,12 +202,18 @@ impl<T: Pod> Buffer<T> {
 
     /// All the elements, for [`Kernel::bind`](super::Kernel::bind).
     pub fn binding(&self) -> Binding<'_> {
-        Binding { buffer: &self.raw, offset: 0, size: self.bytes().next_multiple_of(4) }
+        Binding {
+            buffer: &self.raw,
+            lease: self.lease.as_ref(),
+            offset: 0,
+            size: self.bytes().next_multiple_of(4),
+        }
     }
 
-    /// The first element, as the window that a dynamic offset moves.
-    pub(crate) fn window(&self) -> Binding<'_> {
-        Binding { buffer: &self.raw, offset: 0, size: size_of::<T>() as u64 }
+    /// Some of the elements, which must start at a whole word.
+    pub(crate) fn part(&self, elements: std::ops::Range<usize>) -> Binding<'_> {
+        let [offset, size] = [elements.start, elements.len()].map(|count| (count * size_of::<T>()) as u64);
+        self.binding().part(offset, size.next_multiple_of(4))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::kernel::Cache;
+use super::pool::Member;
 use super::roll_call::RollCall;
 use super::timing::Profile;
 use super::{DeviceChoice, Error, Overrides, Result};
@@ -19,6 +20,8 @@ pub struct Gpu {
     device: wgpu::Device,
     queue: wgpu::Queue,
     shared: Arc<Shared>,
+    /// Set for a replica, whose work goes through a pool. Such a `Gpu` never leaves the crate.
+    member: Option<Arc<Member>>,
 }
 
 struct Shared {
@@ -114,7 +117,21 @@ impl Gpu {
             roll_call: Mutex::default(),
             failure: Arc::default(),
         };
-        Self { device, queue, shared: Arc::new(shared) }
+        Self { device, queue, shared: Arc::new(shared), member: None }
+    }
+
+    /// A browser has no pools, and its build is smaller for knowing so.
+    pub(super) fn member(&self) -> Option<&Arc<Member>> {
+        self.member.as_ref().filter(|_| cfg!(not(target_family = "wasm")))
+    }
+
+    pub(super) fn as_member(&self, member: Option<Arc<Member>>) -> Self {
+        Self { member, ..self.clone() }
+    }
+
+    /// The same device, outside any pool.
+    pub(super) fn alone(&self) -> Self {
+        self.as_member(None)
     }
 
     /// The underlying device.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::buffer::require_usage;
+use super::pool::Bound;
 use super::{Binding, Error, Gpu, Kernel, Result};
 
 /// Work that is ready to be recorded again and again: kernels, each with its buffers and its number of
@@ -35,8 +36,15 @@ pub struct Dispatch(pub(super) Vec<Launch>);
 #[derive(Clone, Debug)]
 pub(super) struct Launch {
     kernel: Kernel,
-    bind_group: wgpu::BindGroup,
-    grid: [u32; 2],
+    buffers: Buffers,
+    pub grid: [u32; 2],
+}
+
+#[derive(Clone, Debug)]
+enum Buffers {
+    Own(wgpu::BindGroup),
+    /// A replica's, which are blocks of a pool.
+    Pooled(Arc<Bound>),
 }
 
 impl Kernel {
@@ -51,7 +59,6 @@ impl Kernel {
     /// [`Error::Limit`].
     pub fn bind(&self, gpu: &Gpu, buffers: &[(&str, Binding<'_>)], workgroups: u32) -> Result<Dispatch> {
         let name = &self.0.name;
-        let mut entries = Vec::new();
         let mut bound: Vec<(&str, Binding<'_>, bool)> = Vec::new();
         for (slot, entry) in &self.0.slots {
             let Some(&(_, binding)) = buffers.iter().find(|(given, _)| given == slot) else {
@@ -65,17 +72,32 @@ impl Kernel {
                 )));
             }
             bound.push((slot, binding, written));
-            let Binding { buffer, offset, size } = binding;
-            let range = wgpu::BufferBinding { buffer, offset, size: wgpu::BufferSize::new(size) };
-            entries.push(wgpu::BindGroupEntry {
-                binding: entry.binding,
-                resource: wgpu::BindingResource::Buffer(range),
-            });
         }
+        let Some(member) = gpu.member() else {
+            return self.bind_in_order(gpu, bound.into_iter().map(|(_, binding, _)| binding), workgroups);
+        };
+        let bound: Vec<_> = bound.into_iter().map(|(_, binding, written)| (binding, written)).collect();
+        let buffers = Buffers::Pooled(member.bind(gpu, self, &bound, workgroups)?);
+        Ok(Dispatch(vec![Launch { kernel: self.clone(), buffers, grid: [workgroups, 1] }]))
+    }
+
+    /// Binds a buffer to each slot in turn, as it is.
+    pub(super) fn bind_in_order<'a>(
+        &self,
+        gpu: &Gpu,
+        buffers: impl Iterator<Item = Binding<'a>>,
+        workgroups: u32,
+    ) -> Result<Dispatch> {
+        let entry =
+            |(Binding { buffer, offset, size, .. }, (_, slot)): (_, &(_, wgpu::BindGroupLayoutEntry))| {
+                let range = wgpu::BufferBinding { buffer, offset, size: wgpu::BufferSize::new(size) };
+                wgpu::BindGroupEntry { binding: slot.binding, resource: wgpu::BindingResource::Buffer(range) }
+            };
+        let (name, entries): (_, Vec<_>) = (&self.0.name, buffers.zip(&self.0.slots).map(entry).collect());
         let descriptor =
             wgpu::BindGroupDescriptor { label: Some(name), layout: &self.0.layout, entries: &entries };
-        let bind_group = gpu.guarded(|| gpu.device().create_bind_group(&descriptor))?;
-        Ok(Dispatch(vec![Launch { kernel: self.clone(), bind_group, grid: grid(gpu, name, workgroups)? }]))
+        let buffers = Buffers::Own(gpu.guarded(|| gpu.device().create_bind_group(&descriptor))?);
+        Ok(Dispatch(vec![Launch { kernel: self.clone(), buffers, grid: grid(gpu, name, workgroups)? }]))
     }
 }
 
@@ -109,7 +131,7 @@ fn grid(gpu: &Gpu, name: &str, workgroups: u32) -> Result<[u32; 2]> {
 impl Dispatch {
     /// Records the work in a pass of the caller's, whose pipeline and bind group 0 it replaces.
     pub fn record(&self, pass: &mut wgpu::ComputePass<'_>) {
-        self.0.iter().for_each(|launch| launch.record(pass, 0));
+        self.0.iter().for_each(|launch| launch.record(pass, 0, launch.grid));
     }
 
     /// How many calls of `dispatch_workgroups` it records.
@@ -134,11 +156,20 @@ impl Launch {
         self.kernel.0.pipeline.get().as_ref().err()
     }
 
-    pub fn record(&self, pass: &mut wgpu::ComputePass<'_>, offset: u32) {
-        let Ok(pipeline) = self.kernel.0.pipeline.get() else { return };
+    pub fn pooled(&self) -> Option<&Bound> {
+        match &self.buffers {
+            Buffers::Pooled(bound) => Some(bound),
+            Buffers::Own(_) => None,
+        }
+    }
+
+    pub fn record(&self, pass: &mut wgpu::ComputePass<'_>, offset: u32, [columns, rows]: [u32; 2]) {
+        let (Ok(pipeline), Buffers::Own(bind_group)) = (self.kernel.0.pipeline.get(), &self.buffers) else {
+            return;
+        };
         let offsets: &[u32] = if self.kernel.0.dynamic { &[offset] } else { &[] };
         pass.set_pipeline(pipeline);
-        pass.set_bind_group(0, &self.bind_group, offsets);
-        pass.dispatch_workgroups(self.grid[0], self.grid[1], 1);
+        pass.set_bind_group(0, bind_group, offsets);
+        pass.dispatch_workgroups(columns, rows, 1);
     }
 }

@@ -1,10 +1,11 @@
 //! Pipelines, cached by source and overrides, and their bindings, found by name.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::background::Background;
 use super::device::catching;
+use super::pool::Rewritten;
 use super::{Error, Gpu, Result, Shader};
 
 /// Values for a shader's `override` constants.
@@ -48,12 +49,16 @@ pub(super) struct Pipeline {
     /// The buffers that the entry point uses, by their names in the source.
     pub slots: Vec<(String, wgpu::BindGroupLayoutEntry)>,
     pub dynamic: bool,
+    /// What it is made from, and what pools have made of that, by the bits of the slots that they write to.
+    pub key: Key,
+    pub parsed: Arc<naga::Module>,
+    pub rewritten: Mutex<HashMap<u32, Arc<Rewritten>>>,
 }
 
 struct Module {
     /// Made by the first kernel that needs it.
     compiled: Arc<Background<Result<wgpu::ShaderModule>>>,
-    parsed: naga::Module,
+    parsed: Arc<naga::Module>,
     info: naga::valid::ModuleInfo,
 }
 
@@ -109,7 +114,10 @@ impl Gpu {
     /// ```
     pub fn kernel(&self, shader: &Shader, entry: &str, overrides: &Overrides) -> Result<Kernel> {
         let kernel = self.start_kernel(shader, entry, overrides, false)?;
-        kernel.0.pipeline.get().as_ref().map_err(Clone::clone)?;
+        // A replica never runs the kernel as it is written.
+        if self.member().is_none() {
+            kernel.0.pipeline.get().as_ref().map_err(Clone::clone)?;
+        }
         Ok(kernel)
     }
 
@@ -135,7 +143,13 @@ impl Gpu {
         if !cache.modules.contains_key(shader) {
             cache.modules.insert(shader.clone(), self.module(shader)?);
         }
-        let kernel = self.pipeline(shader, &cache.modules[shader], entry, overrides, has_thread)?;
+        let kernel = self.pipeline(
+            shader,
+            &cache.modules[shader],
+            entry,
+            overrides,
+            has_thread && self.member().is_none(),
+        )?;
         #[cfg(test)]
         cache.compiled.push(key.clone());
         cache.kernels.insert(key, (kernel.clone(), request));
@@ -166,7 +180,11 @@ impl Gpu {
             catching(&device, || device.create_shader_module(descriptor))
                 .map_err(|error| blame(&shader, error))
         };
-        Ok(Module { compiled: Arc::new(Background::new(Box::new(compile), false)), parsed, info })
+        Ok(Module {
+            compiled: Arc::new(Background::new(Box::new(compile), false)),
+            parsed: Arc::new(parsed),
+            info,
+        })
     }
 
     #[cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
@@ -198,6 +216,7 @@ impl Gpu {
             (device.create_pipeline_layout(&descriptor), layout)
         });
         let (pipeline_layout, layout) = layouts.map_err(|error| blame(shader, error))?;
+        let (key, parsed) = ((shader.clone(), entry.to_owned(), overrides.clone()), module.parsed.clone());
         let (module, shader, label) = (module.compiled.clone(), shader.clone(), name.clone());
         let (entry, overrides) = (entry.to_owned(), overrides.clone());
         let compile = move || {
@@ -218,7 +237,16 @@ impl Gpu {
                 .map_err(|error| blame(&shader, error))
         };
         let pipeline = Background::new(Box::new(compile), has_thread);
-        Ok(Kernel(Arc::new(Pipeline { name, pipeline, layout, slots, dynamic })))
+        Ok(Kernel(Arc::new(Pipeline {
+            name,
+            pipeline,
+            layout,
+            slots,
+            dynamic,
+            key,
+            parsed,
+            rewritten: Mutex::default(),
+        })))
     }
 }
 

@@ -34,12 +34,14 @@ mod adapter;
 mod assembly;
 mod background;
 mod buffer;
+mod commands;
 mod device;
 mod dispatch;
 mod error;
 mod kernel;
 mod layout;
 mod outline;
+mod pool;
 mod recorder;
 mod roll_call;
 mod shader;
@@ -59,6 +61,10 @@ pub(crate) use layout::{
     Layout, declare_member, declare_struct, place_member, shared_constants, shared_struct,
 };
 pub(crate) use outline::{Declaration, Outline, assigns};
+#[cfg(test)]
+pub(crate) use pool::rewrite_for_tests;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use pool::side_by_side;
 pub use recorder::{Readback, Recorder};
 pub use shader::Shader;
 #[cfg(test)]

@@ -1,25 +1,12 @@
 //! Recording work into one submission, and reading results back while the GPU goes on.
 
 use std::marker::PhantomData;
-use std::panic::AssertUnwindSafe;
-use std::sync::{Arc, OnceLock};
 
 use bytemuck::Pod;
-use futures_channel::oneshot;
 
-use super::buffer::require_usage;
-use super::roll_call::RollCall;
-use super::timing::Stopwatch;
-use super::{Buffer, Dispatch, Error, Gpu, Result};
-
-/// What is known of a recorder once it has been submitted.
-#[derive(Debug)]
-struct Submission {
-    /// A browser gives none.
-    index: Option<wgpu::SubmissionIndex>,
-    /// What the [`RollCall`]'s count is to be as it starts.
-    count_before: u32,
-}
+use super::commands::{Commands, Staged};
+use super::pool::{Recording, Ticket};
+use super::{Binding, Buffer, Dispatch, Gpu, Result};
 
 /// Collects dispatches and copies for one submission. They take effect in the order recorded.
 /// Dropping it discards them.
@@ -38,46 +25,41 @@ struct Submission {
 /// # Result::Ok(()) }).unwrap();
 /// ```
 #[must_use = "nothing runs until it is submitted"]
-pub struct Recorder {
-    gpu: Gpu,
-    /// Consecutive dispatches share a pass. Declared first, so that it ends before its encoder is dropped.
-    pass: Option<wgpu::ComputePass<'static>>,
-    encoder: wgpu::CommandEncoder,
-    stopwatch: Option<Stopwatch>,
-    /// An error waits for the first call that can return it.
-    roll_call: Result<RollCall>,
-    /// The passes that have answered it.
-    passes: u32,
-    submission: Arc<OnceLock<Submission>>,
+pub struct Recorder(Destination);
+
+enum Destination {
+    Device(Box<Commands>),
+    /// A replica's work waits for that of the others.
+    Pool(Recording),
 }
 
 /// A buffer's contents at one point of a submission, on their way to the host. See [`Recorder`] for an
 /// example.
 #[derive(Debug)]
 pub struct Readback<T> {
-    device: wgpu::Device,
-    /// The contents, and in its last word the [`RollCall`]'s count.
-    staging: wgpu::Buffer,
+    source: Source,
     len: usize,
-    /// Those of its own submission that come before it.
-    passes: u32,
-    mapped: oneshot::Receiver<std::result::Result<(), wgpu::BufferAsyncError>>,
-    submission: Arc<OnceLock<Submission>>,
     element: PhantomData<T>,
+}
+
+#[derive(Debug)]
+enum Source {
+    Device(Staged),
+    Pool(Ticket),
 }
 
 impl Gpu {
     /// Starts recording a submission.
     pub fn recorder(&self) -> Recorder {
-        Recorder {
-            gpu: self.clone(),
-            roll_call: RollCall::of(self),
-            passes: 0,
-            pass: None,
-            encoder: self.device().create_command_encoder(&Default::default()),
-            stopwatch: self.profile().is_some().then(Stopwatch::default),
-            submission: Arc::default(),
-        }
+        Recorder(match self.member() {
+            Some(member) => Destination::Pool(member.record()),
+            None => Destination::Device(Box::new(Commands::new(self))),
+        })
+    }
+
+    /// What a dynamic offset must be a multiple of, in bytes, for a uniform that has so many before its last member, an array.
+    pub(crate) fn dynamic_alignment(&self, head: usize) -> usize {
+        self.member().map_or(256, |_| head.next_power_of_two())
     }
 }
 
@@ -90,162 +72,96 @@ impl Recorder {
     /// Records a dispatch, with its dynamic uniform, if it has one, moved by `offset` bytes.
     pub(crate) fn dispatch_at(&mut self, dispatch: &Dispatch, offset: u32) {
         for launch in &dispatch.0 {
-            if let Some(error) = launch.failure() {
-                self.roll_call = Err(error.clone());
-            }
-            if let Some(stopwatch) = &mut self.stopwatch {
-                let timestamp_writes = Some(stopwatch.lap(&self.gpu, launch.name()));
-                let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
-                launch.record(&mut self.encoder.begin_compute_pass(&descriptor), offset);
-            } else {
-                let begin = || self.encoder.begin_compute_pass(&Default::default()).forget_lifetime();
-                launch.record(self.pass.get_or_insert_with(begin), offset);
+            match (&mut self.0, launch.pooled()) {
+                (Destination::Device(commands), None) => commands.launch(launch, offset, launch.grid),
+                (Destination::Pool(recording), Some(bound)) => recording.launch(bound, offset),
+                _ => unreachable!("a dispatch is recorded with the `Gpu` that has bound it"),
             }
         }
+    }
+
+    /// The same, on another grid of workgroups than it was bound for.
+    pub(super) fn dispatch_on(&mut self, dispatch: &Dispatch, offset: u32, grid: [u32; 2]) {
+        dispatch.0.iter().for_each(|launch| self.commands().launch(launch, offset, grid));
+    }
+
+    fn commands(&mut self) -> &mut Commands {
+        let Destination::Device(commands) = &mut self.0 else { unreachable!("a replica has no encoder") };
+        commands
     }
 
     /// The underlying encoder, for any other wgpu command.
     pub fn encoder(&mut self) -> &mut wgpu::CommandEncoder {
-        self.answer_roll_call();
-        self.pass = None;
-        &mut self.encoder
+        self.commands().encoder()
     }
 
-    /// Records the last dispatch of the open pass, if there is one.
-    fn answer_roll_call(&mut self) {
-        if let (Some(pass), Ok(roll_call)) = (&mut self.pass, &self.roll_call) {
-            roll_call.answer.record(pass);
-            self.passes += 1;
+    pub(crate) fn zero(&mut self, part: Binding<'_>) -> Result<()> {
+        match &mut self.0 {
+            _ if part.size == 0 => {}
+            Destination::Device(commands) => {
+                commands.encoder().clear_buffer(part.buffer, part.offset, Some(part.size))
+            }
+            Destination::Pool(recording) => recording.zero(part)?,
         }
+        Ok(())
+    }
+
+    /// Records a copy of a buffer to the start of one with another label.
+    pub(crate) fn copy<T: Pod>(&mut self, source: &Buffer<T>, target: &Buffer<T>) -> Result<()> {
+        match &mut self.0 {
+            Destination::Device(commands) => {
+                commands.encoder().copy_buffer_to_buffer(source.raw(), 0, target.raw(), 0, None)
+            }
+            Destination::Pool(recording) => recording.copy(source.binding(), target.binding())?,
+        }
+        Ok(())
     }
 
     /// Records a copy of a buffer, as the work recorded so far leaves it, to the host.
     pub fn read<T: Pod>(&mut self, buffer: &Buffer<T>) -> Result<Readback<T>> {
-        self.read_start(buffer.raw(), buffer.len())
+        self.read_start(buffer, buffer.len())
     }
 
     /// As [`Self::read`], for the first `len` elements.
-    pub(crate) fn read_start<T: Pod>(&mut self, buffer: &wgpu::Buffer, len: usize) -> Result<Readback<T>> {
-        require_usage(buffer, wgpu::BufferUsages::COPY_SRC, "a buffer that is read back")?;
-        let size = ((len * size_of::<T>()) as u64).next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT);
-        let descriptor = wgpu::BufferDescriptor {
-            label: Some("read-back"),
-            size: (size + 4).next_multiple_of(wgpu::MAP_ALIGNMENT),
-            usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
-            mapped_at_creation: false,
+    pub(crate) fn read_start<T: Pod>(&mut self, buffer: &Buffer<T>, len: usize) -> Result<Readback<T>> {
+        self.read_parts(&[buffer.part(0..len)], len)
+    }
+
+    /// The same, for parts of buffers that have `len` elements together.
+    pub(crate) fn read_parts<T: Pod>(&mut self, parts: &[Binding<'_>], len: usize) -> Result<Readback<T>> {
+        let source = match &mut self.0 {
+            Destination::Device(commands) => Source::Device(commands.read(parts)?),
+            Destination::Pool(recording) => Source::Pool(recording.read(parts)?),
         };
-        let device = self.gpu.device().clone();
-        let staging = self.gpu.guarded(|| device.create_buffer(&descriptor))?;
-        let (sender, mapped) = oneshot::channel();
-        let count = self.roll_call.as_ref().map_err(Clone::clone)?.count.clone();
-        let encoder = self.encoder();
-        encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, size);
-        encoder.copy_buffer_to_buffer(count.raw(), 0, &staging, staging.size() - 4, 4);
-        encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |result| {
-            // Nobody listens if the read-back was dropped.
-            let _ = sender.send(result);
-        });
-        Ok(Readback {
-            device,
-            staging,
-            len,
-            passes: self.passes,
-            mapped,
-            submission: self.submission.clone(),
-            element: PhantomData,
-        })
+        Ok(Readback { source, len, element: PhantomData })
     }
 
     /// Hands the work to the GPU and returns without waiting for it. If wgpu refuses any recorded command,
     /// none of them runs.
-    pub fn submit(mut self) -> Result<()> {
-        if let Some(stopwatch) = self.stopwatch.take() {
-            stopwatch.stop(&self.gpu.clone(), &mut self)?;
+    pub fn submit(self) -> Result<()> {
+        match self.0 {
+            Destination::Device(commands) => commands.submit()?,
+            Destination::Pool(recording) => recording.submit(),
         }
-        self.answer_roll_call();
-        let Self { gpu, pass, encoder, submission, roll_call, passes, .. } = self;
-        let commands = gpu.guarded(|| {
-            drop(pass);
-            encoder.finish()
-        })?;
-        // The lock keeps the count in the order of the queue, whichever threads submit.
-        let (roll_call, mut locked) = (roll_call?, gpu.roll_call());
-        let due = &mut locked.get_or_insert(roll_call).due;
-        let index = gpu.guarded(|| gpu.queue().submit([commands]))?;
-        if index.is_none() && cfg!(not(target_family = "wasm")) {
-            return Err(Error::Device("the device was lost before a submission".into()));
-        }
-        let count_before = std::mem::replace(due, due.wrapping_add(passes));
-        submission.get_or_init(|| Submission { index, count_before });
         Ok(())
     }
 }
 
 impl std::fmt::Debug for Recorder {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Recorder").field("gpu", &self.gpu).finish_non_exhaustive()
+        formatter.debug_struct("Recorder").finish_non_exhaustive()
     }
 }
 
 impl<T: Pod> Readback<T> {
     /// Waits for its own submission, not for later ones, and returns the contents. On native targets the
     /// wait blocks the thread.
-    pub async fn get(mut self) -> Result<Vec<T>> {
-        let Some(Submission { index, .. }) = self.submission.get() else {
-            return Err(Error::Argument(
-                "a read-back was awaited, but its recorder was not submitted".into(),
-            ));
-        };
-        let charge = crate::profile::waiting(self.staging.size());
-        // A browser refuses to wait, and maps the buffer of its own accord.
-        if cfg!(not(target_family = "wasm")) {
-            let wait = wgpu::PollType::Wait { submission_index: index.clone(), timeout: None };
-            // wgpu panics if the device is lost during the wait, and has no call that would say so instead.
-            let waited = std::panic::catch_unwind(AssertUnwindSafe(|| self.device.poll(wait)));
-            waited.map_err(|_| failed("the device was lost"))?.map_err(failed)?;
+    pub async fn get(self) -> Result<Vec<T>> {
+        let size = self.len * size_of::<T>();
+        let take = |bytes: &[u8]| bytemuck::pod_collect_to_vec(&bytes[..size]);
+        match self.source {
+            Source::Device(staged) => staged.bytes(take).await,
+            Source::Pool(ticket) => ticket.bytes(take).await,
         }
-        (&mut self.mapped).await.map_err(failed)?.map_err(failed)?;
-        drop(charge);
-        self.contents()
-    }
-
-    /// The contents, if they have arrived.
-    pub(super) fn try_get(&mut self) -> Option<Vec<T>> {
-        self.mapped.try_recv().ok()??.ok()?;
-        self.contents().ok()
-    }
-
-    fn contents(&self) -> Result<Vec<T>> {
-        let bytes = self.staging.get_mapped_range(..).map_err(failed)?;
-        let due = self.submission.get().map(|submission| submission.count_before.wrapping_add(self.passes));
-        // A fuzzer's device runs nothing.
-        if bytes.last_chunk().map(|count| u32::from_le_bytes(*count)) != due && !cfg!(fuzzing) {
-            return Err(Error::Device(
-                "it has dropped work that it was given, without reporting an error".into(),
-            ));
-        }
-        Ok(bytemuck::pod_collect_to_vec(&bytes[..self.len * size_of::<T>()]))
-    }
-}
-
-fn failed(error: impl std::fmt::Display) -> Error {
-    Error::Device(format!("reading back: {error}"))
-}
-
-#[cfg(test)]
-#[test]
-fn a_pass_that_never_ran_fails_every_later_read_back() {
-    let gpu = Gpu::for_tests_with(wgpu::Features::empty(), wgpu::Limits::default());
-    let numbers = Buffer::from_slice(&gpu, "numbers", &[7u32]).unwrap();
-    assert_eq!(pollster::block_on(numbers.read(&gpu)).unwrap(), [7]);
-
-    let mut recorder = gpu.recorder();
-    recorder.dispatch(&crate::ops::clear(&gpu, &[numbers.binding()]).unwrap());
-    // The commands so far go the way of those that a driver drops.
-    drop(std::mem::replace(recorder.encoder(), gpu.device().create_command_encoder(&Default::default())));
-    recorder.submit().unwrap();
-    for _ in 0..2 {
-        let error = pollster::block_on(numbers.read(&gpu)).unwrap_err();
-        assert!(error.to_string().contains("dropped work"), "{error}");
     }
 }

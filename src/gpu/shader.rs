@@ -23,12 +23,22 @@ const FIRST_AUTOMATIC_BINDING: u32 = 100;
 /// gpu.kernel(&shader, "halve", &Overrides::new())?;
 /// # Result::Ok(()) }).unwrap();
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shader {
     pub(crate) label: String,
     parts: Vec<Cow<'static, str>>,
     /// The uniform that takes a dynamic offset with each dispatch.
     pub(super) dynamic: Option<&'static str>,
+}
+
+/// Each request for a kernel hashes its shader, so the long parts, which are files, count only by their lengths.
+impl std::hash::Hash for Shader {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        self.label.hash(hasher);
+        for part in &self.parts {
+            (part.len(), (part.len() < 2048).then(|| crc32fast::hash(part.as_bytes()))).hash(hasher);
+        }
+    }
 }
 
 impl Shader {

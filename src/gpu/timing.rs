@@ -4,7 +4,8 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Error, Gpu, Readback, Recorder, Result};
+use super::commands::{Commands, Staged};
+use super::{Buffer, Error, Gpu, Result};
 
 const LAPS_PER_SET: usize = 256;
 
@@ -25,7 +26,7 @@ type Laps = Vec<Arc<str>>;
 
 #[derive(Default)]
 pub(super) struct Profile {
-    pending: VecDeque<(Laps, Readback<u64>)>,
+    pending: VecDeque<(Laps, Staged)>,
     /// Calls and timestamp ticks, by kernel.
     totals: HashMap<Arc<str>, (u64, u64)>,
 }
@@ -72,7 +73,7 @@ impl Stopwatch {
         }
     }
 
-    pub(super) fn stop(self, gpu: &Gpu, recorder: &mut Recorder) -> Result<()> {
+    pub(super) fn stop(self, gpu: &Gpu, recorder: &mut Commands) -> Result<()> {
         for (query_set, laps) in self.0 {
             let stamps = 2 * laps.len();
             let descriptor = wgpu::BufferDescriptor {
@@ -83,7 +84,7 @@ impl Stopwatch {
             };
             let resolved = gpu.guarded(|| gpu.device().create_buffer(&descriptor))?;
             recorder.encoder().resolve_query_set(&query_set, 0..stamps as u32, &resolved, 0);
-            let readback = recorder.read_start(&resolved, stamps)?;
+            let readback = recorder.read(&[Buffer::<u64>::from_raw(resolved, stamps)?.binding()])?;
             if let Some(profile) = gpu.profile().as_mut() {
                 profile.collect_finished();
                 profile.pending.push_back((laps, readback));
@@ -96,7 +97,7 @@ impl Stopwatch {
 impl Gpu {
     /// Times every dispatch from now on. Each then gets a pass of its own, which slows short kernels down.
     ///
-    /// Only work that goes through a [`Recorder`] is timed. A device without timestamp queries is an
+    /// Only work that goes through a [`Recorder`](super::Recorder) is timed. A device without timestamp queries is an
     /// [`Error::Argument`].
     ///
     /// ```
@@ -124,7 +125,7 @@ impl Gpu {
     pub async fn finish_profiling(&self) -> Result<Vec<KernelTime>> {
         let mut profile = self.profile().take().unwrap_or_default();
         while let Some((laps, readback)) = profile.pending.pop_front() {
-            profile.add(laps, &readback.get().await?);
+            profile.add(laps, &readback.bytes(bytemuck::pod_collect_to_vec).await?);
         }
         let seconds_per_tick = f64::from(self.queue().get_timestamp_period()) * 1e-9;
         let time = |(name, (calls, ticks)): (Arc<str>, (u64, u64))| KernelTime {

@@ -24,6 +24,8 @@ pub(crate) struct Surroundings {
     /// Whether the pair style, if there is one, has only terms of two atoms.
     pub is_pairwise: Option<bool>,
     pub dimension: usize,
+    /// The number of the replica, from 0.
+    pub replica: usize,
     /// When `timer timeout` ends any run.
     pub deadline: Option<Instant>,
     /// Whether there is a command, or a style of some category, of this name.
@@ -41,6 +43,7 @@ impl Default for Surroundings {
             lattice_spacing: DVec3::ONE,
             is_pairwise: None,
             dimension: 3,
+            replica: 0,
             deadline: None,
             is_available: |_, _| false,
         }

@@ -18,6 +18,8 @@ pub(crate) struct Clock {
     pub epoch: (i64, f64),
     /// Real seconds since the run's first step.
     pub seconds: f64,
+    /// In a later leg of a run that `temper` cuts up, the steps of those before.
+    pub earlier_steps: i64,
     /// The step and the seconds at the previous thermo row.
     pub previous_row: (i64, f64),
 }
@@ -237,7 +239,7 @@ use Nature::{Extensive, Intensive, Whole};
 
 const KEYWORDS: &[Keyword] = &[
     keyword("step", "Step", Whole, Step, |v| v.sample.step as f64),
-    keyword("elapsed", "Elapsed", Whole, Step, |v| v.elapsed()),
+    keyword("elapsed", "Elapsed", Whole, Step, |v| v.elapsed() + v.clock.earlier_steps as f64),
     keyword("elaplong", "Elaplong", Whole, Step, |v| (v.sample.step - v.clock.ramp[0]) as f64),
     keyword(hidden::RAMP, "", Intensive, Step, |v| v.clock.ramp_share(v.sample.step)),
     keyword(hidden::RUN_TIME, "", Intensive, Time, |v| {
@@ -252,7 +254,7 @@ const KEYWORDS: &[Keyword] = &[
     keyword("timeremain", "TimeoutLeft", Intensive, WallClock, |v| v.seconds_allowed()),
     keyword("nbuild", "Nbuild", Whole, WallClock, |v| v.sample.rebuilds as f64),
     keyword("ndanger", "Ndanger", Whole, Nothing, |_| 0.0),
-    keyword("part", "Part", Whole, Nothing, |_| 0.0),
+    keyword("part", "Part", Whole, Nothing, |v| v.names.surroundings.replica as f64),
     keyword("xlat", "Xlat", Intensive, Nothing, |v| v.names.surroundings.lattice_spacing.x),
     keyword("ylat", "Ylat", Intensive, Nothing, |v| v.names.surroundings.lattice_spacing.y),
     keyword("zlat", "Zlat", Intensive, Nothing, |v| v.names.surroundings.lattice_spacing.z),

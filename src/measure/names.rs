@@ -323,11 +323,11 @@ impl Names {
 
     /// Forgets all that `clear` does.
     pub fn clear(&mut self) {
-        let Surroundings { deadline, is_available, .. } = self.surroundings;
+        let Surroundings { deadline, is_available, replica, .. } = self.surroundings;
         *self = Self {
             variables: std::mem::take(&mut self.variables),
             draws: std::mem::take(&mut self.draws),
-            surroundings: Surroundings { deadline, is_available, ..Surroundings::default() },
+            surroundings: Surroundings { deadline, is_available, replica, ..Surroundings::default() },
             ..Self::default()
         };
     }

@@ -342,13 +342,13 @@ impl SamplePlan {
         let passes = self
             .passes
             .iter()
-            .map(|(pass, values)| batch.recorder.read_start(values.raw(), pass.columns * state.atoms()))
+            .map(|(pass, values)| batch.recorder.read_start(values, pass.columns * state.atoms()))
             .collect::<crate::gpu::Result<_>>()?;
         let atoms = self.holds.is_per_atom().then(|| state.download(&mut batch.recorder)).transpose()?;
         let mut selected = Vec::new();
         for (_, rows, _) in &self.selections {
-            let copy = selected.push_mut(Buffer::zeroed(&state.gpu, "selected atoms", rows.len())?);
-            batch.recorder.encoder().copy_buffer_to_buffer(rows.raw(), 0, copy.raw(), 0, None);
+            let copy = selected.push_mut(Buffer::zeroed(&state.gpu, "copy of selected atoms", rows.len())?);
+            batch.recorder.copy(rows, copy)?;
         }
         Ok(PendingSample { step, sample_plan: self, slot, atoms, planes, passes, selected })
     }

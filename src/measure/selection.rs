@@ -115,7 +115,7 @@ impl Selection {
         cell: &Cell,
     ) -> Result<Vec<Vec<f64>>> {
         let mut recorder = state.gpu.recorder();
-        let entries = recorder.read_start::<Entry>(rows.raw(), count * self.width())?;
+        let entries = recorder.read_start(rows, count * self.width())?;
         recorder.submit()?;
         let entries = entries.get().await?;
         let mut rows: Vec<_> = entries.chunks(self.width()).collect();

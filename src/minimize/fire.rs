@@ -1,8 +1,6 @@
 //! FIRE 2.0 (Guénolé et al., Comput. Mater. Sci. 175, 109584), with the semi-implicit Euler integrator.
 
-use super::{Ground, Landscape, Point, along, dot, mobilities};
-use crate::error::Result;
-use crate::system::System;
+use super::{along, dot};
 
 /// `min_modify`'s keywords of the same names. Timesteps are in units of the simulation's.
 #[derive(Clone, Copy, Debug)]
@@ -53,8 +51,7 @@ pub(super) struct Fire {
 }
 
 impl Fire {
-    pub fn new(system: &System, settings: FireSettings, timestep: f64) -> Self {
-        let mobility = mobilities(system);
+    pub fn new(mobility: Vec<f64>, settings: FireSettings, timestep: f64) -> Self {
         let (velocity, mixing) = (vec![0.0; mobility.len()], settings.alpha0);
         Self {
             settings,
@@ -75,10 +72,14 @@ impl Fire {
         self.downhill > self.settings.delaystep
     }
 
-    /// The next point, or `None` if it has gone uphill too often.
-    pub fn step(&mut self, ground: &mut Ground<'_, impl Landscape>, point: &Point) -> Result<Option<Point>> {
-        let (settings, gradient) = (self.settings, &point.gradient);
-        let mut place = point.place.clone();
+    /// The next place, or `None` if it has gone uphill too often. `reach` is the longest that a move at some velocity may last.
+    pub fn step(
+        &mut self,
+        place: &[f64],
+        gradient: &[f64],
+        reach: impl Fn(&[f64]) -> f64,
+    ) -> Option<Vec<f64>> {
+        let (settings, mut place) = (self.settings, place.to_vec());
         self.iterations += 1;
         if dot(&self.velocity, gradient) < 0.0 {
             (self.downhill, self.uphill) = (self.downhill + 1, 0);
@@ -89,7 +90,7 @@ impl Fire {
         } else {
             (self.downhill, self.uphill) = (0, self.uphill + 1);
             if self.uphill > settings.vdfmax.max(1) {
-                return Ok(None);
+                return None;
             }
             if !settings.initialdelay || self.iterations > settings.delaystep {
                 self.timestep = (self.timestep * settings.dtshrink).max(settings.tmin * self.first_timestep);
@@ -108,7 +109,7 @@ impl Fire {
             .iter_mut()
             .zip(gradient)
             .for_each(|(velocity, slope)| *velocity = (1.0 - self.mixing) * *velocity - turn * slope);
-        self.last_duration = self.timestep.min(ground.coordinates.reach(&self.velocity));
-        ground.at(along(&place, self.last_duration, &self.velocity)).map(Some)
+        self.last_duration = self.timestep.min(reach(&self.velocity));
+        Some(along(&place, self.last_duration, &self.velocity))
     }
 }

@@ -5,7 +5,7 @@ use super::descent::Descent;
 use super::fire::Fire;
 use super::quickmin::Quickmin;
 use super::round::{Habits, Round, Start};
-use super::{Goal, Landscape, Norm, Outcome, RoundEnd, Settings, Stop, Style};
+use super::{Goal, Landscape, Norm, Outcome, RoundEnd, Settings, Stop, Style, mobilities};
 use crate::dynamics::fixes::BoxRelax;
 use crate::error::{Result, ensure};
 use crate::system::System;
@@ -47,8 +47,8 @@ enum Method {
 impl Method {
     fn new(system: &System, settings: Settings, timestep: f64) -> Self {
         match settings.style {
-            Style::Fire => Self::Fire(Fire::new(system, settings.fire, timestep)),
-            Style::Quickmin => Self::Quickmin(Quickmin::new(system, timestep)),
+            Style::Fire => Self::Fire(Fire::new(mobilities(system), settings.fire, timestep)),
+            Style::Quickmin => Self::Quickmin(Quickmin::new(mobilities(system), timestep)),
             style => Self::Descent(Descent::new(style == Style::ConjugateGradient)),
         }
     }
@@ -100,8 +100,14 @@ impl<L: Landscape> Minimization<'_, L> {
             self.method.get_or_insert_with(|| Method::new(ground.landscape.atoms(), *settings, *timestep));
         let (next, is_settled) = match method {
             Method::Descent(descent) => (descent.step(ground, point)?, true),
-            Method::Fire(fire) => (fire.step(ground, point)?, fire.is_settled()),
-            Method::Quickmin(quickmin) => (Some(quickmin.step(ground, point)?), quickmin.is_settled()),
+            Method::Fire(fire) => {
+                let place = fire.step(&point.place, &point.gradient, |way| ground.coordinates.reach(way));
+                (place.map(|place| ground.at(place)).transpose()?, fire.is_settled())
+            }
+            Method::Quickmin(quickmin) => {
+                let place = quickmin.step(&point.place, &point.gradient, |way| ground.coordinates.reach(way));
+                (Some(ground.at(place)?), quickmin.is_settled())
+            }
         };
         let Some(next) = next else {
             ground.coordinates.put(&point.place, ground.landscape.system());

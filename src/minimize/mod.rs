@@ -1,6 +1,7 @@
 //! Energy minimisation. It starts and ends with forces in `f64`, so its reason for stopping is true. Between those, the GPU
 //! iterates in rounds (`round.rs`). The host iterates in `f64` where it is faster, and where the GPU gets no further.
 
+pub(crate) mod band;
 mod coordinates;
 mod descent;
 mod fire;
@@ -13,7 +14,7 @@ use self::coordinates::Point;
 pub(crate) use self::fire::FireSettings;
 use self::minimization::Ground;
 pub(crate) use self::minimization::minimize;
-pub(crate) use self::round::{Progress, Round};
+pub(crate) use self::round::{NOISE, Progress, Round};
 use crate::error::Result;
 use crate::measure::Sample;
 use crate::system::System;
@@ -144,7 +145,7 @@ pub(crate) struct Outcome {
 }
 
 /// Each coordinate's acceleration by a unit of force.
-fn mobilities(system: &System) -> Vec<f64> {
+pub(crate) fn mobilities(system: &System) -> Vec<f64> {
     let mobility = |atom| [(system.mass(atom) * system.units.mvv_to_energy()).recip(); 3];
     system.atoms.iter().flat_map(mobility).collect()
 }

@@ -1,9 +1,7 @@
 //! Quick-min (Sheppard, Terrell and Henkelman, J. Chem. Phys. 128, 134106): dynamics that keeps only the part of the velocity
 //! that is along the force, and none once that points uphill.
 
-use super::{Ground, Landscape, Point, along, dot, mobilities};
-use crate::error::Result;
-use crate::system::System;
+use super::{along, dot};
 
 /// The iterations after a stop in which the atoms are still too slow for a small change of energy to mean a minimum.
 pub(super) const GATHERING_SPEED: u64 = 5;
@@ -18,8 +16,7 @@ pub(super) struct Quickmin {
 }
 
 impl Quickmin {
-    pub fn new(system: &System, timestep: f64) -> Self {
-        let mobility = mobilities(system);
+    pub fn new(mobility: Vec<f64>, timestep: f64) -> Self {
         Self { velocity: vec![0.0; mobility.len()], mobility, timestep, downhill: 0 }
     }
 
@@ -27,14 +24,14 @@ impl Quickmin {
         self.downhill > GATHERING_SPEED
     }
 
-    pub fn step(&mut self, ground: &mut Ground<'_, impl Landscape>, point: &Point) -> Result<Point> {
-        let gradient = &point.gradient;
+    /// The next place. `reach` is the longest that a move at some velocity may last.
+    pub fn step(&mut self, place: &[f64], gradient: &[f64], reach: impl Fn(&[f64]) -> f64) -> Vec<f64> {
         let kept = (-dot(&self.velocity, gradient) / dot(gradient, gradient)).max(0.0);
         self.downhill = if kept > 0.0 { self.downhill + 1 } else { 0 };
         for ((velocity, slope), mobility) in self.velocity.iter_mut().zip(gradient).zip(&self.mobility) {
             *velocity = -slope * (kept + self.timestep * mobility);
         }
-        let duration = self.timestep.min(ground.coordinates.reach(&self.velocity));
-        ground.at(along(&point.place, duration, &self.velocity))
+        let duration = self.timestep.min(reach(&self.velocity));
+        along(place, duration, &self.velocity)
     }
 }

@@ -18,7 +18,7 @@ use crate::system::{ATOMS_A_THREAD, ColumnId, System, Tensor};
 
 /// Root mean square forces, as shares of the energy per atom over the cutoff: about the GPU's rounding, and what an
 /// amplified round starts from. No force is amplified past the last.
-const NOISE: f64 = 2e-6;
+pub(crate) const NOISE: f64 = 2e-6;
 const AMPLIFIED: [f64; 2] = [3e-3, 3e-2];
 /// Where the GPU's forces are coarser, so many times their error takes the place of that energy over the cutoff. Rounds are then amplified
 /// from three times the error on.

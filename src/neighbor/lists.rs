@@ -207,8 +207,11 @@ impl Lists {
                 .set("MANY_TYPES", !self.usages[walk].has_all_types && self.usages[walk].type_count > 32);
             // A software device gains nothing by lanes, and has them only in tests.
             let has_lanes = !gpu.is_software() || self.usages[walk].lanes.0 > 1;
-            let Lanes(lanes) =
-                if has_lanes { Lanes::for_building(state.atoms(), chunks[walk]) } else { Lanes(1) };
+            let Lanes(lanes) = if has_lanes {
+                Lanes::for_building(state.atoms_in_a_dispatch(), chunks[walk])
+            } else {
+                Lanes(1)
+            };
             let entry = if lanes == 1 { "build" } else { "build_in_lanes" };
             let build = self.in_ranges(walk, build.set("LANES", lanes), entry, lanes as usize)?;
             self.build.extend(build);

@@ -1,5 +1,6 @@
 //! What is sampled and when, and where it is written: the log, thermo rows, averages, dumps and checkpoints.
 
+pub(crate) mod band_table;
 mod column;
 mod dump;
 mod formats;

@@ -67,6 +67,8 @@ pub(crate) struct Reporter<'a> {
     received: Option<i64>,
     /// The step that a pause holds the run at.
     held: Option<i64>,
+    /// The first and the last step of the present leg, in a run that replicas take in legs and meet between.
+    leg: Option<[i64; 2]>,
     /// When the first step began.
     started: Option<Instant>,
 }
@@ -114,6 +116,7 @@ impl<'a> Reporter<'a> {
             result: None,
             received: None,
             held: None,
+            leg: None,
             started: None,
         })
     }
@@ -130,6 +133,25 @@ impl<'a> Reporter<'a> {
                 .push(needs.transpose().map_err(|error| error.prefixed(&format!("fix {id}: ")))?);
         }
         Ok(())
+    }
+
+    /// Told that the next engine's run is one leg of its own. It samples the leg's end as for a row, and ends no leg early unless a fix does.
+    pub fn begin_leg(&mut self, span: [i64; 2]) {
+        self.leg = Some(span);
+    }
+
+    /// Whether a step starts a leg, and has had its output as the end of the one before.
+    fn is_between_legs(&self, step: i64) -> bool {
+        self.leg.is_some_and(|[first, _]| first == step && first > self.clock.span[0])
+    }
+
+    /// Makes the end of a leg, which a scope is at, the end of the run.
+    pub fn end_early(&mut self, scope: &Scope<'_>) -> Result<()> {
+        let view = scope.view()?;
+        self.last = view.sample.step;
+        let scope = self.scope.at(view.system, view.sample, self.clock);
+        let is_missing = self.clock.previous_row.0 != self.last && view.sample.holds.covers(self.row_needs);
+        if is_missing { self.write_row(&scope) } else { Ok(()) }
     }
 
     fn seconds(&self) -> f64 {
@@ -338,6 +360,9 @@ impl Reporter<'_> {
 
 impl Receiver for Reporter<'_> {
     fn needs(&mut self, step: i64, system: &System) -> Result<Needs> {
+        if self.is_between_legs(step) {
+            return Ok(Needs::NOTHING);
+        }
         let (scope, clock) = (self.scope, self.clock);
         self.outputs
             .timetables()
@@ -348,12 +373,16 @@ impl Receiver for Reporter<'_> {
             (self.thermo_is_due(step) || self.held == Some(step), self.row_needs),
             (self.checkpoint_is_due(step), Needs::ATOMS),
             (self.may_end_at(step), Needs::STEP),
+            (self.leg.is_some_and(|[_, last]| last == step || self.may_end_at(step)), self.row_needs),
         ];
         let all = dumps.zip(self.dump_needs.iter().copied()).chain(others);
         Ok(all.filter(|&(due, _)| due).fold(self.recorders_need(step, None), |sum, (_, needs)| sum | needs))
     }
 
     fn receive(&mut self, sample: &Sample, system: &System) -> Result<()> {
+        if self.is_between_legs(sample.step) {
+            return Ok(());
+        }
         self.write_all(sample, system).map_err(|error| error.prefixed(&format!("at step {}, ", sample.step)))
     }
 
@@ -430,7 +459,15 @@ impl Receiver for Reporter<'_> {
         self.scope.names.surroundings.is_out_of_time()
     }
 
+    fn may_stop(&self) -> bool {
+        self.leg.is_none()
+    }
+
     fn notice(&mut self, text: &str) -> Result<()> {
+        // Each leg would repeat it.
+        if self.leg.is_some_and(|[first, _]| self.is_between_legs(first) && self.received == Some(first)) {
+            return Ok(());
+        }
         self.log.warn(text)
     }
 }

@@ -154,7 +154,7 @@ impl ForceKernels {
                     .iter_mut()
                     .for_each(|pass| pass.overrides = overrides.clone().and(&pass.overrides));
                 let records = Records::new(gpu, path.records, atoms)?;
-                Workspace::Fast(path, records, Buffer::from_slice(gpu, "parameters", &words)?)
+                Workspace::Fast(path, records, Buffer::constant(gpu, "parameters", &words)?)
             }
             None => Workspace::General(Buffer::zeroed(gpu, "force sums", (3 * atoms).div_ceil(2))?),
         };
@@ -166,7 +166,7 @@ impl ForceKernels {
                 .set("FACTOR_WORD", if formula.is_some() { word } else { -1 });
             for walk in of_term.iter() {
                 let walk = Walk { overrides: walk.overrides.clone().and(of_device), ..walk.clone() };
-                let tables = Buffer::from_slice(gpu, "parameters", &walk.tables)?;
+                let tables = Buffer::constant(gpu, "parameters", &walk.tables)?;
                 walks.push(Loaded { walk, tables, term, factor: factor.clone() });
             }
         }

@@ -1,8 +1,8 @@
-//! The potentials that were read last, so that a loop with `clear` does not parse a large file again and again.
+//! The potentials that were read last, so that a loop with `clear` does not parse a large file again and again, and nor does each replica.
 
 use std::any::Any;
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Context;
 use crate::error::Result;
@@ -21,8 +21,9 @@ struct Reading {
     masses: Vec<(usize, f64)>,
 }
 
-#[derive(Default)]
-pub(crate) struct Recent(VecDeque<Reading>);
+/// Clones share what has been read.
+#[derive(Clone, Default)]
+pub(crate) struct Recent(Arc<Mutex<VecDeque<Reading>>>);
 
 impl Context<'_> {
     /// What `read` makes of a file, or has lately made of the same bytes. `settings` names all that this depends on besides
@@ -35,15 +36,18 @@ impl Context<'_> {
     ) -> Result<Arc<T>> {
         let Some(bytes) = reader.peek_all(LARGEST_FILE)? else { return read(reader, self).map(Arc::new) };
         let settings = format!("{settings:?} {} {:?} {}", reader.name(), self.units, self.types);
-        let known = self.recent.0.iter().find(|known| known.settings == settings && known.bytes == bytes);
+        // Other replicas wait, and then find it known.
+        let shared = std::mem::take(&mut self.recent);
+        let mut recent = shared.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = recent.iter().find(|known| known.settings == settings && known.bytes == bytes);
         if let Some((known, Ok(result))) = known.map(|known| (known, known.result.clone().downcast())) {
             (self.warnings, self.masses) = (known.warnings.clone(), known.masses.clone());
             return Ok(result);
         }
         let result = Arc::new(read(reader, self)?);
         let (warnings, masses) = (self.warnings.clone(), self.masses.clone());
-        self.recent.0.truncate(MOST_FILES - 1);
-        self.recent.0.push_front(Reading { bytes, settings, result: result.clone(), warnings, masses });
+        recent.truncate(MOST_FILES - 1);
+        recent.push_front(Reading { bytes, settings, result: result.clone(), warnings, masses });
         Ok(result)
     }
 }

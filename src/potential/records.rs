@@ -42,7 +42,7 @@ pub(super) struct Records {
 impl Records {
     pub fn new(gpu: &Gpu, layout: Layout, atoms: usize) -> Result<Self> {
         let [buffers, side_by_side] = layout.shape(gpu, atoms);
-        let buffers = (0..buffers).map(|_| Buffer::zeroed(gpu, "records", side_by_side * atoms));
+        let buffers = NAMES[..buffers].iter().map(|name| Buffer::zeroed(gpu, name, side_by_side * atoms));
         Ok(Self { buffers: buffers.collect::<Result<_>>()?, side_by_side })
     }
 

@@ -60,8 +60,7 @@ impl Session {
     /// A row of thermo output for the present atoms.
     pub async fn thermo(&mut self) -> Result<Thermo> {
         let driver = self.driver()?;
-        let volume_changes = driver.system().cell.follows_atoms()
-            || driver.fixes().iter().any(|entry| entry.fix.changes_cell().contains(&true));
+        let volume_changes = driver.system().cell.follows_atoms() || driver.volume_changes();
         let columns = self.model.outputs.thermo.columns(volume_changes);
         let needs = self.names.needs(columns.iter().map(|column| &column.value))?;
         let always = self.names.thermo_needs()?;

@@ -55,7 +55,19 @@ impl Session {
             };
             frame.next += 1;
             let _charge = profile::charge_line(&line.place);
-            self.command(&line.text).await.map_err(|error| error.at(line.place))?;
+            let outcome = match self.command(&line.text).await {
+                // A replica that has stopped has left this one waiting for it.
+                Err(error)
+                    if error.is_stop()
+                        && error.places().next().is_none()
+                        && self.replica.count() > 1
+                        && !self.remote.is_abandoned() =>
+                {
+                    Err(self.stop("at this command", String::new()).await)
+                }
+                outcome => outcome,
+            };
+            outcome.map_err(|error| error.at(line.place))?;
         }
         Ok(self.flow.exit_status)
     }
@@ -71,13 +83,16 @@ impl Session {
         if substituted != text {
             self.log.echo(&substituted)?;
         }
-        let words = words::split(&substituted)?;
+        self.carry_out(&words::split(&substituted)?).await
+    }
+
+    pub(super) async fn carry_out(&mut self, words: &[&str]) -> Result<()> {
         match words[..] {
             [command @ ("fix" | "dump"), id, ..] => profile::define(command, id),
             [command @ ("thermo_style" | "restart"), ..] => profile::define(command, ""),
             _ => {}
         }
-        match commands::parse(&words, Some(self.model.labels()))? {
+        match commands::parse(words, Some(self.model.labels()))? {
             Some(action) => action.0(self).await,
             None => Ok(()),
         }
@@ -88,10 +103,14 @@ impl Session {
         if self.remote.take_stop() {
             return error!("stopped {when}").of_kind(Kind::Stop);
         }
+        if self.remote.is_abandoned() {
+            return error!("stopped {when}, since another replica has failed").of_kind(Kind::Stop);
+        }
         let Some(driver) = &mut self.model.driver else {
             return error!("stopped by a signal, {when}");
         };
-        let (step, path) = (driver.step(), format!("stopped.{}.restart", driver.step()));
+        let (step, path) =
+            (driver.step(), format!("stopped.{}.restart{}", driver.step(), self.replica.suffix()));
         if let Err(error) = driver
             .checkpoint(self.names.saved_pair_style.clone())
             .await

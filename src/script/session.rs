@@ -19,12 +19,14 @@ use crate::output::{Log, Outputs};
 use crate::potential::{PairSettings, Recent};
 use crate::system::{Group, Lattice, Region, System};
 use crate::text::{Files, Format};
+use crate::universe::Replica;
 
 pub(crate) struct Session {
     pub gpu: Gpu,
     pub files: Arc<dyn Files>,
     pub log: Log,
     pub remote: Remote,
+    pub(super) replica: Replica,
     pub(super) names: Names,
     pub(super) model: Model,
     pub(super) flow: Flow,
@@ -90,11 +92,25 @@ impl Session {
             files,
             log,
             remote: Remote::default(),
+            replica: Replica::alone(),
             names,
             model: Model::default(),
             flow: Flow::default(),
             recent_potentials: Recent::default(),
         }
+    }
+
+    /// Has a new session stop with others, and share the potentials that they have read.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn share(&mut self, remote: Remote, recent_potentials: Recent) {
+        (self.remote, self.recent_potentials) = (remote, recent_potentials);
+    }
+
+    /// Makes a new session one of the replicas of `-partition`.
+    #[cfg(feature = "cli")]
+    pub fn join(&mut self, replica: Replica, recent_potentials: Recent) {
+        self.share(replica.remote(), recent_potentials);
+        (self.names.surroundings.replica, self.replica) = (replica.number, replica);
     }
 
     /// Defines an index variable, as `-var` does.

@@ -2,6 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
+pub use super::batch::{Batch, Relaxed};
 use super::{Cell, Detail, Ensemble, Minimizer, Minimum, Potential, Precision, SinglePoint, Structure};
 use crate::gpu::{DeviceChoice, Gpu};
 use crate::{Result, Thermo};

@@ -16,6 +16,8 @@ macro_rules! example {
 
 mod atoms;
 #[cfg(not(target_family = "wasm"))]
+mod batch;
+#[cfg(not(target_family = "wasm"))]
 pub mod blocking;
 mod cell;
 mod device_check;

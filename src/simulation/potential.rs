@@ -89,6 +89,12 @@ impl Potential {
         self.coefficients(&call![first.min(second), first.max(second), epsilon, sigma])
     }
 
+    /// Whether its long-range solver takes a cell that is not periodic along z.
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) fn is_for_slabs(&self) -> bool {
+        self.calls.iter().any(|call| call[0] == "kspace_modify" && call.iter().any(|word| word == "slab"))
+    }
+
     fn from_file(style: &str, file: &str, elements: &[&str]) -> Self {
         Self::new(&[style]).coefficients(&[&["*", "*", file], elements].concat())
     }

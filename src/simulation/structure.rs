@@ -29,6 +29,19 @@ pub enum Lattice {
     Diamond,
 }
 
+impl Lattice {
+    /// Its name in a script, and the atoms in a cell.
+    fn style(self) -> (&'static str, usize) {
+        match self {
+            Self::Sc => ("sc", 1),
+            Self::Bcc => ("bcc", 2),
+            Self::Fcc => ("fcc", 4),
+            Self::Hcp => ("hcp", 4),
+            Self::Diamond => ("diamond", 8),
+        }
+    }
+}
+
 /// A box with its atoms, for [`Simulation::set_structure`]. Atom types are counted from 1, as in scripts.
 ///
 /// ```
@@ -100,6 +113,16 @@ impl Structure {
         Self { units, ..self }
     }
 
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) fn atoms(&self) -> usize {
+        match &self.sites {
+            Sites::Crystal { lattice, cells, .. } => {
+                cells.iter().copied().fold(lattice.style().1, usize::saturating_mul)
+            }
+            Sites::Listed { positions, .. } => positions.len(),
+        }
+    }
+
     fn style(&self) -> AtomStyle {
         match (&self.molecules, &self.charges) {
             (None, None) => AtomStyle::Atomic,
@@ -120,13 +143,7 @@ impl Structure {
 
     fn crystal_calls(&self, lattice: Lattice, size: f64, cells: [usize; 3]) -> Result<Vec<Call>> {
         const REGION: &str = "structure";
-        let (style, sites) = match lattice {
-            Lattice::Sc => ("sc", 1),
-            Lattice::Bcc => ("bcc", 2),
-            Lattice::Fcc => ("fcc", 4),
-            Lattice::Hcp => ("hcp", 4),
-            Lattice::Diamond => ("diamond", 8),
-        };
+        let (style, sites) = lattice.style();
         ensure!(self.molecules.is_none(), "molecule ids are for a structure whose atoms are listed");
         ensure!(!cells.contains(&0), "a crystal needs at least one cell along each axis, not {cells:?}");
         let basis = self.types.iter().flatten().zip(1..).flat_map(|(kind, site)| call!["basis", site, kind]);
@@ -159,6 +176,24 @@ impl Structure {
 }
 
 impl Simulation {
+    /// Puts a structure in the place of the one that it was given, and keeps its potential and its buffers. It does nothing, and says so,
+    /// unless the two differ only in their listed atoms and their periodic cells.
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) async fn exchange_structure(&mut self, old: &Structure, new: &Structure) -> Result<bool> {
+        let Sites::Listed { cell, positions } = &new.sites else { return Ok(false) };
+        let (mut system, driver) = (new.system(cell, positions)?, self.session.synced().await?);
+        let kind = |system: &System| (system.units, system.style, system.types(), system.cell.boundary);
+        if kind(&system) != kind(driver.system()) || old.masses != new.masses {
+            return Ok(false);
+        }
+        system.masses = driver.system().masses.clone();
+        *driver.edit() = system;
+        if let Some(charges) = &new.charges {
+            self.set_charges(charges).await?;
+        }
+        Ok(true)
+    }
+
     /// Starts afresh, as `clear` does, with a box and its atoms at rest.
     #[doc = example!(
         "simulation.set_structure(&Structure::crystal(Lattice::Bcc, 2.87, [3, 3, 3]).masses([55.845])).await?;"

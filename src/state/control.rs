@@ -4,8 +4,8 @@ use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, UVec4};
 
 use crate::gpu::{
-    Assembly, Buffer, Dispatch, Gpu, Layout, Readback, Recorder, Result, shared_constants, shared_struct,
-    wgsl,
+    Assembly, Binding, Buffer, Dispatch, Gpu, Layout, Readback, Recorder, Result, shared_constants,
+    shared_struct, wgsl,
 };
 
 /// The most ticks in one submission.
@@ -88,13 +88,23 @@ shared_struct! {
         steps_taken: UVec2,
         /// Always 0, which compilers cannot know.
         zero: u32,
-        /// What the host has worked out for this step, for the fixes.
+        /// What the host has worked out for this step, for the fixes and the sample. Only as much is stored as they read.
         values: [UVec4; MAX_TICK_VALUES / 4],
     }
 }
 
-/// A tick as it is stored. Its size is a multiple of the alignment of a dynamic offset.
-type TickWords = [u32; Tick::WORDS];
+/// The words of a [`Tick`] before its values.
+const TICK_HEAD_WORDS: usize = Tick::WORDS - MAX_TICK_VALUES;
+
+/// What a tick's kernels are told.
+pub(crate) struct Orders<'a> {
+    pub actions: u32,
+    pub steps_taken: u64,
+    /// For a rebuild, how many steps ahead of each atom its anchor is put.
+    pub lead: f32,
+    /// What the host has worked out for the fixes.
+    pub values: &'a [u32],
+}
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -110,7 +120,7 @@ pub(crate) struct Header {
 const HEADER_WORDS: usize = size_of::<Header>() / 4;
 
 pub(crate) struct Control {
-    ticks: Buffer<TickWords>,
+    ticks: Buffer<u32>,
     status: Buffer<u32>,
     next_index: u32,
     /// The words that the latest batch has used, and the next must clear.
@@ -120,8 +130,12 @@ pub(crate) struct Control {
 /// One submission of ticks, being recorded.
 pub(crate) struct Batch {
     pub recorder: Recorder,
-    /// A tick has one of these for each of its slots.
-    entries: Vec<Tick>,
+    /// A [`Tick`] for each slot, each at a multiple of `alignment`.
+    entries: Vec<u32>,
+    alignment: usize,
+    slots: usize,
+    /// The latest tick's first slot.
+    latest: Slot,
     first_index: u32,
     ticks: usize,
     words_used: usize,
@@ -130,6 +144,7 @@ pub(crate) struct Batch {
 /// Zeroed words of the status that a tick's kernels may add to.
 #[derive(Clone, Copy)]
 pub(crate) struct Slot {
+    /// Where its [`Tick`] starts among the batch's.
     entry: usize,
     word: usize,
 }
@@ -145,12 +160,13 @@ pub(crate) struct Report {
     pub header: Header,
     /// How many ticks, counted from its first, were allowed to run.
     pub ticks_run: usize,
+    /// The header, and then the slots.
     status: Vec<u32>,
 }
 
 impl Control {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        let ticks = Buffer::zeroed(gpu, "ticks", MAX_TICKS)?;
+        let ticks = Buffer::zeroed(gpu, "ticks", MAX_TICKS * Tick::WORDS)?;
         let mut control = Self {
             ticks,
             status: Buffer::zeroed(gpu, "status", HEADER_WORDS + STATUS_WORDS)?,
@@ -176,7 +192,7 @@ impl Control {
         assembly
             .declare::<Tick>()
             .sources(&[action::WGSL, reason::WGSL, wgsl!("state/control")])
-            .bind_dynamic("tick", &self.ticks)
+            .bind_dynamic("tick", self.ticks.part(0..Tick::WORDS))
             .bind("status", &self.status)
     }
 
@@ -187,84 +203,85 @@ impl Control {
 
     pub async fn read_tallies(&self, gpu: &Gpu) -> Result<Vec<u32>> {
         let mut recorder = gpu.recorder();
-        let words = recorder.read_start(self.status.raw(), HEADER_WORDS + LASTING_WORDS)?;
+        let words = recorder.read_start(&self.status, HEADER_WORDS + LASTING_WORDS)?;
         recorder.submit()?;
         Ok(words.get().await?.split_off(HEADER_WORDS))
     }
 
-    pub fn begin(&self, gpu: &Gpu) -> Batch {
+    pub fn begin(&self, gpu: &Gpu) -> Result<Batch> {
         let mut recorder = gpu.recorder();
-        let per_batch = std::mem::offset_of!(Header, drift_used) as u64;
-        recorder.encoder().clear_buffer(self.status.raw(), per_batch, Some(4));
-        let [start, length] =
-            [HEADER_WORDS + LASTING_WORDS, self.words_used - LASTING_WORDS].map(|words| 4 * words as u64);
-        if length > 0 {
-            recorder.encoder().clear_buffer(self.status.raw(), start, Some(length));
-        }
-        Batch {
+        let per_batch = std::mem::offset_of!(Header, drift_used) / 4;
+        recorder.zero(self.status.part(per_batch..per_batch + 1))?;
+        recorder.zero(self.slots())?;
+        Ok(Batch {
             recorder,
             entries: Vec::new(),
+            alignment: gpu.dynamic_alignment(4 * TICK_HEAD_WORDS) / 4,
+            slots: 0,
+            latest: Slot { entry: 0, word: LASTING_WORDS },
             first_index: self.next_index,
             ticks: 0,
             words_used: LASTING_WORDS,
-        }
+        })
+    }
+
+    /// The words of the latest batch's slots.
+    fn slots(&self) -> Binding<'_> {
+        self.status.part(HEADER_WORDS + LASTING_WORDS..HEADER_WORDS + self.words_used)
     }
 
     pub fn submit(&mut self, gpu: &Gpu, mut batch: Batch) -> Result<Submitted> {
-        let mut entries = vec![[0; Tick::WORDS]; batch.entries.len()];
-        batch.entries.iter().zip(&mut entries).for_each(|(tick, words)| tick.write(words));
-        self.ticks.write(gpu, 0, &entries)?;
+        self.ticks.write(gpu, 0, &batch.entries)?;
         (self.next_index, self.words_used) = (self.next_index + batch.ticks as u32, batch.words_used);
-        let status = batch.recorder.read_start(self.status.raw(), HEADER_WORDS + batch.words_used)?;
+        let parts = [self.status.part(0..HEADER_WORDS), self.slots()];
+        let status = batch.recorder.read_parts(&parts, HEADER_WORDS + self.words_used - LASTING_WORDS)?;
         batch.recorder.submit()?;
         Ok(Submitted { first_index: batch.first_index, status })
     }
 }
 
 impl Batch {
-    /// Starts a tick, with a slot of so many words.
-    pub fn tick(&mut self, actions: u32, words: usize, steps_taken: u64, values: &[u32]) -> Slot {
-        let index = self.first_index + self.ticks as u32;
-        let steps_taken = UVec2::new(steps_taken as u32, (steps_taken >> 32) as u32);
-        let mut tick =
-            Tick { index, actions, steps_taken, slot: 0, lead: 0.0, zero: 0, values: [UVec4::ZERO; _] };
-        bytemuck::cast_slice_mut(&mut tick.values)[..values.len()].copy_from_slice(values);
+    /// Starts a tick, with a slot. See [`Self::slot`].
+    pub fn tick(&mut self, orders: &Orders<'_>, words: usize, for_sample: &[u32]) -> Slot {
         self.ticks += 1;
-        self.enter(tick, words)
+        self.latest = self.slot(orders, words, for_sample);
+        self.latest
     }
 
-    /// Has the latest tick's rebuild put anchors so many steps ahead.
-    pub fn lead_by(&mut self, steps: f32) {
-        self.entries.last_mut().into_iter().for_each(|tick| tick.lead = steps);
-    }
-
-    /// Gives the latest tick another slot.
-    pub fn slot(&mut self, words: usize) -> Slot {
-        self.enter(self.entries[self.entries.len() - 1], words)
-    }
-
-    /// Gives the kernels that use a slot some words, after those of the fixes.
-    pub fn tabulate_for(&mut self, slot: Slot, words: &[u32]) {
-        bytemuck::cast_slice_mut(&mut self.entries[slot.entry].values)[MAX_FIX_VALUES..][..words.len()]
-            .copy_from_slice(words);
-    }
-
-    fn enter(&mut self, tick: Tick, words: usize) -> Slot {
+    /// Gives the latest tick a slot of so many words. The kernels that use it find `for_sample` after the fixes' values.
+    pub fn slot(&mut self, orders: &Orders<'_>, words: usize, for_sample: &[u32]) -> Slot {
         let slot = Slot { entry: self.entries.len(), word: self.words_used };
-        self.entries.push(Tick { slot: slot.word as u32, ..tick });
-        self.words_used += words;
+        let &Orders { actions, steps_taken, lead, values } = orders;
+        let index = self.first_index + self.ticks as u32 - 1;
+        let head: [u32; TICK_HEAD_WORDS] = [
+            index,
+            actions,
+            slot.word as u32,
+            lead.to_bits(),
+            steps_taken as u32,
+            (steps_taken >> 32) as u32,
+            0,
+            0,
+        ];
+        self.entries.extend(head.iter().chain(values));
+        if !for_sample.is_empty() {
+            self.entries.resize(slot.entry + TICK_HEAD_WORDS + MAX_FIX_VALUES, 0);
+            self.entries.extend(for_sample);
+        }
+        self.entries.resize(self.entries.len().next_multiple_of(self.alignment), 0);
+        (self.slots, self.words_used) = (self.slots + 1, self.words_used + words);
         slot
     }
 
     /// Records dispatches in the latest tick.
     pub fn run(&mut self, dispatches: &[Dispatch]) {
-        self.run_in(Slot { entry: self.entries.len() - 1, word: 0 }, dispatches);
+        self.run_in(self.latest, dispatches);
     }
 
     /// Records dispatches that use a slot.
     pub fn run_in(&mut self, slot: Slot, dispatches: &[Dispatch]) {
         for dispatch in dispatches {
-            self.recorder.dispatch_at(dispatch, (slot.entry * size_of::<TickWords>()) as u32);
+            self.recorder.dispatch_at(dispatch, 4 * slot.entry as u32);
         }
     }
 
@@ -273,7 +290,7 @@ impl Batch {
     }
 
     pub fn has_room_for(&self, slots: usize, words: usize) -> bool {
-        self.entries.len() + slots <= MAX_TICKS && self.words_used + words <= STATUS_WORDS
+        self.slots + slots <= MAX_TICKS && self.words_used + words <= STATUS_WORDS
     }
 }
 
@@ -288,7 +305,7 @@ impl Submitted {
 impl Report {
     /// The words from a slot on.
     pub fn words(&self, slot: Slot) -> &[u32] {
-        &self.status[HEADER_WORDS + slot.word..]
+        &self.status[HEADER_WORDS + slot.word - LASTING_WORDS..]
     }
 }
 
@@ -329,6 +346,20 @@ mod tests {
         }
         let found = members.iter().map(|member| (member.name.as_deref().unwrap(), member.offset as usize));
         assert!(found.eq(offsets!(halt, reasons, culprit, list_needed, neighbors_needed, drift_used)));
+    }
+
+    #[test]
+    fn a_batch_stores_a_tick_as_shaders_declare_it() {
+        let gpu = Gpu::for_tests();
+        let mut batch = Control::new(&gpu).unwrap().begin(&gpu).unwrap();
+        let orders = Orders { actions: 5, steps_taken: 7 << 32 | 9, lead: 1.5, values: &[11, 12] };
+        batch.tick(&orders, 3, &[]);
+        let slot = batch.tick(&orders, 0, &[13]);
+        batch.entries.resize(slot.entry + Tick::WORDS, 0);
+        let Tick { index, actions, slot, lead, steps_taken, zero, values } =
+            Tick::read(&batch.entries[slot.entry..]);
+        assert_eq!((index, actions, slot as usize, lead, zero), (1, 5, LASTING_WORDS + 3, 1.5, 0));
+        assert_eq!((steps_taken, values[0].y, values[MAX_FIX_VALUES / 4].x), (UVec2::new(9, 7), 12, 13));
     }
 
     proptest::proptest! {

@@ -16,8 +16,8 @@ use rayon::prelude::*;
 pub(crate) use continuation::{Continuation, FixState, SavedFix};
 pub(crate) use control::{
     ARRIVALS_WORD, Batch, Control, EXTENT_WORD, Header, MAX_FIX_VALUES, MAX_SAMPLE_WORDS, MAX_TALLIES,
-    MAX_TICK_VALUES, MAX_TICKS, MAX_WALKS, MAXIMA_WORD, MOST_MAXIMA, Report, SLAB_WORD, Slot, Submitted,
-    TALLY_WORDS, action, exact_tally, reason, tallies, tally_value, tally_words,
+    MAX_TICK_VALUES, MAX_TICKS, MAX_WALKS, MAXIMA_WORD, MOST_MAXIMA, Orders, Report, SLAB_WORD, Slot,
+    Submitted, TALLY_WORDS, action, exact_tally, reason, tallies, tally_value, tally_words,
 };
 pub(crate) use encoding::{Encoding, check_none_lost, flip_back};
 pub(crate) use globals::{MAX_CONSTANTS, MAX_FIX_WORDS, MAX_TABLE_ROWS, Wide, wide_value};
@@ -137,6 +137,11 @@ impl State {
 
     pub fn atoms(&self) -> usize {
         self.atoms
+    }
+
+    /// What kernels are chosen by: its atoms, with those of the replicas that it shares dispatches with.
+    pub fn atoms_in_a_dispatch(&self) -> usize {
+        self.gpu.atoms_in_a_dispatch(self.atoms)
     }
 
     /// The most atoms that its arrays hold.
@@ -351,7 +356,7 @@ impl State {
             .filter(|&(&id, _)| self.written.contains(&id) && is_wanted(id));
         let (columns, wanted): (_, Vec<_>) = wanted.map(|(&id, array)| (id, array)).unzip();
         let arrays =
-            built_in.iter().chain(wanted).map(|array| recorder.read_start(array.buffer.raw(), self.atoms));
+            built_in.iter().chain(wanted).map(|array| recorder.read_start(&array.buffer, self.atoms));
         Ok(Download { arrays: arrays.collect::<crate::gpu::Result<_>>()?, columns })
     }
 

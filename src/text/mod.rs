@@ -3,6 +3,8 @@
 #[cfg(not(target_family = "wasm"))]
 mod disk;
 mod files;
+#[cfg(feature = "cli")]
+mod folder;
 mod format;
 mod gzip;
 mod memory;
@@ -13,6 +15,8 @@ mod vocabulary;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use disk::Disk;
 pub(crate) use files::{Contents, Files, Sink, split_folder};
+#[cfg(feature = "cli")]
+pub(crate) use folder::Folder;
 pub(crate) use format::{Format, general};
 pub use memory::MemoryFiles;
 pub(crate) use output::Output;

@@ -104,8 +104,9 @@ fn copy(first_line: u32, local: u32, count: u32, loads: bool) {
 }
 
 @compute @workgroup_size(GROUP_SIZE)
-fn transform(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>, @builtin(local_invocation_index) local: u32) {
-    let first_line = (group.y * groups.x + group.x) * sweep.lines;
+fn transform(invocation: Invocation) {
+    let local = invocation.local;
+    let first_line = group_index(invocation) * sweep.lines;
     let count = select(0u, sweep.lines * sweep.length, is_running());
     copy(first_line, local, count, true);
     workgroupBarrier();

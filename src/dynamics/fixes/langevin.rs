@@ -77,6 +77,14 @@ impl Langevin {
 }
 
 impl Fix for Langevin {
+    fn has_target_temperature(&self) -> bool {
+        true
+    }
+
+    fn set_target_temperature(&mut self, temperature: f64) {
+        self.temperature = Expr::Number(temperature);
+    }
+
     fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()> {
         step.source(wgsl!("dynamics/fixes/langevin"));
         step.source(wgsl!("lib/random"));

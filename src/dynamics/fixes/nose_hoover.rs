@@ -256,6 +256,14 @@ impl NoseHoover {
 }
 
 impl Fix for NoseHoover {
+    fn has_target_temperature(&self) -> bool {
+        self.temperature.is_some()
+    }
+
+    fn set_target_temperature(&mut self, temperature: f64) {
+        self.temperature = self.temperature.map(|[.., damping]| [temperature, temperature, damping]);
+    }
+
     fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()> {
         use Phase::{FinalIntegrate, InitialIntegrate};
         let has_piston = self.pressure.is_used();

@@ -78,6 +78,14 @@ impl Rescale {
 }
 
 impl Fix for Rescale {
+    fn has_target_temperature(&self) -> bool {
+        true
+    }
+
+    fn set_target_temperature(&mut self, temperature: f64) {
+        self.temperature = Expr::Number(temperature);
+    }
+
     fn join(&self, step: &mut StepBuilder<'_, '_>) -> Result<()> {
         step.source(wgsl!("dynamics/fixes/rescale"));
         let thermometer = step.thermometer(&self.thermometer);

@@ -60,7 +60,7 @@ impl Fft {
             roots.extend(roots_of_unity(axis_length).iter().map(|root| root.as_vec2().to_array()));
             axis_stride *= axis_length;
         }
-        Ok(Self { sweeps, roots: Buffer::from_slice(gpu, "roots of unity", &roots)? })
+        Ok(Self { sweeps, roots: Buffer::constant(gpu, "roots of unity", &roots)? })
     }
 
     /// For one complex number at each point, or two: `FLOATS` is 2 or 4. The assembly must have `is_running`.

@@ -80,7 +80,7 @@ impl Context {
             ["fix_modify", id, ..] if keywords().any(|setting| setting == ("energy", true)) => {
                 faults.extend(self.fixes.get(id).and_then(|fix| check_has_energy(id, &fix.style).err()));
             }
-            ["run", ..] => of_fixes = self.check_fixes(),
+            ["run" | "temper" | "temper/npt", ..] => of_fixes = self.check_fixes(),
             _ => {}
         }
         if !matches!(words, [] | ["variable" | "print" | "if", ..]) {

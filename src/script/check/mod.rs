@@ -75,10 +75,22 @@ fn faults<T>(outcome: Result<T>) -> Vec<Error> {
     outcome.err().map(Error::faults).unwrap_or_default()
 }
 
+/// The command that a `partition` gives, or else the same.
+fn without_partition<'a, 'w>(words: &'a [&'w str]) -> &'a [&'w str] {
+    match words {
+        ["partition", _, _, command @ ..] => command,
+        _ => words,
+    }
+}
+
 /// Finds the faults of a command, and of a formula that it would read only when that is evaluated.
 fn parse(text: &str) -> Result<()> {
-    let words = words::split(text)?;
+    let mut words = words::split(text)?;
     commands::parse(&words, None)?;
+    if words.first() == Some(&"partition") {
+        commands::parse(without_partition(&words), None)?;
+        words = without_partition(&words).to_vec();
+    }
     match words[..] {
         ["variable", _, "equal" | "atom", ref rest @ ..] => {
             super::session::formula(&rest.join(" ")).map(drop)
@@ -160,7 +172,8 @@ impl Checker<'_> {
             return;
         };
         let (Ok(words), is_known) = (words::split(&one), one == other) else { return };
-        self.problems.extend(self.context.take_in(&words, place));
+        let words = without_partition(&words);
+        self.problems.extend(self.context.take_in(words, place));
         let follows = depth < MAX_DEPTH && self.followed < MAX_SCRIPT;
         match words[..] {
             ["variable", name, "delete"] => drop(self.values.remove(name)),
@@ -210,10 +223,13 @@ impl Checker<'_> {
             ("loop", [_, "pad"] | [_, _, "pad"]) => &[],
             ("loop", [_]) => &["1"],
             ("loop" | "string", [first, ..]) => std::slice::from_ref(first),
-            ("index" | "world", _) => given,
+            ("uloop", [_]) => &["1"],
+            ("index" | "world" | "universe", _) => given,
             _ => &[],
         };
-        if !self.values.contains_key(name) || !["index", "loop"].contains(&style) {
+        if !self.values.contains_key(name)
+            || !["index", "loop", "world", "universe", "uloop"].contains(&style)
+        {
             self.values.insert(name.to_owned(), values.iter().map(|&value| value.to_owned()).collect());
         }
     }

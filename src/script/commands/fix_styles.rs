@@ -53,6 +53,7 @@ const STYLES: &[(&str, FixStyle)] = &[
     ("lineforce", acting(|args| made(Projection::parse(args, true)?))),
     ("momentum", acting(|args| made(fixes::Momentum::parse(args)?))),
     ("move", acting(|args| made_in(fixes::Move::parse(args)?)).with_atom_variables().for_static_groups()),
+    ("neb", acting(|args| made(fixes::Springs::parse(args)?)).for_static_groups()),
     ("nph", acting(|args| nose_hoover(args, false, true, false)).with_own_computes()),
     ("npt", acting(|args| nose_hoover(args, true, true, false)).with_own_computes()),
     ("nve", acting(|_| verlet(Verlet::Plain))),

@@ -50,7 +50,10 @@ pub(super) fn include(args: &mut Args<'_>) -> Result<Action> {
 
 pub(super) fn jump(args: &mut Args<'_>) -> Result<Action> {
     let (path, label) = (args.text("a file, or SELF")?, args.optional().map(str::to_owned));
-    plain(move |session| session.jump(&path, label.as_deref()))
+    awaiting(async move |session| {
+        session.replica.give_way().await;
+        session.jump(&path, label.as_deref())
+    })
 }
 
 pub(super) fn label(args: &mut Args<'_>) -> Result<Action> {
@@ -60,9 +63,13 @@ pub(super) fn label(args: &mut Args<'_>) -> Result<Action> {
 
 pub(super) fn next(args: &mut Args<'_>) -> Result<Action> {
     let names = args.texts("a variable")?;
-    plain(move |session| {
+    awaiting(async move |session| {
+        let dealt = match session.names.variables.shared_loop(&names)? {
+            Some([number, values]) => session.replica.next_value(number, values).await?,
+            None => 0,
+        };
         for name in names {
-            session.flow.skip_jump |= !session.names.variables.advance(&name)?;
+            session.flow.skip_jump |= !session.names.variables.advance(&name, dealt)?;
         }
         Ok(())
     })

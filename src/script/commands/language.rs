@@ -26,11 +26,11 @@ pub(super) fn shell(args: &mut Args<'_>) -> Result<Action> {
 
 pub(super) fn print(args: &mut Args<'_>) -> Result<Action> {
     let text = args.text("a text")?;
-    let (mut file, mut shown) = (None, true);
+    let (mut file, mut shown, mut is_for_all) = (None, true, false);
     while let Some(keyword) = args.keyword(&["file", "append", "screen", "universe"])? {
         match keyword {
             "screen" => shown = args.flag(keyword)?,
-            "universe" => drop(args.flag(keyword)?),
+            "universe" => is_for_all = args.flag(keyword)?,
             _ => file = Some((args.text("a file")?, keyword == "append")),
         }
     }
@@ -38,6 +38,9 @@ pub(super) fn print(args: &mut Args<'_>) -> Result<Action> {
         let text = session.substitute(&text).await?;
         if let Some((path, append)) = file {
             Output::create(&*session.files, &path, append)?.add_record(|out| writeln!(out, "{text}"))?;
+        }
+        if is_for_all {
+            session.replica.announce(|| text.clone())?;
         }
         session.log.write(&text, Echo { screen: shown, log: shown })
     })

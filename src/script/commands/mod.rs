@@ -17,8 +17,10 @@ mod housekeeping;
 mod kspace;
 mod language;
 mod minimize;
+mod neb;
 mod pair;
 mod pair_write;
+mod partition;
 mod per_atom_fixes;
 mod properties;
 mod read_data;
@@ -31,6 +33,7 @@ mod set;
 mod setup;
 mod structure;
 mod structure_computes;
+mod temper;
 mod thermo;
 mod variable;
 mod velocity;
@@ -91,6 +94,7 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("min_modify", minimize::min_modify),
     ("min_style", minimize::min_style),
     ("minimize", minimize::minimize),
+    ("neb", neb::neb),
     ("neigh_modify", setup::neigh_modify),
     ("neighbor", setup::neighbor),
     ("newton", no_effect),
@@ -100,6 +104,7 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("pair_modify", pair::pair_modify),
     ("pair_style", pair::pair_style),
     ("pair_write", pair_write::pair_write),
+    ("partition", partition::partition),
     ("print", language::print),
     ("processors", no_effect),
     ("quit", flow::quit),
@@ -118,6 +123,8 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("set", set::set),
     ("shell", language::shell),
     ("suffix", no_effect),
+    ("temper", |args| temper::temper(args, false)),
+    ("temper/npt", |args| temper::temper(args, true)),
     ("thermo", thermo::thermo),
     ("thermo_modify", thermo::thermo_modify),
     ("thermo_style", thermo::thermo_style),

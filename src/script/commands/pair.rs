@@ -77,9 +77,8 @@ impl Session {
     pub(super) fn add_coefficients(&mut self, words: &[String]) -> Result<()> {
         let (files, system) = (self.files.clone(), self.model.system()?);
         let mut context = Context::new(&*files, system.units, system.types());
-        context.recent = std::mem::take(&mut self.recent_potentials);
+        context.recent = self.recent_potentials.clone();
         self.pair("a pair's coefficients")?.coefficients(&borrowed(words), &mut context)?;
-        self.recent_potentials = context.recent;
         for (kind, mass) in context.masses {
             self.model.edit()?.masses[kind] = mass;
         }

@@ -72,13 +72,12 @@ async fn run_part(session: &mut Session, last: i64, ramp: [i64; 2], summary: boo
         log.warn(warning)?;
     }
     let (scope, clock) = (Scope::new(names, &**files), driver.clock_for(last, ramp));
-    let volume_changes = driver.fixes().iter().any(|entry| entry.fix.changes_cell().contains(&true));
+    let volume_changes = driver.volume_changes();
     let mut reporter = Reporter::new(&mut model.outputs, log, scope, driver.system(), clock, volume_changes)?;
     reporter.start_recorders(driver.system(), volume_changes, false)?;
     let statistics = driver.run(gpu, scope, clock, &mut reporter).await?;
     let (ending, is_short) = (reporter.ending(), driver.step() < last);
-    reporter
-        .finish_run(driver.engine().filter(|_| summary).map(|engine| (statistics, engine.lists().skin)))?;
+    reporter.finish_run(driver.skin().filter(|_| summary).map(|skin| (statistics, skin)))?;
     if is_short && session.remote.wants_to_stop() {
         let resume = format!(", as `run {last} upto start {} stop {}`", ramp[0], ramp[1]);
         return Err(session.stop("during this run", resume).await);

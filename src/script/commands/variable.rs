@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use web_time::Instant;
 
-use crate::error::{Result, bail, ensure};
+use crate::error::{Result, bail, ensure, error};
 use crate::expr::{Expr, Variable};
 use crate::script::args::Args;
 use crate::script::session::formula;
@@ -82,18 +82,57 @@ fn counter(args: &mut Args<'_>) -> Result<Variable> {
     Ok(Variable::Loop { current, last, width: if args.take("pad") { last.to_string().len() } else { 0 } })
 }
 
+/// A variable with a value for each replica. As with all that hold a list, one that exists already stays as it is.
+fn world(name: String, values: Vec<String>) -> Result<Action> {
+    plain(move |Session { names, replica, .. }| {
+        let (given, count) = (values.len(), replica.count());
+        if given != count && names.variables.get(&name).is_err() {
+            return Err(error!(
+                "a `world` variable needs one value for each partition: {name} has {given}, for {count}"
+            )
+            .help(format!("start the job with `-partition {given}x1`")));
+        }
+        names
+            .variables
+            .define(&name, Variable::Index(values.into_iter().skip(replica.number).take(1).collect()))
+    })
+}
+
+/// A variable whose values the replicas share out. See [`Variable::Universe`].
+fn shared(name: String, count: u64, values: Vec<String>, width: usize) -> Result<Action> {
+    plain(move |Session { names, replica, .. }| {
+        ensure!(
+            count >= replica.count() as u64 || names.variables.get(&name).is_ok(),
+            "a `universe` or `uloop` variable needs a value for each partition or more: {name} has {count}, for {}",
+            replica.count()
+        );
+        names
+            .variables
+            .define(&name, Variable::Universe { values, count, width, place: replica.number as u64 })
+    })
+}
+
 pub(super) fn variable(args: &mut Args<'_>) -> Result<Action> {
-    const STYLES: [&str; 14] = [
+    const STYLES: [&str; 16] = [
         "equal", "atom", "vector", "index", "loop", "world", "string", "format", "getenv", "file",
-        "atomfile", "internal", "timer", "delete",
+        "atomfile", "internal", "timer", "delete", "universe", "uloop",
     ];
     let (name, style) = (args.id("a variable's name")?, args.one_of("variable style", &STYLES)?);
     let variable = match style {
         "index" => Variable::Index(args.texts("a value")?.into()),
-        "world" => {
+        "world" => return world(name, args.texts("a value")?),
+        "universe" => {
             let values = args.texts("a value")?;
-            ensure!(values.len() == 1, "a `world` variable has a value for each partition, and there is one");
-            Variable::Index(values.into())
+            return shared(name, values.len() as u64, values, 0);
+        }
+        "uloop" => {
+            let count = args.integer("the loop's end", 1..=u64::MAX - 1)?;
+            return shared(
+                name,
+                count,
+                Vec::new(),
+                if args.take("pad") { count.to_string().len() } else { 0 },
+            );
         }
         "format" => Variable::Format(args.id("a variable's name")?, Format::parse(args.word("a format")?)?),
         "loop" => counter(args)?,

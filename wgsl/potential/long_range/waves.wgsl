@@ -22,7 +22,7 @@ fn point_of(invocation: Invocation, turn: u32) -> u32 {
 
 // Like the next kernel, it leaves zeros for the next evaluation, whether or not the tick has halted.
 @compute @workgroup_size(1)
-fn take_moments() {
+fn take_moments(invocation: Invocation) {
     let first = SLAB_WORD / 8u;
     slab_moments = vec4(stored_sum(first), stored_sum(first + 1u), stored_sum(first + 2u), 0.0);
     for (var word = 0u; word < 24u; word++) {

@@ -1,0 +1,83 @@
+//! Running a pool's members. In a *turn*, each goes on until it must wait, on the thread that it was dealt to. Between turns, convoys are
+//! sent and delivered. Nothing is ever woken: each member is asked at every turn.
+
+use std::collections::VecDeque;
+use std::num::NonZeroUsize;
+use std::sync::mpsc::{Receiver, Sender as Channel, channel};
+use std::task::{Context, Poll, Waker};
+
+use super::convoy::Sender;
+use super::{Member, Pool};
+use crate::gpu::{Error, Gpu, Result};
+
+/// While the members look at one convoy's results, the device has the other to work on.
+const CONVOYS_IN_FLIGHT: usize = 2;
+
+/// Runs so many tasks, each given its number and a [`Gpu`] whose dispatches it shares with the others, and returns their results in order.
+///
+/// A task may wait only for its GPU and for the other tasks. On a device with too few bindings, or if there is only one, each has the
+/// device to itself in turn.
+pub(crate) fn side_by_side<T: Send>(
+    gpu: &Gpu,
+    count: usize,
+    task: impl AsyncFn(usize, Gpu) -> T + Sync,
+) -> Result<Vec<T>> {
+    let pool = (count > 1 && Pool::suits(gpu)).then(|| Pool::new(gpu, count)).transpose()?;
+    let members: Vec<_> = pool.iter().flat_map(|pool| (0..count).map(|_| Member::new(pool))).collect();
+    let mut sender = pool.as_ref().map(Sender::new).transpose()?;
+    let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get).min(count);
+    let (task, gpu_of) = (&task, &|number: usize| gpu.as_member(members.get(number).cloned()));
+    std::thread::scope(|scope| {
+        let mut workers = Vec::new();
+        for first in 0..threads {
+            let ((go, turns), (report, reports)) = (channel(), channel());
+            let futures = move || {
+                (first..count).step_by(threads).map(move |number| (number, task(number, gpu_of(number))))
+            };
+            // A script may nest as deeply here as on a program's first thread.
+            let builder = std::thread::Builder::new().stack_size(8 << 20);
+            (builder.spawn_scoped(scope, move || take_turns(futures(), &turns, &report)))
+                .map_err(|why| Error::Device(format!("cannot start a thread: {why}")))?;
+            workers.push((go, reports));
+        }
+        let (mut results, mut in_flight) = (Vec::new(), VecDeque::new());
+        while results.len() < count {
+            // A thread that has panicked has hung up, and the scope passes its panic on.
+            workers.iter().for_each(|(go, _)| _ = go.send(()));
+            for (_, reports) in &workers {
+                results.extend(reports.recv().map_err(|_| Error::Device("a thread has ended".into()))?);
+            }
+            let Some(sender) = &mut sender else { continue };
+            in_flight.extend(
+                std::iter::from_fn(|| sender.send(&members)).take(CONVOYS_IN_FLIGHT - in_flight.len()),
+            );
+            if let Some(oldest) = in_flight.pop_front() {
+                pollster::block_on(sender.deliver(oldest));
+            }
+        }
+        results.sort_by_key(|&(number, _)| number);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
+    })
+}
+
+/// At each turn, asks each future once, and reports the results of those that have ended.
+fn take_turns<F: Future>(
+    futures: impl Iterator<Item = (usize, F)>,
+    turns: &Receiver<()>,
+    report: &Channel<Vec<(usize, F::Output)>>,
+) {
+    let mut futures: Vec<_> = futures.map(|(number, future)| (number, Box::pin(future))).collect();
+    for () in turns {
+        let mut results = Vec::new();
+        futures.retain_mut(|(number, future)| {
+            match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+                Poll::Ready(result) => {
+                    results.push((*number, result));
+                    false
+                }
+                Poll::Pending => true,
+            }
+        });
+        let _ = report.send(results);
+    }
+}

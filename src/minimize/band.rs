@@ -1,0 +1,182 @@
+//! The nudged elastic band, with the tangent of Henkelman and Jónsson (J. Chem. Phys. 113, 9978) and the climbing image of Henkelman,
+//! Uberuaga and Jónsson (J. Chem. Phys. 113, 9901). This is its arithmetic; `driver/band.rs` has the loop.
+
+use glam::DVec3;
+
+use super::fire::Fire;
+use super::quickmin::Quickmin;
+use super::{Settings, Style, largest};
+use crate::dynamics::fixes::Springs;
+
+pub(crate) fn dot(one: &[DVec3], other: &[DVec3]) -> f64 {
+    one.iter().zip(other).map(|(one, other)| one.dot(*other)).sum()
+}
+
+pub(crate) fn norm(vector: &[DVec3]) -> f64 {
+    dot(vector, vector).sqrt()
+}
+
+/// The cosine of the angle between two vectors, unless one has no length.
+pub(crate) fn cosine(one: &[DVec3], other: &[DVec3]) -> Option<f64> {
+    Some(dot(one, other) / (norm(one) * norm(other)))
+        .filter(|cosine| cosine.is_finite())
+        .map(|cosine| cosine.clamp(-1.0, 1.0))
+}
+
+/// What each image must know of all.
+#[derive(Clone, Copy)]
+pub(crate) struct Knot {
+    pub energy: f64,
+    /// Its distance from the image before.
+    pub spacing: f64,
+}
+
+/// One image's place in the band.
+pub(crate) struct Image<'a> {
+    pub number: usize,
+    pub knots: &'a [Knot],
+    /// The ways from the image before and to the one after. They are zero for atoms outside the springs' group, and beyond an end.
+    pub ways: [&'a [DVec3]; 2],
+    pub climber: Option<usize>,
+    /// Its energy at the start.
+    pub first_energy: f64,
+}
+
+/// What the band does to one image's forces.
+pub(crate) struct Nudge {
+    /// Of unit length, or zero where images coincide.
+    pub tangent: Vec<DVec3>,
+    along: Along,
+    /// A force across the path, or nothing.
+    across: Vec<DVec3>,
+}
+
+/// What becomes of the force along the tangent.
+#[derive(Clone, Copy)]
+enum Along {
+    Kept,
+    Reversed,
+    Replaced(f64),
+    /// Replaced by a force of this size in the same direction, which is downhill.
+    Downhill(f64),
+}
+
+impl Image<'_> {
+    fn tangent(&self) -> Vec<DVec3> {
+        let energy =
+            |number: usize| self.knots.get(number).map(|knot| knot.energy - self.knots[self.number].energy);
+        let weights = match (energy(self.number.wrapping_sub(1)), energy(self.number + 1)) {
+            (Some(before), Some(after)) if before < 0.0 && after > 0.0 => [0.0, 1.0],
+            (Some(before), Some(after)) if before > 0.0 && after < 0.0 => [1.0, 0.0],
+            (Some(before), Some(after)) if before != 0.0 || after != 0.0 => {
+                let (least, most) = (before.abs().min(after.abs()), before.abs().max(after.abs()));
+                if after > before { [least, most] } else { [most, least] }
+            }
+            _ => [1.0, 1.0],
+        };
+        let mixed: Vec<_> = self.ways[0]
+            .iter()
+            .zip(self.ways[1])
+            .map(|(&from, &to)| weights[0] * from + weights[1] * to)
+            .collect();
+        let length = norm(&mixed);
+        mixed.into_iter().map(|part| if length > 0.0 { part / length } else { DVec3::ZERO }).collect()
+    }
+
+    /// How far it is past its place on an evenly spaced path, in mean spacings. The two sides of a climber are spaced apart.
+    fn lead(&self) -> f64 {
+        let [first, last] = match self.climber {
+            Some(climber) if climber > self.number => [0, climber],
+            climber => [climber.unwrap_or(0), self.knots.len() - 1],
+        };
+        let length = |to: usize| self.knots[first + 1..=to].iter().map(|knot| knot.spacing).sum::<f64>();
+        let spacing = length(last) / (last - first) as f64;
+        if spacing > 0.0 { length(self.number) / spacing - (self.number - first) as f64 } else { 0.0 }
+    }
+
+    pub fn nudge(&self, springs: &Springs) -> Nudge {
+        let (&Self { number, knots, ways: [from, to], .. }, tangent) = (self, self.tangent());
+        let end = [0, knots.len() - 1].iter().position(|&end| end == number);
+        let along = match end.map(|end| springs.ends[end]) {
+            Some(None) => Along::Kept,
+            Some(Some(stiffness)) => {
+                let target = if number > 0 && springs.last_follows_first {
+                    knots[0].energy
+                } else {
+                    self.first_energy
+                };
+                Along::Downhill(stiffness * (knots[number].energy - target))
+            }
+            None if self.climber == Some(number) => Along::Reversed,
+            None if springs.is_ideal => Along::Replaced(-0.5 * springs.stiffness * self.lead()),
+            None => Along::Replaced(springs.stiffness * (knots[number + 1].spacing - knots[number].spacing)),
+        };
+        let mut across = Vec::new();
+        if let (Along::Replaced(_), true, Some(cosine)) =
+            (along, springs.straightening > 0.0, cosine(from, to))
+        {
+            // The switch of Jónsson, Mills and Jacobsen (1998): 0 on a straight path, and 1 at a right angle or a sharper one.
+            let strength =
+                0.5 * springs.straightening * (1.0 + libm::cos(std::f64::consts::PI * cosine.max(0.0)));
+            let bend: Vec<_> = from.iter().zip(to).map(|(from, to)| to - from).collect();
+            let parallel = dot(&bend, &tangent);
+            across =
+                bend.iter().zip(&tangent).map(|(bend, unit)| strength * (bend - parallel * unit)).collect();
+        }
+        Nudge { tangent, along, across }
+    }
+}
+
+impl Nudge {
+    pub fn apply(&self, forces: &mut [DVec3]) {
+        let parallel = dot(forces, &self.tangent);
+        let change = match self.along {
+            Along::Kept => return,
+            Along::Reversed => -2.0 * parallel,
+            Along::Replaced(force) => force - parallel,
+            Along::Downhill(force) => {
+                if parallel < 0.0 {
+                    -force - parallel
+                } else {
+                    force - parallel
+                }
+            }
+        };
+        forces.iter_mut().zip(&self.tangent).for_each(|(force, unit)| *force += change * unit);
+        forces.iter_mut().zip(&self.across).for_each(|(force, across)| *force += across);
+    }
+}
+
+/// Damped dynamics for the whole band as one vector. The band's forces are no gradient, so a line search cannot serve.
+pub(crate) struct Damped {
+    method: Method,
+    max_move: f64,
+}
+
+enum Method {
+    Fire(Fire),
+    Quickmin(Quickmin),
+}
+
+impl Damped {
+    /// It starts from rest. `mobility` is each coordinate's acceleration by a unit of force.
+    pub fn new(settings: Settings, mobility: Vec<f64>, timestep: f64) -> Self {
+        let method = match settings.style {
+            Style::Fire => Method::Fire(Fire::new(mobility, settings.fire, timestep)),
+            _ => Method::Quickmin(Quickmin::new(mobility, timestep)),
+        };
+        Self { method, max_move: settings.max_move }
+    }
+
+    /// The next place, and whether the move to it is fast enough for a small change of energy to mean a minimum. There is none once FIRE
+    /// has gone uphill too often.
+    pub fn step(&mut self, place: &[f64], gradient: &[f64]) -> Option<(Vec<f64>, bool)> {
+        let reach = |velocity: &[f64]| self.max_move / largest(velocity);
+        match &mut self.method {
+            Method::Fire(fire) => fire.step(place, gradient, reach).map(|next| (next, fire.is_settled())),
+            Method::Quickmin(quickmin) => {
+                Some((quickmin.step(place, gradient, reach), quickmin.is_settled()))
+            }
+        }
+    }
+}

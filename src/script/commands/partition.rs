@@ -1,0 +1,32 @@
+//! `partition`, which gives a command to some replicas.
+
+use crate::error::{Result, ensure, error};
+use crate::script::args::Args;
+use crate::script::{Action, awaiting};
+use crate::universe::Replica;
+
+pub(super) fn partition(args: &mut Args<'_>) -> Result<Action> {
+    let (is_inside, range) = (args.flag("the word after `partition`")?, args.range("the replicas")?);
+    let words = args.texts("a command")?;
+    ensure!(words[0] != "partition", "`partition` cannot give a `partition` command");
+    awaiting(async move |session| {
+        let (count, open_end) = (session.replica.count(), usize::MAX);
+        if let Some(number) =
+            [*range.start(), *range.end()].into_iter().find(|&end| end > count && end != open_end)
+        {
+            return Err(error!("there is no replica {number}: `partition` counts them from 1 to {count}"));
+        }
+        match range.contains(&(session.replica.number + 1)) == is_inside {
+            true => session.carry_out(&words.iter().map(String::as_str).collect::<Vec<_>>()).await,
+            false => Ok(()),
+        }
+    })
+}
+
+pub(super) fn check_several(command: &str, replica: &Replica) -> Result<()> {
+    match replica.count() {
+        1 => Err(error!("`{command}` needs two replicas or more")
+            .help("start the job as `moissan -partition 8x1 -in FILE`")),
+        _ => Ok(()),
+    }
+}

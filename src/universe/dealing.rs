@@ -1,0 +1,94 @@
+//! Dealing out the values of `universe` and `uloop` variables.
+//!
+//! The next value goes to the replica that is free first. That is judged by the work that each has done, and not by the wall clock, so every
+//! launch deals alike. A replica's work is its steps and iterations, and one for each value that it has had. Ties go to the lower number.
+
+use std::collections::{BTreeMap, HashMap};
+use std::future::poll_fn;
+use std::task::Poll;
+
+use super::{Replica, State, Universe};
+use crate::error::Result;
+
+/// A replica's work, and its number.
+type Rank = (u64, usize);
+
+/// One loop over a set of variables.
+#[derive(Clone, Copy)]
+struct Deck {
+    /// How many such loops the script has started, this one included.
+    number: u64,
+    values: u64,
+}
+
+pub(super) struct Dealer {
+    /// The first value that nobody has had, by the deck's number. Replicas start on those before it.
+    next: HashMap<u64, u64>,
+    values_had: Vec<u64>,
+    waiting: BTreeMap<Rank, Deck>,
+    /// What has been dealt to each replica, until it looks.
+    dealt: Vec<Option<Result<u64>>>,
+    /// The replica that was last found to be behind those that wait.
+    behind: usize,
+}
+
+impl Dealer {
+    pub fn new(replicas: usize) -> Self {
+        Self {
+            next: HashMap::new(),
+            values_had: vec![0; replicas],
+            waiting: BTreeMap::new(),
+            dealt: vec![None; replicas],
+            behind: 0,
+        }
+    }
+}
+
+impl Universe {
+    fn rank(&self, dealer: &Dealer, replica: usize) -> Rank {
+        (self.remotes[replica].steps_done().saturating_add(dealer.values_had[replica]), replica)
+    }
+
+    /// Serves the replicas that wait, for as long as no other could yet come before them.
+    fn deal(&self, State { dealer, has_ended, meeting, log, .. }: &mut State) {
+        let count = self.remotes.len();
+        while let Some((&first @ (_, replica), &deck)) = dealer.waiting.first_key_value() {
+            let value = *dealer.next.entry(deck.number).or_insert(count as u64);
+            let is_behind = |&other: &usize| {
+                !has_ended[other] && !meeting.is_waiting(other) && self.rank(dealer, other) < first
+            };
+            if let Some(other) =
+                (dealer.behind..count).chain(0..dealer.behind).find(is_behind).filter(|_| value < deck.values)
+            {
+                dealer.behind = other;
+                return;
+            }
+            dealer.waiting.pop_first();
+            dealer.values_had[replica] += 1;
+            dealer.next.insert(deck.number, value.saturating_add(1));
+            let told =
+                log.as_mut().filter(|_| value < deck.values).map(|log| log.line(&increment(value, replica)));
+            dealer.dealt[replica] = Some(told.unwrap_or(Ok(())).map(|()| value));
+        }
+    }
+}
+
+fn increment(value: u64, replica: usize) -> String {
+    format!("Increment via next: value {} on partition {replica}", value + 1)
+}
+
+impl Replica {
+    /// The place of its next value among so many, in the script's loop with a number. It is past the end once all have been dealt.
+    pub async fn next_value(&self, number: u64, values: u64) -> Result<u64> {
+        {
+            let dealer = &mut self.universe.state().dealer;
+            dealer.waiting.insert(self.universe.rank(dealer, self.number), Deck { number, values });
+        }
+        poll_fn(|_| {
+            let state = &mut *self.universe.state();
+            self.universe.deal(state);
+            state.dealer.dealt[self.number].take().map_or(Poll::Pending, Poll::Ready)
+        })
+        .await
+    }
+}
