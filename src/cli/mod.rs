@@ -1,5 +1,6 @@
 //! The `moissan` command: flags, the terminal and signals.
 
+mod chart;
 mod devices;
 mod flags;
 mod input;
@@ -42,8 +43,9 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let outcome = signals::survive_size_limit().map_err(cannot_catch).and_then(|()| match &flags.command {
         Some(Command::Devices) => pollster::block_on(devices::list()),
         Some(Command::Check { script }) => check_script(script, &flags),
-        Some(Command::Plot { file, columns, across, output }) => {
-            plot::plot(file, columns, across.as_deref(), output.as_deref()).map(|()| 0)
+        Some(Command::Plot { file, columns, across, mean, output }) => {
+            let (across, output) = (across.as_deref(), output.as_deref());
+            plot::plot(&plot::Request { file, words: columns, across, mean: *mean, output }).map(|()| 0)
         }
         None => pollster::block_on(run(&flags, &remote)),
     });

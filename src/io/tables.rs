@@ -20,6 +20,12 @@ fn numbers(line: &str) -> Option<Vec<f64>> {
     words(line).iter().map(|word| word.parse().ok()).collect::<Option<Vec<_>>>().filter(|row| !row.is_empty())
 }
 
+/// Whether a line starts the table of a `temper` or a `neb`.
+fn is_heading_of_replicas(line: &str) -> bool {
+    let mut words = line.split_whitespace();
+    matches!((words.next(), words.next()), (Some("Step"), Some("T0" | "MaxReplicaForce")))
+}
+
 /// A table for each run of a log, or the one of another file. Of a file in blocks, that is the last.
 pub(crate) fn read(reader: &mut Reader) -> Result<Vec<Table>> {
     let (mut runs, mut other) = (Vec::<Table>::new(), Table::default());
@@ -31,7 +37,7 @@ pub(crate) fn read(reader: &mut Reader) -> Result<Vec<Table>> {
             _ if line.starts_with("Per MPI rank memory") || line.starts_with("Memory usage per") => {
                 heading_is_next = true
             }
-            (None, _) if std::mem::take(&mut heading_is_next) => {
+            (None, _) if std::mem::take(&mut heading_is_next) || is_heading_of_replicas(line) => {
                 runs.push(Table { titles: words(line), rows: Vec::new() });
                 in_run = true;
             }
@@ -66,6 +72,10 @@ impl Table {
     fn is_in_blocks(&self) -> bool {
         self.titles.first().is_some_and(|title| ROW_NUMBERS.contains(&title.as_str()))
     }
+
+    pub fn column(&self, title: &str) -> Option<usize> {
+ self.titles.iter().position(|known| known == title)
+}
 
     /// The column that the others are functions of.
     pub fn argument(&self) -> &str {
