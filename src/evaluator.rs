@@ -19,6 +19,10 @@ pub(crate) struct Tuning {
     pub spare_atoms: usize,
     /// The steps from one rebuild to the next, and the rebuilds from one sort to the next.
     pub rebuilds: Option<(u32, u64)>,
+    /// Whether the atoms are never sorted, for single evaluations that fetch nothing but the forces.
+    pub keeps_order: bool,
+    /// Whether such an evaluation follows another, and the atoms have only been moved since.
+    pub has_only_moved: bool,
 }
 
 /// How far a typical atom moves from one evaluation to the next, which the lists' skin is chosen by.
@@ -95,10 +99,13 @@ impl Evaluator {
     }
 
     /// Does what [`Self::new`] does, in the buffers that it has. Says whether kernels that use the lists must be bound again.
-    pub fn reload(&mut self, system: &System, encoding: Encoding) -> Result<bool> {
+    pub fn reload(&mut self, system: &System, encoding: Encoding, tuning: Tuning) -> Result<bool> {
         let is_same_size = self.state.atoms() == system.atoms.len();
         self.state.encoding = encoding;
-        self.state.upload_atoms(system, 0)?;
+        match tuning.has_only_moved && is_same_size {
+            true => self.state.upload_positions(system)?,
+            false => self.state.upload_atoms(system, 0)?,
+        }
         if is_same_size {
             self.lists.follow_cell(&self.state)
         } else {

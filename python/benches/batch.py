@@ -27,8 +27,9 @@ def structures(strain: float) -> list[Atoms]:
 def one_by_one(calculator: Calculator, images: list[Atoms]) -> list[np.ndarray]:
     forces = []
     for atoms in images:
-        calculator.calculate(atoms)
-        forces.append(calculator.results["forces"])
+        atoms.calc = calculator
+        forces.append(atoms.get_forces())
+        atoms.get_potential_energy(), atoms.get_stress()
     return forces
 
 

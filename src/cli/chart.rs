@@ -81,14 +81,13 @@ fn axis(values: impl Iterator<Item = f64> + Clone, margin: f64) -> (Range<f64>, 
 impl Drawing for Chart<'_> {
     fn size(&self) -> (u32, u32) {
         let rows = if self.panels[0].has_legend() { self.panels.len().max(2) } else { self.panels.len() };
-(PANEL[0], PANEL[1] * rows as u32)
+        (PANEL[0], PANEL[1] * rows as u32)
     }
 
     fn draw<B: DrawingBackend<ErrorType: 'static>>(&self, page: DrawingArea<B, Shift>) -> Drawn<()> {
         let (across, panels) = (self.across, &self.panels);
         page.fill(&WHITE)?;
-        let (x_range, x_digits) =
-            axis(panels.iter().flat_map(Panel::points).map(|point| point.0), 0.0);
+        let (x_range, x_digits) = axis(panels.iter().flat_map(Panel::points).map(|point| point.0), 0.0);
         for (number, (area, panel)) in page.split_evenly((panels.len(), 1)).iter().zip(panels).enumerate() {
             let (y_range, y_digits) = axis(panel.points().map(|point| point.1), 0.06);
             let mut chart = ChartBuilder::on(area)
@@ -112,12 +111,16 @@ impl Drawing for Chart<'_> {
                 .draw()?;
             for Series { label, ink, lines, bands, has_dots } in &panel.series {
                 let style = ink.style();
-                chart.draw_series(bands.iter().map(|band| Polygon::new(band.clone(), style.color.mix(0.3))))?;
+                chart
+                    .draw_series(bands.iter().map(|band| Polygon::new(band.clone(), style.color.mix(0.3))))?;
                 for (rank, line) in lines.iter().enumerate() {
                     let dot = if *has_dots || line.len() == 1 { 3 } else { 0 };
-                    let drawn = chart.draw_series(LineSeries::new(line.iter().copied(), style).point_size(dot))?;
+                    let drawn =
+                        chart.draw_series(LineSeries::new(line.iter().copied(), style).point_size(dot))?;
                     if let (0, Some(label)) = (rank, label) {
-                        drawn.label(label).legend(move |(x, y)| PathElement::new([(x, y), (x + 18, y)], style));
+                        drawn
+                            .label(label)
+                            .legend(move |(x, y)| PathElement::new([(x, y), (x + 18, y)], style));
                     }
                 }
             }

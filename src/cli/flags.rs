@@ -93,14 +93,14 @@ pub(super) enum Command {
         /// The log, or the fix's file
         file: String,
         /// More such files, and the columns, by their titles or thermo keywords [default: all]
- #[arg(value_name = "FILES AND COLUMNS")]
+        #[arg(value_name = "FILES AND COLUMNS")]
         columns: Vec<String>,
         /// The column along the horizontal axis [default: the step]
         #[arg(short = 'x', long, value_name = "COLUMN")]
         across: Option<String>,
         /// Draw the mean of the files, with a band of one standard error
- #[arg(long)]
- mean: bool,
+        #[arg(long)]
+        mean: bool,
         /// The file to write: a PNG if it ends in .png, else an SVG, or - for standard output [default: FILE.svg]
         #[arg(short, long, value_name = "PICTURE")]
         output: Option<String>,

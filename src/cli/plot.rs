@@ -62,14 +62,18 @@ fn of_columns<'a>(sources: &'a [Source<'a>], columns: &[&str], request: &Request
     for name in columns.iter().flat_map(|names| names.split(',')) {
         wanted.push(title_of(name, first)?);
     }
-    let across = request.across.map_or(Ok(tables[tables.len() - 1].argument()), |name| title_of(name, first))?;
-    for title in tables.iter().flat_map(Table::values).filter(|&title| columns.is_empty() && title != across) {
+    let across =
+        request.across.map_or(Ok(tables[tables.len() - 1].argument()), |name| title_of(name, first))?;
+    for title in tables.iter().flat_map(Table::values).filter(|&title| columns.is_empty() && title != across)
+    {
         wanted.extend((!wanted.contains(&title)).then_some(title));
     }
     let most = (MAX_POINTS_IN_ALL / sources.len()).clamp(100, MAX_POINTS);
     let panel = |title| {
         let of_source = |(number, (path, tables)): (usize, &'a Source<'a>)| {
-            let lines = tables.iter().map(|table| thinned(points(table, across, title).map(|(_, point)| point).collect(), most));
+            let lines = tables
+                .iter()
+                .map(|table| thinned(points(table, across, title).map(|(_, point)| point).collect(), most));
             let ink = if request.mean { Ink::Faint } else { Ink::Numbered(number) };
             let label = (sources.len() > 1 && !request.mean).then(|| path.to_string());
             Series { label, ink, lines: lines.filter(|line| !line.is_empty()).collect(), ..Series::default() }
@@ -81,9 +85,16 @@ fn of_columns<'a>(sources: &'a [Source<'a>], columns: &[&str], request: &Request
     };
     let panels: Vec<_> = wanted.into_iter().map(panel).filter(|panel| !panel.series.is_empty()).collect();
     ensure!(!panels.is_empty(), "{path} has nothing to draw against {across}");
-    ensure!(panels.len() <= MAX_PANELS, "{path} has {} columns: name up to {MAX_PANELS} of them", panels.len());
+    ensure!(
+        panels.len() <= MAX_PANELS,
+        "{path} has {} columns: name up to {MAX_PANELS} of them",
+        panels.len()
+    );
     let has_mean = |panel: &Panel<'_>| panel.series.iter().any(|series| !series.bands.is_empty());
-    ensure!(!request.mean || panels.iter().any(has_mean), "the files have no step in common to take a mean at");
+    ensure!(
+        !request.mean || panels.iter().any(has_mean),
+        "the files have no step in common to take a mean at"
+    );
     Ok(Chart { across, panels })
 }
 
@@ -106,10 +117,15 @@ fn points(table: &Table, across: &str, up: &str) -> impl Iterator<Item = (f64, (
 
 /// The mean of the files, and a band of one standard error about it. It pairs the files' runs in order, and has each step that two or more reach.
 fn mean(sources: &[Source<'_>], across: &str, up: &str) -> Series {
-    let mut series = Series { label: Some(format!("mean of {} ± standard error", sources.len())), ..Series::default() };
+    let mut series =
+        Series { label: Some(format!("mean of {} ± standard error", sources.len())), ..Series::default() };
     for run in 0..sources.iter().map(|(_, tables)| tables.len()).max().unwrap_or(0) {
         let mut by_step = BTreeMap::<u64, Line>::new();
-        for (step, point) in sources.iter().filter_map(|(_, tables)| tables.get(run)).flat_map(|table| points(table, across, up)) {
+        for (step, point) in sources
+            .iter()
+            .filter_map(|(_, tables)| tables.get(run))
+            .flat_map(|table| points(table, across, up))
+        {
             by_step.entry(step.to_bits()).or_default().push(point);
         }
         let mut rows: Vec<_> = by_step.into_iter().filter(|(_, points)| points.len() > 1).collect();
@@ -121,7 +137,8 @@ fn mean(sources: &[Source<'_>], across: &str, up: &str) -> Series {
             (x, y, (squares / (count * (count - 1.0))).sqrt().min(1e300))
         };
         let rows: Vec<_> = rows.iter().map(spread).collect();
-        let shifted = |by: f64| thinned(rows.iter().map(|&(x, y, error)| (x, y + by * error)).collect(), MAX_POINTS);
+        let shifted =
+            |by: f64| thinned(rows.iter().map(|&(x, y, error)| (x, y + by * error)).collect(), MAX_POINTS);
         if !rows.is_empty() {
             series.lines.push(shifted(0.0));
             series.bands.push(shifted(1.0).into_iter().chain(shifted(-1.0).into_iter().rev()).collect());
@@ -134,13 +151,27 @@ fn mean(sources: &[Source<'_>], across: &str, up: &str) -> Series {
 fn paths<'a>(sources: &[Source<'_>]) -> Option<Chart<'a>> {
     let path = |table: &Table| {
         let (row, first) = (table.rows.last()?, table.column("PE1")?);
-        let image = |number: usize| Some((row[table.column(&format!("RD{number}"))?], row[table.column(&format!("PE{number}"))?] - row[first]));
-        Some((1..).map_while(image).collect::<Line>()).filter(|line| !line.is_empty() && line.iter().all(|(x, y)| (x + y).abs() < 1e300))
+        let image = |number: usize| {
+            Some((
+                row[table.column(&format!("RD{number}"))?],
+                row[table.column(&format!("PE{number}"))?] - row[first],
+            ))
+        };
+        Some((1..).map_while(image).collect::<Line>())
+            .filter(|line| !line.is_empty() && line.iter().all(|(x, y)| (x + y).abs() < 1e300))
     };
     let mut series = Vec::new();
     for (number, (name, tables)) in sources.iter().enumerate() {
         let mut stages = tables.iter().rev().filter_map(path);
-        let mut add = |label: String, ink, line| series.push(Series { label: Some(label), ink, lines: vec![line], has_dots: true, ..Series::default() });
+        let mut add = |label: String, ink, line| {
+            series.push(Series {
+                label: Some(label),
+                ink,
+                lines: vec![line],
+                has_dots: true,
+                ..Series::default()
+            })
+        };
         let last = stages.next()?;
         if let Some(before) = stages.next().filter(|_| sources.len() == 1) {
             add("before climbing".into(), Ink::Faint, before);
@@ -168,7 +199,13 @@ fn thinned(line: Line, most: usize) -> Line {
 #[test]
 fn the_band_is_one_standard_error_wide_where_logs_share_a_step() {
     let log = |rows: &[[f64; 2]]| {
-        ("log", vec![Table { titles: vec!["Step".into(), "Temp".into()], rows: rows.iter().map(|row| row.to_vec()).collect() }])
+        (
+            "log",
+            vec![Table {
+                titles: vec!["Step".into(), "Temp".into()],
+                rows: rows.iter().map(|row| row.to_vec()).collect(),
+            }],
+        )
     };
     let logs = [log(&[[0.0, 1.0], [10.0, 2.0]]), log(&[[0.0, 1.0], [10.0, 6.0], [20.0, 9.0]])];
     let Series { lines, bands, .. } = mean(&logs, "Step", "Temp");

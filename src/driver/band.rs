@@ -1,7 +1,7 @@
 //! One replica's part in relaxing a nudged elastic band, of which it is an image.
 //!
-//! In an iteration each image finds its forces, the images exchange their energies, each nudges its forces, and the first moves the whole
-//! band as one vector. Forces come from the GPU, in dispatches that the images share, until they near its rounding. After that, and for
+//! In an iteration each image finds its forces, the images exchange their energies, each nudges its forces, and all move by sums over
+//! the whole band. Forces come from the GPU, in dispatches that the images share, until they near its rounding. After that, and for
 //! all that is printed, they are in `f64`.
 
 use std::sync::Arc;
@@ -15,14 +15,12 @@ use crate::dynamics::fixes::Springs;
 use crate::error::{Kind, Result, ensure};
 use crate::gpu::Gpu;
 use crate::measure::{Clock, Needs, Scope};
-use crate::minimize::band::{Damped, Image, Knot, cosine, norm};
+use crate::minimize::band::{COMMAND, Damped, Image, Knot, cosine, norm};
 use crate::minimize::{Goal, Landscape, NOISE, Norm, Outcome, Settings, Stop, mobilities};
 use crate::output::band_table::{self, ImageRow, Verbosity};
 use crate::potential::host_forces::HostForces;
 use crate::system::Group;
 use crate::universe::Replica;
-
-const COMMAND: &str = "neb";
 
 /// The share of an energy below which the GPU cannot tell a change.
 const ENERGY_NOISE: f64 = 1e-7;
@@ -45,8 +43,7 @@ pub(crate) struct Band {
 /// What an image tells the others once it has its forces.
 struct Report {
     knot: Knot,
-    forces: Vec<DVec3>,
-    /// Of those, by each [`Norm`].
+    /// Of its forces, by each [`Norm`].
     norms: [f64; 3],
     /// About what the GPU's rounding adds to the first.
     noise: f64,
@@ -59,11 +56,10 @@ struct Stage<'s, 'a> {
     band: &'s mut Band,
     goal: Goal,
     cutoff: f64,
-    /// The positions in every image, one after the other, which are never wrapped; and the image flags that go with this one's.
-    places: Arc<Vec<f64>>,
+    /// The positions in every image, which are never wrapped; and the image flags that go with this one's.
+    places: Arc<Vec<Vec<DVec3>>>,
     image_flags: Vec<IVec3>,
-    /// The first replica's.
-    dynamics: Option<Damped>,
+    dynamics: Damped,
     is_in_double: bool,
     /// The cosine of the path's angle at this image.
     bend: Option<f64>,
@@ -72,11 +68,6 @@ struct Stage<'s, 'a> {
 }
 
 impl Stage<'_, '_> {
-    fn place(&self, image: usize) -> impl Iterator<Item = DVec3> {
-        let length = 3 * self.image_flags.len();
-        self.places[image * length..][..length].chunks_exact(3).map(DVec3::from_slice)
-    }
-
     /// Some vectors for each atom, with zeros outside the springs' group.
     fn in_group(&self, vectors: impl Iterator<Item = DVec3>) -> Vec<DVec3> {
         let (atoms, group) = (&self.minimizing.atoms().atoms, self.band.springs.group);
@@ -93,9 +84,11 @@ impl Stage<'_, '_> {
             return vec![DVec3::ZERO; self.image_flags.len()];
         }
         let cell = &self.minimizing.atoms().cell;
-        self.in_group(
-            self.place(image).zip(self.place(image + 1)).map(|(from, to)| cell.separation(from, to)),
-        )
+        let near = 0.25 * cell.least_period().powi(2);
+        let way = |(&from, &to): (&DVec3, &DVec3)| {
+            if from.distance_squared(to) < near { to - from } else { cell.separation(from, to) }
+        };
+        self.in_group(self.places[image].iter().zip(&self.places[image + 1]).map(way))
     }
 
     fn forces(&self) -> impl Iterator<Item = DVec3> {
@@ -105,13 +98,17 @@ impl Stage<'_, '_> {
     /// What the potential gives on the GPU, unless that is past its range.
     async fn potential_on_gpu(&mut self) -> Result<Option<HostForces>> {
         let Minimizing { driver, gpu, scope, .. } = &mut *self.minimizing;
-        match driver.single_point(Some(gpu), *scope, Needs::NOTHING).await {
-            Ok(sample) => {
-                let forces =
-                    sample.system.iter().flat_map(|system| &system.atoms).map(|atom| atom.force).collect();
-                Ok(Some(HostForces { forces, energies: sample.term_energies, virial: sample.totals.virial }))
+        match driver.potential_on_gpu(gpu, *scope, self.evaluations[0] > 0).await {
+            Ok(mut sample) => Ok(Some(HostForces {
+                forces: sample.take_forces(),
+                energies: sample.term_energies,
+                virial: sample.totals.virial,
+            })),
+            // The driver has taken the atoms back from the GPU, rounded.
+            Err(error) if error.kind() == Kind::OutOfRange => {
+                self.place_atoms();
+                Ok(None)
             }
-            Err(error) if error.kind() == Kind::OutOfRange => Ok(None),
             Err(error) => Err(error),
         }
     }
@@ -152,7 +149,7 @@ impl Stage<'_, '_> {
             (forces.len() as f64, self.minimizing.atoms().splitting.map_or(0.0, |of| of.errors[1]));
         let noise = (NOISE * energy.abs() / (atoms * self.cutoff)).max(mesh_error) * (3.0 * atoms).sqrt();
         let must_end = self.minimizing.allowance(1).await == 0;
-        replica.meet(COMMAND, Report { knot: knots[number], forces, norms, noise, must_end }).await
+        replica.meet(COMMAND, Report { knot: knots[number], norms, noise, must_end }).await
     }
 
     async fn print_row(&mut self, own: &Report) -> Result<()> {
@@ -176,26 +173,22 @@ impl Stage<'_, '_> {
     }
 
     /// Moves the band, unless it cannot go on. Says whether a small change of energy would now mean a minimum.
-    async fn step(&mut self, reports: &[Report]) -> Result<Option<bool>> {
-        let moved = self.dynamics.as_mut().and_then(|dynamics| {
-            let gradient: Vec<_> = reports
-                .iter()
-                .flat_map(|report| &report.forces)
-                .flat_map(|force| (-force).to_array())
-                .collect();
-            dynamics.step(&self.places, &gradient).map(|(places, is_settled)| (Arc::new(places), is_settled))
-        });
-        let Some((places, is_settled)) = self.band.replica.meet(COMMAND, moved).await?[0].clone() else {
+    async fn step(&mut self) -> Result<Option<bool>> {
+        let (replica, forces) = (&self.band.replica, Vec::from_iter(self.forces()));
+        let Some((own, is_settled)) = self.dynamics.step(&self.places[replica.number], &forces).await? else {
             return Ok(None);
         };
-        self.places = places;
-        let own: Vec<_> = self.place(self.band.replica.number).collect();
-        let system = self.minimizing.system();
-        for ((atom, position), &image) in system.atoms.iter_mut().zip(own).zip(&self.image_flags) {
+        self.places = replica.meet(COMMAND, own).await?;
+        self.place_atoms();
+        Ok(Some(is_settled))
+    }
+
+    fn place_atoms(&mut self) {
+        let (system, own) = (self.minimizing.system(), &self.places[self.band.replica.number]);
+        for ((atom, &position), &image) in system.atoms.iter_mut().zip(own).zip(&self.image_flags) {
             (atom.position, atom.image) = (position, image);
         }
         system.settle();
-        Ok(Some(is_settled))
     }
 
     /// `change` is the largest share by which the latest iteration has changed an image's energy, if that says anything.
@@ -241,7 +234,7 @@ impl Stage<'_, '_> {
             }
             let first_forces = *first.get_or_insert(forces);
             if reason.is_none() {
-                match self.step(&reports).await? {
+                match self.step().await? {
                     Some(has_speed) => is_settled = has_speed,
                     None if has_row => reason = Some(Stop::Uphill),
                     None => reason = self.print_row(own).await.map(|()| Some(Stop::Uphill))?,
@@ -282,15 +275,13 @@ impl Driver {
         let relax = async |minimizing: &mut Minimizing<'_>, cutoff| {
             minimizing.system().change(Group::ALL, |atom| atom.velocity = DVec3::ZERO);
             let system = minimizing.atoms();
-            let place: Vec<_> = system.atoms.iter().flat_map(|atom| atom.position.to_array()).collect();
-            let all = replica.meet(COMMAND, (place, mobilities(system))).await?;
-            let places = Arc::new(all.iter().flat_map(|(place, _)| place).copied().collect());
-            let dynamics = (replica.number == 0).then(|| {
-                Damped::new(settings, all.iter().flat_map(|(_, of)| of).copied().collect(), clock.timestep)
-            });
+            let places =
+                replica.meet(COMMAND, system.atoms.iter().map(|atom| atom.position).collect()).await?;
+            let dynamics = Damped::new(replica, settings, mobilities(system), clock.timestep);
             let image_flags = system.atoms.iter().map(|atom| atom.image).collect();
             let is_in_double = !minimizing.driver.always_starts_on_gpu
                 && (system.atoms.len() <= MOST_ATOMS_ON_HOST || gpu.is_software());
+            let is_in_double = is_in_double && std::env::var("NEBGPU").is_err(); // HACK
             if !is_in_double && band.climber.is_none() {
                 minimizing.receiver.notice(
                     "`neb` moves the band on the host, so each iteration waits for the GPU's forces",

@@ -17,6 +17,9 @@ use crate::system::{ATOMS_A_THREAD, Group, System};
 /// The most atoms whose static energies are computed on the host. An energy then takes a few seconds on 16 cores.
 pub(super) const MOST_ATOMS_IN_DOUBLE: usize = 4_000_000;
 
+/// The most atoms that one evaluation takes in the order of their ids. They stay in the GPU's cache, and sorting them would take longer.
+const MOST_ATOMS_UNSORTED: usize = 50_000;
+
 fn set_forces(system: &mut System, forces: &[DVec3]) {
     system
         .atoms
@@ -133,14 +136,35 @@ impl Driver {
             sample.system.iter_mut().for_each(|system| set_forces(system, &potential.forces));
             return Ok(sample);
         };
+        self.single_point_on_gpu(gpu, scope, needs | Needs::ATOMS).await
+    }
+
+    /// The same for the forces, the energies and the virial alone, which is quicker in a small system. `has_only_moved` says that this is all
+    /// that has happened to the atoms since the last such call.
+    pub async fn potential_on_gpu(
+        &mut self,
+        gpu: &Gpu,
+        scope: Scope<'_>,
+        has_only_moved: bool,
+    ) -> Result<Sample> {
+        self.sync().await?;
+        if self.system.atoms.len() > MOST_ATOMS_UNSORTED {
+            return self.single_point(Some(gpu), scope, Needs::NOTHING).await;
+        }
+        (self.tuning.keeps_order, self.tuning.has_only_moved) = (true, has_only_moved);
+        let outcome = self.single_point_on_gpu(gpu, scope, Needs { forces: true, ..Needs::NOTHING }).await;
+        (self.tuning.keeps_order, self.tuning.has_only_moved) = (false, false);
+        outcome
+    }
+
+    async fn single_point_on_gpu(&mut self, gpu: &Gpu, scope: Scope<'_>, needs: Needs) -> Result<Sample> {
         self.take_in_edits();
         // The GPU's forces are overwritten, so a run must get the last ones from the host.
         self.set_engine_aside();
         let continuation = self.continuation.clone();
         self.continuation.signature = None;
-        let sample = self
-            .sample_on_gpu(gpu, scope, needs | Needs::TOTALS | Needs::ATOMS, Purpose::MeasureWithoutFixes)
-            .await;
+        let sample =
+            self.sample_on_gpu(gpu, scope, needs | Needs::TOTALS, Purpose::MeasureWithoutFixes).await;
         self.continuation = continuation;
         self.truth.host_caught_up();
         self.set_engine_aside();

@@ -14,7 +14,7 @@ use crate::gpu::{Dispatch, Gpu, wgsl};
 use crate::measure::{Clock, FixReport, Sampler, Scope};
 use crate::neighbor::{Lists, Schedule};
 use crate::potential::{ForceField, TermEnergy};
-use crate::state::{Continuation, Encoding, FixWords};
+use crate::state::{Continuation, Encoding, FixWords, State};
 use crate::system::{Group, Motion, System};
 
 /// A run, and all that it reads and updates on the host.
@@ -86,13 +86,17 @@ pub(crate) struct Engine {
     bound_for: Option<String>,
 }
 
+fn schedule(state: &State, tuning: Tuning) -> Schedule {
+    Schedule::new(state, tuning.rebuilds, tuning.keeps_order)
+}
+
 impl Engine {
     /// Uploads a system. [`Self::configure`] must follow.
     pub async fn new(gpu: &Gpu, job: &Job<'_>, encoding: Encoding) -> Result<Self> {
         let stride = Stride::of(&Motion::of(job.system, Group::ALL), job.clock.timestep);
         let evaluator = Evaluator::new(gpu, job.system, encoding, job.field, stride, job.tuning).await?;
         Ok(Self {
-            schedule: Schedule::new(job.tuning.rebuilds),
+            schedule: schedule(&evaluator.state, job.tuning),
             pace: Pace::new(&evaluator.state),
             sampler: Sampler::new(&evaluator.state, &FixWords::default(), false, 1)?,
             plan: Plan::default(),
@@ -107,8 +111,8 @@ impl Engine {
 
     /// Does what [`Self::new`] does, in the buffers that it has, if [`Evaluator::can_reload`].
     pub fn reload(&mut self, job: &Job<'_>, encoding: Encoding) -> Result<()> {
-        self.schedule = Schedule::new(job.tuning.rebuilds);
-        if self.evaluator.reload(job.system, encoding)? {
+        self.schedule = schedule(&self.evaluator.state, job.tuning);
+        if self.evaluator.reload(job.system, encoding, job.tuning)? {
             self.bound_for = None;
         }
         Ok(())
@@ -177,7 +181,7 @@ impl Engine {
     /// Gives the lists the skin for a run whose atoms start with this motion.
     pub(super) fn choose_skin(&mut self, job: &Job<'_>, motion: &Motion) -> Result<()> {
         if self.evaluator.follow_stride(job.field, Stride::of(motion, job.clock.timestep), job.tuning)? {
-            self.schedule = Schedule::new(job.tuning.rebuilds);
+            self.schedule = schedule(&self.evaluator.state, job.tuning);
             self.bind(job)?;
         }
         Ok(())

@@ -7,6 +7,7 @@ use super::plan::TickContext;
 use super::ticks::{Cursor, Recorded, Task};
 use super::{Engine, Job, Receiver};
 use crate::error::{Error, Result};
+use crate::gpu::Gpu;
 use crate::measure::{PendingSample, Sample};
 use crate::neighbor::Age;
 use crate::potential::host;
@@ -16,15 +17,18 @@ use crate::system::{Group, System};
 
 /// While the host reads one batch's results and records another, the GPU has the rest to work on.
 const BATCHES_IN_FLIGHT: usize = 2;
+/// A replica's batches are merged with the others' on yet another thread.
+const BATCHES_OF_A_REPLICA: usize = 3;
 /// The batches in flight while the host is about to spend long on a copy of the atoms, and no second copy is on its way.
 const BATCHES_BEHIND_A_COPY: usize = 20;
 
 type InFlight = VecDeque<(Submitted, Vec<Recorded>)>;
 
-fn has_room(in_flight: &InFlight) -> bool {
+fn has_room(in_flight: &InFlight, gpu: &Gpu) -> bool {
     let mut copies = in_flight.iter().map(|(_, ticks)| ticks.iter().any(Recorded::copies_atoms));
     let is_behind_one = copies.next() == Some(true) && !copies.any(|copies| copies);
-    in_flight.len() < if is_behind_one { BATCHES_BEHIND_A_COPY } else { BATCHES_IN_FLIGHT }
+    let usual = if gpu.sharers() > 1 { BATCHES_OF_A_REPLICA } else { BATCHES_IN_FLIGHT };
+    in_flight.len() < if is_behind_one { BATCHES_BEHIND_A_COPY } else { usual }
 }
 
 /// What it took to keep the lists right.
@@ -220,7 +224,8 @@ impl Engine {
             self.awaits_update &= !in_flight.is_empty();
             run.steer(&mut cursor);
             while !run.rests_at(cursor)
-                && (in_flight.is_empty() || (has_room(&in_flight) && !self.must_wait(run, cursor)))
+                && (in_flight.is_empty()
+                    || (has_room(&in_flight, &self.evaluator.state.gpu) && !self.must_wait(run, cursor)))
             {
                 match self.record_batch(run, &mut cursor)? {
                     Ok(batch) => in_flight.push_back(batch),

@@ -148,7 +148,7 @@ impl Engine {
     ) -> Result<Result<(Submitted, Vec<Recorded>)>> {
         let mut batch = self.evaluator.state.control.begin(&self.evaluator.state.gpu)?;
         let mut ticks = Vec::new();
-        while batch.ticks() < self.pace.ticks() && !run.rests_at(*cursor) {
+        while !run.rests_at(*cursor) {
             let draft = match self.draft(run, *cursor) {
                 Ok(draft) => draft,
                 Err(error) if ticks.is_empty() => return Ok(Err(error)),
@@ -161,10 +161,14 @@ impl Engine {
                 ensure!(!ticks.is_empty(), "too many fixes sample a step at different points of it");
                 break;
             }
-            let tick = self.record_tick(&mut batch, *cursor, run.steps_taken(cursor.0), draft)?;
+            let moved_to = (draft.then.0 > cursor.0).then(|| draft.then.0.abs_diff(run.job.clock.span[0]));
+            let tick = self.record_tick(&mut batch, *cursor, run.steps_taken(cursor.0), moved_to, draft)?;
             *cursor = tick.then;
             // One tick's copies of the atoms a batch bound the memory that waits for a slow disk.
-            if ticks.push_mut(tick).copies_atoms() || self.must_wait(run, *cursor) {
+            if ticks.push_mut(tick).copies_atoms()
+                || self.must_wait(run, *cursor)
+                || self.pace.ends_batch(batch.ticks(), moved_to)
+            {
                 break;
             }
         }
@@ -176,11 +180,13 @@ impl Engine {
         batch: &mut Batch,
         (step, task): Cursor,
         steps_taken: u64,
+        moved_to: Option<u64>,
         Draft { mut actions, then, values, values_hash, mid_step, sample_plan, sample_values }: Draft,
     ) -> Result<Recorded> {
         let rebuild = self.schedule.take_rebuild();
         actions |= if rebuild.is_some() { REBUILT } else { 0 };
-        actions |= if actions & START_STEP != 0 && self.schedule.count_move() { REBUILD_FOLLOWS } else { 0 };
+        actions |=
+            if moved_to.is_some_and(|steps| self.schedule.count_move(steps)) { REBUILD_FOLLOWS } else { 0 };
         let orders = Orders { actions, steps_taken, lead: self.schedule.lead() as f32, values: &values };
         let words = sample_plan.as_ref().map_or(0, |sample_plan| sample_plan.words);
         let slot = batch.tick(&orders, words, sample_values.get(mid_step.len()).map_or(&[], Vec::as_slice));

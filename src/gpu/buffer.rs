@@ -172,6 +172,16 @@ impl<T: Pod> Buffer<T> {
         gpu.guarded(|| gpu.queue().write_buffer(&self.raw, offset, &bytes))
     }
 
+    /// Zeroes some elements of whole words, as [`Self::write`] would.
+    pub(crate) fn write_zeros(&self, gpu: &Gpu, elements: std::ops::Range<usize>) -> Result<()> {
+        let Binding { lease, offset, size, .. } = self.part(elements.clone());
+        match gpu.member().and(lease) {
+            Some(lease) => lease.write_zeros(offset, size),
+            None => self.write(gpu, elements.start, &vec![T::zeroed(); elements.len()])?,
+        }
+        Ok(())
+    }
+
     /// Waits for all submitted work and returns the contents.
     pub async fn read(&self, gpu: &Gpu) -> Result<Vec<T>> {
         let mut recorder = gpu.recorder();

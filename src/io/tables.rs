@@ -74,8 +74,8 @@ impl Table {
     }
 
     pub fn column(&self, title: &str) -> Option<usize> {
- self.titles.iter().position(|known| known == title)
-}
+        self.titles.iter().position(|known| known == title)
+    }
 
     /// The column that the others are functions of.
     pub fn argument(&self) -> &str {

@@ -22,6 +22,8 @@ pub(crate) struct Needs {
     /// The bits of the groups whose motion is summed.
     pub groups: u32,
     pub atoms: bool,
+    /// The forces alone, from an engine that keeps the atoms in their order.
+    pub forces: bool,
     pub energies: bool,
     pub virials: bool,
     pub centroids: bool,
@@ -41,6 +43,7 @@ impl Needs {
         totals: false,
         groups: 0,
         atoms: false,
+        forces: false,
         energies: false,
         virials: false,
         centroids: false,
@@ -96,6 +99,7 @@ impl std::ops::BitOr for Needs {
             totals: self.totals || other.totals,
             groups: self.groups | other.groups,
             atoms: self.atoms || other.atoms,
+            forces: self.forces || other.forces,
             energies: self.energies || other.energies,
             virials: self.virials || other.virials,
             centroids: self.centroids || other.centroids,
@@ -203,6 +207,8 @@ pub(crate) struct Sample {
     pub system: Option<System>,
     /// Each atom's potential energy and virial, in order of id.
     pub energies: Vec<f64>,
+    /// See [`Needs::forces`].
+    pub forces: Vec<DVec3>,
     pub virials: Vec<Tensor>,
     pub centroids: Vec<[f64; 9]>,
     /// The sums that the GPU has taken, by their handles: for each bin, each term.
@@ -227,6 +233,7 @@ impl Sample {
             cell: system.cell.clone(),
             totals: Totals::default(),
             term_energies: Vec::new(),
+            forces: Vec::new(),
             motions: Vec::new(),
             fixes: Vec::new(),
             system: None,
@@ -280,6 +287,14 @@ impl Sample {
                 atoms: needs.is_per_atom(),
                 ..Needs::NOTHING
             };
+    }
+
+    /// Each atom's force, if it has those or the atoms.
+    pub fn take_forces(&mut self) -> Vec<DVec3> {
+        match &self.system {
+            Some(system) => system.atoms.iter().map(|atom| atom.force).collect(),
+            None => std::mem::take(&mut self.forces),
+        }
     }
 
     pub fn set_energies(&mut self, field: &ForceField, of_terms: Vec<TermEnergy>) {

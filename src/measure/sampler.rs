@@ -19,7 +19,7 @@ use crate::gpu::{Buffer, Dispatch, Readback, wgsl};
 use crate::ops::clear;
 use crate::potential::{Parts, Quantity, TOTALS, TermEnergy};
 use crate::state::{
-    Batch, Download, Entry, FixWords, MAX_SAMPLE_WORDS, Report, Slot, State, TALLY_WORDS, tallies,
+    Batch, Download, Entry, FixWords, MAX_SAMPLE_WORDS, Report, Slot, State, TALLY_WORDS, floats, tallies,
 };
 use crate::system::{Group, Motion, System};
 
@@ -77,6 +77,7 @@ pub(crate) struct PendingSample {
     sample_plan: Arc<SamplePlan>,
     pub slot: Slot,
     atoms: Option<Download>,
+    forces: Option<Readback<Entry>>,
     planes: Vec<Readback<Parts>>,
     passes: Vec<Readback<Parts>>,
     /// Copies of the selections' rows, which stay on the GPU until their counts are known.
@@ -345,12 +346,17 @@ impl SamplePlan {
             .map(|(pass, values)| batch.recorder.read_start(values, pass.columns * state.atoms()))
             .collect::<crate::gpu::Result<_>>()?;
         let atoms = self.holds.is_per_atom().then(|| state.download(&mut batch.recorder)).transpose()?;
+        let forces = self
+            .holds
+            .forces
+            .then(|| batch.recorder.read_start(state.forces(), state.atoms()))
+            .transpose()?;
         let mut selected = Vec::new();
         for (_, rows, _) in &self.selections {
             let copy = selected.push_mut(Buffer::zeroed(&state.gpu, "copy of selected atoms", rows.len())?);
             batch.recorder.copy(rows, copy)?;
         }
-        Ok(PendingSample { step, sample_plan: self, slot, atoms, planes, passes, selected })
+        Ok(PendingSample { step, sample_plan: self, slot, atoms, forces, planes, passes, selected })
     }
 }
 
@@ -406,6 +412,9 @@ impl PendingSample {
         for ((selection, _, offset), rows) in sample_plan.selections.iter().zip(&self.selected) {
             let columns = selection.fetch(rows, slot[*offset] as usize, state, system, &sample.cell).await?;
             sample.selections.push((selection.handle, columns));
+        }
+        if let Some(forces) = self.forces {
+            sample.forces = forces.get().await?.iter().map(|entry| floats(entry).as_dvec3()).collect();
         }
         let Some(download) = self.atoms else { return Ok((sample, Vec::new())) };
         let order = download.apply(&state.encoding, sample.system.insert(system.copy())).await?;

@@ -1,12 +1,18 @@
 //! The nudged elastic band, with the tangent of Henkelman and Jónsson (J. Chem. Phys. 113, 9978) and the climbing image of Henkelman,
 //! Uberuaga and Jónsson (J. Chem. Phys. 113, 9901). This is its arithmetic; `driver/band.rs` has the loop.
 
+use bytemuck::cast_slice;
 use glam::DVec3;
 
 use super::fire::Fire;
 use super::quickmin::Quickmin;
-use super::{Settings, Style, largest};
+use super::{Settings, Style, Whole, largest};
 use crate::dynamics::fixes::Springs;
+use crate::error::Result;
+use crate::universe::Replica;
+
+/// What the replicas meet in.
+pub(crate) const COMMAND: &str = "neb";
 
 pub(crate) fn dot(one: &[DVec3], other: &[DVec3]) -> f64 {
     one.iter().zip(other).map(|(one, other)| one.dot(*other)).sum()
@@ -147,10 +153,10 @@ impl Nudge {
     }
 }
 
-/// Damped dynamics for the whole band as one vector. The band's forces are no gradient, so a line search cannot serve.
+/// One image's part of the damped dynamics that move the whole band as one vector. Its forces are no gradient, so a line search cannot serve.
 pub(crate) struct Damped {
     method: Method,
-    max_move: f64,
+    band: AllImages,
 }
 
 enum Method {
@@ -158,25 +164,49 @@ enum Method {
     Quickmin(Quickmin),
 }
 
+struct AllImages {
+    replica: Replica,
+    max_move: f64,
+}
+
+impl Whole for AllImages {
+    async fn sums(&self, own: [f64; 2]) -> Result<[f64; 2]> {
+        let all = self.replica.meet(COMMAND, own).await?;
+        Ok([0, 1].map(|sum| all.iter().map(|parts| parts[sum]).sum()))
+    }
+
+    async fn reach(&self, velocity: &[f64]) -> Result<f64> {
+        Ok(self.max_move / largest(&self.replica.meet(COMMAND, largest(velocity)).await?))
+    }
+}
+
 impl Damped {
     /// It starts from rest. `mobility` is each coordinate's acceleration by a unit of force.
-    pub fn new(settings: Settings, mobility: Vec<f64>, timestep: f64) -> Self {
+    pub fn new(replica: Replica, settings: Settings, mobility: Vec<f64>, timestep: f64) -> Self {
         let method = match settings.style {
             Style::Fire => Method::Fire(Fire::new(mobility, settings.fire, timestep)),
             _ => Method::Quickmin(Quickmin::new(mobility, timestep)),
         };
-        Self { method, max_move: settings.max_move }
+        Self { method, band: AllImages { replica, max_move: settings.max_move } }
     }
 
-    /// The next place, and whether the move to it is fast enough for a small change of energy to mean a minimum. There is none once FIRE
-    /// has gone uphill too often.
-    pub fn step(&mut self, place: &[f64], gradient: &[f64]) -> Option<(Vec<f64>, bool)> {
-        let reach = |velocity: &[f64]| self.max_move / largest(velocity);
-        match &mut self.method {
-            Method::Fire(fire) => fire.step(place, gradient, reach).map(|next| (next, fire.is_settled())),
+    /// The image's next positions, and whether the move to them is fast enough for a small change of energy to mean a minimum. There are none
+    /// once FIRE has gone uphill too often.
+    pub async fn step(
+        &mut self,
+        positions: &[DVec3],
+        forces: &[DVec3],
+    ) -> Result<Option<(Vec<DVec3>, bool)>> {
+        let (place, gradient) = (cast_slice(positions), Vec::from_iter(forces.iter().map(|force| -force)));
+        let moved = match &mut self.method {
+            Method::Fire(fire) => fire
+                .step(place, cast_slice(&gradient), &self.band)
+                .await?
+                .map(|next| (next, fire.is_settled())),
             Method::Quickmin(quickmin) => {
-                Some((quickmin.step(place, gradient, reach), quickmin.is_settled()))
+                Some((quickmin.step(place, cast_slice(&gradient), &self.band).await?, quickmin.is_settled()))
             }
-        }
+        };
+        Ok(moved.map(|(next, is_settled)| (cast_slice(&next).to_vec(), is_settled)))
     }
 }

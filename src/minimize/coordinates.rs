@@ -8,7 +8,7 @@ use glam::{DMat3, DVec3, IVec3};
 use rayon::prelude::*;
 
 use super::steering::Parameters;
-use super::{Norm, dot, largest};
+use super::{Norm, Whole, dot, largest};
 use crate::dynamics::Upper;
 use crate::dynamics::fixes::BoxRelax;
 use crate::error::Result;
@@ -278,5 +278,15 @@ impl Coordinates {
         let (atoms, cell) = self.parts(direction);
         let by_cell = if cell.is_empty() { f64::MAX } else { self.max_strain * self.lever / largest(cell) };
         (self.max_move / largest(atoms)).min(by_cell)
+    }
+}
+
+impl Whole for Coordinates {
+    async fn sums(&self, own: [f64; 2]) -> Result<[f64; 2]> {
+        Ok(own)
+    }
+
+    async fn reach(&self, velocity: &[f64]) -> Result<f64> {
+        Ok(self.reach(velocity))
     }
 }

@@ -1,6 +1,7 @@
 //! FIRE 2.0 (Guénolé et al., Comput. Mater. Sci. 175, 109584), with the semi-implicit Euler integrator.
 
-use super::{along, dot};
+use super::{Whole, along, dot};
+use crate::error::Result;
 
 /// `min_modify`'s keywords of the same names. Timesteps are in units of the simulation's.
 #[derive(Clone, Copy, Debug)]
@@ -72,16 +73,17 @@ impl Fire {
         self.downhill > self.settings.delaystep
     }
 
-    /// The next place, or `None` if it has gone uphill too often. `reach` is the longest that a move at some velocity may last.
-    pub fn step(
+    /// The next place, or `None` if it has gone uphill too often.
+    pub async fn step(
         &mut self,
         place: &[f64],
         gradient: &[f64],
-        reach: impl Fn(&[f64]) -> f64,
-    ) -> Option<Vec<f64>> {
+        whole: &impl Whole,
+    ) -> Result<Option<Vec<f64>>> {
         let (settings, mut place) = (self.settings, place.to_vec());
         self.iterations += 1;
-        if dot(&self.velocity, gradient) < 0.0 {
+        let [slope, square] = whole.sums([dot(&self.velocity, gradient), dot(gradient, gradient)]).await?;
+        if slope < 0.0 {
             (self.downhill, self.uphill) = (self.downhill + 1, 0);
             if self.is_settled() {
                 self.timestep = (self.timestep * settings.dtgrow).min(settings.tmax * self.first_timestep);
@@ -90,7 +92,7 @@ impl Fire {
         } else {
             (self.downhill, self.uphill) = (0, self.uphill + 1);
             if self.uphill > settings.vdfmax.max(1) {
-                return None;
+                return Ok(None);
             }
             if !settings.initialdelay || self.iterations > settings.delaystep {
                 self.timestep = (self.timestep * settings.dtshrink).max(settings.tmin * self.first_timestep);
@@ -104,12 +106,13 @@ impl Fire {
         for ((velocity, slope), mobility) in self.velocity.iter_mut().zip(gradient).zip(&self.mobility) {
             *velocity -= self.timestep * mobility * slope;
         }
-        let turn = self.mixing * (dot(&self.velocity, &self.velocity) / dot(gradient, gradient)).sqrt();
+        let [speed_squared, _] = whole.sums([dot(&self.velocity, &self.velocity), 0.0]).await?;
+        let turn = self.mixing * (speed_squared / square).sqrt();
         self.velocity
             .iter_mut()
             .zip(gradient)
             .for_each(|(velocity, slope)| *velocity = (1.0 - self.mixing) * *velocity - turn * slope);
-        self.last_duration = self.timestep.min(reach(&self.velocity));
-        Some(along(&place, self.last_duration, &self.velocity))
+        self.last_duration = self.timestep.min(whole.reach(&self.velocity).await?);
+        Ok(Some(along(&place, self.last_duration, &self.velocity)))
     }
 }

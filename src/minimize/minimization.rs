@@ -101,11 +101,11 @@ impl<L: Landscape> Minimization<'_, L> {
         let (next, is_settled) = match method {
             Method::Descent(descent) => (descent.step(ground, point)?, true),
             Method::Fire(fire) => {
-                let place = fire.step(&point.place, &point.gradient, |way| ground.coordinates.reach(way));
+                let place = fire.step(&point.place, &point.gradient, &ground.coordinates).await?;
                 (place.map(|place| ground.at(place)).transpose()?, fire.is_settled())
             }
             Method::Quickmin(quickmin) => {
-                let place = quickmin.step(&point.place, &point.gradient, |way| ground.coordinates.reach(way));
+                let place = quickmin.step(&point.place, &point.gradient, &ground.coordinates).await?;
                 (Some(ground.at(place)?), quickmin.is_settled())
             }
         };

@@ -92,6 +92,15 @@ pub(crate) trait Landscape {
     async fn take_round(&mut self, round: &Round<'_>) -> Result<RoundEnd>;
 }
 
+/// The vector that damped dynamics move. A band's is spread over its replicas, which each move their own part.
+pub(crate) trait Whole {
+    /// Sums over all of it, from those over this part.
+    async fn sums(&self, own: [f64; 2]) -> Result<[f64; 2]>;
+
+    /// The longest that a move may last, given this part's velocity.
+    async fn reach(&self, velocity: &[f64]) -> Result<f64>;
+}
+
 pub(crate) struct RoundEnd {
     pub progress: Progress,
     /// The length of a position's word along each axis.

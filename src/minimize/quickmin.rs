@@ -1,7 +1,8 @@
 //! Quick-min (Sheppard, Terrell and Henkelman, J. Chem. Phys. 128, 134106): dynamics that keeps only the part of the velocity
 //! that is along the force, and none once that points uphill.
 
-use super::{along, dot};
+use super::{Whole, along, dot};
+use crate::error::Result;
 
 /// The iterations after a stop in which the atoms are still too slow for a small change of energy to mean a minimum.
 pub(super) const GATHERING_SPEED: u64 = 5;
@@ -24,14 +25,15 @@ impl Quickmin {
         self.downhill > GATHERING_SPEED
     }
 
-    /// The next place. `reach` is the longest that a move at some velocity may last.
-    pub fn step(&mut self, place: &[f64], gradient: &[f64], reach: impl Fn(&[f64]) -> f64) -> Vec<f64> {
-        let kept = (-dot(&self.velocity, gradient) / dot(gradient, gradient)).max(0.0);
+    /// The next place.
+    pub async fn step(&mut self, place: &[f64], gradient: &[f64], whole: &impl Whole) -> Result<Vec<f64>> {
+        let [slope, square] = whole.sums([dot(&self.velocity, gradient), dot(gradient, gradient)]).await?;
+        let kept = (-slope / square).max(0.0);
         self.downhill = if kept > 0.0 { self.downhill + 1 } else { 0 };
         for ((velocity, slope), mobility) in self.velocity.iter_mut().zip(gradient).zip(&self.mobility) {
             *velocity = -slope * (kept + self.timestep * mobility);
         }
-        let duration = self.timestep.min(reach(&self.velocity));
-        along(place, duration, &self.velocity)
+        let duration = self.timestep.min(whole.reach(&self.velocity).await?);
+        Ok(along(place, duration, &self.velocity))
     }
 }

@@ -3,6 +3,8 @@
 //! The host records steps far ahead, so it predicts how long a list will last from how far atoms went on
 //! earlier ones. A prediction that is too long costs a stall and never a pair: the GPU checks every move.
 
+use crate::state::State;
+
 /// The share of `max_drift` from which the GPU reports a displacement.
 pub(crate) const REPORTED_SHARE: f64 = 0.6;
 
@@ -16,6 +18,12 @@ const LONGEST_LEAD: f64 = 12.0;
 pub(super) const LEAD_SHARE: f64 = 0.9;
 /// The rebuilds from one sort of the atoms in storage to the next.
 const REBUILDS_PER_SORT: u64 = 16;
+
+/// Replicas that share dispatches cut each so many steps into equal parts, and rebuild between those. Those whose lists last about as long
+/// then rebuild together.
+const COMMON_PERIOD: u64 = 64;
+/// So many atoms stay in the cache however they are ordered, so replicas spare themselves the dispatches of a sort.
+const MOST_ATOMS_UNSORTED: usize = 2_048;
 
 /// How long lists have lasted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,13 +42,29 @@ pub(crate) struct Schedule {
     age: u32,
     due: bool,
     sort_in: u64,
-    /// A fixed interval and number of rebuilds per sort, in place of the prediction.
-    forced: Option<(u32, u64)>,
+    /// None if the atoms are never sorted.
+    rebuilds_per_sort: Option<u64>,
+    /// Whether it rebuilds at steps that other replicas are likely to choose too.
+    is_shared: bool,
+    /// A fixed interval, in place of the prediction.
+    forced: Option<u32>,
 }
 
 impl Schedule {
-    pub fn new(forced: Option<(u32, u64)>) -> Self {
-        Self { interval: 8.0, aim: 0.88, age: 0, due: true, sort_in: 0, forced }
+    pub fn new(state: &State, forced: Option<(u32, u64)>, keeps_order: bool) -> Self {
+        let is_shared = state.gpu.sharers() > 1;
+        let usual =
+            if is_shared && state.atoms() <= MOST_ATOMS_UNSORTED { u64::MAX } else { REBUILDS_PER_SORT };
+        let (forced, rebuilds_per_sort) =
+            forced.map_or((None, usual), |(interval, rebuilds)| (Some(interval), rebuilds));
+        let rebuilds_per_sort = (!keeps_order).then_some(rebuilds_per_sort);
+        Self { interval: 8.0, aim: 0.88, age: 0, due: true, sort_in: 0, rebuilds_per_sort, is_shared, forced }
+    }
+
+    /// The parts that a replica cuts the common period into.
+    fn parts(&self) -> Option<u64> {
+        (self.is_shared && self.forced.is_none())
+            .then(|| COMMON_PERIOD.div_ceil((self.interval as u64).max(1)))
     }
 
     pub fn age(&self) -> Age {
@@ -49,7 +73,8 @@ impl Schedule {
 
     /// The steps by which a rebuild is to put anchors ahead.
     pub fn lead(&self) -> f64 {
-        (LEAD * self.forced.map_or(self.interval, |(interval, _)| interval.into())).min(LONGEST_LEAD)
+        let expected = self.parts().map_or(self.interval, |parts| COMMON_PERIOD as f64 / parts as f64);
+        (LEAD * self.forced.map_or(expected, f64::from)).min(LONGEST_LEAD)
     }
 
     /// Called before the lists are used. If they must be rebuilt, says whether to sort the atoms too.
@@ -58,17 +83,18 @@ impl Schedule {
             return None;
         }
         self.age = 0;
+        let Some(rebuilds_per_sort) = self.rebuilds_per_sort else { return Some(false) };
         let sort = self.sort_in == 0;
-        self.sort_in =
-            if sort { self.forced.map_or(REBUILDS_PER_SORT, |(_, rebuilds)| rebuilds) } else { self.sort_in }
-                - 1;
+        self.sort_in = if sort { rebuilds_per_sort } else { self.sort_in } - 1;
         Some(sort)
     }
 
-    /// Called for each move of the atoms. Says whether a rebuild will follow it.
-    pub fn count_move(&mut self) -> bool {
+    /// Called for each move of the atoms, with the steps that the run has then taken. Says whether a rebuild will follow it.
+    pub fn count_move(&mut self, steps: u64) -> bool {
         self.age = self.age.saturating_add(1);
-        self.due = self.age >= self.forced.map_or(self.interval as u32, |(interval, _)| interval);
+        let ends_part =
+            self.parts().is_some_and(|parts| steps % COMMON_PERIOD * parts % COMMON_PERIOD < parts);
+        self.due = ends_part || self.age >= self.forced.unwrap_or(self.interval as u32);
         self.due
     }
 
@@ -77,6 +103,10 @@ impl Schedule {
         // No atom has gone faster than straight from one side of its anchor to the other.
         let predicted = f64::from(moves) * (LEAD_SHARE + self.aim) / (LEAD_SHARE + share.max(REPORTED_SHARE));
         self.interval = match share {
+            // A replica tries no longer life until it expects a whole part less, so its hopes creep up.
+            0.0 if self.is_shared => {
+                (self.interval + 0.25).max(predicted).min(self.interval.max(2.0 * f64::from(moves)))
+            }
             0.0 => self.interval.max(predicted).max(f64::from(moves) + 1.0),
             _ if is_final || share > self.aim => predicted,
             _ => self.interval.max(predicted),

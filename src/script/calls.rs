@@ -72,7 +72,11 @@ impl Session {
         self.driver()?;
         self.announce_solver()?;
         let driver = self.model.driver()?;
-        driver.single_point(on_gpu.then_some(&self.gpu), Scope::new(&self.names, &*self.files), needs).await
+        let scope = Scope::new(&self.names, &*self.files);
+        match on_gpu && needs == Needs::NOTHING {
+            true => driver.potential_on_gpu(&self.gpu, scope, false).await,
+            false => driver.single_point(on_gpu.then_some(&self.gpu), scope, needs).await,
+        }
     }
 
     /// How the latest minimisation went.

@@ -4,6 +4,7 @@ use super::{Cell, Detail, Minimizer, Minimum, Potential, Precision, Simulation, 
 use crate::Remote;
 use crate::error::{Kind, Result, error};
 use crate::gpu::{Gpu, side_by_side};
+use crate::ops::prove;
 use crate::potential::Recent;
 
 /// The most structures that are on the GPU at once, for single points and for minimisations. Each place there is set up once, and
@@ -100,6 +101,7 @@ impl Batch {
         leaves_no_trace: bool,
         work: impl AsyncFn(&mut Simulation) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
+        pollster::block_on(prove(&self.gpu))?;
         let largest = structures.iter().map(Structure::atoms).fold(1, usize::max);
         let places = structures.len().min(most_places).min((MOST_ATOMS / largest).max(1));
         let at_place = async |place: usize, gpu: Gpu| {

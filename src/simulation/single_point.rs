@@ -64,9 +64,8 @@ impl Simulation {
     pub async fn single_point(&mut self, precision: Precision, detail: Detail) -> Result<SinglePoint> {
         let per_atom = detail == Detail::PerAtom;
         let needs = Needs { energies: per_atom, virials: per_atom, ..Needs::NOTHING };
-        let sample = self.session.single_point(precision == Precision::Single, needs).await?;
-        let atoms = sample.system.iter().flat_map(|system| &system.atoms);
-        let forces = atoms.map(|atom| atom.force.into()).collect();
+        let mut sample = self.session.single_point(precision == Precision::Single, needs).await?;
+        let forces = sample.take_forces().into_iter().map(Into::into).collect();
         let (energies, virials) =
             if per_atom { (sample.energies, sample.virials) } else { Default::default() };
         Ok(SinglePoint {

@@ -8,8 +8,8 @@ use crate::gpu::{
     shared_struct, wgsl,
 };
 
-/// The most ticks in one submission.
-pub(crate) const MAX_TICKS: usize = 64;
+/// The most ticks in one submission, with a tick counted once for each of its slots.
+const MAX_TICKS: usize = 128;
 /// The words of `status.words`.
 const STATUS_WORDS: usize = 98_304;
 /// The words that one sum over atoms takes.
@@ -198,7 +198,9 @@ impl Control {
 
     /// Sets the fixes' sums, and zeroes the other words that outlast a batch.
     pub fn write_tallies(&self, gpu: &Gpu, tallies: &[u32]) -> Result<()> {
-        self.status.write(gpu, HEADER_WORDS, &[tallies, &[0; LASTING_WORDS][tallies.len()..]].concat())
+        let used = tallies.iter().rposition(|&word| word != 0).map_or(0, |_| tallies.len());
+        self.status.write_zeros(gpu, HEADER_WORDS + used..HEADER_WORDS + LASTING_WORDS)?;
+        if used > 0 { self.status.write(gpu, HEADER_WORDS, tallies) } else { Ok(()) }
     }
 
     pub async fn read_tallies(&self, gpu: &Gpu) -> Result<Vec<u32>> {

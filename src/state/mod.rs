@@ -10,14 +10,14 @@ mod globals;
 
 use std::sync::LazyLock;
 
-use glam::{DVec2, DVec3, UVec3, Vec3};
+use glam::{DVec2, DVec3, IVec3, UVec3, UVec4, Vec3};
 use rayon::prelude::*;
 
 pub(crate) use continuation::{Continuation, FixState, SavedFix};
 pub(crate) use control::{
     ARRIVALS_WORD, Batch, Control, EXTENT_WORD, Header, MAX_FIX_VALUES, MAX_SAMPLE_WORDS, MAX_TALLIES,
-    MAX_TICK_VALUES, MAX_TICKS, MAX_WALKS, MAXIMA_WORD, MOST_MAXIMA, Orders, Report, SLAB_WORD, Slot,
-    Submitted, TALLY_WORDS, action, exact_tally, reason, tallies, tally_value, tally_words,
+    MAX_TICK_VALUES, MAX_WALKS, MAXIMA_WORD, MOST_MAXIMA, Orders, Report, SLAB_WORD, Slot, Submitted,
+    TALLY_WORDS, action, exact_tally, reason, tallies, tally_value, tally_words,
 };
 pub(crate) use encoding::{Encoding, check_none_lost, flip_back};
 pub(crate) use globals::{MAX_CONSTANTS, MAX_FIX_WORDS, MAX_TABLE_ROWS, Wide, wide_value};
@@ -158,6 +158,10 @@ impl State {
         &self.arrays[ARRAYS.len() + place].buffer
     }
 
+    pub fn forces(&self) -> &Buffer<Entry> {
+        &self.arrays[3].buffer
+    }
+
     pub fn molecules(&self) -> Option<&Buffer<Entry>> {
         self.arrays.last().filter(|_| self.has_molecules).map(|array| &array.buffer)
     }
@@ -208,7 +212,10 @@ impl State {
         globals.constants.iter_mut().zip(constants).for_each(|(row, &values)| *row = values.into());
         globals.tail = tail.as_vec2();
         globals.fix_tables[..fixes.tables.len()].copy_from_slice(&fixes.tables);
-        self.globals.write(&self.gpu, 0, &[&globals.to_words()[..], &fixes.structs].concat())?;
+        // The tables come last, and are mostly unused.
+        let used = FIX_WORD - 4 * (MAX_TABLE_ROWS - fixes.tables.len());
+        self.globals.write(&self.gpu, 0, &globals.to_words()[..used])?;
+        self.globals.write(&self.gpu, FIX_WORD, &fixes.structs)?;
         Ok(self.control.write_tallies(&self.gpu, &fixes.tallies)?)
     }
 
@@ -219,12 +226,8 @@ impl State {
         self.written =
             system.columns.in_use().filter(|column| column.is_written).map(|column| column.id).collect();
         let bits = |vector: DVec3| UVec3::from(vector.as_vec3().to_array().map(f32::to_bits));
-        let (encoding, elements) = (&self.encoding, &self.elements);
         let entries = |atom: &Atom| {
-            let (words, wraps) = encoding.encode(atom.position);
-            // Multiples of the golden ratio spread any run of ids evenly over the phases.
-            let phase = atom.id.wrapping_mul(0x9e37_79b1) >> 17;
-            let position = words.extend(atom.kind | elements[atom.kind as usize] << 8 | phase << 16);
+            let (position, wraps) = self.position_entry(atom);
             let tag = atom.image.wrapping_add(wraps).as_uvec3().extend(atom.id);
             [
                 position,
@@ -266,6 +269,21 @@ impl State {
             }
         }
         Ok(())
+    }
+
+    /// Uploads the positions alone, of atoms that are still in the order that they were uploaded in. Their image counts are then out of date.
+    pub fn upload_positions(&self, system: &System) -> Result<()> {
+        let entry = |atom| Entry::from(self.position_entry(atom).0);
+        let entries: Vec<_> = system.atoms.par_iter().with_min_len(ATOMS_A_THREAD).map(entry).collect();
+        Ok(self.arrays[0].buffer.write(&self.gpu, 0, &entries)?)
+    }
+
+    /// With the periods that the encoding has wrapped the atom by.
+    fn position_entry(&self, atom: &Atom) -> (UVec4, IVec3) {
+        let (words, wraps) = self.encoding.encode(atom.position);
+        // Multiples of the golden ratio spread any run of ids evenly over the phases.
+        let phase = atom.id.wrapping_mul(0x9e37_79b1) >> 17;
+        (words.extend(atom.kind | self.elements[atom.kind as usize] << 8 | phase << 16), wraps)
     }
 
     /// Uploads a column of plain vectors, given each stored atom's index in the system.
@@ -369,7 +387,7 @@ impl State {
     }
 }
 
-fn floats(entry: &Entry) -> Vec3 {
+pub(crate) fn floats(entry: &Entry) -> Vec3 {
     Vec3::from_slice(&entry.map(f32::from_bits))
 }
 

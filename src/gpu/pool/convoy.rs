@@ -7,7 +7,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::member::{Arrival, Member, Submission};
-use super::merge::{Order, Work, merge};
+use super::merge::{Share, merge};
+use super::orders::{Orders, Work};
 use super::pages::{DOWNLOADS, ENTRIES, PageId, UPLOADS};
 use super::{KernelOnPages, Pool, locked};
 use crate::gpu::{Buffer, Dispatch, Error, Kernel, Overrides, Readback, Result, Shader, wgsl};
@@ -28,6 +29,8 @@ pub(super) struct Sender {
     buffers: Vec<Buffer<u32>>,
     /// Good until a page grows.
     bound: HashMap<Work, Dispatch>,
+    /// Kept for its memory.
+    entries: Vec<Entry>,
     copy: Kernel,
     zero: Kernel,
     /// After an error, the members' memory is not as they think. All later convoys then have that error.
@@ -43,12 +46,14 @@ pub(super) struct Convoy {
 
 /// What goes into a convoy.
 #[derive(Default)]
-struct Load {
+pub(super) struct Load {
     /// What must precede all members' work: zeroing freed blocks, and then uploading constants.
-    preparations: [Vec<Vec<Order>>; 2],
+    preparations: [Vec<Orders>; 2],
     /// For each member.
-    queues: Vec<Vec<Order>>,
-    uploads: Vec<u32>,
+    queues: Vec<Orders>,
+    /// In pieces, which follow each other.
+    uploads: Vec<Vec<u32>>,
+    upload_words: usize,
     download_words: usize,
     arrivals: Vec<(Arc<Arrival>, u32)>,
     /// They hold on to the blocks that their orders use.
@@ -59,10 +64,10 @@ impl Load {
     /// Takes a member's submissions up to the first that reads anything back. Its next is then in the next convoy, which keeps the
     /// device busy while the member looks at this one's results.
     fn take_from(&mut self, member: &Member, most_words: usize) {
-        let (mut queue, mut orders) = (locked(&member.queue), Vec::new());
+        let (mut queue, mut orders) = (locked(&member.queue), Orders::default());
         let fits = |load: &Self, submission: &Submission| {
             load.submissions.is_empty()
-                || (load.uploads.len() + submission.uploads.len())
+                || (load.upload_words + submission.uploads.len())
                     .max(load.download_words + submission.download_words as usize)
                     <= most_words
         };
@@ -79,20 +84,14 @@ impl Load {
     }
 
     /// Says whether it reads anything back.
-    fn add(&mut self, mut submission: Submission, orders: &mut Vec<Order>) -> bool {
-        let (first_upload, first_download) = (self.uploads.len() as u32, self.download_words as u32);
-        for Order { work, places: [from, to], .. } in &mut submission.orders {
-            match work {
-                Work::Copy(UPLOADS, _) => *from += first_upload,
-                Work::Copy(_, DOWNLOADS) => *to += first_download,
-                _ => {}
-            }
-        }
+    fn add(&mut self, mut submission: Submission, orders: &mut Orders) -> bool {
+        let (first_upload, first_download) = (self.upload_words as u32, self.download_words as u32);
+        submission.orders.shift((UPLOADS, first_upload), (DOWNLOADS, first_download));
         match orders.is_empty() {
             true => *orders = std::mem::take(&mut submission.orders),
-            false => orders.append(&mut submission.orders),
+            false => orders.append(&submission.orders),
         }
-        self.uploads.append(&mut submission.uploads);
+        self.upload_words += self.uploads.push_mut(std::mem::take(&mut submission.uploads)).len();
         self.download_words += submission.download_words as usize;
         let arrival = self.submissions.push_mut(submission).arrival.take();
         arrival.map(|arrival| self.arrivals.push((arrival, first_download))).is_some()
@@ -100,32 +99,54 @@ impl Load {
 
     fn prepare(&mut self, pool: &Pool) {
         let mut pages = locked(&pool.pages);
-        let (mut dirty, constants) =
-            (std::mem::take(&mut pages.dirty), std::mem::take(&mut pages.new_constants));
+        let (dirty, constants) = (std::mem::take(&mut pages.dirty), std::mem::take(&mut pages.new_constants));
         drop(pages);
-        dirty.sort_unstable_by_key(|(page, words)| (*page, words.start));
         // A block may have been handed out and given back twice, but zeros that are written twice do no harm.
-        self.preparations[0] =
-            dirty.into_iter().map(|(page, words)| vec![Order::zeroing(page, words)]).collect();
+        dirty
+            .into_iter()
+            .for_each(|(page, words)| self.preparations[0].push_mut(Orders::default()).zero(page, words));
         for (block, words) in constants {
             let Some(block) = block.upgrade() else { continue };
-            let (work, places) =
-                (Work::Copy(UPLOADS, block.page), [self.uploads.len() as u32, block.words.start]);
-            self.preparations[1].push(vec![Order { work, places, size: words.len() as u32 }]);
-            self.uploads.extend_from_slice(&words);
+            let first = self.upload_words as u32;
+            self.upload_words += self.uploads.push_mut(words.to_vec()).len();
+            let orders = self.preparations[1].push_mut(Orders::default());
+            orders.copy((UPLOADS, first..self.upload_words as u32), (block.page, block.words.start));
         }
+    }
+
+    /// What the members have submitted, if anything.
+    pub fn of(pool: &Pool, members: &[Arc<Member>]) -> Option<Self> {
+        if members.iter().all(|member| locked(&member.queue).submitted.is_empty()) {
+            return None;
+        }
+        let (mut load, most_words) = (Self::default(), locked(&pool.pages).most_words);
+        load.prepare(pool);
+        members.iter().for_each(|member| load.take_from(member, most_words as usize));
+        Some(load)
     }
 }
 
-/// Appends the entries for some orders, and returns each dispatch's first entry and grid.
-fn lay_out(orders: &[Order], entries: &mut Vec<Entry>, widest: u32) -> Vec<(usize, [u32; 2])> {
-    let sizes = || orders.iter().map(|order| u64::from(order.workgroups()));
-    let (most, mean) = (sizes().max().unwrap_or(0), sizes().sum::<u64>().div_ceil(orders.len() as u64));
-    let width = (if most <= 2 * mean { most } else { mean } as u32).clamp(1, widest);
-    let first = entries.len();
-    for order @ &Order { places: [one, other], size, .. } in orders {
-        entries
-            .extend((0..order.workgroups()).step_by(width as usize).map(|group| [one, other, group, size]));
+/// Appends the entries for some work, and returns each dispatch's first entry and grid.
+fn lay_out(
+    work: Work,
+    shares: &[Share<'_>],
+    entries: &mut Vec<Entry>,
+    widest: u32,
+) -> Vec<(usize, [u32; 2])> {
+    let sizes = shares.iter().flat_map(|share| share.parts).map(|part| u64::from(work.workgroups(part)));
+    let (count, sum, most) =
+        sizes.fold((0, 0, 0), |(count, sum, most), size| (count + 1, sum + size, size.max(most)));
+    let mean = sum.div_ceil(count);
+    let (width, first) =
+        ((if most <= 2 * mean { most } else { mean } as u32).clamp(1, widest), entries.len());
+    for &Share { parts, offset } in shares {
+        for part in parts {
+            let (mut group, workgroups) = (0, work.workgroups(part));
+            while group < workgroups {
+                entries.push([part.places[0], part.places[1] + offset, group, part.size]);
+                group += width;
+            }
+        }
     }
     let end = entries.len();
     entries.resize(end.next_multiple_of(ENTRY_ALIGNMENT), Entry::default());
@@ -143,42 +164,38 @@ impl Sender {
             pool: pool.clone(),
             buffers: Vec::new(),
             bound: HashMap::new(),
+            entries: Vec::new(),
             copy: kernel("copy")?,
             zero: kernel("zero")?,
             failure: None,
         })
     }
 
-    /// Sends a convoy, unless no member has submitted anything.
-    pub fn send(&mut self, members: &[Arc<Member>]) -> Option<Convoy> {
-        if members.iter().all(|member| locked(&member.queue).submitted.is_empty()) {
-            return None;
-        }
-        let (mut load, most_words) = (Load::default(), locked(&self.pool.pages).most_words);
-        load.prepare(&self.pool);
-        members.iter().for_each(|member| load.take_from(member, most_words as usize));
+    pub fn send(&mut self, load: Load) -> Convoy {
         let downloads = self.failure.clone().map_or_else(|| self.submit(&load), Err);
         self.failure = downloads.as_ref().err().cloned();
-        Some(Convoy { downloads, arrivals: load.arrivals })
+        Convoy { downloads, arrivals: load.arrivals }
     }
 
     fn submit(&mut self, load: &Load) -> Result<Readback<u32>> {
-        let (gpu, mut entries, mut dispatches) = (self.pool.gpu.clone(), Vec::new(), Vec::new());
+        let (gpu, mut dispatches) = (self.pool.gpu.clone(), Vec::new());
+        self.entries.clear();
         let widest = gpu.limits().max_compute_workgroups_per_dimension;
         for queues in load.preparations.iter().chain([&load.queues]) {
-            merge(queues, |orders| {
-                dispatches
-                    .extend(lay_out(orders, &mut entries, widest).into_iter().map(|at| (orders[0].work, at)));
+            merge(queues, |work, shares| {
+                dispatches.extend(
+                    lay_out(work, shares, &mut self.entries, widest).into_iter().map(|at| (work, at)),
+                );
             });
         }
         let mut needed: Vec<_> =
             locked(&self.pool.pages).pages.iter().map(|page| page.end as usize).collect();
-        needed[usize::from(UPLOADS)] = load.uploads.len();
+        needed[usize::from(UPLOADS)] = load.upload_words;
         needed[usize::from(DOWNLOADS)] = load.download_words;
-        needed[usize::from(ENTRIES)] = 4 * (entries.len() + MOST_ENTRIES);
+        needed[usize::from(ENTRIES)] = 4 * (self.entries.len() + MOST_ENTRIES);
         self.grow(&needed)?;
-        self.page(UPLOADS).write(&gpu, 0, &load.uploads)?;
-        self.page(ENTRIES).write(&gpu, 0, entries.as_flattened())?;
+        self.upload(load)?;
+        self.page(ENTRIES).write(&gpu, 0, self.entries.as_flattened())?;
 
         let (kernels, mut recorder) = (self.kernels(), gpu.recorder());
         for (work, (first_entry, grid)) in dispatches {
@@ -189,6 +206,22 @@ impl Sender {
         }
         let downloads = recorder.read_start(self.page(DOWNLOADS), load.download_words)?;
         recorder.submit().map(|()| downloads)
+    }
+
+    fn upload(&self, load: &Load) -> Result<()> {
+        let Some(size) = wgpu::BufferSize::new(4 * load.upload_words as u64) else { return Ok(()) };
+        self.pool.gpu.guarded(|| {
+            let Some(mut staging) =
+                self.pool.gpu.queue().write_buffer_with(self.page(UPLOADS).raw(), 0, size)
+            else {
+                return;
+            };
+            let mut end = 0;
+            for bytes in load.uploads.iter().map(|piece| bytemuck::cast_slice::<_, u8>(piece)) {
+                staging.slice(end..end + bytes.len()).copy_from_slice(bytes);
+                end += bytes.len();
+            }
+        })
     }
 
     fn page(&self, page: PageId) -> &Buffer<u32> {

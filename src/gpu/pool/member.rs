@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Poll;
 
-use super::merge::{Order, Work};
+use super::orders::{Orders, Part};
 use super::pages::{Block, DOWNLOADS, UPLOADS};
 use super::rewrite::{MOST_SLOTS, RECORD_WORDS};
 use super::{KernelOnPages, Pool, locked};
@@ -27,7 +27,7 @@ pub(super) struct Queue {
 #[derive(Default)]
 pub(super) struct Submission {
     /// Offsets among uploads and downloads count from the submission's own first.
-    pub orders: Vec<Order>,
+    pub orders: Orders,
     pub uploads: Vec<u32>,
     pub download_words: u32,
     /// If anything is read back, where that is to be put.
@@ -52,13 +52,15 @@ pub(in crate::gpu) struct Bound {
     /// Where in their pages the buffers are, for the kernel.
     record: Arc<Lease>,
     _buffers: Vec<Arc<Lease>>,
-    workgroups: u32,
+    /// What a launch orders, without a look at memory that other threads write.
+    kernel_id: u32,
+    part: Part,
 }
 
 /// A submission, being recorded.
 pub(in crate::gpu) struct Recording {
     member: Arc<Member>,
-    orders: Vec<Order>,
+    orders: Orders,
     download_words: u32,
     arrival: Option<Arc<Arrival>>,
 }
@@ -124,16 +126,18 @@ impl Member {
         let record = self.zeroed("records of launches", size_of_val(&words) as u64)?;
         record.write(0, bytemuck::cast_slice(&words));
         let on_pages = rewritten.pages(&pages, record.block.page);
+        let kernel = self.pool.kernel_on(&rewritten.kernel, on_pages);
         Ok(Arc::new(Bound {
-            kernel: self.pool.kernel_on(&rewritten.kernel, on_pages),
+            kernel_id: kernel.id,
+            part: Part { places: [record.block.words.start, 0], size: workgroups },
+            kernel,
             record,
             _buffers: places.into_iter().map(|(lease, _)| lease.clone()).collect(),
-            workgroups,
         }))
     }
 
     pub fn record(self: &Arc<Self>) -> Recording {
-        Recording { member: self.clone(), orders: Vec::new(), download_words: 0, arrival: None }
+        Recording { member: self.clone(), orders: Orders::default(), download_words: 0, arrival: None }
     }
 }
 
@@ -144,8 +148,13 @@ impl Lease {
         let (from, to) = (uploads.len(), self.block.words.start + (offset / 4) as u32);
         uploads.resize(from + bytes.len() / 4, 0);
         bytemuck::cast_slice_mut(&mut uploads[from..]).copy_from_slice(bytes);
-        let work = Work::Copy(UPLOADS, self.block.page);
-        orders.push(Order { work, places: [from as u32, to], size: (bytes.len() / 4) as u32 });
+        orders.copy((UPLOADS, from as u32..uploads.len() as u32), (self.block.page, to));
+    }
+
+    /// The same with zeros, which need no upload.
+    pub fn write_zeros(&self, offset: u64, bytes: u64) {
+        let start = self.block.words.start + (offset / 4) as u32;
+        locked(&self.member.queue).open.orders.zero(self.block.page, start..start + (bytes / 4) as u32);
     }
 }
 
@@ -164,20 +173,18 @@ impl Drop for Bound {
 impl Recording {
     /// `offset` is that of the dynamic uniform, in bytes.
     pub fn launch(&mut self, bound: &Bound, offset: u32) {
-        let places = [bound.record.block.words.start, offset / 4];
-        self.orders.push(Order { work: Work::Kernel(bound.kernel.id), places, size: bound.workgroups });
+        self.orders.launch(bound.kernel_id, bound.part, offset / 4);
     }
 
     pub fn zero(&mut self, binding: Binding<'_>) -> Result<()> {
         let (lease, place) = place_of(&binding)?;
-        self.orders.push(Order::zeroing(lease.block.page, place));
+        self.orders.zero(lease.block.page, place);
         Ok(())
     }
 
     pub fn copy(&mut self, source: Binding<'_>, target: Binding<'_>) -> Result<()> {
         let ((source, from), (target, to)) = (place_of(&source)?, place_of(&target)?);
-        let work = Work::Copy(source.block.page, target.block.page);
-        self.orders.push(Order { work, places: [from.start, to.start], size: from.len() as u32 });
+        self.orders.copy((source.block.page, from), (target.block.page, to.start));
         Ok(())
     }
 
@@ -186,9 +193,8 @@ impl Recording {
         let first = self.download_words;
         for part in parts {
             let (lease, place) = place_of(part)?;
-            let (work, size) = (Work::Copy(lease.block.page, DOWNLOADS), place.len() as u32);
-            self.orders.push(Order { work, places: [place.start, self.download_words], size });
-            self.download_words += size;
+            self.orders.copy((lease.block.page, place.clone()), (DOWNLOADS, self.download_words));
+            self.download_words += place.len() as u32;
         }
         Ok(Ticket {
             arrival: self.arrival.get_or_insert_default().clone(),
@@ -200,7 +206,7 @@ impl Recording {
         let Self { member, orders, download_words, arrival } = self;
         let mut queue = locked(&member.queue);
         let mut submission = Submission { download_words, arrival, ..std::mem::take(&mut queue.open) };
-        submission.orders.extend(orders);
+        submission.orders.append(&orders);
         queue.submitted.push_back(submission);
     }
 }

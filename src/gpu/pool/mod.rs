@@ -13,6 +13,7 @@
 mod convoy;
 mod member;
 mod merge;
+mod orders;
 mod pages;
 mod rewrite;
 #[cfg(test)]

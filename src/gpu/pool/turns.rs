@@ -5,17 +5,21 @@ use std::collections::VecDeque;
 use std::num::NonZeroUsize;
 use std::sync::mpsc::{Receiver, Sender as Channel, channel};
 use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
 
-use super::convoy::Sender;
+use super::convoy::{Load, Sender};
 use super::{Member, Pool};
 use crate::gpu::{Error, Gpu, Result};
 
-/// While the members look at one convoy's results, the device has the other to work on.
+/// While the members look at one convoy's results, the device has the other to work on. A third is sent during their turn.
 const CONVOYS_IN_FLIGHT: usize = 2;
+
+/// How long a thread looks for a message before it sleeps. Waking takes as long as many a turn.
+const ALERT_FOR: Duration = Duration::from_micros(500);
 
 /// Runs so many tasks, each given its number and a [`Gpu`] whose dispatches it shares with the others, and returns their results in order.
 ///
-/// A task may wait only for its GPU and for the other tasks. On a device with too few bindings, or if there is only one, each has the
+/// The device must have been [proved](crate::ops::prove). A task may wait only for its GPU and for the other tasks. On a device with too few bindings, or if there is only one, each has the
 /// device to itself in turn.
 pub(crate) fn side_by_side<T: Send>(
     gpu: &Gpu,
@@ -41,23 +45,51 @@ pub(crate) fn side_by_side<T: Send>(
             workers.push((go, reports));
         }
         let (mut results, mut in_flight) = (Vec::new(), VecDeque::new());
+        let mut third = None;
+        let (mut ts, mut n) = ([0f64; 4], 0); // HACK
         while results.len() < count {
+            let t0 = std::time::Instant::now();
+            n += 1; // HACK
             // A thread that has panicked has hung up, and the scope passes its panic on.
             workers.iter().for_each(|(go, _)| _ = go.send(()));
+            in_flight.extend(third.take().zip(sender.as_mut()).map(|(load, sender)| sender.send(load)));
+            ts[3] += t0.elapsed().as_secs_f64(); // HACK
             for (_, reports) in &workers {
-                results.extend(reports.recv().map_err(|_| Error::Device("a thread has ended".into()))?);
+                results.extend(receive(reports).ok_or_else(|| Error::Device("a thread has ended".into()))?);
             }
-            let Some(sender) = &mut sender else { continue };
+            ts[0] += t0.elapsed().as_secs_f64();
+            let t0 = std::time::Instant::now(); // HACK
+            let Some((pool, sender)) = pool.as_ref().zip(sender.as_mut()) else { continue };
+            let mut loads = std::iter::from_fn(|| Load::of(pool, &members));
             in_flight.extend(
-                std::iter::from_fn(|| sender.send(&members)).take(CONVOYS_IN_FLIGHT - in_flight.len()),
+                loads.by_ref().take(CONVOYS_IN_FLIGHT - in_flight.len()).map(|load| sender.send(load)),
             );
+            third = loads.next();
+            ts[1] += t0.elapsed().as_secs_f64();
+            let t0 = std::time::Instant::now(); // HACK
             if let Some(oldest) = in_flight.pop_front() {
                 pollster::block_on(sender.deliver(oldest));
             }
+            ts[2] += t0.elapsed().as_secs_f64(); // HACK
         }
+        if std::env::var("TURNS").is_ok() {
+            eprintln!("{n} turns: turn, send, wait {ts:.3?}");
+        } // HACK
         results.sort_by_key(|&(number, _)| number);
         Ok(results.into_iter().map(|(_, result)| result).collect())
     })
+}
+
+/// The next message, unless the other side has hung up.
+fn receive<T>(messages: &Receiver<T>) -> Option<T> {
+    let started = Instant::now();
+    while started.elapsed() < ALERT_FOR {
+        if let Ok(message) = messages.try_recv() {
+            return Some(message);
+        }
+        std::thread::yield_now();
+    }
+    messages.recv().ok()
 }
 
 /// At each turn, asks each future once, and reports the results of those that have ended.
@@ -67,7 +99,7 @@ fn take_turns<F: Future>(
     report: &Channel<Vec<(usize, F::Output)>>,
 ) {
     let mut futures: Vec<_> = futures.map(|(number, future)| (number, Box::pin(future))).collect();
-    for () in turns {
+    while receive(turns).is_some() {
         let mut results = Vec::new();
         futures.retain_mut(|(number, future)| {
             match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {

@@ -8,6 +8,7 @@ use crate::driver::Band;
 use crate::dynamics::fixes::Springs;
 use crate::error::{Result, bail, ensure, error};
 use crate::measure::Scope;
+use crate::minimize::band::COMMAND;
 use crate::minimize::{Goal, Stop};
 use crate::output::Reporter;
 use crate::output::band_table::{Verbosity, heading};
@@ -16,8 +17,6 @@ use crate::script::session::no_box;
 use crate::script::{Action, Session, awaiting};
 use crate::system::{MAX_ID, System};
 use crate::text::{Reader, integer, number};
-
-const COMMAND: &str = "neb";
 
 /// Where the images' first positions come from.
 enum Start {
@@ -150,8 +149,8 @@ async fn run(session: &mut Session, stages: Stages, start: Start) -> Result<()> 
     ensure!(!atoms.is_empty(), "`neb` needs atoms");
     // Faces that follow the atoms may differ.
     let periods = system.cell.edges() * glam::DMat3::from_diagonal(system.cell.periodic().into());
-    let arguments = (stages, std::mem::discriminant(&start), settings.norm);
-    replica.agree(COMMAND, "arguments and `min_modify norm`", arguments).await?;
+    let arguments = (stages, std::mem::discriminant(&start), settings.style, settings.norm);
+    replica.agree(COMMAND, "arguments, `min_style` and `min_modify norm`", arguments).await?;
     replica.agree(COMMAND, "cell", periods).await?;
     let help = |error: crate::Error| error.help("`delete_atoms` keeps the ids with `compress no`");
     replica
