@@ -113,6 +113,11 @@ pub(crate) fn finish() -> Vec<(String, Account)> {
     accounts
 }
 
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn charge(label: &str) -> Charge {
+    Charge::open(|_| (label.to_owned(), Activity::Working))
+}
+
 pub(crate) fn charge_line(Place { file, line, text }: &Place) -> Charge {
     let words = || text.split_whitespace().collect::<Vec<_>>().join(" ");
     Charge::open(|_| (format!("{file}:{line}: {}", words()), Activity::Working))

@@ -281,7 +281,6 @@ impl Driver {
             let image_flags = system.atoms.iter().map(|atom| atom.image).collect();
             let is_in_double = !minimizing.driver.always_starts_on_gpu
                 && (system.atoms.len() <= MOST_ATOMS_ON_HOST || gpu.is_software());
-            let is_in_double = is_in_double && std::env::var("NEBGPU").is_err(); // HACK
             if !is_in_double && band.climber.is_none() {
                 minimizing.receiver.notice(
                     "`neb` moves the band on the host, so each iteration waits for the GPU's forces",

@@ -118,9 +118,8 @@ impl Image<'_> {
             None => Along::Replaced(springs.stiffness * (knots[number + 1].spacing - knots[number].spacing)),
         };
         let mut across = Vec::new();
-        if let (Along::Replaced(_), true, Some(cosine)) =
-            (along, springs.straightening > 0.0, cosine(from, to))
-        {
+        // As in LAMMPS, it acts on the climber too. An end has no angle.
+        if let Some(cosine) = (springs.straightening > 0.0).then(|| cosine(from, to)).flatten() {
             // The switch of Jónsson, Mills and Jacobsen (1998): 0 on a straight path, and 1 at a right angle or a sharper one.
             let strength =
                 0.5 * springs.straightening * (1.0 + libm::cos(std::f64::consts::PI * cosine.max(0.0)));
@@ -208,5 +207,30 @@ impl Damped {
             }
         };
         Ok(moved.map(|(next, is_settled)| (cast_slice(&next).to_vec(), is_settled)))
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn a_held_end_is_pushed_along_the_path_towards_its_energy() {
+    let (group, ends) = (crate::system::Group::ALL, [Some(2.0); 2]);
+    let springs = Springs {
+        group,
+        stiffness: 1.0,
+        straightening: 0.0,
+        is_ideal: false,
+        ends,
+        last_follows_first: true,
+    };
+    let knots = [1.0, 5.0, 0.25].map(|energy| Knot { energy, spacing: 1.0 });
+    // The path rises from both ends. The first is 0.5 above its target, and the last 0.75 below the first.
+    for (number, ways, slope, expected) in
+        [(0, [DVec3::ZERO, DVec3::X], -3.0, -1.0), (2, [DVec3::X, DVec3::ZERO], 3.0, -1.5)]
+    {
+        let image =
+            Image { number, knots: &knots, ways: [&ways[..1], &ways[1..]], climber: None, first_energy: 0.5 };
+        let mut forces = [DVec3::new(slope, 7.0, 0.0)];
+        image.nudge(&springs).apply(&mut forces);
+        assert_eq!(forces, [DVec3::new(expected, 7.0, 0.0)]);
     }
 }

@@ -37,14 +37,18 @@ impl Context<'_> {
         let Some(bytes) = reader.peek_all(LARGEST_FILE)? else { return read(reader, self).map(Arc::new) };
         let settings = format!("{settings:?} {} {:?} {}", reader.name(), self.units, self.types);
         // Other replicas wait, and then find it known.
-        let shared = std::mem::take(&mut self.recent);
+        let shared = self.recent.clone();
         let mut recent = shared.0.lock().unwrap_or_else(PoisonError::into_inner);
         let known = recent.iter().find(|known| known.settings == settings && known.bytes == bytes);
         if let Some((known, Ok(result))) = known.map(|known| (known, known.result.clone().downcast())) {
             (self.warnings, self.masses) = (known.warnings.clone(), known.masses.clone());
             return Ok(result);
         }
-        let result = Arc::new(read(reader, self)?);
+        // What it reads in turn must not wait for this lock.
+        self.recent = Recent::default();
+        let result = read(reader, self).map(Arc::new);
+        self.recent = shared.clone();
+        let result = result?;
         let (warnings, masses) = (self.warnings.clone(), self.masses.clone());
         recent.truncate(MOST_FILES - 1);
         recent.push_front(Reading { bytes, settings, result: result.clone(), warnings, masses });

@@ -72,11 +72,7 @@ impl Batch {
         precision: Precision,
         detail: Detail,
     ) -> Result<Vec<SinglePoint>> {
-        let mut places = MOST_PLACES[0];
-        if let Ok(text) = std::env::var("PLACES") {
-            places = text.parse().unwrap();
-        } // HACK
-        self.each(structures, places, true, async |simulation| {
+        self.each(structures, MOST_PLACES[0], true, async |simulation| {
             simulation.single_point(precision, detail).await
         })
     }

@@ -148,8 +148,8 @@ fn the_parts_have_every_fix() {
     let parts = parts();
     let commands = parts.iter().flat_map(|part| part.commands.split(';'));
     let styles = commands.filter_map(|command| command.trim().strip_prefix("fix ")?.split(' ').nth(2));
-    // The first of these is for the minimiser, and the second has a test of its own.
-    let styles: BTreeSet<_> = styles.chain(["box/relax", "enforce2d"]).collect();
+    // The first two of these are for minimisers, and the last has a test of its own.
+    let styles: BTreeSet<_> = styles.chain(["box/relax", "neb", "enforce2d"]).collect();
     assert_eq!(styles, acting_fix_styles().collect());
 }
 

@@ -9,6 +9,8 @@ mod forces;
 mod minimizing;
 mod oracle;
 mod readers;
+#[cfg(feature = "cli")]
+mod replicas;
 mod same_bits;
 mod statics;
 mod variants;

@@ -9,13 +9,15 @@ use naga::back::{hlsl, msl, spv};
 
 use crate::Simulation;
 use crate::forces::{NeighborList, StillingerWeber, Tally};
-use crate::gpu::{Buffer, Gpu, INVOCATION_WGSL, Shader, wgsl};
+use crate::gpu::{Buffer, Gpu, INVOCATION_WGSL, Shader, rewrite_for_tests, wgsl};
 use crate::ops::{ACCUMULATE_WGSL, Rect, clear, exclusive_scan, fill, reduce, reduce_forces};
 use crate::testing::{SILICON, data_files};
 use crate::view::{Viewer, drawing_shader};
 
-/// The sources that no kernel here has: two need an optional feature, one is for callers, and one draws.
-const ELSEWHERE: [&str; 4] = [
+/// The sources that no kernel here has: two need an optional feature, two are for replicas, one is for callers, and one draws.
+const ELSEWHERE: [&str; 6] = [
+    "wgsl/gpu/pooled.wgsl",
+    "wgsl/gpu/transfer.wgsl",
     "wgsl/lib/lanes_subgroup.wgsl",
     "wgsl/ops/subgroups.wgsl",
     "wgsl/ops/flagged.wgsl",
@@ -151,9 +153,35 @@ fn every_variant_translates_to_msl_hlsl_and_spirv() {
     for point in drawing_shader().reflect().unwrap().0.entry_points {
         variants.push((drawing_shader(), point.name, [("TRICLINIC".into(), 1.0)].into()));
     }
+    for entry in ["copy", "zero"] {
+        variants.push((Shader::new("transfer", wgsl!("gpu/transfer")), entry.into(), BTreeMap::new()));
+    }
+    let (step, entry, constants) =
+        CATALOGUE.iter().find(|(shader, ..)| shader.label == "step").unwrap().clone();
+    variants.push((rewrite_for_tests(&step, &entry).unwrap().0, entry, constants));
     assert_have_every_source(&variants, &[]);
     for variant @ (shader, entry, _) in &variants {
         translate(variant).unwrap_or_else(|error| panic!("{}, {entry}: {error}", shader.label));
+    }
+}
+
+#[test]
+fn replicas_can_share_every_kernel_of_the_engine() {
+    // These run before there are replicas, or are the library's.
+    let others = ["roll call", "proof", "probe", "fill", "reduce", "sw on a list"];
+    let kernels: std::collections::HashSet<_> =
+        CATALOGUE.iter().map(|(shader, entry, _)| (shader, entry)).collect();
+    for (shader, entry) in kernels.into_iter().filter(|(shader, _)| !others.contains(&&*shader.label)) {
+        let (pooled, strides) = rewrite_for_tests(shader, entry).unwrap_or_else(|error| panic!("{error}"));
+        pooled.reflect().unwrap_or_else(|error| panic!("{entry}: {error}"));
+        // A potential's tables are constants, which are aligned for elements of any size.
+        let is_reachable =
+            |(name, words): &(String, u32)| (words.is_power_of_two() && *words <= 16_384) || name == "tables";
+        assert!(
+            strides.len() <= 14 && strides.iter().all(is_reachable),
+            "{}, {entry}: {strides:?}",
+            shader.label
+        );
     }
 }
 

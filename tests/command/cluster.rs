@@ -20,7 +20,7 @@ fn accelerator_flags_change_nothing_and_others_are_refused_whole() {
         assert_has(&folder.moissan(&arguments).succeeded(), &["n is 2"]);
     }
     for (flags, cause) in [
-        (&["-partition", "2x1"][..], "the LAMMPS flag `-partition` is not supported"),
+        (&["-reorder", "nth", "2"][..], "the LAMMPS flag `-reorder` is not supported"),
         (&["-skiprun"], "the LAMMPS flag `-skiprun` is not supported"),
         (&["-input", "in"], "unknown flag `-input`"),
         (&["-sf"], "`-sf` needs a value"),

@@ -21,6 +21,7 @@ mod messages;
 mod mishaps;
 mod population;
 mod potentials;
+mod replicas;
 mod scripts;
 mod snapshots;
 mod statics;

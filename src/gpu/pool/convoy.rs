@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::member::{Arrival, Member, Submission};
 use super::merge::{Share, merge};
 use super::orders::{Orders, Work};
-use super::pages::{DOWNLOADS, ENTRIES, PageId, UPLOADS};
+use super::pages::{ALIGNMENT, DOWNLOADS, ENTRIES, PageId, UPLOADS};
 use super::{KernelOnPages, Pool, locked};
 use crate::gpu::{Buffer, Dispatch, Error, Kernel, Overrides, Readback, Result, Shader, wgsl};
 
@@ -66,7 +66,7 @@ impl Load {
     fn take_from(&mut self, member: &Member, most_words: usize) {
         let (mut queue, mut orders) = (locked(&member.queue), Orders::default());
         let fits = |load: &Self, submission: &Submission| {
-            load.submissions.is_empty()
+            load.upload_words + load.download_words == 0
                 || (load.upload_words + submission.uploads.len())
                     .max(load.download_words + submission.download_words as usize)
                     <= most_words
@@ -237,8 +237,10 @@ impl Sender {
                 continue;
             }
             // A page holds a whole number of the largest elements that a kernel can see it as.
-            let roomy =
-                (words + words / 4 + 1).next_multiple_of(16_384).min(pages.most_words as usize).max(words);
+            let roomy = (words + words / 4 + 1)
+                .next_multiple_of(ALIGNMENT[1] as usize)
+                .min(pages.most_words as usize)
+                .max(words);
             let grown = Buffer::zeroed(gpu, &page.label, roomy)?;
             match self.buffers.get_mut(id) {
                 None => self.buffers.push(grown),

@@ -9,8 +9,7 @@ use std::collections::HashMap;
 use super::orders::{Orders, Part, Work};
 
 /// The most dispatches that a group sits out for a larger one.
-static PATIENCE: std::sync::LazyLock<usize> =
-    std::sync::LazyLock::new(|| std::env::var("PAT").map_or(8, |t| t.parse().unwrap())); // HACK
+const PATIENCE: usize = 8;
 
 /// A class's share of a dispatch.
 pub(super) struct Share<'a> {
@@ -71,7 +70,7 @@ pub(super) fn merge(queues: &[Orders], mut dispatch: impl FnMut(Work, &[Share<'_
         let Some(largest) = (0..groups.len()).max_by_key(|&group| groups[group].members) else { break };
         groups[largest].waiting_since = now;
         let overdue = (0..groups.len())
-            .filter(|&group| groups[group].waiting_since + *PATIENCE < now)
+            .filter(|&group| groups[group].waiting_since + PATIENCE < now)
             .min_by_key(|&group| groups[group].waiting_since);
         let group = groups.swap_remove(overdue.unwrap_or(largest));
         let share = |&class: &usize| {

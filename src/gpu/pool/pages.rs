@@ -18,7 +18,7 @@ pub(super) const DOWNLOADS: PageId = 1;
 pub(super) const ENTRIES: PageId = 2;
 
 /// A block starts at a multiple of the power of two that holds it, within these bounds, so that kernels can reach it by an index.
-const ALIGNMENT: [u32; 2] = [16, 16_384];
+pub(super) const ALIGNMENT: [u32; 2] = [16, 16_384];
 
 pub(super) struct Page {
     pub label: String,
@@ -48,7 +48,7 @@ impl Pages {
         let page = |label: &str| Page { label: label.to_owned(), room: RangeAllocator::new(0..0), end: 0 };
         Self {
             pages: ["uploads", "downloads", "entries"].map(page).into(),
-            most_words: (binding_limit / 4) as u32,
+            most_words: (binding_limit / 4) as u32 / ALIGNMENT[1] * ALIGNMENT[1],
             dirty: Vec::new(),
             constants: HashMap::new(),
             new_constants: Vec::new(),

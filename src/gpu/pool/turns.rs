@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use super::convoy::{Load, Sender};
 use super::{Member, Pool};
 use crate::gpu::{Error, Gpu, Result};
+use crate::profile::charge;
 
 /// While the members look at one convoy's results, the device has the other to work on. A third is sent during their turn.
 const CONVOYS_IN_FLIGHT: usize = 2;
@@ -46,35 +47,28 @@ pub(crate) fn side_by_side<T: Send>(
         }
         let (mut results, mut in_flight) = (Vec::new(), VecDeque::new());
         let mut third = None;
-        let (mut ts, mut n) = ([0f64; 4], 0); // HACK
+        let send = |sender: &mut Sender, load| {
+            let _charge = charge("merging and sending the replicas' work");
+            sender.send(load)
+        };
+        let _charge = charge("the replicas' scripts, on other threads");
         while results.len() < count {
-            let t0 = std::time::Instant::now();
-            n += 1; // HACK
             // A thread that has panicked has hung up, and the scope passes its panic on.
             workers.iter().for_each(|(go, _)| _ = go.send(()));
-            in_flight.extend(third.take().zip(sender.as_mut()).map(|(load, sender)| sender.send(load)));
-            ts[3] += t0.elapsed().as_secs_f64(); // HACK
+            in_flight.extend(third.take().zip(sender.as_mut()).map(|(load, sender)| send(sender, load)));
             for (_, reports) in &workers {
                 results.extend(receive(reports).ok_or_else(|| Error::Device("a thread has ended".into()))?);
             }
-            ts[0] += t0.elapsed().as_secs_f64();
-            let t0 = std::time::Instant::now(); // HACK
             let Some((pool, sender)) = pool.as_ref().zip(sender.as_mut()) else { continue };
             let mut loads = std::iter::from_fn(|| Load::of(pool, &members));
             in_flight.extend(
-                loads.by_ref().take(CONVOYS_IN_FLIGHT - in_flight.len()).map(|load| sender.send(load)),
+                loads.by_ref().take(CONVOYS_IN_FLIGHT - in_flight.len()).map(|load| send(sender, load)),
             );
             third = loads.next();
-            ts[1] += t0.elapsed().as_secs_f64();
-            let t0 = std::time::Instant::now(); // HACK
             if let Some(oldest) = in_flight.pop_front() {
                 pollster::block_on(sender.deliver(oldest));
             }
-            ts[2] += t0.elapsed().as_secs_f64(); // HACK
         }
-        if std::env::var("TURNS").is_ok() {
-            eprintln!("{n} turns: turn, send, wait {ts:.3?}");
-        } // HACK
         results.sort_by_key(|&(number, _)| number);
         Ok(results.into_iter().map(|(_, result)| result).collect())
     })
