@@ -12,15 +12,18 @@ use clap::Parser;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const JOBS: [(&str, &str); 8] = [
-    ("relax", include_str!("jobs/relax.in")),
-    ("scan", include_str!("jobs/scan.in")),
-    ("scratch", include_str!("jobs/scratch.in")),
-    ("quench", include_str!("jobs/quench.in")),
-    ("small-npt", include_str!("jobs/small-npt.in")),
-    ("wire", include_str!("jobs/wire.in")),
-    ("cascade", include_str!("jobs/cascade.in")),
-    ("graphene", include_str!("jobs/graphene.in")),
+/// Each with its script and its flags.
+const JOBS: [(&str, &str, &str); 10] = [
+    ("relax", include_str!("jobs/relax.in"), ""),
+    ("scan", include_str!("jobs/scan.in"), ""),
+    ("scratch", include_str!("jobs/scratch.in"), ""),
+    ("quench", include_str!("jobs/quench.in"), ""),
+    ("small-npt", include_str!("jobs/small-npt.in"), ""),
+    ("wire", include_str!("jobs/wire.in"), ""),
+    ("cascade", include_str!("jobs/cascade.in"), ""),
+    ("graphene", include_str!("jobs/graphene.in"), ""),
+    ("seeds", include_str!("jobs/seeds.in"), "-partition 512x1 -var seeds 512"),
+    ("neb", include_str!("jobs/neb.in"), "-partition 8x1"),
 ];
 
 #[derive(Parser)]
@@ -49,12 +52,19 @@ fn main() -> Result<()> {
         return Ok(());
     }
     println!("{:<12} {:>12} {:>12} {:>10} {:>7}", "Seconds", "first launch", "Moissan", "LAMMPS", "ratio");
-    for (name, script) in JOBS.into_iter().filter(|(name, _)| name.contains(&options.filter)) {
+    for (name, script, flags) in JOBS.into_iter().filter(|(name, ..)| name.contains(&options.filter)) {
         std::fs::write(folder.path().join("job.in"), script)?;
-        let time = |engine: &[&str]| seconds(engine, folder.path(), &options.var);
+        let time = |engine: &[&str]| {
+            seconds(
+                &[engine, &Vec::from_iter(flags.split_whitespace())].concat(),
+                folder.path(),
+                &options.var,
+            )
+        };
         let [first, second] = [time(&[&options.moissan])?, time(&[&options.moissan])?];
         print!("{name:<12} {first:>12.2} {second:>12.2}");
-        if let Some(lammps) = &options.lammps {
+        // LAMMPS needs a launcher with a rank for each replica.
+        if let Some(lammps) = options.lammps.as_ref().filter(|_| flags.is_empty()) {
             let theirs = time(&lammps.split_whitespace().collect::<Vec<_>>())?;
             print!(" {theirs:>10.2} {:>7.1}", theirs / second);
         }

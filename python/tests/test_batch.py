@@ -1,5 +1,7 @@
 """Many structures in one call."""
 
+import runpy
+
 import numpy as np
 import pytest
 from ase import Atoms, units
@@ -74,3 +76,9 @@ def test_a_fault_names_its_structure():
     with pytest.raises(ValueError, match="structure 0 has constraints"):
         calculator.relax_all([held])
     assert calculator.calculate_all([good]).energies[0] == pytest.approx(-64 * 4.3366, rel=1e-5)
+
+
+def test_the_example_has_the_phonons_that_are_known_for_the_potential():
+    frequencies = runpy.run_path(PROJECT / "examples" / "phonons.py")["frequencies"]
+    assert frequencies["Γ"] == pytest.approx([0, 0, 0, 17.83, 17.83, 17.83], abs=0.1)
+    assert frequencies["X"] == pytest.approx([6.65, 6.65, 12.99, 12.99, 15.63, 15.63], abs=0.02)

@@ -155,6 +155,8 @@ impl<'a> Scope<'a> {
         }
         match expr {
             Expr::Number(value) => Ok(Values::One(*value)),
+            // It is known without a box, so that it can name the file which a replica starts from.
+            Expr::Name(name) if name == "part" => Ok(Values::One(self.names.surroundings.replica as f64)),
             Expr::Name(name) => match (Keyword::named(name), Attribute::named(name)) {
                 (Some(keyword), _) => Ok(Values::One(keyword.value(self.view()?, self.is_per_atom()))),
                 (_, Some(attribute)) => self.each(&format!("`{name}`"), atoms, |system, index| {

@@ -44,6 +44,15 @@ fn vacancy() {
 }
 
 #[test]
+fn band() {
+    let path = project("examples/neb.in");
+    let out = Folder::new()
+        .moissan(&["-partition", "3x1", "-var", "n", "3", "-in", path.to_str().unwrap()])
+        .succeeded();
+    assert_near(&column(&out, "EBF").split_off(column(&out, "EBF").len() - 1), &[0.72418734], 1e-6, 0.0);
+}
+
+#[test]
 fn silica() {
     let out = example("silica.in", &[["n", "2"], ["steps", "50"]]);
     assert_near(&column(&out, "Temp")[..4], &[12000.0, 6575.66, 6575.66, 5186.41], 0.3, 0.0);

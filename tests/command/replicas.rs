@@ -185,7 +185,7 @@ fn the_springs_of_a_band_give_the_paths_of_lammps() {
         ("perp 3", [0.54837953, 0.72550664], [2.7116972, 2.7337489]),
     ] {
         let script = format!(
-            "{HOP}fix b all neb 5 {options}\nmin_style fire\nneb 0 1e-4 3000 3000 3000 final hop.final"
+            "{HOP}fix b all neb 5 {options}\ntimestep 0.005\nmin_style fire\nneb 0 1e-4 3000 3000 3000 final hop.final"
         );
         let folder = Folder::with_hop();
         let out = folder.replicas(4, &script).succeeded();
