@@ -113,7 +113,10 @@ def oriented(
     rotations[is_plain], edges = _turned(cells[is_plain])
     boxes[is_plain, 3:] = edges[:, [0, 1, 2, 1, 2, 2], [0, 1, 2, 0, 0, 1]]
     for number in np.flatnonzero(~is_plain):
-        orientation = Orientation(cells[number], pbc[number])
+        try:
+            orientation = Orientation(cells[number], pbc[number])
+        except ValueError as error:
+            raise ValueError(f"in structure {number}: {error}") from None
         origin, lengths, tilts, periodic[number] = orientation.box(positions[number] @ orientation.rotation)
         rotations[number], boxes[number] = orientation.rotation, [*origin, *lengths, *tilts]
     return rotations, boxes, periodic

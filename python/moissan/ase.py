@@ -1,5 +1,6 @@
 """A calculator for ASE."""
 
+import contextlib
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
@@ -13,7 +14,7 @@ from ._atoms import charges_of, elements_in, molecules_of, types_of_numbers
 from ._batch import Results, Structures
 from ._device import open_device
 from ._listener import Listener, ScriptWarning
-from ._native import Batch, Engine
+from ._native import Batch, Engine, Error
 from ._orientation import Orientation
 from ._potential import Potential, species_of_types
 from ._types import Charges, Floats, Style, Words
@@ -23,6 +24,12 @@ __all__ = ["Calculator", "Results"]
 _POTENTIAL = ("pair_style", "pair_coeff", "pair_modify", "kspace_style", "kspace_modify")
 _PARAMETERS = (*_POTENTIAL, "charges", "species", "precision", "device")
 _OF_CHARGES = ("kspace_style", "kspace_modify", "charges")
+
+
+def _listed(images: Iterable[Atoms]) -> list[Atoms]:
+    if isinstance(images, Atoms):
+        raise TypeError("this takes a list of Atoms, not one")
+    return list(images)
 
 
 class Calculator(calculator.Calculator):
@@ -209,9 +216,11 @@ class Calculator(calculator.Calculator):
         if structures.charges is not None:
             for number, charges in enumerate(np.split(structures.charges, np.cumsum(structures.sizes[:-1]))):
                 self._warn_if_charged(charges, f"structure {number}")
-        # This warns of what a call for one structure would, such as parameters for another element.
+        # This warns of what a call for one structure would, such as parameters for another element. An error
+        # comes again from the batch, with the structure's number.
         first = structures.charges if structures.charges is None else structures.charges[: len(images[0])]
-        self._loaded(images[0], self._oriented(images[0]), first)
+        with contextlib.suppress(Error):
+            self._loaded(images[0], self._oriented(images[0]), first)
         return Batch(open_device(self.parameters["device"]), potential.words()), structures
 
     def calculate_all(self, images: Iterable[Atoms]) -> Results:
@@ -220,7 +229,7 @@ class Calculator(calculator.Calculator):
         They share the GPU's dispatches, so small ones take a fraction of the time of a call for each. Constraints are
         not applied, and the structures are left as they are.
         """
-        if not (images := list(images)):
+        if not (images := _listed(images)):
             return Results(np.zeros(0), [], np.zeros((0, 6)))
         batch, structures = self._batch(images)
         points = batch.single_points(structures, self.parameters["precision"] == "double")
@@ -245,7 +254,7 @@ class Calculator(calculator.Calculator):
             pressure: What the cell is relaxed to, in eV/Å³.
             iterations: The most for each structure.
         """
-        if not (images := [atoms.copy() for atoms in images]):
+        if not (images := [atoms.copy() for atoms in _listed(images)]):
             return []
         if held := [number for number, atoms in enumerate(images) if atoms.constraints]:
             raise ValueError(f"structure {held[0]} has constraints: use one of ASE's optimisers for it")

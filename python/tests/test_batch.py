@@ -71,6 +71,12 @@ def test_a_fault_names_its_structure():
     held.set_constraint(FixAtoms([0]))
     with pytest.raises(Error, match="in structure 2: "):
         calculator.calculate_all([good, good, bad])
+    bad.positions[1] = np.nan
+    with pytest.raises(Error, match="in structure 0: "):
+        calculator.calculate_all([bad, good])
+    bad.cell[0] = bad.cell[1]
+    with pytest.raises(ValueError, match="in structure 1: "):
+        calculator.calculate_all([good, bad])
     with pytest.raises(ValueError, match="structure 1 has no atoms"):
         calculator.calculate_all([good, Atoms()])
     with pytest.raises(ValueError, match="structure 0 has constraints"):

@@ -112,6 +112,8 @@ pub(super) fn run(
     let outcomes = side_by_side(gpu, count, async |number, gpu| {
         let outcome = job.run_replica(number, gpu, started).await;
         if outcome.is_err() {
+            // Others that have the same fault meet it in this turn, so that the first of them is named.
+            job.universe.replica(number).give_way().await;
             remote.abandon();
         }
         job.universe.replica(number).end();

@@ -105,7 +105,10 @@ fn title_of<'a>(name: &str, (path, tables): &'a Source<'_>) -> Result<&'a str> {
     let found =
         titles().find(|&title| title == name).or(titles().find(|title| title.eq_ignore_ascii_case(heading)));
     let distinct: std::collections::BTreeSet<_> = titles().collect();
-    found.ok_or_else(|| error!("{path} has no column `{name}`").suggest(name, distinct))
+    found.ok_or_else(|| {
+        let no_file = if name.contains(['.', '/']) { ", and there is no such file" } else { "" };
+        error!("{path} has no column `{name}`{no_file}").suggest(name, distinct)
+    })
 }
 
 /// The finite points of two columns, if a table has both, each with the value that its row is for, which is usually the step.

@@ -59,6 +59,8 @@ struct Stage<'s, 'a> {
     /// The positions in every image, which are never wrapped; and the image flags that go with this one's.
     places: Arc<Vec<Vec<DVec3>>>,
     image_flags: Vec<IVec3>,
+    /// The band's forces on this image. Output leaves others on the atoms, which must not move them.
+    forces: Vec<DVec3>,
     dynamics: Damped,
     is_in_double: bool,
     /// The cosine of the path's angle at this image.
@@ -89,10 +91,6 @@ impl Stage<'_, '_> {
             if from.distance_squared(to) < near { to - from } else { cell.separation(from, to) }
         };
         self.in_group(self.places[image].iter().zip(&self.places[image + 1]).map(way))
-    }
-
-    fn forces(&self) -> impl Iterator<Item = DVec3> {
-        self.minimizing.atoms().atoms.iter().map(|atom| atom.force)
     }
 
     /// What the potential gives on the GPU, unless that is past its range.
@@ -138,9 +136,14 @@ impl Stage<'_, '_> {
         self.minimizing.driver.nudge = Some(image.nudge(&self.band.springs));
         self.bend = cosine(&from, &to).map(|cosine| -cosine);
         self.take_forces(potential.as_ref())?;
-        let forces: Vec<_> = self.forces().collect();
+        self.forces = self.minimizing.atoms().atoms.iter().map(|atom| atom.force).collect();
+        let forces = &self.forces;
         let most = |size: fn(&DVec3) -> f64| forces.iter().map(size).fold(0.0, f64::max);
-        let norms = [norm(&forces), most(|force| force.length()), most(|force| force.abs().max_element())];
+        let norms = [
+            norm(forces),
+            most(|force| force.length_squared()).sqrt(),
+            most(|force| force.abs().max_element()),
+        ];
         ensure!(
             (norms[0] + energy).is_finite(),
             "this image's energy or forces are not finite: do atoms overlap?"
@@ -153,29 +156,28 @@ impl Stage<'_, '_> {
     }
 
     async fn print_row(&mut self, own: &Report) -> Result<()> {
-        let nudge = self.minimizing.driver.nudge.take();
         let (energy, system) = (self.take_forces(None)?, self.minimizing.atoms());
         let divisor = if self.minimizing.scope.names.is_per_atom(system.units) {
             system.atoms.len() as f64
         } else {
             1.0
         };
-        let true_forces = self.in_group(self.forces());
-        let cosines = [self.bend, nudge.as_ref().and_then(|nudge| cosine(&nudge.tangent, &true_forces))];
-        self.minimizing.driver.nudge = nudge;
+        let nudge = self.minimizing.driver.nudge.as_ref();
+        let true_forces = self.in_group(nudge.iter().flat_map(|nudge| nudge.true_forces.iter().copied()));
+        let cosines = [self.bend, nudge.and_then(|nudge| cosine(&nudge.tangent, &true_forces))];
         let forces = [Norm::Two, Norm::Infinity].map(|norm| own.norms[norm as usize]);
-        let row =
-            ImageRow { energy: energy / divisor, spacing: own.knot.spacing, true_forces, forces, cosines };
+        let row = ImageRow { energy, spacing: own.knot.spacing, true_forces, forces, cosines };
         let Band { replica, climber, verbosity, highest, .. } = &mut *self.band;
         let rows = replica.meet(COMMAND, row).await?;
         *highest = band_table::highest(&rows);
-        replica.announce(|| band_table::row(self.minimizing.driver.step, &rows, *climber, *verbosity))
+        replica
+            .announce(|| band_table::row(self.minimizing.driver.step, divisor, &rows, *climber, *verbosity))
     }
 
     /// Moves the band, unless it cannot go on. Says whether a small change of energy would now mean a minimum.
     async fn step(&mut self) -> Result<Option<bool>> {
-        let (replica, forces) = (&self.band.replica, Vec::from_iter(self.forces()));
-        let Some((own, is_settled)) = self.dynamics.step(&self.places[replica.number], &forces).await? else {
+        let (replica, forces) = (&self.band.replica, &self.forces);
+        let Some((own, is_settled)) = self.dynamics.step(&self.places[replica.number], forces).await? else {
             return Ok(None);
         };
         self.places = replica.meet(COMMAND, own).await?;
@@ -183,12 +185,12 @@ impl Stage<'_, '_> {
         Ok(Some(is_settled))
     }
 
+    /// The next evaluation wraps them.
     fn place_atoms(&mut self) {
         let (system, own) = (self.minimizing.system(), &self.places[self.band.replica.number]);
         for ((atom, &position), &image) in system.atoms.iter_mut().zip(own).zip(&self.image_flags) {
             (atom.position, atom.image) = (position, image);
         }
-        system.settle();
     }
 
     /// `change` is the largest share by which the latest iteration has changed an image's energy, if that says anything.
@@ -277,7 +279,9 @@ impl Driver {
             let system = minimizing.atoms();
             let places =
                 replica.meet(COMMAND, system.atoms.iter().map(|atom| atom.position).collect()).await?;
-            let dynamics = Damped::new(replica, settings, mobilities(system), clock.timestep);
+            let timestep =
+                replica.meet(COMMAND, clock.timestep).await?.iter().copied().fold(f64::MAX, f64::min);
+            let dynamics = Damped::new(replica, settings, mobilities(system), timestep);
             let image_flags = system.atoms.iter().map(|atom| atom.image).collect();
             let is_in_double = !minimizing.driver.always_starts_on_gpu
                 && (system.atoms.len() <= MOST_ATOMS_ON_HOST || gpu.is_software());
@@ -294,6 +298,7 @@ impl Driver {
                 cutoff,
                 places,
                 image_flags,
+                forces: Vec::new(),
                 dynamics,
                 is_in_double,
                 bend,

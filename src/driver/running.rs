@@ -7,7 +7,7 @@ use crate::error::{Result, bail, error};
 use crate::gpu::Gpu;
 use crate::measure::{Clock, Needs, Sample, Scope};
 use crate::state::Encoding;
-use crate::system::{Group, System};
+use crate::system::System;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
@@ -96,12 +96,13 @@ impl Driver {
     }
 
     /// Between two legs of a run, takes the atoms and a thermostat from one temperature to another. The next leg starts from the same forces.
-    pub async fn move_to_temperature(&mut self, fix: &str, [old, new]: [f64; 2]) -> Result<()> {
+    pub fn move_to_temperature(&mut self, fix: &str, [old, new]: [f64; 2]) -> Result<()> {
         self.fix_mut(fix)?.fix.set_target_temperature(new);
-        self.sync().await?;
-        self.set_engine_aside();
-        self.system.change(Group::ALL, |atom| atom.velocity *= (new / old).sqrt());
-        Ok(())
+        let Truth::Gpu(engine) = &self.truth else { bail!("the system is not on the GPU") };
+        let (state, factor) = (&engine.evaluator.state, (new / old).sqrt() as f32);
+        let mut recorder = state.gpu.recorder();
+        recorder.dispatch(&state.scaling_velocities(factor)?);
+        Ok(recorder.submit()?)
     }
 
     pub(super) fn start_tallies(&mut self) {

@@ -82,7 +82,7 @@ impl Driver {
         let mut forces = Cow::from(&potential.forces);
         let (mut reports, mut columns, mut energy) = (Vec::new(), Vec::new(), sample.totals.energy);
         for entry in &self.fixes {
-            if let Some(nudge) = entry.fix.springs().and(self.nudge.as_ref()) {
+            if let Some(nudge) = entry.fix.springs().and(self.nudge.as_mut()) {
                 nudge.apply(forces.to_mut());
             }
             let scope = scope.at(&self.system, &sample, self.clock);

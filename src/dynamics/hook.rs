@@ -1,10 +1,12 @@
 //! A call of a fix's WGSL function at some point of the step.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::handle::{Argument, Code, Handle};
+use super::shaders::LIBRARY;
 use crate::error::{Result, ensure};
-use crate::gpu::assigns;
+use crate::gpu::{Outline, assigns};
 use crate::state::action;
 
 /// The points of a step that a fix can act at, as LAMMPS names them. They are in the order of a tick, which finishes one
@@ -38,7 +40,7 @@ pub(crate) struct Hook {
     /// The statement that makes the call.
     pub(super) code: Code,
     /// The names of all that it calls or touches in WGSL, which the plan fills in.
-    pub(super) reach: BTreeSet<String>,
+    pub(super) reach: Arc<BTreeSet<String>>,
     /// Whether its fix's virial counts.
     pub(super) counts_virial: bool,
     pub(super) may_run_early: bool,
@@ -106,8 +108,26 @@ impl Hook {
     }
 
     /// The words of its statement, among which are the functions that it calls.
-    pub(super) fn words(&self) -> impl Iterator<Item = &str> {
+    fn words(&self) -> impl Iterator<Item = &str> {
         self.code.text.split(|character: char| !character.is_alphanumeric() && character != '_')
+    }
+
+    /// Works out what its call reaches in its fix's files, of which `outline` has the declarations, and in the library.
+    pub(super) fn find_reach(&mut self, outline: &Outline, files: &[&'static str]) {
+        /// By the call and the files' addresses. Loops of short runs ask for the same again and again.
+        type Known = BTreeMap<(String, Vec<usize>), Arc<BTreeSet<String>>>;
+        static KNOWN: Mutex<Known> = Mutex::new(BTreeMap::new());
+        const MOST_KNOWN: usize = 256;
+
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        if known.len() > MOST_KNOWN {
+            known.clear();
+        }
+        let key = (self.code.text.clone(), files.iter().map(|file| file.as_ptr() as usize).collect());
+        let find = || {
+            Arc::new(outline.reach(files, &LIBRARY, self.words()).into_iter().map(str::to_owned).collect())
+        };
+        self.reach = known.entry(key).or_insert_with(find).clone();
     }
 
     /// Whether it has a part in a run's first forces, or in the rest of its set-up.

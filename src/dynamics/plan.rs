@@ -6,7 +6,6 @@ use std::ops::Range;
 use super::events::Event;
 use super::handle::Code;
 use super::hook::{Hook, Phase};
-use super::shaders::LIBRARY;
 use super::shared::{Detail, Latest};
 use super::stages::Stages;
 use super::step_builder::{Occasion, StepBuilder};
@@ -215,12 +214,7 @@ impl Plan {
         self.lockstep_cause = self.lockstep_cause.take().or(self.lockstep.map(|_| entry.id.clone()));
         let hooks = &mut self.hooks[first_hook..];
         for hook in hooks.iter_mut() {
-            hook.reach = self
-                .sources
-                .reach(&self.slots[hook.fix].sources, &LIBRARY, hook.words())
-                .into_iter()
-                .map(str::to_owned)
-                .collect();
+            hook.find_reach(&self.sources, &self.slots[hook.fix].sources);
             let is_declared = self.sources.declares(&self.slots[hook.fix].sources, &hook.function);
             ensure!(
                 hook.function.is_empty() || is_declared,

@@ -1,6 +1,7 @@
 //! Whoever a run hands its samples to.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use crate::error::Result;
 use crate::measure::{Needs, Sample};
@@ -60,9 +61,9 @@ pub(crate) trait Receiver {
         false
     }
 
-    /// Whether the run may end early for that, or for a wish to stop.
-    fn may_stop(&self) -> bool {
-        true
+    /// How long the run may go on after that, or after a wish to stop, in the hope of reaching its end.
+    fn grace(&self) -> Duration {
+        Duration::ZERO
     }
 
     /// Told of something that the user should know.

@@ -3,6 +3,8 @@
 
 use std::collections::VecDeque;
 
+use web_time::Instant;
+
 use super::plan::TickContext;
 use super::ticks::{Cursor, Recorded, Task};
 use super::{Engine, Job, Receiver};
@@ -64,6 +66,8 @@ pub(super) struct Run<'r, 'a> {
     pub last: i64,
     /// Whether a stop has been asked for, and `last` is already the step that it ends at.
     stopping: bool,
+    /// When a wish to stop was first seen.
+    asked_at: Option<Instant>,
     /// The step that a pause holds the run at.
     pub hold: Option<i64>,
     statistics: Statistics,
@@ -86,6 +90,7 @@ impl<'r, 'a> Run<'r, 'a> {
             receiver,
             last,
             stopping: false,
+            asked_at: None,
             hold: None,
             statistics: Statistics::default(),
             confirmed,
@@ -102,9 +107,10 @@ impl<'r, 'a> Run<'r, 'a> {
             (self.last, cursor.1, self.confirmed.1) = (step, Task::Done, Task::Done);
             return self.receiver.ends_at(step, false);
         }
-        let stops = self.failure.is_some()
-            || (self.receiver.may_stop()
-                && (self.job.remote.wants_to_stop() || self.receiver.is_out_of_time()));
+        let is_asked = self.job.remote.wants_to_stop() || self.receiver.is_out_of_time();
+        let is_due =
+            is_asked && self.asked_at.get_or_insert_with(Instant::now).elapsed() >= self.receiver.grace();
+        let stops = is_due || self.failure.is_some() || self.job.remote.is_abandoned();
         if stops && step < self.last - 1 && !self.stopping {
             (self.last, self.stopping) = (step + 1, true);
             self.receiver.ends_at(self.last, false);

@@ -8,7 +8,7 @@ mod variables;
 use crate::system::{ColumnId, Group};
 
 pub(crate) use function::Function;
-pub(crate) use variables::{Variable, Variables};
+pub(crate) use variables::{SharedLoop, Variable, Variables};
 
 /// The names of the hidden values that functions of time are made of.
 pub(crate) mod hidden {

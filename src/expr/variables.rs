@@ -72,11 +72,20 @@ impl Variable {
     }
 }
 
+/// A loop over `universe` and `uloop` variables, as all replicas know it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct SharedLoop {
+    /// That of its first variable, and how many loops have had it.
+    name: String,
+    rank: u64,
+    pub values: u64,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Variables {
     by_name: HashMap<String, Variable>,
-    /// How often a `universe` or `uloop` variable has been defined while there was none.
-    shared_loops: u64,
+    /// How often each name has been that of a `universe` or `uloop` variable.
+    shared_loops: HashMap<String, u64>,
 }
 
 impl Variables {
@@ -92,16 +101,12 @@ impl Variables {
                 | Variable::Universe { .. },
             ) => {}
             (None, &Variable::Universe { count, .. }) => {
-                let other = self.shared().next().map(|(other, theirs)| (other.to_owned(), theirs));
-                match other {
-                    Some((other, theirs)) => {
-                        ensure!(
-                            theirs == count,
-                            "all `universe` and `uloop` variables need the same number of values, but {name} has {count} and {other} has {theirs}"
-                        );
-                    }
-                    None => self.shared_loops += 1,
+                if let Some((other, theirs)) = self.shared().next().filter(|&(_, theirs)| theirs != count) {
+                    bail!(
+                        "all `universe` and `uloop` variables need the same number of values, but {name} has {count} and {other} has {theirs}"
+                    );
                 }
+                *self.shared_loops.entry(name.to_owned()).or_default() += 1;
                 self.by_name.insert(name.to_owned(), variable);
             }
             (Some(old), new)
@@ -142,16 +147,18 @@ impl Variables {
         shared.collect::<BTreeMap<_, _>>().into_iter()
     }
 
-    /// If a `next` of some variables moves those on: the number of the script's loop over them, and its number of values.
-    pub fn shared_loop(&self, names: &[String]) -> Result<Option<[u64; 2]>> {
-        let (named, others): (Vec<_>, Vec<_>) =
-            self.shared().partition(|(name, _)| names.iter().any(|named| named == name));
-        match (named.first(), others.first()) {
-            (Some(_), Some((other, _))) => {
-                bail!("`next` must name all `universe` and `uloop` variables, and lacks {other}")
-            }
-            (first, _) => Ok(first.map(|&(_, count)| [self.shared_loops, count])),
+    /// The loop over those that a `next` of some variables moves on, if it does.
+    pub fn shared_loop(&self, names: &[String]) -> Result<Option<SharedLoop>> {
+        let is_named = |&(name, _): &(&str, u64)| names.iter().any(|named| named == name);
+        let Some((first, values)) = self.shared().find(is_named) else { return Ok(None) };
+        if let Some((other, _)) = self.shared().find(|shared| !is_named(shared)) {
+            bail!("`next` must name all `universe` and `uloop` variables, and lacks {other}");
         }
+        ensure!(
+            self.shared().count() == names.len(),
+            "`next` must name each `universe` and `uloop` variable once, and no other with them"
+        );
+        Ok(Some(SharedLoop { name: first.to_owned(), rank: self.shared_loops[first], values }))
     }
 
     /// Gives a variable its next value, which for one that replicas share is the one at the place that was `dealt`. If it has none, deletes it and returns false.

@@ -2,6 +2,7 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use futures_channel::oneshot;
 
@@ -39,6 +40,7 @@ pub(super) struct Staged {
     device: wgpu::Device,
     /// The contents, and in its last word the [`RollCall`]'s count.
     staging: wgpu::Buffer,
+    alert_for: Duration,
     /// Those of its own submission that come before it.
     passes: u32,
     mapped: oneshot::Receiver<std::result::Result<(), wgpu::BufferAsyncError>>,
@@ -113,7 +115,14 @@ impl Commands {
             // Nobody listens if the read-back was dropped.
             let _ = sender.send(result);
         });
-        Ok(Staged { device, staging, passes: self.passes, mapped, submission: self.submission.clone() })
+        Ok(Staged {
+            device,
+            staging,
+            alert_for: self.gpu.alert_for(),
+            passes: self.passes,
+            mapped,
+            submission: self.submission.clone(),
+        })
     }
 
     pub fn submit(mut self) -> Result<()> {
@@ -150,9 +159,17 @@ impl Staged {
         let charge = crate::profile::waiting(self.staging.size());
         // A browser refuses to wait, and maps the buffer of its own accord.
         if cfg!(not(target_family = "wasm")) {
-            let wait = wgpu::PollType::Wait { submission_index: index.clone(), timeout: None };
+            let wait =
+                |timeout| self.device.poll(wgpu::PollType::Wait { submission_index: index.clone(), timeout });
+            let wait = || {
+                let started = web_time::Instant::now();
+                while started.elapsed() < self.alert_for && wait(Some(Duration::ZERO)).is_err() {
+                    std::thread::yield_now();
+                }
+                wait(None)
+            };
             // wgpu panics if the device is lost during the wait, and has no call that would say so instead.
-            let waited = std::panic::catch_unwind(AssertUnwindSafe(|| self.device.poll(wait)));
+            let waited = std::panic::catch_unwind(AssertUnwindSafe(wait));
             waited.map_err(|_| failed("the device was lost"))?.map_err(failed)?;
         }
         (&mut self.mapped).await.map_err(failed)?.map_err(failed)?;

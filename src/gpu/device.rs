@@ -1,6 +1,7 @@
 //! An open device, with its caches.
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
 
 use super::kernel::Cache;
 use super::pool::Member;
@@ -26,6 +27,7 @@ pub struct Gpu {
 
 struct Shared {
     limits: wgpu::Limits,
+    alert_for: Duration,
     cache: Mutex<Cache>,
     profile: Mutex<Option<Profile>>,
     proof: OnceLock<Proof>,
@@ -109,14 +111,18 @@ impl Gpu {
     /// ```
     #[cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
     pub fn from_device(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        let shared = Shared {
-            limits: device.limits(),
-            cache: Mutex::default(),
-            profile: Mutex::default(),
-            proof: OnceLock::new(),
-            roll_call: Mutex::default(),
-            failure: Arc::default(),
-        };
+        let shared =
+            Shared {
+                limits: device.limits(),
+                alert_for: Duration::from_micros(
+                    if device.adapter_info().device_type == wgpu::DeviceType::Cpu { 0 } else { 500 },
+                ),
+                cache: Mutex::default(),
+                profile: Mutex::default(),
+                proof: OnceLock::new(),
+                roll_call: Mutex::default(),
+                failure: Arc::default(),
+            };
         Self { device, queue, shared: Arc::new(shared), member: None }
     }
 
@@ -171,6 +177,12 @@ impl Gpu {
     /// Whether it is a driver that runs on the CPU, such as lavapipe.
     pub fn is_software(&self) -> bool {
         self.device.adapter_info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    /// How long a thread that waits keeps asking before it sleeps. Waking can take longer than a small system's work. A software device
+    /// needs the cores itself.
+    pub(super) fn alert_for(&self) -> Duration {
+        self.shared.alert_for
     }
 
     pub(crate) fn proof(&self) -> &OnceLock<Proof> {

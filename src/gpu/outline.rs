@@ -3,15 +3,17 @@
 //! This tells what a function can touch before there is a shader to compile, and lets a kernel take from a file only
 //! what it calls. It goes by names alone, so a local variable counts as a use of a declaration of the same name.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
 
+#[derive(Clone)]
 pub(crate) struct Declaration {
     pub name: &'static str,
     pub source: &'static str,
     /// Its bytes in the source, with its attributes.
     span: Range<usize>,
-    mentions: BTreeSet<&'static str>,
+    mentions: Arc<BTreeSet<&'static str>>,
 }
 
 impl Declaration {
@@ -91,7 +93,15 @@ impl Outline {
         if self.0.iter().any(|known| known.source == source) {
             return;
         }
-        let (mut start, mut depth, mut words) = (None, 0, Vec::new());
+        // Each run's fixes bring their files anew.
+        static READ: Mutex<BTreeMap<(usize, usize), Vec<Declaration>>> = Mutex::new(BTreeMap::new());
+        let mut read = READ.lock().unwrap_or_else(PoisonError::into_inner);
+        let place = (source.as_ptr() as usize, source.len());
+        self.0.extend_from_slice(read.entry(place).or_insert_with(|| Self::declarations(source)));
+    }
+
+    fn declarations(source: &'static str) -> Vec<Declaration> {
+        let (mut start, mut depth, mut words, mut declarations) = (None, 0, Vec::new(), Vec::new());
         let mut tokens = tokens(source).peekable();
         while let Some((offset, token)) = tokens.next() {
             let first = *start.get_or_insert(offset);
@@ -103,10 +113,11 @@ impl Outline {
                 let mut mentions: BTreeSet<_> =
                     (0..words.len()).filter_map(|at| assignment(&words[at..])).collect();
                 mentions.extend(words.drain(..));
-                self.0.push(Declaration { name, source, span, mentions });
+                declarations.push(Declaration { name, source, span, mentions: mentions.into() });
                 (start, depth) = (None, 0);
             }
         }
+        declarations
     }
 
     /// Whether one of some sources declares a name.
@@ -122,12 +133,15 @@ impl Outline {
         library: &Self,
         roots: impl IntoIterator<Item = &'n str>,
     ) -> BTreeSet<&'n str> {
-        let own = self.0.iter().filter(|declaration| sources.contains(&declaration.source));
-        let visible: Vec<_> = own.chain(&library.0).collect();
+        let files = self.0.chunk_by(|one, next| std::ptr::eq(one.source, next.source));
+        let own = files.filter(|file| sources.contains(&file[0].source)).flatten();
+        let mut visible: Vec<_> = own.chain(&library.0).collect();
+        visible.sort_unstable_by_key(|declaration| (declaration.name.len(), declaration.name));
         let mut reached: BTreeSet<&str> = roots.into_iter().collect();
         let mut waiting: Vec<_> = reached.iter().copied().collect();
         while let Some(name) = waiting.pop() {
-            for declaration in visible.iter().filter(|declaration| declaration.name == name) {
+            let first = visible.partition_point(|known| (known.name.len(), known.name) < (name.len(), name));
+            for declaration in visible[first..].iter().take_while(|declaration| declaration.name == name) {
                 waiting.extend(declaration.mentions.iter().filter(|&&mention| reached.insert(mention)));
             }
         }

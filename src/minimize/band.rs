@@ -55,6 +55,8 @@ pub(crate) struct Nudge {
     along: Along,
     /// A force across the path, or nothing.
     across: Vec<DVec3>,
+    /// The forces that it was last applied to.
+    pub true_forces: Vec<DVec3>,
 }
 
 /// What becomes of the force along the tangent.
@@ -128,12 +130,13 @@ impl Image<'_> {
             across =
                 bend.iter().zip(&tangent).map(|(bend, unit)| strength * (bend - parallel * unit)).collect();
         }
-        Nudge { tangent, along, across }
+        Nudge { tangent, along, across, true_forces: Vec::new() }
     }
 }
 
 impl Nudge {
-    pub fn apply(&self, forces: &mut [DVec3]) {
+    pub fn apply(&mut self, forces: &mut [DVec3]) {
+        forces.clone_into(&mut self.true_forces);
         let parallel = dot(forces, &self.tangent);
         let change = match self.along {
             Along::Kept => return,

@@ -4,7 +4,7 @@ use super::{Whole, along, dot};
 use crate::error::Result;
 
 /// `min_modify`'s keywords of the same names. Timesteps are in units of the simulation's.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct FireSettings {
     pub tmax: f64,
     pub tmin: f64,

@@ -46,7 +46,7 @@ pub(crate) enum Norm {
     Infinity,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Settings {
     pub style: Style,
     /// The furthest that an atom may move along an axis in one iteration.

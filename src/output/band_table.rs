@@ -19,7 +19,7 @@ pub(crate) struct ImageRow {
     pub energy: f64,
     /// Its distance from the image before.
     pub spacing: f64,
-    /// Without the band's part, on the atoms of the springs' group.
+    /// As they are before the band's part, on the atoms of the springs' group.
     pub true_forces: Vec<DVec3>,
     /// With the band's part: the length of the vector of all, and its largest component.
     pub forces: [f64; 2],
@@ -54,18 +54,25 @@ pub(crate) fn heading(images: usize, verbosity: Verbosity) -> String {
     cells.join(" ").trim_end().to_owned()
 }
 
-pub(crate) fn row(step: i64, images: &[ImageRow], climber: Option<usize>, verbosity: Verbosity) -> String {
+/// Energies are shown over `divisor`.
+pub(crate) fn row(
+    step: i64,
+    divisor: f64,
+    images: &[ImageRow],
+    climber: Option<usize>,
+    verbosity: Verbosity,
+) -> String {
     let (first, last, top) =
         (&images[0], &images[images.len() - 1], &images[climber.unwrap_or_else(|| highest(images))]);
     let most = |which: usize| images.iter().map(|image| image.forces[which]).fold(0.0, f64::max);
     let length: f64 = images.iter().map(|image| image.spacing).sum();
     let mut numbers = vec![most(0), most(1).powi(2)];
     numbers.extend([first, last, top].map(|image| norm(&image.true_forces)));
-    numbers.extend([top.energy - first.energy, top.energy - last.energy, length]);
+    numbers.extend([(top.energy - first.energy) / divisor, (top.energy - last.energy) / divisor, length]);
     let mut come = 0.0;
     for image in images.iter().filter(|_| verbosity != Verbosity::Terse) {
         come += image.spacing;
-        numbers.extend([if length > 0.0 { come / length } else { 0.0 }, image.energy]);
+        numbers.extend([if length > 0.0 { come / length } else { 0.0 }, image.energy / divisor]);
     }
     let mut cells = vec![format!("{step:10}  ")];
     cells.extend(numbers.into_iter().map(|number| format!("{:<14}", general(number, 8))));

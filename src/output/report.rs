@@ -1,6 +1,7 @@
 //! A run's output from start to end, with the lines that parsers of LAMMPS logs look for.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use web_time::Instant;
 
@@ -135,7 +136,7 @@ impl<'a> Reporter<'a> {
         Ok(())
     }
 
-    /// Told that the next engine's run is one leg of its own. It samples the leg's end as for a row, and ends no leg early unless a fix does.
+    /// Told that the next engine's run is one leg of its own. It samples the leg's end as for a row.
     pub fn begin_leg(&mut self, span: [i64; 2]) {
         self.leg = Some(span);
     }
@@ -459,8 +460,9 @@ impl Receiver for Reporter<'_> {
         self.scope.names.surroundings.is_out_of_time()
     }
 
-    fn may_stop(&self) -> bool {
-        self.leg.is_none()
+    /// Replicas that finish their legs are all saved at one step.
+    fn grace(&self) -> Duration {
+        Duration::from_secs(if self.leg.is_some() { 3 } else { 0 })
     }
 
     fn notice(&mut self, text: &str) -> Result<()> {

@@ -53,7 +53,8 @@ impl Encoding {
 
     pub fn new(system: &System, cutoff: f64) -> Result<Self> {
         let cell = &system.cell;
-        let [lowest, highest] = system.extent().unwrap_or([DVec3::ZERO, DVec3::ONE]);
+        let extent = (!cell.periodic().all()).then(|| system.extent()).flatten();
+        let [lowest, highest] = extent.unwrap_or([DVec3::ZERO, DVec3::ONE]);
         check_none_lost(system, cutoff)?;
         let (mut span, mut fence) = ([DVec3::ZERO, DVec3::ONE], [UVec3::ZERO, UVec3::MAX]);
         for axis in (0..3).filter(|&axis| !cell.periodic().test(axis)) {

@@ -313,6 +313,14 @@ impl State {
         })
     }
 
+    /// The kernel that multiplies all velocities by a factor.
+    pub fn scaling_velocities(&self, factor: f32) -> Result<Dispatch> {
+        let factor = Buffer::from_slice(&self.gpu, "factor", &[factor])?;
+        let assembly =
+            self.assembly("velocities").source(wgsl!("state/scale_velocities")).bind("factor", &factor);
+        Ok(assembly.dispatch("scale_velocities", self.atoms.div_ceil(256))?)
+    }
+
     /// The words of a snapshot: the geometry, then the fixes' words.
     pub fn snapshot_words(fixes: &FixWords) -> usize {
         Geometry::WORDS + fixes.structs.len() + fixes.tallies.len()

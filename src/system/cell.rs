@@ -183,7 +183,11 @@ impl Cell {
 
     /// Moves a point into the cell along the periodic axes, counting the moves in `image`.
     pub fn wrap(&self, point: &mut DVec3, image: &mut IVec3) {
-        let shift = DVec3::select(self.periodic(), self.fractional(*point).floor(), DVec3::ZERO);
+        let fractional = self.fractional(*point);
+        if (fractional.cmpge(DVec3::ZERO) & fractional.cmplt(DVec3::ONE)).all() {
+            return;
+        }
+        let shift = DVec3::select(self.periodic(), fractional.floor(), DVec3::ZERO);
         if shift != DVec3::ZERO {
             *point -= self.edges() * shift;
             *image = image.saturating_add(shift.as_ivec3());

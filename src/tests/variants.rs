@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use glam::DVec3;
 use naga::back::pipeline_constants::process_overrides;
 use naga::back::{hlsl, msl, spv};
 
@@ -11,6 +12,8 @@ use crate::Simulation;
 use crate::forces::{NeighborList, StillingerWeber, Tally};
 use crate::gpu::{Buffer, Gpu, INVOCATION_WGSL, Shader, rewrite_for_tests, wgsl};
 use crate::ops::{ACCUMULATE_WGSL, Rect, clear, exclusive_scan, fill, reduce, reduce_forces};
+use crate::state::{Encoding, State};
+use crate::system::{AtomStyle, Cell, Face, System, Units};
 use crate::testing::{SILICON, data_files};
 use crate::view::{Viewer, drawing_shader};
 
@@ -34,7 +37,11 @@ async fn use_the_engine(gpu: &Gpu) -> crate::Result<()> {
     simulation.set_files(data_files());
     // While a viewer watches, the GPU minimises however few the atoms are.
     let _viewer = Viewer::new(&simulation, wgpu::TextureFormat::Rgba8Unorm)?;
-    simulation.command("include variants.in").await
+    simulation.command("include variants.in").await?;
+    // Only replicas use this one.
+    let cell = Cell::new(DVec3::ZERO, DVec3::splat(9.0), None, [[Face::Periodic; 2]; 3])?;
+    let system = System::new(Units::Lj, AtomStyle::Atomic, cell, 1)?;
+    State::new(gpu, &system, Encoding::new(&system, 2.0)?, &[0], false, 0)?.scaling_velocities(2.0).map(drop)
 }
 
 async fn use_the_library(gpu: &Gpu) -> crate::forces::Result<()> {

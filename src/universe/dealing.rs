@@ -9,23 +9,16 @@ use std::task::Poll;
 
 use super::{Replica, State, Universe};
 use crate::error::Result;
+use crate::expr::SharedLoop;
 
 /// A replica's work, and its number.
 type Rank = (u64, usize);
 
-/// One loop over a set of variables.
-#[derive(Clone, Copy)]
-struct Deck {
-    /// How many such loops the script has started, this one included.
-    number: u64,
-    values: u64,
-}
-
 pub(super) struct Dealer {
-    /// The first value that nobody has had, by the deck's number. Replicas start on those before it.
-    next: HashMap<u64, u64>,
+    /// The first value that nobody has had, by the loop. Replicas start on those before it.
+    next: HashMap<SharedLoop, u64>,
     values_had: Vec<u64>,
-    waiting: BTreeMap<Rank, Deck>,
+    waiting: BTreeMap<Rank, SharedLoop>,
     /// What has been dealt to each replica, until it looks.
     dealt: Vec<Option<Result<u64>>>,
     /// The replica that was last found to be behind those that wait.
@@ -52,22 +45,23 @@ impl Universe {
     /// Serves the replicas that wait, for as long as no other could yet come before them.
     fn deal(&self, State { dealer, has_ended, meeting, log, .. }: &mut State) {
         let count = self.remotes.len();
-        while let Some((&first @ (_, replica), &deck)) = dealer.waiting.first_key_value() {
-            let value = *dealer.next.entry(deck.number).or_insert(count as u64);
+        while let Some((&first @ (_, replica), shared)) = dealer.waiting.first_key_value() {
+            let value = dealer.next.get(shared).copied().unwrap_or(count as u64);
+            let is_left = value < shared.values;
             let is_behind = |&other: &usize| {
                 !has_ended[other] && !meeting.is_waiting(other) && self.rank(dealer, other) < first
             };
             if let Some(other) =
-                (dealer.behind..count).chain(0..dealer.behind).find(is_behind).filter(|_| value < deck.values)
+                (dealer.behind..count).chain(0..dealer.behind).find(is_behind).filter(|_| is_left)
             {
                 dealer.behind = other;
                 return;
             }
-            dealer.waiting.pop_first();
             dealer.values_had[replica] += 1;
-            dealer.next.insert(deck.number, value.saturating_add(1));
-            let told =
-                log.as_mut().filter(|_| value < deck.values).map(|log| log.line(&increment(value, replica)));
+            dealer
+                .next
+                .extend(dealer.waiting.pop_first().map(|(_, shared)| (shared, value.saturating_add(1))));
+            let told = log.as_mut().filter(|_| is_left).map(|log| log.line(&increment(value, replica)));
             dealer.dealt[replica] = Some(told.unwrap_or(Ok(())).map(|()| value));
         }
     }
@@ -78,11 +72,11 @@ fn increment(value: u64, replica: usize) -> String {
 }
 
 impl Replica {
-    /// The place of its next value among so many, in the script's loop with a number. It is past the end once all have been dealt.
-    pub async fn next_value(&self, number: u64, values: u64) -> Result<u64> {
+    /// The place of its next value in a loop. It is past the end once all have been dealt.
+    pub async fn next_value(&self, shared: SharedLoop) -> Result<u64> {
         {
             let dealer = &mut self.universe.state().dealer;
-            dealer.waiting.insert(self.universe.rank(dealer, self.number), Deck { number, values });
+            dealer.waiting.insert(self.universe.rank(dealer, self.number), shared);
         }
         poll_fn(|_| {
             let state = &mut *self.universe.state();

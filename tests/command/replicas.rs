@@ -55,7 +55,7 @@ fn jobs_go_to_the_replica_that_has_taken_the_fewest_steps() {
     let script = format!(
         "variable job uloop 6 pad\nvariable steps universe 30 5 10 5 20 5\nlabel top\nclear\n{CRYSTAL}run ${{steps}}
         print \"did ${{job}}\"\nnext job steps\njump SELF top
-        variable again uloop 3\nlabel end\nprint \"also ${{again}}\"\nnext again\njump SELF end"
+        partition yes 1 variable own uloop 2\nvariable own delete\nvariable again uloop 3\nlabel end\nprint \"also ${{again}}\"\nnext again\njump SELF end"
     );
     let folder = Folder::new();
     let out = folder.replicas(2, &script).succeeded();
@@ -97,7 +97,25 @@ fn what_cannot_be_done_is_refused_by_name() {
         (3, "variable a uloop 2".into(), "a has 2, for 3"),
         (2, "variable a uloop 2\nvariable b universe 1 2 3".into(), "b has 3 and a has 2"),
         (2, "variable a uloop 2\nvariable b universe 1 2\nnext a".into(), "lacks b"),
-        (2, "partition yes 3 print a".into(), "no replica 3"),
+        (2, "variable a uloop 2\nvariable b index 1 2\nnext a b".into(), "no other with them"),
+        (2, "variable w world 1 2\nnext w".into(), "w is none of those"),
+        (
+            4,
+            "partition yes 5 print a".into(),
+            "in replica 0 (3 others have failed too): there is no replica 5",
+        ),
+        (
+            2,
+            format!("{band}min_modify delaystep $(part)\nneb 0 1 10 10 10 none"),
+            "`min_modify` in every replica",
+        ),
+        (
+            2,
+            format!(
+                "{bath}variable s equal step\npartition yes 2 fix h all halt 5 v_s > 0 error hard\ntemper 1000000000 1000000000 1 t 0 1"
+            ),
+            "in replica 1: ",
+        ),
         (1, format!("{bath}temper 10 5 1 t 0 1"), "two replicas or more"),
         (2, format!("{bath}temper 10 4 1 t 0 1"), "must divide"),
         (2, format!("{bath}temper/npt 10 5 1 t 0 1 0"), "needs a fix npt"),
@@ -197,6 +215,19 @@ fn the_springs_of_a_band_give_the_paths_of_lammps() {
 }
 
 #[test]
+fn neither_rows_nor_a_replicas_own_units_of_output_or_longer_timestep_change_a_band() {
+    let ends =
+        [("", 20), ("partition yes 2 thermo_modify norm yes\npartition yes 3 timestep 0.02\nthermo 3", 2)]
+            .map(|(own, every)| {
+                let script = format!(
+                    "{HOP}fix b all neb 5\nmin_style quickmin\n{own}\nneb 0 0 20 20 {every} final hop.final"
+                );
+                Folder::with_hop().replicas(4, &script).succeeded().lines().last().unwrap().to_owned()
+            });
+    assert_eq!(ends[0], ends[1]);
+}
+
+#[test]
 fn a_fix_after_the_band_holds_its_atoms_and_the_path_is_plotted() {
     let script = format!(
         "{HOP}group hopper id 54\npartition yes 2 displace_atoms hopper move 0.2 0 0 units box\nfix b all neb 5
@@ -206,6 +237,8 @@ fn a_fix_after_the_band_holds_its_atoms_and_the_path_is_plotted() {
     let folder = Folder::with_hop();
     let out = folder.replicas(3, &script).succeeded();
     assert_eq!(column(&out, "Step"), [0.0, 5.0, 10.0, 10.0, 15.0, 20.0]);
+    // As in LAMMPS, the true force is the one before the later fix.
+    assert_near(&column(&out, "GradV0")[..1], &[0.57102365], 1e-7, 0.0);
     // It has only been put half way to the final file's place, which was 3.615 / 2 + 0.2 behind it.
     assert_near(&printed(&folder.read("screen.1"), "moved"), &[-0.5 * (1.8075 + 0.2)], 1e-9, 0.0);
 

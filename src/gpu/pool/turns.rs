@@ -15,9 +15,6 @@ use crate::profile::charge;
 /// While the members look at one convoy's results, the device has the other to work on. A third is sent during their turn.
 const CONVOYS_IN_FLIGHT: usize = 2;
 
-/// How long a thread looks for a message before it sleeps. Waking takes as long as many a turn.
-const ALERT_FOR: Duration = Duration::from_micros(500);
-
 /// Runs so many tasks, each given its number and a [`Gpu`] whose dispatches it shares with the others, and returns their results in order.
 ///
 /// The device must have been [proved](crate::ops::prove). A task may wait only for its GPU and for the other tasks. On a device with too few bindings, or if there is only one, each has the
@@ -41,7 +38,7 @@ pub(crate) fn side_by_side<T: Send>(
             };
             // A script may nest as deeply here as on a program's first thread.
             let builder = std::thread::Builder::new().stack_size(8 << 20);
-            (builder.spawn_scoped(scope, move || take_turns(futures(), &turns, &report)))
+            (builder.spawn_scoped(scope, move || take_turns(futures(), &turns, &report, gpu.alert_for())))
                 .map_err(|why| Error::Device(format!("cannot start a thread: {why}")))?;
             workers.push((go, reports));
         }
@@ -57,7 +54,10 @@ pub(crate) fn side_by_side<T: Send>(
             workers.iter().for_each(|(go, _)| _ = go.send(()));
             in_flight.extend(third.take().zip(sender.as_mut()).map(|(load, sender)| send(sender, load)));
             for (_, reports) in &workers {
-                results.extend(receive(reports).ok_or_else(|| Error::Device("a thread has ended".into()))?);
+                results.extend(
+                    receive(reports, gpu.alert_for())
+                        .ok_or_else(|| Error::Device("a thread has ended".into()))?,
+                );
             }
             let Some((pool, sender)) = pool.as_ref().zip(sender.as_mut()) else { continue };
             let mut loads = std::iter::from_fn(|| Load::of(pool, &members));
@@ -74,10 +74,10 @@ pub(crate) fn side_by_side<T: Send>(
     })
 }
 
-/// The next message, unless the other side has hung up.
-fn receive<T>(messages: &Receiver<T>) -> Option<T> {
+/// The next message, unless the other side has hung up. See [`Gpu::alert_for`].
+fn receive<T>(messages: &Receiver<T>, alert_for: Duration) -> Option<T> {
     let started = Instant::now();
-    while started.elapsed() < ALERT_FOR {
+    while started.elapsed() < alert_for {
         if let Ok(message) = messages.try_recv() {
             return Some(message);
         }
@@ -91,9 +91,10 @@ fn take_turns<F: Future>(
     futures: impl Iterator<Item = (usize, F)>,
     turns: &Receiver<()>,
     report: &Channel<Vec<(usize, F::Output)>>,
+    alert_for: Duration,
 ) {
     let mut futures: Vec<_> = futures.map(|(number, future)| (number, Box::pin(future))).collect();
-    while receive(turns).is_some() {
+    while receive(turns, alert_for).is_some() {
         let mut results = Vec::new();
         futures.retain_mut(|(number, future)| {
             match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {

@@ -65,7 +65,7 @@ pub(super) fn next(args: &mut Args<'_>) -> Result<Action> {
     let names = args.texts("a variable")?;
     awaiting(async move |session| {
         let dealt = match session.names.variables.shared_loop(&names)? {
-            Some([number, values]) => session.replica.next_value(number, values).await?,
+            Some(shared) => session.replica.next_value(shared).await?,
             None => 0,
         };
         for name in names {

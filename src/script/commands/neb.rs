@@ -149,8 +149,8 @@ async fn run(session: &mut Session, stages: Stages, start: Start) -> Result<()> 
     ensure!(!atoms.is_empty(), "`neb` needs atoms");
     // Faces that follow the atoms may differ.
     let periods = system.cell.edges() * glam::DMat3::from_diagonal(system.cell.periodic().into());
-    let arguments = (stages, std::mem::discriminant(&start), settings.style, settings.norm);
-    replica.agree(COMMAND, "arguments, `min_style` and `min_modify norm`", arguments).await?;
+    let arguments = (stages, std::mem::discriminant(&start), settings);
+    replica.agree(COMMAND, "arguments, `min_style` and `min_modify`", arguments).await?;
     replica.agree(COMMAND, "cell", periods).await?;
     let help = |error: crate::Error| error.help("`delete_atoms` keeps the ids with `compress no`");
     replica
@@ -195,11 +195,12 @@ async fn run(session: &mut Session, stages: Stages, start: Start) -> Result<()> 
         let outcome = driver.relax_band(gpu, scope, clock, goal, &mut band, &mut reporter).await?;
         let ending = reporter.ending();
         reporter.finish_minimization(&outcome)?;
+        let left = (iterations - outcome.iterations).next_multiple_of(every);
         if model.minimum.insert(outcome).reason == Stop::Interrupted {
+            let [first, second] = if climbs { [0, left] } else { [left, stages.iterations[1]] };
+            let resume = format!(", with {first} and {second} iterations, and `none` in place of its file");
             return match session.remote.wants_to_stop() {
-                true => {
-                    Err(session.stop("during this `neb`", ", with `none` in place of its file".into()).await)
-                }
+                true => Err(session.stop("during this `neb`", resume).await),
                 false => super::run::conclude(session, ending),
             };
         }

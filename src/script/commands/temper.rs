@@ -157,7 +157,7 @@ impl Tempering {
         let mut reporter =
             Reporter::new(&mut model.outputs, log, scope, driver.system(), clock, volume_changes)?;
         reporter.start_recorders(driver.system(), volume_changes, false)?;
-        let mut statistics = Statistics::default();
+        let (mut statistics, mut left) = (Statistics::default(), 0);
         loop {
             let (start, end) = (driver.step(), last.min(driver.step().saturating_add(schedule.every)));
             reporter.begin_leg([start, end]);
@@ -181,15 +181,16 @@ impl Tempering {
             }
             let old = std::mem::replace(&mut index, ladder.indices()[replica.number]);
             if old != index {
-                driver.move_to_temperature(&self.fix, [given[old].0, given[index].0]).await?;
+                driver.move_to_temperature(&self.fix, [given[old].0, given[index].0])?;
             }
+            left = last - end;
             if must_end || end == last {
                 break;
             }
         }
-        let (ending, left) = (reporter.ending(), last - driver.step());
+        let (ending, is_short) = (reporter.ending(), driver.step() < last);
         reporter.finish_run(driver.skin().map(|skin| (statistics, skin)))?;
-        if left > 0 && remote.wants_to_stop() {
+        if is_short && remote.wants_to_stop() {
             let resume = format!(", for {left} steps and with {index} as this replica's index");
             return Err(session.stop(&format!("during this `{command}`"), resume).await);
         }

@@ -86,15 +86,21 @@ fn counter(args: &mut Args<'_>) -> Result<Variable> {
 fn world(name: String, values: Vec<String>) -> Result<Action> {
     plain(move |Session { names, replica, .. }| {
         let (given, count) = (values.len(), replica.count());
-        if given != count && names.variables.get(&name).is_err() {
+        if names.variables.get(&name).is_ok() {
+            return Ok(());
+        } else if given != count {
             return Err(error!(
                 "a `world` variable needs one value for each partition: {name} has {given}, for {count}"
             )
             .help(format!("start the job with `-partition {given}x1`")));
         }
-        names
-            .variables
-            .define(&name, Variable::Index(values.into_iter().skip(replica.number).take(1).collect()))
+        // `next` refuses a string. Without replicas it may use the value up.
+        let variable = if count > 1 {
+            Variable::String(values[replica.number].clone())
+        } else {
+            Variable::Index(values.into())
+        };
+        names.variables.define(&name, variable)
     })
 }
 
