@@ -54,7 +54,7 @@ impl Hook {
             Phase::Regroup | Phase::FinalIntegrate | Phase::EndOfStep => action::FINISH_STEP,
             Phase::InitialIntegrate | Phase::PostIntegrate => action::START_STEP,
         };
-        let reach = BTreeSet::new();
+        let reach = Arc::default();
         Self {
             phase,
             fix,

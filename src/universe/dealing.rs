@@ -78,9 +78,13 @@ impl Replica {
             let dealer = &mut self.universe.state().dealer;
             dealer.waiting.insert(self.universe.rank(dealer, self.number), shared);
         }
-        poll_fn(|_| {
+        poll_fn(|context| {
             let state = &mut *self.universe.state();
+            let waiting = state.dealer.waiting.len();
             self.universe.deal(state);
+            if state.dealer.waiting.len() < waiting {
+                context.waker().wake_by_ref();
+            }
             state.dealer.dealt[self.number].take().map_or(Poll::Pending, Poll::Ready)
         })
         .await

@@ -55,7 +55,7 @@ impl Replica {
         command: &'static str,
         offer: T,
     ) -> Result<Arc<Vec<T>>> {
-        let earlier = {
+        let (earlier, is_last) = {
             let meeting = &mut self.universe.state().meeting;
             let earlier = meeting.held;
             meeting.offers[self.number] = Some((command, Box::new(offer)));
@@ -63,9 +63,12 @@ impl Replica {
             if meeting.present == self.count() {
                 meeting.close::<T>(command, self.number);
             }
-            earlier
+            (earlier, meeting.held > earlier)
         };
-        let outcome = poll_fn(|_| {
+        let outcome = poll_fn(|context| {
+            if is_last {
+                context.waker().wake_by_ref();
+            }
             let state = self.universe.state();
             match state.first_to_end {
                 _ if state.meeting.held > earlier => Poll::Ready(state.meeting.gathered.clone()),

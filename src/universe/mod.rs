@@ -1,7 +1,7 @@
 //! The replicas of one job, which LAMMPS calls its partitions, or the worlds of a universe. Each runs the whole script in a session of its
 //! own. This is all that they know of each other: `temper` and `neb` have them meet, and `next` deals jobs out to them.
 //!
-//! A replica that waits is asked again at each turn of its pool (`gpu/pool/turns.rs`), so nothing here wakes anything.
+//! A replica that waits is asked again at each turn of its pool (`gpu/pool/turns.rs`). One that frees others wakes itself, which gives them a turn at once.
 
 mod dealing;
 mod meeting;

@@ -1,10 +1,12 @@
 //! Running a pool's members. In a *turn*, each goes on until it must wait, on the thread that it was dealt to. Between turns, convoys are
-//! sent and delivered. Nothing is ever woken: each member is asked at every turn.
+//! sent and delivered. Each member is asked at every turn, so a waker only says that another turn should come before the next convoy.
 
 use std::collections::VecDeque;
 use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender as Channel, channel};
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll, Wake, Waker};
 use std::time::{Duration, Instant};
 
 use super::convoy::{Load, Sender};
@@ -14,6 +16,16 @@ use crate::profile::charge;
 
 /// While the members look at one convoy's results, the device has the other to work on. A third is sent during their turn.
 const CONVOYS_IN_FLIGHT: usize = 2;
+
+/// Set when a member has freed others that wait for it. They then get their turn first, so that all go on in one convoy.
+#[derive(Default)]
+struct HasFreed(AtomicBool);
+
+impl Wake for HasFreed {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
 
 /// Runs so many tasks, each given its number and a [`Gpu`] whose dispatches it shares with the others, and returns their results in order.
 ///
@@ -29,6 +41,8 @@ pub(crate) fn side_by_side<T: Send>(
     let mut sender = pool.as_ref().map(Sender::new).transpose()?;
     let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get).min(count);
     let (task, gpu_of) = (&task, &|number: usize| gpu.as_member(members.get(number).cloned()));
+    let has_freed = Arc::new(HasFreed::default());
+    let waker = &Waker::from(has_freed.clone());
     std::thread::scope(|scope| {
         let mut workers = Vec::new();
         for first in 0..threads {
@@ -38,8 +52,9 @@ pub(crate) fn side_by_side<T: Send>(
             };
             // A script may nest as deeply here as on a program's first thread.
             let builder = std::thread::Builder::new().stack_size(8 << 20);
-            (builder.spawn_scoped(scope, move || take_turns(futures(), &turns, &report, gpu.alert_for())))
-                .map_err(|why| Error::Device(format!("cannot start a thread: {why}")))?;
+            (builder
+                .spawn_scoped(scope, move || take_turns(futures(), &turns, &report, waker, gpu.alert_for())))
+            .map_err(|why| Error::Device(format!("cannot start a thread: {why}")))?;
             workers.push((go, reports));
         }
         let (mut results, mut in_flight) = (Vec::new(), VecDeque::new());
@@ -58,6 +73,9 @@ pub(crate) fn side_by_side<T: Send>(
                     receive(reports, gpu.alert_for())
                         .ok_or_else(|| Error::Device("a thread has ended".into()))?,
                 );
+            }
+            if has_freed.0.swap(false, Ordering::Relaxed) {
+                continue;
             }
             let Some((pool, sender)) = pool.as_ref().zip(sender.as_mut()) else { continue };
             let mut loads = std::iter::from_fn(|| Load::of(pool, &members));
@@ -91,19 +109,18 @@ fn take_turns<F: Future>(
     futures: impl Iterator<Item = (usize, F)>,
     turns: &Receiver<()>,
     report: &Channel<Vec<(usize, F::Output)>>,
+    waker: &Waker,
     alert_for: Duration,
 ) {
     let mut futures: Vec<_> = futures.map(|(number, future)| (number, Box::pin(future))).collect();
     while receive(turns, alert_for).is_some() {
         let mut results = Vec::new();
-        futures.retain_mut(|(number, future)| {
-            match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-                Poll::Ready(result) => {
-                    results.push((*number, result));
-                    false
-                }
-                Poll::Pending => true,
+        futures.retain_mut(|(number, future)| match future.as_mut().poll(&mut Context::from_waker(waker)) {
+            Poll::Ready(result) => {
+                results.push((*number, result));
+                false
             }
+            Poll::Pending => true,
         });
         let _ = report.send(results);
     }
