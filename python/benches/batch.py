@@ -50,7 +50,9 @@ def timed(
 
 
 def main() -> None:
-    print(f"{STRUCTURES} structures of 64 atoms, median of {ROUNDS}. The GPU is {moissan.Simulation().device}.")
+    print(
+        f"{STRUCTURES} structures of 64 atoms, median of {ROUNDS}. The GPU is {moissan.Simulation().device}."
+    )
     for name, strain in [("one cell", 0.0), ("a cell for each", 0.02)]:
         images = structures(strain)
         (slow, expected), (fast, forces) = timed(one_by_one, images), timed(together, images)

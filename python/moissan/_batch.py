@@ -57,7 +57,11 @@ class Structures:
         parts = zip(ends, self.sizes, self.rotations, strict=True)
         return [vectors[end - size : end] @ rotation.T for end, size, rotation in parts]
 
-    def results(self, energies: Floats, forces: Floats, virials: Floats, cells: Floats | None = None) -> Results:
+    def results(
+        self, energies: Floats, forces: Floats, virials: Floats, cells: Floats | None = None
+    ) -> Results:
         volumes = abs(np.linalg.det(self._cells if cells is None else cells))
         turned = (virials[:, None] @ to_voigt(self.rotations))[:, 0]
-        return Results(energies, self.turned_back(forces), -turned / np.where(volumes, volumes, np.nan)[:, None])
+        return Results(
+            energies, self.turned_back(forces), -turned / np.where(volumes, volumes, np.nan)[:, None]
+        )

@@ -15,12 +15,19 @@ const VIBRATION: f64 = 0.25;
 const THICKEST: f64 = 0.45;
 /// Eight lanes or more take so many entries in one turn, and in systems that small a rebuild costs several steps.
 const FREE_ENTRIES: f64 = 32.0;
+/// So many cost replicas less than the dispatches of their rebuilds do.
+const FREE_ENTRIES_OF_REPLICAS: f64 = 20.0;
 
 /// `share` is the potential's, of its cutoff. `stride` is the atoms' root mean square move in a step, along one axis.
 pub(crate) fn best_skin(state: &State, share: f64, lanes: Lanes, stride: f64) -> f64 {
     let cutoff = state.encoding.cutoff;
     let for_slow_atoms = (share * cutoff).min(VIBRATION * density(state).cbrt().recip());
     let for_speed = (share * cutoff * (stride / cutoff / ORDINARY_STRIDE).sqrt()).max(for_slow_atoms);
-    let for_free = if lanes.0 >= 8 { (FREE_ENTRIES / (density(state) * BALL)).cbrt() - cutoff } else { 0.0 };
+    let free_entries = match lanes.0 {
+        8.. => FREE_ENTRIES,
+        _ if state.gpu.sharers() > 1 => FREE_ENTRIES_OF_REPLICAS,
+        _ => 0.0,
+    };
+    let for_free = (free_entries / (density(state) * BALL)).cbrt() - cutoff;
     for_speed.max(for_free).min(THICKEST * cutoff)
 }

@@ -8,8 +8,8 @@ use std::collections::HashMap;
 
 use super::orders::{Orders, Part, Work};
 
-/// The most dispatches that a group sits out for a larger one.
-const PATIENCE: usize = 8;
+/// The most dispatches that a group sits out for a larger one. That is about a step, which it must then make up for by itself.
+const PATIENCE: usize = 4;
 
 /// A class's share of a dispatch.
 pub(super) struct Share<'a> {
