@@ -1,4 +1,4 @@
-"""The time for the energies, forces and stresses of 1,000 structures of 64 silicon atoms: one by one, and in one call."""
+"""The time for energies, forces and stresses of 1,000 structures of 64 silicon atoms, one by one and in one call."""
 
 import statistics
 import time

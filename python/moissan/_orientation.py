@@ -108,11 +108,11 @@ def oriented(
     Cells that are kept as they are given, as most are, take no time of their own.
     """
     rotations, boxes, periodic = np.zeros_like(cells), np.zeros((len(cells), 9)), pbc.copy()
-    is_plain = np.isfinite(cells).all(axis=(1, 2)) & cells.any(axis=2).all(axis=1)
+    is_plain = np.asarray(np.isfinite(cells).all(axis=(1, 2)) & np.all(cells.any(axis=2), axis=1))
     is_plain[is_plain] = ~_is_skewed(cells[is_plain])
     rotations[is_plain], edges = _turned(cells[is_plain])
     boxes[is_plain, 3:] = edges[:, [0, 1, 2, 1, 2, 2], [0, 1, 2, 0, 0, 1]]
-    for number in np.flatnonzero(~is_plain):
+    for number in np.flatnonzero(~is_plain).tolist():
         try:
             orientation = Orientation(cells[number], pbc[number])
         except ValueError as error:

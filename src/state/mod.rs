@@ -50,6 +50,14 @@ fn widths(system: &System, has_molecules: bool) -> impl Iterator<Item = usize> {
         .chain(has_molecules.then_some(1))
 }
 
+/// An atom's entry among the positions, and the periods that the encoding has wrapped it by.
+fn position_entry(atom: &Atom, encoding: &Encoding, elements: &[u32]) -> (UVec4, IVec3) {
+    let (words, wraps) = encoding.encode(atom.position);
+    // Multiples of the golden ratio spread any run of ids evenly over the phases.
+    let phase = atom.id.wrapping_mul(0x9e37_79b1) >> 17;
+    (words.extend(atom.kind | elements[atom.kind as usize] << 8 | phase << 16), wraps)
+}
+
 /// Where the fixes' part of the globals starts.
 const FIX_WORD: usize = Globals::WORDS;
 
@@ -226,8 +234,9 @@ impl State {
         self.written =
             system.columns.in_use().filter(|column| column.is_written).map(|column| column.id).collect();
         let bits = |vector: DVec3| UVec3::from(vector.as_vec3().to_array().map(f32::to_bits));
+        let (encoding, elements) = (&self.encoding, &self.elements[..]);
         let entries = |atom: &Atom| {
-            let (position, wraps) = self.position_entry(atom);
+            let (position, wraps) = position_entry(atom, encoding, elements);
             let tag = atom.image.wrapping_add(wraps).as_uvec3().extend(atom.id);
             [
                 position,
@@ -273,17 +282,10 @@ impl State {
 
     /// Uploads the positions alone, of atoms that are still in the order that they were uploaded in. Their image counts are then out of date.
     pub fn upload_positions(&self, system: &System) -> Result<()> {
-        let entry = |atom| Entry::from(self.position_entry(atom).0);
+        let (encoding, elements) = (&self.encoding, &self.elements[..]);
+        let entry = |atom| Entry::from(position_entry(atom, encoding, elements).0);
         let entries: Vec<_> = system.atoms.par_iter().with_min_len(ATOMS_A_THREAD).map(entry).collect();
         Ok(self.arrays[0].buffer.write(&self.gpu, 0, &entries)?)
-    }
-
-    /// With the periods that the encoding has wrapped the atom by.
-    fn position_entry(&self, atom: &Atom) -> (UVec4, IVec3) {
-        let (words, wraps) = self.encoding.encode(atom.position);
-        // Multiples of the golden ratio spread any run of ids evenly over the phases.
-        let phase = atom.id.wrapping_mul(0x9e37_79b1) >> 17;
-        (words.extend(atom.kind | self.elements[atom.kind as usize] << 8 | phase << 16), wraps)
     }
 
     /// Uploads a column of plain vectors, given each stored atom's index in the system.
