@@ -40,6 +40,7 @@ pub(crate) struct Replica {
 }
 
 impl Universe {
+    #[cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
     pub fn new(remotes: Vec<Remote>, log: Option<Log>) -> Arc<Self> {
         let count = remotes.len();
         let state = State {
