@@ -47,7 +47,7 @@ shared_struct! {
         follows: Vec3,
     }
 
-    /// What each system would have for itself, if several ran side by side. Shaders get it from `this_system`.
+    /// The cell, the timestep and what else changes with the system. Shaders get it from `this_system`.
     struct SystemState {
         geometry: Geometry,
         /// The position words that an atom may have are the `fence_span` above `fence_start`.
