@@ -46,7 +46,7 @@ pub(crate) enum Kind {
 }
 
 /// A line of a file, or several that make one command.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Place {
     pub file: String,
     pub line: usize,
@@ -182,12 +182,6 @@ impl Error {
 
     pub(crate) fn at(mut self, place: Place) -> Self {
         self.0.places.push(place);
-        self
-    }
-
-    /// Without the place that was added last, for an error that is about to be given that place again.
-    pub(crate) fn without_outer_place(mut self) -> Self {
-        self.0.places.pop();
         self
     }
 

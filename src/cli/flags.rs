@@ -63,6 +63,12 @@ pub(super) struct Flags {
     /// What the replicas' screens are named after, or none [default: the screen's file, or screen]
     #[arg(long, value_name = "FILE", requires = "partition")]
     pub pscreen: Option<String>,
+    /// Save the job in this file as it goes, and go on from there if the file exists
+    #[arg(long, value_name = "STATE")]
+    pub resume: Option<String>,
+    /// How often to save it, besides at a signal that stops it
+    #[arg(long, value_name = "SECONDS", default_value = "600", requires = "resume", value_parser = seconds)]
+    pub resume_every: f64,
     /// Where commands are repeated: none, screen, log or both
     #[arg(long, value_name = "WHERE", default_value = "log", value_parser = echo)]
     pub echo: Echo,
@@ -113,6 +119,13 @@ fn echo(word: &str) -> Result<Echo, &'static str> {
         .find(|(name, _)| *name == word)
         .map(|&(_, echo)| echo)
         .ok_or("use none, screen, log or both")
+}
+
+fn seconds(word: &str) -> Result<f64, &'static str> {
+    word.parse()
+        .ok()
+        .filter(|seconds| (0.0..=1e9).contains(seconds))
+        .ok_or("give a number of seconds from 0 to 1e9")
 }
 
 /// Whether a word is a flag, which a negative number is not.

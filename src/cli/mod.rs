@@ -4,31 +4,35 @@ mod chart;
 mod devices;
 mod flags;
 mod input;
+mod launch;
 mod launcher;
 mod partition;
 mod picture;
 mod plot;
 mod profile;
+mod resume;
 mod screen;
 mod signals;
 
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::Write;
-use std::sync::Arc;
 
 use web_time::Instant;
 
 use self::flags::{Command, Flags};
 use self::input::Input;
+use self::launch::Launch;
 use self::launcher::Role;
+use self::resume::Claim;
 use crate::dynamics::Remote;
 use crate::error::{Error, Result, error};
 use crate::gpu::{DeviceChoice, Gpu};
 use crate::ops::prove;
 use crate::output::{Echo, Log};
 use crate::script::{Reading, Script, Session, check};
-use crate::text::{Disk, Output, Reader};
+use crate::text::{Disk, Reader};
+use crate::universe::Universe;
 
 /// Runs the `moissan` command with these arguments, the first being the program's name, and returns its exit status.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
@@ -74,8 +78,8 @@ fn cannot_catch(why: std::io::Error) -> Error {
     error!("cannot catch signals: {why}")
 }
 
-async fn run(flags: &Flags, remote: &Remote) -> Result<u8> {
-    let (started, files, role) = (Instant::now(), Arc::new(Disk), launcher::role()?);
+async fn run(flags: &Flags, signals: &Remote) -> Result<u8> {
+    let (started, role) = (Instant::now(), launcher::role()?);
     if matches!(role, Role::Idle) {
         return Ok(0);
     }
@@ -83,19 +87,35 @@ async fn run(flags: &Flags, remote: &Remote) -> Result<u8> {
         crate::profile::start("starting up");
     }
     partition::check_count(flags.replicas())?;
-    let input = match input::open(flags.input.as_deref(), remote)? {
-        Input::Piped(reader) if flags.replicas() > 0 => Input::Whole(Script::read(reader)?),
+    let input = match input::open(flags.input.as_deref(), signals)? {
+        Input::Piped(reader) if flags.replicas() > 0 || flags.resume.is_some() => {
+            Input::Whole(Script::read(reader)?)
+        }
         input => input,
+    };
+    let claim = match (&flags.resume, &input) {
+        (Some(state), Input::Whole(script)) => match Claim::new(state, flags, script)? {
+            None => return Ok(0),
+            claim => claim,
+        },
+        _ => None,
     };
     let gpu = Gpu::new(&flags.device.as_deref().map_or(DeviceChoice::Best, DeviceChoice::from)).await?;
     prove(&gpu).await?;
     if flags.profile {
         gpu.start_profiling()?;
     }
-    let file = (flags.log != "none").then(|| Output::create(&*files, &flags.log, false)).transpose()?;
-    let mut log = Log::new(screen::open(&*files, flags.screen.as_deref(), remote)?, file);
-    log.echo = flags.echo;
-    log.line(&version(&gpu))?;
+    let job = claim.map(|claim| claim.begin(flags, version(&gpu), signals)).transpose()?;
+    let outcome = run_script(Launch { flags, signals, job: job.as_ref() }, input, &gpu, role, started).await;
+    match job {
+        Some(job) => job.conclude(outcome),
+        None => outcome,
+    }
+}
+
+/// The first lines of a job's log.
+fn introduce(log: &mut Log, flags: &Flags, input: &Input, gpu: &Gpu, role: Role) -> Result<()> {
+    log.line(&version(gpu))?;
     match role {
         Role::First(warning) => log.warn(&warning)?,
         Role::Task(notice) => log.line(&notice)?,
@@ -104,29 +124,41 @@ async fn run(flags: &Flags, remote: &Remote) -> Result<u8> {
     if gpu.is_software() && flags.device.is_none() {
         log.warn(&devices::fallback_warning())?;
     }
-    if let Input::Whole(script) = &input {
-        for problem in check(script, &*files, Reading::Scripts, flags.variables()) {
+    if let Input::Whole(script) = input {
+        for problem in check(script, &Disk, Reading::Scripts, flags.variables()) {
             log.warn(&format!("the script will stop if it reaches {}", problem.summary()))?;
         }
     }
+    Ok(())
+}
 
-    signals::catch_stops(remote.signal()).map_err(cannot_catch)?;
+async fn run_script(launch: Launch<'_>, input: Input, gpu: &Gpu, role: Role, started: Instant) -> Result<u8> {
+    let (flags, owner) = (launch.flags, (launch.flags.replicas() == 0).then_some(0));
+    let mut log = launch.log(owner, launch.screen(owner, flags.screen.as_deref())?, &flags.log)?;
+    if !launch.is_resumed() {
+        introduce(&mut log, flags, &input, gpu, role)?;
+    }
+    signals::catch_stops(launch.signals.signal()).map_err(cannot_catch)?;
     let (mut log, outcome) = match input {
-        Input::Whole(script) if flags.replicas() > 0 => partition::run(flags, &script, &gpu, remote, log),
+        Input::Whole(script) if flags.replicas() > 0 => partition::run(launch, &script, gpu, log),
         input => {
-            let mut session = Session::new(gpu.clone(), files, log);
-            session.remote = remote.clone();
-            flags.variables().try_for_each(|(name, values)| session.set_variable(name, values))?;
+            let universe = Universe::new(vec![launch.steering().clone()], None);
+            launch.job.map_or(Ok(()), |job| job.start(&universe))?;
+            let mut session = Session::new(gpu.clone(), launch.files(owner), log);
+            session.join(universe.replica(0), Default::default());
             let outcome = match input {
-                Input::Whole(script) => session.run(script).await,
-                Input::Piped(reader) => session.run_stream(reader).await,
+                Input::Whole(script) => launch.run(0, &mut session, &script).await,
+                Input::Piped(reader) => {
+                    launch.set_variables(&mut session)?;
+                    session.run_stream(reader).await
+                }
             };
             (session.log, outcome)
         }
     };
     let status = outcome.inspect_err(|error| log_error(&mut log, error, flags.screen.is_some()))?;
     if flags.profile {
-        profile::print(&gpu, &mut log).await?;
+        profile::print(gpu, &mut log).await?;
     }
     if flags.replicas() == 0 {
         log_wall_time(&mut log, started)?;

@@ -3,15 +3,13 @@
 use std::io;
 use std::sync::Arc;
 
-use super::flags::Flags;
-use super::screen;
+use super::launch::Launch;
 use crate::dynamics::Remote;
-use crate::error::{Error, Result, error};
+use crate::error::{Result, error};
 use crate::gpu::{Gpu, side_by_side};
 use crate::output::{Log, Observer, Progress};
 use crate::potential::Recent;
 use crate::script::{Script, Session};
-use crate::text::{Disk, Folder, Output};
 use crate::universe::Universe;
 
 /// Each takes about 0.7 MB of the GPU's memory besides its atoms.
@@ -56,72 +54,74 @@ impl Observer for ReplicaScreen {
 }
 
 /// What all replicas are started with.
-struct Job<'a> {
-    flags: &'a Flags,
+struct Replicas<'a> {
+    launch: Launch<'a>,
     script: &'a Script,
     universe: Arc<Universe>,
     recent: Recent,
 }
 
-impl Job<'_> {
+impl Replicas<'_> {
     fn session(&self, number: usize, gpu: Gpu) -> Result<Session> {
-        let (flags, replica) = (self.flags, self.universe.replica(number));
+        let (launch @ Launch { flags, .. }, replica) = (self.launch, self.universe.replica(number));
         let path = |base: &str| if base == "none" { base.to_owned() } else { format!("{base}.{number}") };
         let of_log = path(flags.plog.as_ref().unwrap_or(&flags.log));
         let of_screen = path(flags.pscreen.as_deref().or(flags.screen.as_deref()).unwrap_or("screen"));
-        let file = screen::open(&Disk, Some(&of_screen), &replica.remote())?;
+        let file = launch.screen(Some(number), Some(&of_screen))?;
         let screen = ReplicaScreen { file, terminal: (number == 0).then(|| self.universe.clone()) };
-        let mut log = Log::new(
-            Box::new(screen),
-            (of_log != "none").then(|| Output::create(&Disk, &of_log, false)).transpose()?,
-        );
-        log.echo = flags.echo;
-        log.line(&format!("{}\nProcessor partition = {number}", super::version(&gpu)))?;
-        let mut session = Session::new(gpu, Arc::new(Folder::default()), log);
+        let mut log = launch.log(Some(number), Box::new(screen), &of_log)?;
+        if !launch.is_resumed() {
+            log.line(&format!("{}\nProcessor partition = {number}", super::version(&gpu)))?;
+        }
+        let mut session = Session::new(gpu, launch.files(Some(number)), log);
         session.join(replica, self.recent.clone());
-        flags.variables().try_for_each(|(name, values)| session.set_variable(name, values))?;
         Ok(session)
     }
 
     async fn run_replica(&self, number: usize, gpu: Gpu, started: web_time::Instant) -> Result<u8> {
+        if let Some(status) = self.launch.job.and_then(|job| job.earlier_status(number)) {
+            return Ok(status);
+        }
         let mut session = self.session(number, gpu)?;
-        let outcome = session.run(self.script.clone()).await;
+        let outcome = self.launch.run(number, &mut session, self.script).await;
         let status = outcome.inspect_err(|error| super::log_error(&mut session.log, error, true))?;
         super::log_wall_time(&mut session.log, started).map(|()| status)
     }
 }
 
 /// Runs a script in so many replicas, and gives the log back with the job's exit status.
-pub(super) fn run(
-    flags: &Flags,
-    script: &Script,
-    gpu: &Gpu,
-    remote: &Remote,
-    mut log: Log,
-) -> (Log, Result<u8>) {
-    let (count, started) = (flags.replicas(), web_time::Instant::now());
-    if let Err(error) =
-        log.line(&format!("Running on {count} partitions of processors")).and_then(|()| log.flush())
-    {
-        return (log, Err(error));
+pub(super) fn run(launch: Launch<'_>, script: &Script, gpu: &Gpu, log: Log) -> (Log, Result<u8>) {
+    let (count, remote) = (launch.flags.replicas(), launch.steering());
+    let universe = Universe::new((0..count).map(|_| remote.sharing_its_signal()).collect(), Some(log));
+    let replicas = Replicas { launch, script, universe, recent: Recent::default() };
+    let (outcome, quiet) = (run_all(&replicas, gpu), Log::new(Box::new(()), None));
+    // No state may be taken once the common log has gone.
+    launch.job.inspect(|job| job.stop_saving());
+    (replicas.universe.with_log(|log| std::mem::replace(log, quiet)).expect("it was given one"), outcome)
+}
+
+fn run_all(replicas: &Replicas<'_>, gpu: &Gpu) -> Result<u8> {
+    let Replicas { launch, universe, .. } = replicas;
+    let (count, remote, started) = (launch.flags.replicas(), launch.steering(), web_time::Instant::now());
+    if !launch.is_resumed() {
+        universe.replica(0).announce(|| format!("Running on {count} partitions of processors"))?;
     }
+    launch.job.map_or(Ok(()), |job| job.start(universe))?;
     // Each replica keeps files open. If the limit stays too low, opening one says so.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
-    let universe = Universe::new((0..count).map(|_| remote.sharing_its_signal()).collect(), Some(log));
-    let job = Job { flags, script, universe, recent: Recent::default() };
     let outcomes = side_by_side(gpu, count, async |number, gpu| {
-        let outcome = job.run_replica(number, gpu, started).await;
-        if outcome.is_err() {
+        let outcome = replicas.run_replica(number, gpu, started).await;
+        if let Ok(status) = outcome {
+            launch.job.inspect(|job| job.replica_has_finished(number, status));
+        } else {
             // Others that have the same fault meet it in this turn, so that the first of them is named.
-            job.universe.replica(number).give_way().await;
+            universe.replica(number).give_way().await;
             remote.abandon();
         }
-        job.universe.replica(number).end();
+        universe.replica(number).end();
         outcome
     });
-    let quiet = Log::new(Box::new(()), None);
-    let log = job.universe.with_log(|log| std::mem::replace(log, quiet)).expect("it was given one");
-    (log, outcomes.map_err(Error::from).and_then(|outcomes| conclude(outcomes, remote)))
+    conclude(outcomes?, remote)
 }
 
 /// The first replica's error that is not just the result of another's, or else the highest exit status.

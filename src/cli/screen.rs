@@ -9,7 +9,7 @@ use web_time::Instant;
 use crate::dynamics::Remote;
 use crate::error::{Result, error};
 use crate::output::{Observer, Progress};
-use crate::text::Files;
+use crate::text::Sink;
 
 /// A run that is over sooner than this shows no bar.
 const PATIENCE: Duration = Duration::from_millis(300);
@@ -28,11 +28,15 @@ struct Screen {
     remote: Remote,
 }
 
-pub(super) fn open(files: &dyn Files, path: Option<&str>, remote: &Remote) -> Result<Box<dyn Observer>> {
+pub(super) fn open(
+    path: Option<&str>,
+    open_file: impl FnOnce(&str) -> io::Result<Box<dyn Sink>>,
+    remote: &Remote,
+) -> Result<Box<dyn Observer>> {
     let out: Box<dyn Write + Send> = match path {
         None => Box::new(io::stdout()),
         Some("none") => Box::new(io::sink()),
-        Some(path) => files.create(path, false).map_err(|why| error!("cannot write {path}: {why}"))?,
+        Some(path) => open_file(path).map_err(|why| error!("cannot write {path}: {why}"))?,
     };
     let is_terminal = path.is_none() && io::stderr().is_terminal();
     let writes_to_terminal = path.is_none() && io::stdout().is_terminal();

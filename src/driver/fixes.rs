@@ -34,7 +34,7 @@ impl Driver {
     }
 
     /// What a checkpoint has for a fix with this id and style, which it then forgets.
-    fn take_saved(&mut self, id: &str, style: &str) -> Option<FixState> {
+    pub(super) fn take_saved(&mut self, id: &str, style: &str) -> Option<FixState> {
         let saved = self.continuation.fixes.extract_if(.., |saved| saved.id == id && saved.style == style);
         saved.last().map(|saved| saved.state)
     }
@@ -59,7 +59,7 @@ impl Driver {
     }
 
     /// Tells the system which groups are dynamic, and which degrees of freedom are taken away.
-    fn follow_fixes(&mut self) {
+    pub(super) fn follow_fixes(&mut self) {
         let mut constrained = [0; 32];
         for (groups, count) in
             self.fixes.iter().flat_map(|entry| entry.fix.constraints(&entry.state, &self.system))

@@ -5,6 +5,7 @@
 //! kept here until the next step.
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 
 use super::Driver;
 use crate::error::Result;
@@ -12,6 +13,7 @@ use crate::state::{Continuation, FixState, SavedFix};
 use crate::system::System;
 
 /// What the last step left, before the first `run 0` after it.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Interruption {
     forces: Vec<DVec3>,
     /// Each fix's state after that step, or as it was added if that was later.

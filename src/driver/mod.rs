@@ -8,6 +8,7 @@ mod band;
 mod fixes;
 mod interruption;
 mod minimizing;
+mod resuming;
 mod running;
 mod statics;
 mod truth;

@@ -97,7 +97,7 @@ impl Driver {
 
     /// Between two legs of a run, takes the atoms and a thermostat from one temperature to another. The next leg starts from the same forces.
     pub fn move_to_temperature(&mut self, fix: &str, [old, new]: [f64; 2]) -> Result<()> {
-        self.fix_mut(fix)?.fix.set_target_temperature(new);
+        self.fix_mut(fix)?.temper(new);
         let Truth::Gpu(engine) = &self.truth else { bail!("the system is not on the GPU") };
         let (state, factor) = (&engine.evaluator.state, (new / old).sqrt() as f32);
         let mut recorder = state.gpu.recorder();

@@ -1,5 +1,7 @@
 //! Which copy of the atoms is the true one, and in what precision they are measured.
 
+use serde::{Deserialize, Serialize};
+
 use crate::dynamics::Engine;
 
 pub(super) enum Truth {
@@ -49,7 +51,7 @@ impl Truth {
 }
 
 /// What last happened to the atoms. Scripts take differences of static energies, so those are computed in `f64`.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum History {
     /// A run that took steps. All is measured on the GPU.
     Stepped,

@@ -226,6 +226,8 @@ pub(crate) struct FixEntry {
     pub temperature: Option<(String, Group)>,
     /// The compute that `fix_modify press` names.
     pub pressure: Option<String>,
+    /// The target that `temper` has given it in place of its own.
+    pub tempered: Option<f64>,
 }
 
 impl FixEntry {
@@ -240,8 +242,13 @@ impl FixEntry {
             counts_energy: false,
             counts_virial: false,
             pressure: None,
+            tempered: None,
             temperature: None,
         }
+    }
+
+    pub fn temper(&mut self, temperature: f64) {
+        self.fix.set_target_temperature(*self.tempered.insert(temperature));
     }
 
     pub fn report(&self, system: &System, cell: &Cell, step: i64) -> FixReport {

@@ -109,6 +109,12 @@ impl Remote {
         u8::try_from(self.signal.load(Ordering::Relaxed)).ok().filter(|&number| number != 0)
     }
 
+    /// Stops it as a signal with this number would, unless it is stopping already.
+    #[cfg(feature = "cli")]
+    pub(crate) fn pass_on_signal(&self, number: u8) {
+        let _ = self.signal.compare_exchange(0, number.into(), Ordering::Relaxed, Ordering::Relaxed);
+    }
+
     /// One for a replica, which stops when this does.
     #[cfg(not(target_family = "wasm"))]
     pub(crate) fn sharing_its_signal(&self) -> Self {

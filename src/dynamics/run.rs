@@ -3,6 +3,7 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
 use web_time::Instant;
 
 use super::plan::TickContext;
@@ -34,7 +35,7 @@ fn has_room(in_flight: &InFlight, gpu: &Gpu) -> bool {
 }
 
 /// What it took to keep the lists right.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Statistics {
     pub rebuilds: u64,
     /// The times that an atom outran `max_drift` before a planned rebuild.

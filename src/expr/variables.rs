@@ -2,20 +2,19 @@
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
+use serde::{Deserialize, Serialize};
+
 use super::Expr;
 use crate::error::{Result, bail, ensure, error};
 use crate::text::Format;
 
-#[derive(Clone, Debug)]
+/// A job's state stores the styles that hold values by their places here. It has the commands that define the others, which must come last.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Variable {
     /// The first value is the current one. A `file` and a `world` variable are held so too.
     Index(VecDeque<String>),
     /// Padded with zeros to a width.
-    Loop {
-        current: u64,
-        last: u64,
-        width: usize,
-    },
+    Loop { current: u64, last: u64, width: usize },
     /// A `universe` variable, whose values the replicas share out, or without any values a `uloop`, which counts from 1 and is padded to a width.
     Universe {
         values: Vec<String>,
@@ -26,17 +25,22 @@ pub(crate) enum Variable {
     },
     /// Also the value of a `getenv` variable.
     String(String),
-    /// Another variable's number, in a format.
-    Format(String, Format),
-    Equal(Expr),
-    Atom(Expr),
-    /// A formula of vectors, and one that is written `[a,b,c]`.
-    Vector(Expr),
-    List(Vec<Expr>),
     /// A number that is set from outside: an `internal` or a `timer` variable.
     Internal(f64),
     /// Sets of values by atoms' ids. The first is the current one, and has 0 for atoms that it leaves out.
     AtomFile(VecDeque<HashMap<u32, f64>>),
+    /// Another variable's number, in a format.
+    #[serde(skip)]
+    Format(String, Format),
+    #[serde(skip)]
+    Equal(Expr),
+    #[serde(skip)]
+    Atom(Expr),
+    /// A formula of vectors, and one that is written `[a,b,c]`.
+    #[serde(skip)]
+    Vector(Expr),
+    #[serde(skip)]
+    List(Vec<Expr>),
 }
 
 impl Variable {
@@ -63,6 +67,11 @@ impl Variable {
         }
     }
 
+    /// Whether it is evaluated anew each time, rather than holding values.
+    pub fn is_formula(&self) -> bool {
+        matches!(self, Self::Format(..) | Self::Equal(_) | Self::Atom(_) | Self::Vector(_) | Self::List(_))
+    }
+
     pub fn is_per_atom(&self) -> bool {
         matches!(self, Self::Atom(_) | Self::AtomFile(_))
     }
@@ -73,7 +82,7 @@ impl Variable {
 }
 
 /// A loop over `universe` and `uloop` variables, as all replicas know it.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct SharedLoop {
     /// That of its first variable, and how many loops have had it.
     name: String,
@@ -81,7 +90,7 @@ pub(crate) struct SharedLoop {
     pub values: u64,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Variables {
     by_name: HashMap<String, Variable>,
     /// How often each name has been that of a `universe` or `uloop` variable.
@@ -125,6 +134,19 @@ impl Variables {
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.by_name.keys().map(String::as_str)
+    }
+
+    /// Those that hold values, and no formula.
+    pub fn values(&self) -> Self {
+        let values = self.by_name.iter().filter(|(_, variable)| !variable.is_formula());
+        let by_name = values.map(|(name, variable)| (name.clone(), variable.clone())).collect();
+        Self { by_name, shared_loops: self.shared_loops.clone() }
+    }
+
+    /// Takes in what [`Self::values`] has given.
+    pub fn restore(&mut self, values: Self) {
+        self.by_name.extend(values.by_name);
+        self.shared_loops = values.shared_loops;
     }
 
     pub fn delete(&mut self, name: &str) {

@@ -2,9 +2,11 @@
 
 use std::io::{self, Write};
 
+use serde::{Deserialize, Serialize};
+
 use super::Snapshot;
 use crate::error::{Result, ensure};
-use crate::text::Output;
+use crate::text::{Output, Rewritten};
 
 /// The bytes before the first frame.
 const HEADER: u64 = 276;
@@ -12,6 +14,7 @@ const HEADER: u64 = 276;
 const VERSION: i32 = 24;
 
 /// A file that frames are being added to. Its header is brought up to date after each.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Trajectory {
     atoms: usize,
     frames: i32,
@@ -35,6 +38,7 @@ impl Trajectory {
         let atoms = self.atoms;
         ensure!(snapshot.rows.len() == atoms, "a dcd file's frames must all have its first's {atoms} atoms");
         if self.frames == 0 {
+            file.will_rewrite(Rewritten { head: HEADER, from: None });
             file.add_record(|out| self.write_header(out, snapshot.step))?;
         }
         let (edges, [alpha, beta, gamma]) = (snapshot.cell.edges(), snapshot.cell.angles());

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::computes::{Chunks, Pressure, StressTerms};
 use super::{Names, Needs, NeighborPass, Scope, Sums};
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::system::{ColumnId, Group, Thermometer};
+use crate::text::Fields;
 
 /// A compute has global values, values for each atom, or both.
 pub(crate) trait Compute: Send + Sync {
@@ -28,6 +31,9 @@ pub(crate) trait Compute: Send + Sync {
     fn remembers(&self) -> bool {
         false
     }
+
+    /// Names what it remembers outside its per-atom columns, for `--resume`.
+    fn declare_state(&self, _fields: &mut Fields<'_>) {}
 
     /// What its global values are made from.
     fn sums(&self) -> Option<&Sums> {
@@ -107,7 +113,7 @@ impl Shape {
 }
 
 /// The global values of a compute or a fix.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Reading {
     pub scalar: Option<f64>,
     pub vector: Vec<f64>,

@@ -1,7 +1,7 @@
 //! The table of what a script has named, and what a formula over those names depends on.
 
 use std::collections::HashMap;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::computes::{Chunks, PotentialEnergy, Pressure};
@@ -16,7 +16,7 @@ use crate::expr::{Expr, OfAtom, Reference, Source, Variable, Variables};
 use crate::io::checkpoint::SavedPairStyle;
 use crate::potential::ForceField;
 use crate::system::{ColumnId, Region, Thermometer, Units};
-use crate::text::unknown;
+use crate::text::{Fields, unknown};
 
 /// The deepest nesting, and the most terms, of a formula with all its variables written out.
 const MAX_DEPTH: usize = 1200;
@@ -279,6 +279,17 @@ impl Names {
 
     pub fn change_average(&self, id: &str, change: impl FnOnce(&mut Reading)) {
         locked(&self.averages).get_mut(id).map(Arc::make_mut).map(change);
+    }
+
+    /// What changes in a run: the computes' memories, the recorders' results and the count of random draws.
+    pub fn declare_state(&self, fields: &mut Fields<'_>) {
+        for (id, compute) in &self.computes {
+            fields.within(&format!("compute {id}"), |fields| compute.declare_state(fields));
+        }
+        fields.keep("averages", &mut *locked(&self.averages));
+        if let Some(draws) = fields.exchange("random draws", || self.draws.load(Ordering::Relaxed)) {
+            self.draws.store(draws, Ordering::Relaxed);
+        }
     }
 
     /// Gives sums a bit, so that a sample can be asked for them, for as long as they last. If none is left, they are taken

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::{DMat3, DVec2, DVec3};
+use serde::{Deserialize, Serialize};
 
 use super::{Handles, Reading};
 use crate::error::Result;
@@ -11,6 +12,7 @@ use crate::potential::host_forces::HostForces;
 use crate::potential::{ForceField, Quantity, TermEnergy, host};
 use crate::state::Continuation;
 use crate::system::{Cell, Group, Motion, System, Tensor};
+use crate::text::Fields;
 
 /// What a sample must hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -112,7 +114,7 @@ impl std::ops::BitOr for Needs {
 }
 
 /// Sums over all atoms, in the simulation's units.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Totals {
     pub energy: f64,
     /// The part of that which `pair_modify tail` adds.
@@ -129,7 +131,7 @@ pub(crate) struct Totals {
 }
 
 /// What a fix has to show.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FixReport {
     pub id: String,
     /// `f_ID`.
@@ -317,6 +319,25 @@ impl Sample {
         (self.holds.sums, self.holds.passes, self.sums, self.passes, self.histograms, self.derived) =
             Default::default();
         (self.holds.updates, self.holds.selections, self.selections) = Default::default();
+    }
+
+    /// What formulas after a run go on reading of its last step. Measuring that anew could give other last digits.
+    pub fn declare_state(&mut self, fields: &mut Fields<'_>) {
+        let Needs { step, totals, groups, energies, virials, centroids, .. } = &mut self.holds;
+        fields.keep("has step", step);
+        fields.keep("has totals", totals);
+        fields.keep("has groups", groups);
+        fields.keep("has energies", energies);
+        fields.keep("has virials", virials);
+        fields.keep("has centroids", centroids);
+        fields.keep("rebuilds", &mut self.rebuilds);
+        fields.keep("totals", &mut self.totals);
+        fields.keep("terms", &mut self.term_energies);
+        fields.keep("motions", &mut self.motions);
+        fields.keep("fixes", &mut self.fixes);
+        fields.keep("energies", &mut self.energies);
+        fields.keep("virials", &mut self.virials);
+        fields.keep("centroids", &mut self.centroids);
     }
 
     /// Forgets its copy of the system, which [`Self::complete`] makes again.

@@ -1,11 +1,12 @@
 //! The nearest of some sites to any point, however far away, through periodic images: a k-d tree.
 
 use glam::{DVec3, IVec3};
+use serde::{Deserialize, Serialize};
 
 use crate::state::Entry;
 use crate::system::Cell;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Node {
     /// From the cell's corner.
     place: DVec3,
@@ -15,7 +16,9 @@ struct Node {
 }
 
 /// A branch is some consecutive nodes, and the middle one parts the rest into two more.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct SiteTree {
+    #[serde(with = "crate::system::with_dimension")]
     cell: Cell,
     nodes: Vec<Node>,
     bounds: [DVec3; 2],

@@ -9,7 +9,7 @@ use crate::expr::{Expr, OfAtom};
 use crate::io::{Field, Snapshot, binary_dump, cfg, dcd, dump, xyz};
 use crate::measure::{Names, Needs, Scope, Selection, Update};
 use crate::system::{AXES, ColumnId, Group};
-use crate::text::{Files, Format, Output};
+use crate::text::{Fields, Files, Format, Output};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Style {
@@ -94,6 +94,19 @@ impl Dump {
             file: None,
             has_written: false,
             last_written: None,
+        }
+    }
+
+    /// No snapshot may be waiting to be written.
+    pub fn declare_state(&mut self, fields: &mut Fields<'_>) {
+        self.timetable.declare_state(fields);
+        fields.keep("has written", &mut self.has_written);
+        fields.keep("last written", &mut self.last_written);
+        let open = self.file.clone();
+        let mut open = open.as_ref().map(|file| file.lock().unwrap_or_else(PoisonError::into_inner));
+        let trajectory = fields.exchange("dcd", || open.as_ref().and_then(|file| file.trajectory.as_ref()));
+        if let Some(output) = fields.reopened("file", open.as_mut().map(|file| &mut file.output)) {
+            self.file = Some(Arc::new(Mutex::new(File { output, trajectory: trajectory.flatten() })));
         }
     }
 

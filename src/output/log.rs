@@ -1,11 +1,13 @@
 //! The screen and the log file.
 
+use serde::{Deserialize, Serialize};
+
 use super::Observer;
 use crate::error::{Result, error};
-use crate::text::Output;
+use crate::text::{Fields, Output};
 
 /// Where the script's commands are repeated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Echo {
     pub screen: bool,
     pub log: bool,
@@ -29,6 +31,11 @@ pub(crate) struct Log {
 impl Log {
     pub fn new(observer: Box<dyn Observer>, file: Option<Output>) -> Self {
         Self { observer, echo: Echo { screen: false, log: true }, file }
+    }
+
+    pub fn declare_state(&mut self, fields: &mut Fields<'_>) {
+        fields.keep("echo", &mut self.echo);
+        fields.file("log", &mut self.file);
     }
 
     /// Writes a line to the screen and the log file.

@@ -18,7 +18,7 @@ pub(crate) use dump::{Dump, Order, Style};
 pub(crate) use formats::{FormatChange, Formats};
 pub(crate) use log::{Echo, Log};
 pub use observer::{Observer, Progress, Thermo};
-pub(crate) use report::{Outputs, Reporter};
+pub(crate) use report::{Outputs, Reporter, RunSoFar, Saver};
 pub(crate) use restarts::{Restarts, with_step};
 pub(crate) use thermo::{Line, Lost, ThermoStyle};
 pub(crate) use timetable::Timetable;

@@ -1,5 +1,7 @@
 //! The table of thermodynamic output.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Column, Formats, Thermo, Titles};
 use crate::error::Result;
 use crate::measure::Scope;
@@ -28,7 +30,7 @@ pub(crate) enum Line {
 }
 
 /// What `thermo_modify lost` asks for.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Lost {
     #[default]
     Error,

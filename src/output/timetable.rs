@@ -6,6 +6,7 @@ use crate::error::{Result, ensure};
 use crate::expr::Expr;
 use crate::measure::{Clock, Needs, Sample, Scope};
 use crate::system::System;
+use crate::text::Fields;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Timetable {
@@ -37,6 +38,16 @@ impl Timetable {
 
     pub fn goes_by_time(&self) -> bool {
         matches!(self, Self::InTime { .. })
+    }
+
+    pub fn declare_state(&mut self, fields: &mut Fields<'_>) {
+        if let Self::InTime { passed, .. } = self {
+            fields.keep("intervals passed", passed);
+        }
+        if let Self::Given { coming, latest, .. } | Self::InTime { coming, latest, .. } = self {
+            fields.keep("coming steps", coming);
+            fields.keep("foreseen up to", latest);
+        }
     }
 
     /// Starts anew, from a run's first step.

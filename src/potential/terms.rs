@@ -1,6 +1,7 @@
 //! What a potential is given of one centre on the host, and where it puts that centre's terms.
 
 use glam::{DVec2, DVec3};
+use serde::{Deserialize, Serialize};
 
 use super::{Potential, TOTALS, Term};
 use crate::system::{COMPONENTS, System, Tensor, outer};
@@ -16,7 +17,7 @@ pub(crate) struct Neighbor {
 }
 
 /// A term's energy, before any factor.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct TermEnergy {
     pub whole: f64,
     /// The second and the third entry of the vector of `compute pair`. The first is the rest. Under a style with charges, the

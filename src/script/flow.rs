@@ -2,12 +2,35 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
+use super::commands::{Legs, Run};
 use super::source::{Line, MAX_SCRIPT, Script, Stream};
 use crate::error::{Place, Result, ensure};
+use crate::output::RunSoFar;
 
 /// The deepest nesting of included files and of `if`.
 const MAX_NESTING: usize = 64;
 
+/// What is left to do of a command.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) enum Rest {
+    /// All of it, after it has been echoed and its variables replaced.
+    Whole(Vec<String>),
+    Run(Run),
+    Temper(Legs),
+}
+
+/// A command that has been begun: a `run` whose `every` has other commands run first, or one that a job was saved in.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Underway {
+    pub place: Place,
+    pub rest: Rest,
+    /// If it is in the middle of its steps.
+    pub so_far: Option<RunSoFar>,
+}
+
+#[derive(Default)]
 pub(super) struct Frame {
     pub script: Arc<Script>,
     pub next: usize,
@@ -17,6 +40,8 @@ pub(super) struct Frame {
     pub is_branch: bool,
     /// Where the rest of its script is still to come from.
     pub stream: Option<Stream>,
+    /// What comes before the next command.
+    pub underway: Option<Underway>,
 }
 
 impl Frame {
@@ -48,6 +73,8 @@ impl Frame {
 pub(super) struct Flow {
     /// The innermost last.
     pub frames: Vec<Frame>,
+    /// That of the latest command to have been begun.
+    pub place: Option<Place>,
     /// Set when `next` has run out of values.
     pub skip_jump: bool,
     pub exit_status: u8,
@@ -65,16 +92,20 @@ impl Flow {
             "the scripts that are open at once are larger than {} MiB",
             MAX_SCRIPT >> 20
         );
-        self.frames.push(Frame { script: Arc::new(script), next: 0, size, is_branch, stream: None });
+        self.frames.push(Frame { script: Arc::new(script), size, is_branch, ..Frame::default() });
         Ok(())
     }
 
     /// The command being run.
     pub fn place(&self) -> Option<&Place> {
-        self.frames
-            .last()
-            .and_then(|frame| frame.script.lines.get(frame.next.checked_sub(1)?))
-            .map(|line| &line.place)
+        self.place.as_ref().filter(|_| !self.frames.is_empty())
+    }
+
+    /// Has the current command go on with its rest, once any that it branches to are over.
+    pub fn postpone(&mut self, rest: Rest) {
+        if let Some((frame, place)) = self.frames.last_mut().zip(self.place.clone()) {
+            frame.underway = Some(Underway { place, rest, so_far: None });
+        }
     }
 
     /// Runs some commands next, as part of the current one.

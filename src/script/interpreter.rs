@@ -2,42 +2,41 @@
 
 use std::sync::Arc;
 
-use super::flow::Flow;
+use super::flow::{Flow, Rest, Underway};
 use super::source::MAX_SCRIPT;
 use super::{Script, Session, commands, words};
-use crate::error::{Error, Kind, Result, ensure, error};
+use crate::error::{Kind, Result, ensure, error};
 use crate::profile;
 use crate::text::Reader;
+
+enum Next {
+    Command(String),
+    Rest(Underway),
+}
 
 impl Session {
     /// Runs a script to its end, and returns the exit status that it asks for.
     pub async fn run(&mut self, script: Script) -> Result<u8> {
         self.flow = Flow::default();
         self.flow.enter(script, false)?;
-        self.run_frames(0).await
+        self.run_frames().await
     }
 
     /// Does the same, with each command run as soon as it has been read.
     #[cfg(feature = "cli")]
     pub async fn run_stream(&mut self, reader: Reader) -> Result<u8> {
         let stream = Some(super::source::Stream::new(reader));
-        let frame = super::flow::Frame { script: Arc::default(), next: 0, size: 0, is_branch: false, stream };
+        let frame = super::flow::Frame { stream, ..Default::default() };
         self.flow = Flow { frames: vec![frame], ..Flow::default() };
-        self.run_frames(0).await
+        self.run_frames().await
     }
 
-    /// Carries out some commands at once, as part of the current one. Says whether the script is still open after them.
-    pub(super) async fn run_inner(&mut self, commands: Vec<String>) -> Result<bool> {
-        let depth = self.flow.frames.len();
-        self.flow.branch(commands)?;
-        Box::pin(self.run_frames(depth)).await.map_err(Error::without_outer_place)?;
-        Ok(self.flow.frames.len() == depth)
-    }
-
-    /// Until only so many scripts are open.
-    async fn run_frames(&mut self, depth: usize) -> Result<u8> {
-        while let Some(frame) = self.flow.frames.get_mut(depth..).and_then(<[_]>::last_mut) {
-            if frame.next == frame.script.lines.len() && frame.stream.is_some() {
+    /// Until no script is open.
+    pub(crate) async fn run_frames(&mut self) -> Result<u8> {
+        loop {
+            self.between_commands().await?;
+            let Some(frame) = self.flow.frames.last_mut() else { return Ok(self.flow.exit_status) };
+            if frame.underway.is_none() && frame.next == frame.script.lines.len() && frame.stream.is_some() {
                 // The writer may be waiting for what the log has.
                 self.log.flush()?;
                 if let Err(error) = frame.read_on() {
@@ -49,13 +48,23 @@ impl Session {
                     });
                 }
             }
-            let Some(line) = frame.script.lines.get(frame.next).cloned() else {
-                self.flow.frames.pop();
-                continue;
+            let (place, work) = match (frame.underway.take(), frame.script.lines.get(frame.next)) {
+                (Some(underway), _) => (underway.place.clone(), Next::Rest(underway)),
+                (None, Some(line)) => {
+                    frame.next += 1;
+                    (line.place.clone(), Next::Command(line.text.clone()))
+                }
+                (None, None) => {
+                    self.flow.frames.pop();
+                    continue;
+                }
             };
-            frame.next += 1;
-            let _charge = profile::charge_line(&line.place);
-            let outcome = match self.command(&line.text).await {
+            let _charge = profile::charge_line(self.flow.place.insert(place));
+            let outcome = match work {
+                Next::Command(text) => self.command(&text).await,
+                Next::Rest(underway) => self.go_on(underway).await,
+            };
+            let outcome = match outcome {
                 // A replica that has stopped has left this one waiting for it.
                 Err(error)
                     if error.is_stop()
@@ -67,9 +76,18 @@ impl Session {
                 }
                 outcome => outcome,
             };
-            outcome.map_err(|error| error.at(line.place))?;
+            outcome.map_err(|error| {
+                self.flow.place.iter().cloned().fold(error, |error, place| error.at(place))
+            })?;
         }
-        Ok(self.flow.exit_status)
+    }
+
+    async fn go_on(&mut self, Underway { rest, so_far, .. }: Underway) -> Result<()> {
+        match rest {
+            Rest::Whole(words) => self.carry_out(&words.iter().map(String::as_str).collect::<Vec<_>>()).await,
+            Rest::Run(run) => run.go_on(self, so_far).await,
+            Rest::Temper(legs) => legs.go_on(self, so_far).await,
+        }
     }
 
     async fn command(&mut self, text: &str) -> Result<()> {
@@ -92,10 +110,11 @@ impl Session {
             [command @ ("thermo_style" | "restart"), ..] => profile::define(command, ""),
             _ => {}
         }
-        match commands::parse(words, Some(self.model.labels()))? {
-            Some(action) => action.0(self).await,
-            None => Ok(()),
-        }
+        let Some(action) = commands::parse(words, Some(self.model.labels()))? else { return Ok(()) };
+        let definition = self.before_command(words).await?;
+        action.0(self).await?;
+        self.after_command(words, definition);
+        Ok(())
     }
 
     /// The error for a stop that was asked for. After a signal it saves the simulation, and says how to go on.
@@ -105,6 +124,10 @@ impl Session {
         }
         if self.remote.is_abandoned() {
             return error!("stopped {when}, since another replica has failed").of_kind(Kind::Stop);
+        }
+        // A job that can be resumed has been saved before its sessions are told to stop.
+        if self.resumable.is_some() {
+            return error!("stopped by a signal, {when}").of_kind(Kind::Stop);
         }
         let Some(driver) = &mut self.model.driver else {
             return error!("stopped by a signal, {when}");

@@ -9,6 +9,8 @@ mod commands;
 mod condition;
 mod flow;
 mod interpreter;
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+pub(crate) mod resume;
 mod session;
 mod source;
 mod words;

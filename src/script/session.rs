@@ -6,6 +6,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::flow::Flow;
+use super::resume::Resumable;
 use super::words::{self, Reference};
 use crate::driver::Driver;
 use crate::dynamics::Remote;
@@ -31,6 +32,10 @@ pub(crate) struct Session {
     pub(super) model: Model,
     pub(super) flow: Flow,
     pub(super) recent_potentials: Recent,
+    /// Under `--resume`.
+    pub(super) resumable: Option<Resumable>,
+    /// Whether a saved job's definitions are being made again, on a system without atoms.
+    pub(super) is_replaying: bool,
 }
 
 /// The part of a session that `clear` starts afresh, with the names other than variables.
@@ -97,6 +102,8 @@ impl Session {
             model: Model::default(),
             flow: Flow::default(),
             recent_potentials: Recent::default(),
+            resumable: None,
+            is_replaying: false,
         }
     }
 
@@ -106,7 +113,7 @@ impl Session {
         (self.remote, self.recent_potentials) = (remote, recent_potentials);
     }
 
-    /// Makes a new session one of the replicas of `-partition`.
+    /// Makes a new session one of the replicas of a job, which may have only one.
     #[cfg(feature = "cli")]
     pub fn join(&mut self, replica: Replica, recent_potentials: Recent) {
         self.share(replica.remote(), recent_potentials);

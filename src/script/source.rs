@@ -1,5 +1,7 @@
 //! A script as a list of commands, each joined from its continued lines.
 
+use serde::{Deserialize, Serialize};
+
 use super::words;
 use crate::error::{Place, Result, error};
 use crate::text::Reader;
@@ -8,14 +10,14 @@ use crate::text::Reader;
 pub(super) const MAX_SCRIPT: usize = 64 << 20;
 
 /// A command as written, before substitution.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Line {
     pub place: Place,
     /// Without the `&` and the line breaks of continued lines.
     pub text: String,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Script {
     pub(super) lines: Vec<Line>,
 }
@@ -60,6 +62,17 @@ impl Script {
     /// About the bytes that it takes.
     pub(super) fn size(&self) -> usize {
         self.lines.iter().map(|line| line.text.len() + size_of::<Line>()).sum()
+    }
+
+    /// A CRC-32 of its commands, whatever its file's name and line endings.
+    #[cfg(feature = "cli")]
+    pub fn checksum(&self) -> u32 {
+        let mut hasher = crc32fast::Hasher::new();
+        self.lines
+            .iter()
+            .flat_map(|line| [line.text.as_bytes(), b"\0"])
+            .for_each(|bytes| hasher.update(bytes));
+        hasher.finalize()
     }
 
     /// Each label's place and name.

@@ -53,6 +53,21 @@ pub(crate) struct Cell {
     pub is_flat: bool,
 }
 
+/// For `#[serde(with)]`: a cell along with [`Cell::is_flat`].
+pub(crate) mod with_dimension {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::Cell;
+
+    pub fn serialize<S: Serializer>(cell: &Cell, to: S) -> Result<S::Ok, S::Error> {
+        (cell, cell.is_flat).serialize(to)
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Cell, D::Error> {
+        <(Cell, bool)>::deserialize(from).map(|(cell, is_flat)| Cell { is_flat, ..cell })
+    }
+}
+
 /// The coordinates along a parallelepiped's edges of an offset from its corner.
 pub(super) fn fractional(offset: DVec3, length: DVec3, tilt: DVec3) -> DVec3 {
     let z = offset.z / length.z;

@@ -137,6 +137,19 @@ impl Columns {
         resumed.contains(&true)
     }
 
+    /// Has a saved job's columns stand for those that its definitions have made again, which have the same owners.
+    pub fn stand_for(&mut self, made_again: &Self) -> crate::error::Result<()> {
+        self.latest_id = made_again.latest_id;
+        for new in made_again.in_use().filter(|column| column.owner.is_some()) {
+            let saved = self.all.iter_mut().find(|saved| saved.owner == new.owner);
+            let saved = saved.ok_or_else(|| {
+                crate::error::error!("is damaged: it lacks the values of a fix or a compute")
+            })?;
+            (saved.id, saved.is_written) = (new.id, new.is_written);
+        }
+        Ok(())
+    }
+
     /// Removes all of an owner's columns.
     pub fn remove_owner(&mut self, owner: &Owner) {
         self.all.retain(|column| !column.is_of(owner));

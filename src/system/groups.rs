@@ -7,7 +7,7 @@ use crate::error::{Result, error};
 const MAX_GROUPS: usize = 32;
 
 /// A group of atoms, as its bit in each atom's mask.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Group(pub u32);
 
 impl Default for Group {

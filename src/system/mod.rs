@@ -17,7 +17,7 @@ mod units;
 pub(crate) mod velocity;
 
 pub(crate) use atoms::{ATOMS_A_THREAD, Atom, AtomStyle, Exclusion, MAX_ATOMS, MAX_ID, MAX_TYPES, System};
-pub(crate) use cell::{Boundary, Cell, Face, bounds, upright_turn};
+pub(crate) use cell::{Boundary, Cell, Face, bounds, upright_turn, with_dimension};
 pub(crate) use columns::{Column, ColumnId, Columns, Content, Owner};
 pub(crate) use create::Fill;
 pub(crate) use groups::{Group, GroupNames};

@@ -1,12 +1,13 @@
 //! Atoms that come and go during a run, and what that and rigid bodies do to the degrees of freedom.
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 
 use super::{Atom, Face, Group, MAX_ID, System};
 use crate::error::{Result, ensure};
 
 /// What becomes of an atom that passes a fixed face.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Leaving {
     /// It ends the run with an error.
     #[default]

@@ -65,7 +65,7 @@ impl ParkMiller {
 }
 
 /// The SplitMix64 generator, for every choice that need not match LAMMPS's.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct SplitMix(u64);
 
 impl SplitMix {

@@ -1,11 +1,12 @@
 //! Temperatures: of which atoms, and of what part of their motion.
 
 use glam::{BVec3, DVec3, UVec3};
+use serde::{Deserialize, Serialize};
 
 use super::{Group, System, Tensor, outer};
 
 /// Sums over the atoms of a group. Masses are in units that make m v² an energy.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Motion {
     /// Σ m v ⊗ v.
     pub kinetic: Tensor,

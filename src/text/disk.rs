@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Contents, Files, Sink};
+use super::{Bookmark, Contents, Files, Sink};
 
 pub(crate) struct Disk;
 
@@ -50,6 +50,35 @@ impl Sink for DiskFile {
     }
 }
 
+impl Disk {
+    /// [`Files::replace`], through a temporary file beside the old one. By default its name is a random one.
+    pub fn replace_by_way_of(
+        &self,
+        temporary: Option<&str>,
+        path: &str,
+        contents: Contents<'_>,
+    ) -> io::Result<()> {
+        // A rename would put a file in the place of a device, a pipe or a link.
+        let old = std::fs::metadata(path).ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return contents(&mut self.create(path, false)?);
+        }
+        let path = if old.is_some() { std::fs::canonicalize(path)? } else { std::path::absolute(path)? };
+        let folder = path.parent().unwrap_or(&path);
+        let create = |name: &Path| File::options().write(true).create_new(true).open(name);
+        let (prefix, random_letters) = temporary.map_or((".moissan-", 6), |name| (name, 0));
+        let mut temporary =
+            tempfile::Builder::new().prefix(prefix).rand_bytes(random_letters).make_in(folder, create)?;
+        old.map_or(Ok(()), |old| temporary.as_file().set_permissions(old.permissions()))?;
+        contents(temporary.as_file_mut())?;
+        temporary.as_file().sync_all()?;
+        temporary.persist(&path)?;
+        // The new name is on the disk only once its folder is. Not every system can sync a folder.
+        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+}
+
 impl Files for Disk {
     fn open(&self, path: &str) -> io::Result<Box<dyn Read + Send>> {
         Ok(Box::new(File::open(path)?))
@@ -60,23 +89,17 @@ impl Files for Disk {
         Ok(Box::new(DiskFile { file, path: std::path::absolute(path)?, appends: append }))
     }
 
-    fn replace(&self, path: &str, contents: Contents<'_>) -> io::Result<()> {
-        // A rename would put a file in the place of a device, a pipe or a link.
-        let old = std::fs::metadata(path).ok();
-        if old.as_ref().is_some_and(|old| !old.is_file()) {
-            return contents(&mut self.create(path, false)?);
+    fn reopen(&self, bookmark: &Bookmark) -> io::Result<Box<dyn Sink>> {
+        let (path, appends) = (&bookmark.key, bookmark.appends);
+        let mut file = File::options().write(true).append(appends).open(path)?;
+        if !appends {
+            file.seek(SeekFrom::End(0))?;
         }
-        let path = if old.is_some() { std::fs::canonicalize(path)? } else { std::path::absolute(path)? };
-        let folder = path.parent().unwrap_or(&path);
-        let create = |name: &Path| File::options().write(true).create_new(true).open(name);
-        let mut temporary = tempfile::Builder::new().prefix(".moissan-").make_in(folder, create)?;
-        old.map_or(Ok(()), |old| temporary.as_file().set_permissions(old.permissions()))?;
-        contents(temporary.as_file_mut())?;
-        temporary.as_file().sync_all()?;
-        temporary.persist(&path)?;
-        // The new name is on the disk only once its folder is. Not every system can sync a folder.
-        let _ = File::open(folder).and_then(|folder| folder.sync_all());
-        Ok(())
+        Ok(Box::new(DiskFile { file, path: std::path::absolute(path)?, appends }))
+    }
+
+    fn replace(&self, path: &str, contents: Contents<'_>) -> io::Result<()> {
+        self.replace_by_way_of(None, path, contents)
     }
 
     fn is_file(&self, path: &str) -> bool {

@@ -2,6 +2,26 @@
 
 use std::io::{self, Read, Write};
 
+use serde::{Deserialize, Serialize};
+
+/// The parts of a file that its writer goes back to, rather than only adding to its end.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Rewritten {
+    /// So many bytes at its start.
+    pub head: u64,
+    /// All from an offset on.
+    pub from: Option<u64>,
+}
+
+/// What it takes to open a file for writing again, in a later launch of the job.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Bookmark {
+    /// A name that does not depend on the working folder.
+    pub key: String,
+    pub appends: bool,
+    pub rewritten: Rewritten,
+}
+
 /// A file that is open for writing.
 pub(crate) trait Sink: Write + Send {
     fn length(&self) -> io::Result<u64>;
@@ -14,6 +34,14 @@ pub(crate) trait Sink: Write + Send {
 
     /// Goes on writing at an offset within the file.
     fn go_to(&mut self, offset: u64) -> io::Result<()>;
+
+    /// Told of what may be written again, so that a job's state can hold that as it is.
+    fn will_rewrite(&mut self, _parts: Rewritten) {}
+
+    /// If the job can be resumed.
+    fn bookmark(&self) -> Option<Bookmark> {
+        None
+    }
 }
 
 /// Writes what a file is to hold.
@@ -24,6 +52,11 @@ pub(crate) trait Files: Send + Sync {
 
     /// Opens a file for writing, at its end if `append`, and emptied otherwise.
     fn create(&self, path: &str, append: bool) -> io::Result<Box<dyn Sink>>;
+
+    /// Opens a file that an earlier launch of the job has written, at its end.
+    fn reopen(&self, _bookmark: &Bookmark) -> io::Result<Box<dyn Sink>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 
     /// Replaces a file so that, whatever happens meanwhile, it has either all its old contents or all the new.
     fn replace(&self, _path: &str, _contents: Contents<'_>) -> io::Result<()> {

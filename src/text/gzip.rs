@@ -6,7 +6,7 @@ use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::DeflateEncoder;
 
-use super::Sink;
+use super::{Bookmark, Sink};
 
 /// A file may expand to this many times its size, and by so many bytes more. Real ones expand about fourfold.
 const MAX_RATIO: u64 = 100;
@@ -20,7 +20,8 @@ const FLUSHED: [u8; 4] = [0, 0, 0xff, 0xff];
 const LAST_BLOCK: [u8; 2] = [3, 0];
 
 /// What ends a member: [`LAST_BLOCK`], then the CRC-32 and the size of its contents.
-type Ending = [u8; 10];
+type Ending = [u8; ENDING_BYTES];
+pub(crate) const ENDING_BYTES: usize = 10;
 
 /// Writes a file as one gzip member, since some readers, such as OVITO, stop after the first. Each flush ends the member, so
 /// that the file is complete, and the next write takes that ending off again. A pipe cannot be cut, so it gets a member
@@ -115,6 +116,10 @@ impl Sink for Compressor {
 
     fn go_to(&mut self, _: u64) -> io::Result<()> {
         Err(io::Error::new(io::ErrorKind::Unsupported, "a compressed file cannot be rewritten"))
+    }
+
+    fn bookmark(&self) -> Option<Bookmark> {
+        self.file.bookmark()
     }
 }
 

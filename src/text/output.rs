@@ -6,7 +6,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use super::gzip::Compressor;
-use super::{Files, Sink};
+use super::{Bookmark, Files, Rewritten, Sink};
 use crate::error::{Error, Result, error};
 
 /// A file being written, compressed if its name ends in `.gz`. Its errors name it.
@@ -17,7 +17,11 @@ pub(crate) struct Output {
 
 impl Output {
     pub fn create(files: &dyn Files, path: &str, append: bool) -> Result<Self> {
-        let mut file = files.create(path, append).map_err(|why| cannot_write(path, &why))?;
+        Self::of(path, files.create(path, append).map_err(|why| cannot_write(path, &why))?)
+    }
+
+    /// Goes on with a file that is open at its end.
+    pub fn of(path: &str, mut file: Box<dyn Sink>) -> Result<Self> {
         if path.ends_with(".gz") {
             file = Box::new(Compressor::new(file).map_err(|why| cannot_write(path, &why))?);
         }
@@ -54,6 +58,16 @@ impl Output {
             let _ = length.and_then(|length| file.cut(length));
             cannot_write(&self.path, &why)
         })
+    }
+
+    /// Says which parts of the file [`Self::go_to`] will go back to.
+    pub fn will_rewrite(&mut self, parts: Rewritten) {
+        self.writer.get_mut().will_rewrite(parts);
+    }
+
+    /// Its name, and how a later launch of the job opens it again.
+    pub fn bookmark(&self) -> Option<(String, Bookmark)> {
+        Some((self.path.clone(), self.writer.get_ref().bookmark()?))
     }
 
     /// Goes on writing at an offset within the file, which is cut off there if `truncate`.

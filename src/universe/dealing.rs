@@ -17,7 +17,7 @@ type Rank = (u64, usize);
 pub(super) struct Dealer {
     /// The first value that nobody has had, by the loop. Replicas start on those before it.
     next: HashMap<SharedLoop, u64>,
-    values_had: Vec<u64>,
+    pub values_had: Vec<u64>,
     waiting: BTreeMap<Rank, SharedLoop>,
     /// What has been dealt to each replica, until it looks.
     dealt: Vec<Option<Result<u64>>>,
@@ -34,6 +34,13 @@ impl Dealer {
             dealt: vec![None; replicas],
             behind: 0,
         }
+    }
+
+    /// Those who wait ask again when the job is resumed.
+    #[cfg(feature = "cli")]
+    pub fn declare_state(&mut self, fields: &mut crate::text::Fields<'_>) {
+        fields.keep("next values", &mut self.next);
+        fields.keep("values had", &mut self.values_had);
     }
 }
 

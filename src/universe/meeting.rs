@@ -15,7 +15,7 @@ pub(super) struct Meeting {
     offers: Vec<Option<Offer>>,
     present: usize,
     /// How many meetings are over, and what the latest has gathered.
-    held: u64,
+    pub held: u64,
     gathered: Result<Arc<dyn Any + Send + Sync>>,
 }
 

@@ -5,12 +5,16 @@
 
 mod dealing;
 mod meeting;
+#[cfg(feature = "cli")]
+mod saving;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
 
 use self::dealing::Dealer;
 use self::meeting::Meeting;
+#[cfg(feature = "cli")]
+pub(crate) use self::saving::Dealings;
 use crate::dynamics::Remote;
 use crate::error::Result;
 use crate::output::Log;

@@ -22,6 +22,8 @@ mod mishaps;
 mod population;
 mod potentials;
 mod replicas;
+#[cfg(unix)]
+mod resuming;
 mod scripts;
 mod snapshots;
 mod statics;

@@ -5,16 +5,13 @@ mod version_1;
 
 use std::io::Read;
 
-use crate::error::{Error, Result, ensure, error};
+use crate::error::{Error, Result, error};
 use crate::state::{Continuation, Encoding};
 use crate::system::{Group, MAX_ATOMS, MAX_ID, MAX_TYPES, System};
 use crate::text::Files;
+use crate::text::sections::Container;
 
-const MAGIC: &[u8; 16] = b"Moissan restart\n";
-const LAMMPS_MAGIC: &[u8; 16] = b"LammpS RestartT\0";
-const VERSION: u32 = 2;
-/// The magic, the version, the body's length and its CRC-32.
-const HEADER: usize = 32;
+const CONTAINER: Container = Container { magic: b"Moissan restart\n", version: 2, refusal };
 
 /// The words of the `pair_style`, `pair_coeff` and `pair_modify` commands that set a pair style up again.
 pub(crate) type SavedPairStyle = Vec<Vec<String>>;
@@ -35,19 +32,16 @@ pub(crate) struct Checkpoint {
 
 impl Checkpoint {
     pub fn encode(&self) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; HEADER];
-        sections::encode(self, &mut bytes).map_err(|why| error!("cannot encode a checkpoint: {why}"))?;
-        let (header, body) = bytes.split_at_mut(HEADER);
-        header.copy_from_slice(
-            &[
-                &MAGIC[..],
-                &VERSION.to_le_bytes(),
-                &(body.len() as u64).to_le_bytes(),
-                &crc32fast::hash(body).to_le_bytes(),
-            ]
-            .concat(),
-        );
-        Ok(bytes)
+        CONTAINER.encode(|bytes| self.write_sections(bytes))
+    }
+
+    /// Appends the body alone, for a file that holds more.
+    pub fn write_sections(&self, bytes: &mut Vec<u8>) -> Result<()> {
+        sections::encode(self, bytes)
+    }
+
+    pub fn from_sections(body: &[u8]) -> Result<Self> {
+        Some(sections::decode(body)?).filter(Self::is_sound).ok_or_else(no_simulation)
     }
 
     /// Replaces a file, which is never left half written.
@@ -64,20 +58,15 @@ impl Checkpoint {
 
     /// Refuses a file that is no checkpoint of a version that can be read, from its first bytes.
     pub fn check_format(files: &dyn Files, path: &str) -> Result<()> {
-        with_file(files, path, |mut file| read_header(&mut file).map(drop))
+        with_file(files, path, |mut file| CONTAINER.read_header(&mut file).map(drop))
     }
 
     /// Errors read as the rest of a sentence that starts with the file's name.
-    pub fn decode(mut file: impl Read) -> Result<Self> {
-        let [version, length, checksum] = read_header(&mut file)?;
-        let body = read_up_to(&mut file, length.saturating_add(1))?;
-        ensure!(body.len() as u64 >= length, "is truncated: it has {} of its {length} bytes", body.len());
-        ensure!(
-            version > 0 && body.len() as u64 == length && checksum == u64::from(crc32fast::hash(&body)),
-            "is damaged: its checksum is wrong"
-        );
-        let checkpoint = if version == 1 { version_1::decode(&body) } else { Some(sections::decode(&body)?) };
-        checkpoint.filter(Self::is_sound).ok_or_else(no_simulation)
+    pub fn decode(file: impl Read) -> Result<Self> {
+        match CONTAINER.read(file)? {
+            (1, body) => version_1::decode(&body).filter(Self::is_sound).ok_or_else(no_simulation),
+            (_, body) => Self::from_sections(&body),
+        }
     }
 
     /// Whether it has what the rest of the crate takes for granted.
@@ -123,27 +112,12 @@ fn with_file<T>(
     read(file).map_err(|error| error.prefixed(&format!("{path} ")).about(path))
 }
 
-fn read_up_to(file: &mut impl Read, length: u64) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file.take(length).read_to_end(&mut bytes).map(|_| bytes).map_err(|why| error!("cannot be read: {why}"))
-}
-
-/// The version, the body's length and its checksum.
-fn read_header(file: &mut impl Read) -> Result<[u64; 3]> {
-    let header = read_up_to(file, HEADER as u64)?;
-    if header.starts_with(LAMMPS_MAGIC) {
-        let cause = error!("is a restart file of LAMMPS, which Moissan cannot read");
-        return Err(cause.help("convert it with `lmp -restart2data FILE DATA`, and use `read_data`"));
+fn refusal(first_bytes: &[u8]) -> Error {
+    match first_bytes.starts_with(b"LammpS RestartT\0") {
+        true => error!("is a restart file of LAMMPS, which Moissan cannot read")
+            .help("convert it with `lmp -restart2data FILE DATA`, and use `read_data`"),
+        false => error!("is not a Moissan checkpoint"),
     }
-    ensure!(header.iter().zip(MAGIC).all(|(byte, magic)| byte == magic), "is not a Moissan checkpoint");
-    ensure!(header.len() == HEADER, "is truncated: it ends within its header");
-    let fields @ [version, ..] = [16..20, 20..28, 28..32]
-        .map(|range| header[range].iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)));
-    ensure!(
-        version <= VERSION.into(),
-        "has format version {version}, from a newer Moissan: this one reads up to {VERSION}"
-    );
-    Ok(fields)
 }
 
 /// Whether a run could have made it. The bounds are far outside those of a new encoding, since a cell may deform.

@@ -3,24 +3,13 @@
 //! New state goes into a new section, which older files lack and are read without. A type that a section holds must never
 //! change, nor the meaning of a fix's memory or notes.
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
 use super::Checkpoint;
-use crate::error::{Result, ensure, error};
+use crate::error::Result;
 use crate::system::Splitting;
-
-fn write(bytes: &mut Vec<u8>, name: &str, section: &impl Serialize) -> postcard::Result<()> {
-    *bytes = postcard::to_extend(&(name, [0u8; 8]), std::mem::take(bytes))?;
-    let start = bytes.len();
-    *bytes = postcard::to_extend(section, std::mem::take(bytes))?;
-    let length = (bytes.len() - start) as u64;
-    bytes[start - 8..start].copy_from_slice(&length.to_le_bytes());
-    Ok(())
-}
+use crate::text::sections::{Unread, write};
 
 /// Appends a checkpoint's sections.
-pub(super) fn encode(checkpoint: &Checkpoint, bytes: &mut Vec<u8>) -> postcard::Result<()> {
+pub(super) fn encode(checkpoint: &Checkpoint, bytes: &mut Vec<u8>) -> Result<()> {
     let Checkpoint { system, step, timestep, epoch, precise, continuation, pair_style } = checkpoint;
     write(bytes, "system", system)?;
     write(bytes, "clock", &(step, timestep, epoch))?;
@@ -33,31 +22,6 @@ pub(super) fn encode(checkpoint: &Checkpoint, bytes: &mut Vec<u8>) -> postcard::
     write(bytes, "departed", &system.freedoms.departed)?;
     write(bytes, "splitting", &system.splitting.map(|splitting| splitting.occasion))?;
     write(bytes, "pair style", pair_style)
-}
-
-/// The sections that have not been read yet.
-struct Unread<'a>(Vec<(&'a str, &'a [u8])>);
-
-impl<'a> Unread<'a> {
-    fn split(mut body: &'a [u8]) -> Option<Self> {
-        let mut sections = Vec::new();
-        while !body.is_empty() {
-            let (name, length): (&str, [u8; 8]);
-            ((name, length), body) = postcard::take_from_bytes(body).ok()?;
-            sections.push((name, body.split_off(..usize::try_from(u64::from_le_bytes(length)).ok()?)?));
-        }
-        Some(Self(sections))
-    }
-
-    fn optional<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>> {
-        let section = self.0.extract_if(.., |(found, _)| *found == name).last();
-        let read = section.map(|(_, bytes)| postcard::from_bytes(bytes)).transpose();
-        read.map_err(|_| error!("is damaged: its section `{name}` cannot be read"))
-    }
-
-    fn needed<T: DeserializeOwned>(&mut self, name: &str) -> Result<T> {
-        self.optional(name)?.ok_or_else(|| error!("is damaged: it has no section `{name}`"))
-    }
 }
 
 /// Errors read as the rest of a sentence that starts with the file's name.
@@ -84,8 +48,5 @@ pub(super) fn decode(body: &[u8]) -> Result<Checkpoint> {
     let is_flat = sections.optional("two dimensions")?.unwrap_or_default();
     let period = checkpoint.continuation.encoding.as_mut().map(|encoding| &mut encoding.period);
     period.into_iter().chain([&mut checkpoint.system.cell]).for_each(|cell| cell.is_flat = is_flat);
-    let unknown =
-        sections.0.first().map_or(String::new(), |(name, _)| name.escape_debug().take(40).collect());
-    ensure!(sections.0.is_empty(), "has a section `{unknown}`, from a newer Moissan: this one would lose it");
-    Ok(checkpoint)
+    sections.finish().map(|()| checkpoint)
 }

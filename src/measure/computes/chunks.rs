@@ -4,6 +4,7 @@ use std::f64::consts::PI;
 use std::sync::Arc;
 
 use glam::{BVec3, DVec3};
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, ensure};
 use crate::expr::{Expr, OfAtom};
@@ -66,7 +67,7 @@ pub(crate) struct Chunks {
 }
 
 /// The chunks at one step.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Layout {
     pub count: usize,
     /// For the shells and for each of the layers: where the first starts, their thickness and their number.

@@ -1,16 +1,17 @@
 //! What the computes of neighbours share: visiting those on the host, to any distance, and pairing that with a kernel.
 
 use std::ops::RangeInclusive;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::DVec3;
 use rayon::prelude::*;
 
 use crate::error::{Result, ensure};
 use crate::measure::{Compute, Names, NeighborPass, Reach, Reading, Scope, Shape};
-use crate::neighbor::HostSearch;
+use crate::neighbor::{HostSearch, SiteTree};
 use crate::state::Entry;
 use crate::system::{Atom, Group, MAX_TYPES, System};
+use crate::text::Fields;
 
 /// The most neighbours that an atom may be expected to have within a compute's cutoff.
 const MAX_NEIGHBOURS: f64 = 1e6;
@@ -86,6 +87,8 @@ pub(crate) struct Analysis {
     /// The group that gets values, and any other that it reads.
     groups: [Group; 2],
     on_host: Box<OnHost>,
+    /// The sites that it compares the atoms with, if it takes those when it is first evaluated.
+    sites: Option<Arc<OnceLock<SiteTree>>>,
 }
 
 impl Analysis {
@@ -94,7 +97,11 @@ impl Analysis {
         pass: NeighborPass,
         on_host: impl Fn(&NeighborPass, &Scope<'_>) -> Result<Vec<Vec<f64>>> + Send + Sync + 'static,
     ) -> Self {
-        Self { groups: [pass.group; 2], pass: names.add_pass(pass), on_host: Box::new(on_host) }
+        Self { groups: [pass.group; 2], pass: names.add_pass(pass), on_host: Box::new(on_host), sites: None }
+    }
+
+    pub(super) fn with_sites(self, sites: Arc<OnceLock<SiteTree>>) -> Self {
+        Self { sites: Some(sites), ..self }
     }
 
     pub(super) fn with_groups(self, groups: [Group; 2]) -> Self {
@@ -111,6 +118,13 @@ impl Compute for Analysis {
         Shape {
             vector: self.pass.bins,
             ..Shape::per_atom(if self.pass.columns == 1 { 0 } else { self.pass.columns })
+        }
+    }
+
+    fn declare_state(&self, fields: &mut Fields<'_>) {
+        if let Some(sites) = &self.sites {
+            fields.once("sites", sites);
+            sites.get().inspect(|sites| super::occupation::give_sites(&self.pass, self.groups[0], sites));
         }
     }
 

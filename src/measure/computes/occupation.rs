@@ -2,7 +2,7 @@
 //! atom later belongs to the nearest.
 
 use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
@@ -12,6 +12,11 @@ use crate::gpu::wgsl;
 use crate::measure::{Names, NeighborPass, Reach};
 use crate::neighbor::SiteTree;
 use crate::system::{Atom, Group};
+
+/// Lets the kernel take over from the host.
+pub(super) fn give_sites(pass: &NeighborPass, group: Group, sites: &SiteTree) {
+    pass.parameters.get_or_init(|| [vec![[group.0, 0, 0, 0]], sites.rows()].concat());
+}
 
 impl Analysis {
     /// Each of a group's atoms gets the count at its own first site, and that at the site where it is now. Only the atoms of
@@ -25,7 +30,8 @@ impl Analysis {
             later_rounds: 1,
             ..NeighborPass::default()
         };
-        let tree = OnceLock::new();
+        let sites = Arc::new(OnceLock::new());
+        let tree = sites.clone();
         let analysis = Self::new(names, pass, move |pass, scope| {
             let system = scope.system()?;
             ensure!(
@@ -35,7 +41,7 @@ impl Analysis {
             let tree = tree.get_or_init(|| {
                 SiteTree::new(&system.cell, system.members(counted).map(|atom| (atom.id, atom.position)))
             });
-            pass.parameters.get_or_init(|| [vec![[group.0, 0, 0, 0]], tree.rows()].concat());
+            give_sites(pass, group, tree);
             let site = |atom: &Atom| if atom.is_in(counted) { tree.nearest(atom.position).0 } else { 0 };
             let (sites, mut counts): (Vec<_>, _) =
                 (system.atoms.par_iter().with_min_len(256).map(site).collect(), HashMap::new());
@@ -49,6 +55,6 @@ impl Analysis {
                 atoms().zip(sites).map(|(atom, site)| count(atom, site)).collect(),
             ])
         });
-        analysis.with_groups([group, counted])
+        analysis.with_groups([group, counted]).with_sites(sites)
     }
 }

@@ -1,6 +1,6 @@
 //! The computes with a row for each chunk, such as `com/chunk`. The host works them out from all the atoms.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use glam::DVec3;
 
@@ -116,7 +116,8 @@ impl OfChunks {
 impl OnHost {
     /// For the `chunk/atom` compute with an id. One value for each chunk is a vector, and several are an array.
     pub fn of_chunks(group: Group, id: String, what: OfChunks, stored: Option<ColumnId>) -> Self {
-        let (width, first, remembers) = (what.width(), OnceLock::new(), what == OfChunks::Displacement);
+        let (width, first) = (what.width(), Arc::new(OnceLock::new()));
+        let origins = (what == OfChunks::Displacement).then(|| first.clone());
         let shape = if width == 1 {
             Shape { vector: 1, ..Shape::default() }
         } else {
@@ -137,6 +138,6 @@ impl OnHost {
                     Reading { columns, is_open_ended: true, ..Reading::default() }
                 })
             });
-        Self { remembers, stored, ..compute }
+        Self { origins, stored, ..compute }
     }
 }

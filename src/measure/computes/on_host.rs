@@ -2,6 +2,7 @@
 //! without the drift.
 
 use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 
 use glam::DVec3;
 use rayon::prelude::*;
@@ -12,6 +13,7 @@ use crate::expr::{Expr, OfAtom};
 use crate::measure::{Compute, Names, Reach, Reading, Scope, Shape};
 use crate::potential::{Charges, lone_pair};
 use crate::system::{ColumnId, Content, Group, System};
+use crate::text::Fields;
 
 type Read = dyn Fn(&[Expr], &Scope<'_>) -> Result<Reading> + Send + Sync;
 
@@ -22,8 +24,8 @@ pub(crate) struct OnHost {
     pub(super) inputs: Vec<Expr>,
     pub(super) read: Box<Read>,
     pub(super) stored: Option<ColumnId>,
-    /// Whether it takes what it measures from when it is first read.
-    pub(super) remembers: bool,
+    /// The places that it measures from, if it takes those when it is first read.
+    pub(super) origins: Option<Arc<OnceLock<Vec<DVec3>>>>,
     pub(super) sums_pairs: bool,
 }
 
@@ -39,7 +41,7 @@ impl OnHost {
         inputs: Vec<Expr>,
         read: impl Fn(&[Expr], &Scope<'_>) -> Result<Reading> + Send + Sync + 'static,
     ) -> Self {
-        Self { group, shape, inputs, read: Box::new(read), stored: None, remembers: false, sums_pairs: false }
+        Self { group, shape, inputs, read: Box::new(read), stored: None, origins: None, sums_pairs: false }
     }
 
     /// The energy between two groups, and the force on the first. With `same_molecule`, only pairs for which that holds count.
@@ -172,7 +174,11 @@ impl Compute for OnHost {
     }
 
     fn remembers(&self) -> bool {
-        self.remembers
+        self.origins.is_some()
+    }
+
+    fn declare_state(&self, fields: &mut Fields<'_>) {
+        self.origins.iter().for_each(|origins| fields.once("origins", origins));
     }
 
     fn read(&self, scope: &Scope<'_>) -> Result<Reading> {

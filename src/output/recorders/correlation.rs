@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::expr::Expr;
 use crate::measure::{Needs, Reading, Scope};
 use crate::output::Log;
+use crate::text::Fields;
 
 /// Whether inputs i and j are correlated.
 pub(crate) type Pairing = fn(usize, usize) -> bool;
@@ -98,12 +99,25 @@ impl Correlation {
 }
 
 impl Recorder for Correlation {
+    fn declare_state(&mut self, fields: &mut Fields<'_>) {
+        self.ledger.declare_state(fields);
+        fields.keep("histories", &mut self.histories);
+        fields.keep("sums", &mut self.sums);
+        fields.keep("samples", &mut self.samples);
+        fields.keep("latest", &mut self.latest);
+        fields.keep("result", &mut self.result);
+    }
+
     /// Samples from before a minimisation or a renumbering have no known lag to those after it.
-    fn start(&mut self, scope: &Scope<'_>, _: bool) -> Result<Needs> {
+    fn begin(&mut self, scope: &Scope<'_>) -> Result<()> {
         let step = scope.view()?.sample.step;
         if self.latest.take_if(|latest| !(0..self.every).contains(&(step - *latest))).is_some() {
             self.forget();
         }
+        Ok(())
+    }
+
+    fn start(&mut self, scope: &Scope<'_>, _: bool) -> Result<Needs> {
         scope.names.needs(&self.inputs)
     }
 

@@ -5,7 +5,7 @@ use crate::error::{Result, bail};
 use crate::expr::Expr;
 use crate::measure::{Needs, Scope};
 use crate::output::Log;
-use crate::text::general;
+use crate::text::{Fields, general};
 
 /// With checks this close together, the waits for them take much of a small system's time.
 const FREQUENT: i64 = 10;
@@ -32,8 +32,14 @@ pub(crate) struct Halt {
 }
 
 impl Recorder for Halt {
-    fn start(&mut self, scope: &Scope<'_>, _: bool) -> Result<Needs> {
+    fn declare_state(&mut self, _: &mut Fields<'_>) {}
+
+    fn begin(&mut self, _: &Scope<'_>) -> Result<()> {
         self.is_met = false;
+        Ok(())
+    }
+
+    fn start(&mut self, scope: &Scope<'_>, _: bool) -> Result<Needs> {
         scope.names.needs([&self.value])
     }
 

@@ -8,7 +8,7 @@ use crate::expr::Expr;
 use crate::measure::{Needs, Reading, Scope, Sums};
 use crate::output::Log;
 use crate::system::Group;
-use crate::text::general;
+use crate::text::{Fields, general};
 
 /// What becomes of a value outside the bounds.
 #[derive(Clone, Copy, PartialEq)]
@@ -131,8 +131,18 @@ impl Histogram {
 }
 
 impl Recorder for Histogram {
-    fn start(&mut self, scope: &Scope<'_>, _: bool) -> Result<Needs> {
+    fn declare_state(&mut self, fields: &mut Fields<'_>) {
+        self.averaging.declare_state(fields);
+        fields.keep("gathered", &mut self.gathered);
+        fields.keep("result", &mut self.result);
+    }
+
+    fn begin(&mut self, scope: &Scope<'_>) -> Result<()> {
         self.averaging.windows.resume(scope.view()?.sample.step);
+        Ok(())
+    }
+
+    fn start(&mut self, scope: &Scope<'_>, _: bool) -> Result<Needs> {
         self.sums.clear();
         let (mut needs, HistogramSettings { group, bins, inputs, .. }) = (Needs::NOTHING, &self.settings);
         for input @ [value, weight] in inputs {

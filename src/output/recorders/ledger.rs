@@ -1,7 +1,7 @@
 //! The file that a recorder writes: lines of titles, then its results.
 
 use crate::error::Result;
-use crate::text::{Files, Format, Output, general};
+use crate::text::{Fields, Files, Format, Output, Rewritten, general};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LedgerSettings {
@@ -29,11 +29,18 @@ impl LedgerSettings {
         let mut ledger =
             Ledger { file, latest: None, format: self.format.unwrap_or(Format::general(0, 6)).parted(false) };
         ledger.write(|_| heading.clone())?;
-        Ok(Ledger { latest: self.overwrite.then_some((heading.len() as u64, String::new())), ..ledger })
+        let from = self.overwrite.then_some(heading.len() as u64);
+        ledger.file.iter_mut().for_each(|file| file.will_rewrite(Rewritten { head: 0, from }));
+        Ok(Ledger { latest: from.map(|start| (start, String::new())), ..ledger })
     }
 }
 
 impl Ledger {
+    pub fn declare_state(&mut self, fields: &mut Fields<'_>) {
+        fields.file("file", &mut self.file);
+        fields.keep("overwritten", &mut self.latest);
+    }
+
     /// Writes a result, whose text is made only if there is a file.
     pub fn write(&mut self, text: impl FnOnce(&Self) -> String) -> Result<()> {
         let text = self.file.is_some().then(|| text(self));

@@ -29,6 +29,7 @@ use super::{Log, Timetable};
 use crate::error::Result;
 use crate::measure::{Compute, Needs, Reading, Scope};
 use crate::system::Group;
+use crate::text::Fields;
 
 /// What the fixes that average over time share.
 pub(crate) struct Averaging {
@@ -37,8 +38,24 @@ pub(crate) struct Averaging {
     pub ledger: Ledger,
 }
 
+impl Averaging {
+    fn declare_state(&mut self, fields: &mut Fields<'_>) {
+        self.windows.declare_state(fields);
+        self.memory.declare_state(fields);
+        self.ledger.declare_state(fields);
+    }
+}
+
 pub(crate) trait Recorder: Send {
-    /// Gets ready for a run, and says what its samples must hold. The scope has the first step and no atoms.
+    /// Names all its fields that change after its definition, but for those that [`Self::start`] makes anew.
+    fn declare_state(&mut self, fields: &mut Fields<'_>);
+
+    /// Takes in that a new run begins at the scope's step. A run that is resumed has had this.
+    fn begin(&mut self, _scope: &Scope<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Gets ready for the steps from the scope's on, and says what its samples must hold. The scope has no atoms.
     fn start(&mut self, scope: &Scope<'_>, cell_changes: bool) -> Result<Needs>;
 
     /// Whether it samples a step. It may be asked about one early, and more than once.

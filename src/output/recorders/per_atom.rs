@@ -10,6 +10,7 @@ use crate::measure::computes::PerAtom;
 use crate::measure::{Compute, Needs, Scope, Update};
 use crate::output::Log;
 use crate::system::{ColumnId, Group};
+use crate::text::Fields;
 
 /// The first so many numbers in some columns.
 fn stored(columns: &[ColumnId], count: usize) -> impl Iterator<Item = Expr> {
@@ -79,12 +80,26 @@ pub(crate) fn is_taken_late(input: &Expr) -> bool {
 }
 
 impl Recorder for Keeper {
-    fn start(&mut self, scope: &Scope<'_>, _: bool) -> Result<Needs> {
+    fn declare_state(&mut self, fields: &mut Fields<'_>) {
+        match &mut self.rule {
+            Rule::Average(windows) => windows.declare_state(fields),
+            Rule::Store { is_pending, first, .. } => {
+                fields.keep("is pending", is_pending);
+                fields.keep("first", first);
+            }
+        }
+    }
+
+    fn begin(&mut self, scope: &Scope<'_>) -> Result<()> {
         let step = scope.view()?.sample.step;
         match &mut self.rule {
             Rule::Average(windows) => windows.resume(step),
             Rule::Store { is_pending, first, .. } => *first = std::mem::take(is_pending).then_some(step),
         }
+        Ok(())
+    }
+
+    fn start(&mut self, scope: &Scope<'_>, _: bool) -> Result<Needs> {
         self.update = None;
         if matches!(self.rule, Rule::Store { every: 0, first: None, .. }) {
             return Ok(Needs::NOTHING);

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::expr::Expr;
 use crate::measure::{Needs, Scope};
 use crate::output::{Log, Timetable};
-use crate::text::Format;
+use crate::text::{Fields, Format};
 
 /// A part of the line.
 pub(crate) enum Piece {
@@ -23,6 +23,11 @@ pub(crate) struct Print {
 }
 
 impl Recorder for Print {
+    fn declare_state(&mut self, fields: &mut Fields<'_>) {
+        self.timetable.declare_state(fields);
+        self.ledger.declare_state(fields);
+    }
+
     fn start(&mut self, scope: &Scope<'_>, _: bool) -> Result<Needs> {
         let formula = |piece: &Piece| match piece {
             Piece::Text(_) => None,

@@ -10,7 +10,7 @@ use crate::measure::computes::{Chunks, Layout};
 use crate::measure::{Compute, Names, Needs, Reading, Scope, Sums, View};
 use crate::output::Log;
 use crate::system::{AXES, Bias, Group, Thermometer};
-use crate::text::general;
+use crate::text::{Fields, general};
 
 /// What is averaged over a chunk's atoms.
 #[derive(Clone, Debug)]
@@ -49,7 +49,8 @@ pub(crate) struct Profile {
     memory: Memory,
     ledger: Ledger,
     /// The present chunks, and the sums over each: 1, then the terms of each value.
-    sums: Option<(Layout, Arc<Sums>)>,
+    layout: Option<Layout>,
+    sums: Option<Arc<Sums>>,
     /// Whether each window has chunks of its own.
     is_laid_out_anew: bool,
     /// For each chunk, the number of atoms and then each value, summed over the window so far.
@@ -152,6 +153,7 @@ impl Profile {
             windows,
             memory,
             ledger,
+            layout: None,
             sums: None,
             is_laid_out_anew: false,
             gathered: Vec::new(),
@@ -159,34 +161,31 @@ impl Profile {
         }
     }
 
-    /// Takes in computes that have been defined again.
+    /// Forgets chunks that may have changed since the last run, and refuses those that no longer suit the average so far.
     fn follow_computes(&mut self, scope: &Scope<'_>) -> Result<()> {
-        let (chunks, bias) = ProfileSettings::look_up(scope.names, &self.settings.sources)?;
+        let (chunks, _) = ProfileSettings::look_up(scope.names, &self.settings.sources)?;
         let id = &self.settings.sources.0;
         if !(chunks.follows_atoms() && self.settings.chunks.follows_atoms()) {
             let layout = (!chunks.follows_atoms()).then(|| chunks.layout(scope)).transpose()?;
             let goes_on = self.memory.spans_results() || !self.gathered.is_empty();
-            let has_as_many = self
-                .sums
-                .as_ref()
-                .is_none_or(|(old, _)| Some(old.count) == layout.map(|layout| layout.count));
+            let has_as_many =
+                self.layout.as_ref().is_none_or(|old| Some(old.count) == layout.map(|layout| layout.count));
             ensure!(
                 (chunks.dimensions(), chunks.compresses)
                     == (self.settings.chunks.dimensions(), self.settings.chunks.compresses)
                     && (has_as_many || !goes_on),
                 "compute {id} now has chunks of another number or kind than the average so far: define the fix again"
             );
-            self.sums = None;
+            self.layout = None;
         }
-        (self.settings.chunks, self.settings.bias) = (chunks, bias);
         Ok(())
     }
 
     /// Sums that may change in mid-run cannot be asked of the GPU ahead of time.
-    fn lay_out(&mut self, scope: &Scope<'_>, keep_chunks: bool) -> Result<Arc<Sums>> {
+    fn lay_out(&mut self, scope: &Scope<'_>) -> Result<Arc<Sums>> {
         let (view, ProfileSettings { group, chunks, values, .. }) = (scope.view()?, &self.settings);
-        let kept = self.sums.take().filter(|_| keep_chunks).map(|(layout, _)| layout);
-        let layout = kept.map_or_else(|| chunks.layout(scope), Ok)?;
+        self.sums = None;
+        let layout = self.layout.take().map_or_else(|| chunks.layout(scope), Ok)?;
         let terms =
             [1.0.into()].into_iter().chain(values.iter().flat_map(|value| self.settings.terms(value)));
         let sums = Sums::new(*group, terms.collect())
@@ -196,7 +195,8 @@ impl Profile {
         } else {
             scope.names.register(sums)
         };
-        Ok(self.sums.insert((layout, sums)).1.clone())
+        self.layout = Some(layout);
+        Ok(self.sums.insert(sums).clone())
     }
 
     fn conclude(&mut self, layout: &Layout, view: &View<'_>) -> Result<()> {
@@ -231,9 +231,23 @@ impl Profile {
 }
 
 impl Recorder for Profile {
-    fn start(&mut self, scope: &Scope<'_>, cell_changes: bool) -> Result<Needs> {
+    fn declare_state(&mut self, fields: &mut Fields<'_>) {
+        self.windows.declare_state(fields);
+        self.memory.declare_state(fields);
+        self.ledger.declare_state(fields);
+        fields.keep("layout", &mut self.layout);
+        fields.keep("gathered", &mut self.gathered);
+        fields.keep("result", &mut self.result);
+    }
+
+    fn begin(&mut self, scope: &Scope<'_>) -> Result<()> {
         self.windows.resume(scope.view()?.sample.step);
-        self.follow_computes(scope)?;
+        self.follow_computes(scope)
+    }
+
+    fn start(&mut self, scope: &Scope<'_>, cell_changes: bool) -> Result<Needs> {
+        (self.settings.chunks, self.settings.bias) =
+            ProfileSettings::look_up(scope.names, &self.settings.sources)?;
         let ProfileSettings { chunks, bias, .. } = &self.settings;
         let drift = if bias.bias == Bias::Drift { Needs::motion(bias.group) } else { Needs::NOTHING };
         self.is_laid_out_anew = ((cell_changes && chunks.follows_cell()) || chunks.follows_atoms())
@@ -245,7 +259,7 @@ impl Recorder for Profile {
                 | Needs::ATOMS
                 | drift);
         }
-        let sums = self.lay_out(scope, self.memory.spans_results() || !self.gathered.is_empty())?;
+        let sums = self.lay_out(scope)?;
         Ok(scope.names.needs_of(&sums)? | drift)
     }
 
@@ -259,10 +273,15 @@ impl Recorder for Profile {
         if begins {
             self.gathered.clear();
         }
-        if (begins && self.is_laid_out_anew) || self.sums.is_none() {
-            self.lay_out(scope, false)?;
+        self.layout.take_if(|_| begins && self.is_laid_out_anew);
+        if self.layout.is_none() || self.sums.is_none() {
+            self.lay_out(scope)?;
         }
-        let (layout, sums) = self.sums.clone().ok_or_else(|| error!("the chunks have not been laid out"))?;
+        let (layout, sums) = self
+            .layout
+            .clone()
+            .zip(self.sums.clone())
+            .ok_or_else(|| error!("the chunks have not been laid out"))?;
         let (mut sample, ProfileSettings { group, chunks, .. }) = (Vec::new(), &self.settings);
         let values = if chunks.has_formula() && sums.is_registered() {
             sums.values(scope)?

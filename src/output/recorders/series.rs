@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::expr::Expr;
 use crate::measure::{Needs, Reading, Scope};
 use crate::output::Log;
+use crate::text::Fields;
 
 pub(crate) struct Series {
     pub id: String,
@@ -18,6 +19,11 @@ pub(crate) struct Series {
 }
 
 impl Recorder for Series {
+    fn declare_state(&mut self, fields: &mut Fields<'_>) {
+        fields.keep("taken", &mut self.taken);
+        fields.keep("latest", &mut self.latest);
+    }
+
     fn start(&mut self, scope: &Scope<'_>, _: bool) -> Result<Needs> {
         scope.names.needs(&self.inputs)
     }

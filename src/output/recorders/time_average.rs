@@ -6,6 +6,7 @@ use crate::error::{Result, ensure};
 use crate::expr::Expr;
 use crate::measure::{Needs, Reading, Scope};
 use crate::output::Log;
+use crate::text::Fields;
 
 pub(crate) struct TimeAverage {
     windows: Windows,
@@ -71,8 +72,22 @@ impl TimeAverage {
 }
 
 impl Recorder for TimeAverage {
-    fn start(&mut self, scope: &Scope<'_>, _: bool) -> Result<Needs> {
+    fn declare_state(&mut self, fields: &mut Fields<'_>) {
+        self.windows.declare_state(fields);
+        self.memory.declare_state(fields);
+        self.ledger.declare_state(fields);
+        fields.keep("rows", &mut self.rows);
+        fields.keep("extensive", &mut self.extensive);
+        fields.keep("sum", &mut self.sum);
+        fields.keep("result", &mut self.result);
+    }
+
+    fn begin(&mut self, scope: &Scope<'_>) -> Result<()> {
         self.windows.resume(scope.view()?.sample.step);
+        Ok(())
+    }
+
+    fn start(&mut self, scope: &Scope<'_>, _: bool) -> Result<Needs> {
         scope.names.needs(&self.inputs)
     }
 

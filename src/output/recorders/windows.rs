@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use crate::error::{Result, ensure};
 use crate::expr::Expr;
+use crate::text::Fields;
 
 /// A result at each multiple of `frequency`, from `repeats` samples that lead up to it, `every` steps apart.
 #[derive(Clone, Debug)]
@@ -30,6 +31,11 @@ impl Windows {
             "{repeats} samples {every} steps apart do not fit into {frequency} steps"
         );
         Ok(Self { every, repeats, frequency, start: 0, since: i64::MAX, latest: None })
+    }
+
+    pub fn declare_state(&mut self, fields: &mut Fields<'_>) {
+        fields.keep("windows since", &mut self.since);
+        fields.keep("latest sample", &mut self.latest);
     }
 
     pub fn repeats(&self) -> f64 {
@@ -95,6 +101,12 @@ impl Memory {
 
     pub fn of_all() -> Self {
         Self::default()
+    }
+
+    pub fn declare_state(&mut self, fields: &mut Fields<'_>) {
+        fields.keep("kept results", &mut self.kept);
+        fields.keep("sum of results", &mut self.sum);
+        fields.keep("count of results", &mut self.count);
     }
 
     pub fn spans_results(&self) -> bool {

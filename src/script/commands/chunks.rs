@@ -8,7 +8,7 @@ use super::columns::{Wanted, Word, formulas};
 use super::compute::{MakeCompute, made};
 use crate::error::{Result, ensure, error};
 use crate::expr::{Expr, Reference, Source};
-use crate::measure::computes::{Chunks, Layers, OfChunks, OnHost, Origin, Property, Shells};
+use crate::measure::computes::{Chunks, Layers, Layout, OfChunks, OnHost, Origin, Property, Shells};
 use crate::measure::{Needs, Sample, Scope};
 use crate::script::Session;
 use crate::script::args::Args;
@@ -163,7 +163,7 @@ pub(super) fn chunks(args: &mut Args<'_>) -> Result<MakeCompute> {
         chunks.region.iter().try_for_each(|id| session.check_region(id))?;
         chunks.grid(system.types(), &system.cell)?;
         // These can be kept at once, which lets a checkpoint's take their place.
-        if chunks.once.contains(&true) && chunks.value.is_none() {
+        if chunks.once.contains(&true) && chunks.value.is_none() && !session.is_replaying {
             let mut sample = Sample::empty(system, 0);
             sample.complete(system, Needs::ATOMS);
             let assignment = freeze(
@@ -191,6 +191,22 @@ fn freeze(chunks: &mut Chunks, scope: &Scope<'_>) -> Result<Option<Vec<DVec3>>> 
 async fn freeze_compute(session: &mut Session, reference: &Expr, id: &str, mut chunks: Chunks) -> Result<()> {
     session.sync().await?;
     let assignment = freeze(&mut chunks, &session.scope_for(reference).await?)?;
+    keep_frozen(session, id, chunks, assignment)
+}
+
+/// Gives a `chunk/atom` that has been defined again the chunks that it had in a saved job. Each atom's comes with the atoms.
+pub(in crate::script) fn take_up_frozen(session: &mut Session, id: &str, layout: Layout) -> Result<()> {
+    let chunks = Chunks { frozen: Some(layout), ..session.names.chunks(id)?.clone() };
+    let assignment = chunks.once[1].then(Vec::new);
+    keep_frozen(session, id, chunks, assignment)
+}
+
+fn keep_frozen(
+    session: &mut Session,
+    id: &str,
+    mut chunks: Chunks,
+    assignment: Option<Vec<DVec3>>,
+) -> Result<()> {
     let columns = &mut session.model.driver()?.for_columns().columns;
     chunks.assigned = assignment.map(|values| columns.add_values(values));
     columns.assign_all(chunks.assigned.as_slice(), &Owner::Compute { id: id.to_owned() });

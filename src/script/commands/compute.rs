@@ -24,7 +24,7 @@ pub(super) type MakeCompute =
     Box<dyn FnOnce(&mut Session, Group) -> Result<(Arc<dyn Compute>, Option<Condition>)>>;
 type ComputeParser = fn(&mut Args<'_>) -> Result<MakeCompute>;
 
-const STYLES: &[(&str, ComputeParser)] = &[
+pub(super) const STYLES: &[(&str, ComputeParser)] = &[
     ("ackland/atom", structure::ackland),
     ("adf", structure::angles),
     ("centro/atom", structure::centrosymmetry),

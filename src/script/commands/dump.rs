@@ -12,7 +12,7 @@ use crate::script::{Action, Session, awaiting, plain};
 use crate::system::{Content, Owner, System};
 use crate::text::{choose, is_lammps_keyword, unknown};
 
-const STYLES: &[(&str, Style)] = &[
+pub(super) const STYLES: &[(&str, Style)] = &[
     ("atom", Style::Atom),
     ("atom/gz", Style::Atom),
     ("cfg", Style::Cfg),

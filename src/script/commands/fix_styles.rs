@@ -11,7 +11,7 @@ use crate::system::Group;
 
 pub(super) type MakeFix = Box<dyn FnOnce(Definition<'_>) -> Result<Box<dyn Fix>>>;
 
-const STYLES: &[(&str, FixStyle)] = &[
+pub(super) const STYLES: &[(&str, FixStyle)] = &[
     (
         "addforce",
         acting(|args| made(fixes::Force::parse(args, true)?))

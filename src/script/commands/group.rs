@@ -5,7 +5,8 @@ use crate::dynamics::fixes::Regroup;
 use crate::error::{Result, ensure, error};
 use crate::expr::Expr;
 use crate::script::args::Args;
-use crate::script::{Action, Session, awaiting, with_atoms};
+use crate::script::resume::Deed;
+use crate::script::{Action, Session, awaiting, call, with_atoms};
 use crate::system::{Atom, Group, MAX_ID};
 use crate::text::integer;
 
@@ -189,10 +190,11 @@ fn dynamic(name: String, args: &mut Args<'_>) -> Result<Action> {
 
 fn make_static(session: &mut Session, name: &str) -> Result<()> {
     if session.names.surroundings.dynamic_groups.contains(name) {
-        session.remove_fix(&filler(name))
-    } else {
-        Ok(())
+        let definition = session.begin_definition();
+        session.remove_fix(&filler(name))?;
+        session.end_definition(definition, || Deed::Command(call!("unfix", filler(name))));
     }
+    Ok(())
 }
 
 fn empty(session: &mut Session, name: &str, delete: bool) -> Result<()> {

@@ -38,6 +38,7 @@ mod thermo;
 mod variable;
 mod velocity;
 
+pub(super) use chunks::take_up_frozen;
 pub(super) use dump::{check_switch, style_named};
 pub(super) use fix::check_has_energy;
 pub(super) use fix_styles::FixStyle;
@@ -45,8 +46,10 @@ pub(super) use fix_styles::FixStyle;
 pub(crate) use fix_styles::acting_fix_styles;
 pub(super) use flow::branches;
 pub(super) use kspace::KspaceSettings;
-pub(super) use properties::PropertyFix;
-pub(super) use variable::vector_parts;
+pub(super) use properties::{PropertyFix, define_early_ones};
+pub(super) use run::Run;
+pub(super) use temper::Legs;
+pub(super) use variable::{seconds_on_timer, vector_parts};
 
 use super::args::Args;
 use super::{Action, plain};
@@ -140,6 +143,19 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("write_dump", dump::write_dump),
     ("write_restart", restart::write_restart),
 ];
+
+#[cfg(test)]
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    COMMANDS.iter().map(|&(name, _)| name)
+}
+
+/// Each style of the commands `fix`, `compute` and `dump`.
+#[cfg(test)]
+pub(super) fn all_styles() -> impl Iterator<Item = [&'static str; 2]> {
+    let fixes = fix_styles::STYLES.iter().map(|&(name, _)| ["fix", name]);
+    let computes = compute::STYLES.iter().map(|&(name, _)| ["compute", name]);
+    fixes.chain(computes).chain(dump::STYLES.iter().map(|&(name, _)| ["dump", name]))
+}
 
 /// For the function `is_available`.
 pub(super) fn is_available(category: &str, name: &str) -> bool {

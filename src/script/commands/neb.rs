@@ -151,6 +151,7 @@ async fn run(session: &mut Session, stages: Stages, start: Start) -> Result<()> 
     let periods = system.cell.edges() * glam::DMat3::from_diagonal(system.cell.periodic().into());
     let arguments = (stages, std::mem::discriminant(&start), settings);
     replica.agree(COMMAND, "arguments, `min_style` and `min_modify`", arguments).await?;
+    session.resumable.iter().for_each(|job| job.seat.pin_common_output());
     replica.agree(COMMAND, "cell", periods).await?;
     let help = |error: crate::Error| error.help("`delete_atoms` keeps the ids with `compress no`");
     replica

@@ -3,6 +3,7 @@
 use crate::error::{Result, ensure, error};
 use crate::potential::{Context, Mixing, Modification, PairSettings};
 use crate::script::args::Args;
+use crate::script::resume::Deed;
 use crate::script::{Action, Session, with_atoms};
 
 fn borrowed(words: &[String]) -> Vec<&str> {
@@ -74,7 +75,7 @@ impl Session {
     }
 
     /// [`Self::renew_potential`] must follow.
-    pub(super) fn add_coefficients(&mut self, words: &[String]) -> Result<()> {
+    pub(in crate::script) fn add_coefficients(&mut self, words: &[String]) -> Result<()> {
         let (files, system) = (self.files.clone(), self.model.system()?);
         let mut context = Context::new(&*files, system.units, system.types());
         context.recent = self.recent_potentials.clone();
@@ -86,7 +87,7 @@ impl Session {
     }
 
     /// What is missing is no error until the force field is needed.
-    pub(super) fn renew_potential(&mut self) -> Result<()> {
+    pub(in crate::script) fn renew_potential(&mut self) -> Result<()> {
         let Some(driver) = &mut self.model.driver else { return Ok(()) };
         let Some(pair) = &self.model.pair else {
             return if self.model.is_without_forces { self.do_without_pair_style() } else { Ok(()) };
@@ -118,7 +119,8 @@ impl Session {
     }
 
     /// Carries out the commands that a checkpoint has of its pair style.
-    pub(super) async fn restore_pair_style(&mut self, commands: Vec<Vec<String>>) -> Result<()> {
+    pub(in crate::script) async fn restore_pair_style(&mut self, commands: Vec<Vec<String>>) -> Result<()> {
+        let definition = self.begin_definition();
         self.model.pair = None;
         for words in commands.iter().map(|command| borrowed(command)) {
             let action = match words[..] {
@@ -133,6 +135,7 @@ impl Session {
             };
             action?.0(self).await?;
         }
+        self.end_definition(definition, || Deed::SavedPairStyle(commands));
         Ok(())
     }
 }

@@ -67,7 +67,7 @@ fn maker(names: Vec<String>, is_in_data_files: bool) -> MakeRecorder {
 }
 
 /// Gives a new box the fixes that were defined ahead of it.
-pub(super) fn define_early_ones(session: &mut Session) -> Result<()> {
+pub(in crate::script) fn define_early_ones(session: &mut Session) -> Result<()> {
     for PropertyFix { id, names, is_in_data_files } in session.model.property_fixes.clone() {
         add_recorder(session, [id, "all".into(), STYLE.into()], maker(names, is_in_data_files))?;
     }

@@ -8,6 +8,7 @@ use crate::error::{Result, ensure, error, unsupported};
 use crate::io::data::{self, Coefficients, FixSection, Settings};
 use crate::io::extended_xyz;
 use crate::script::args::Args;
+use crate::script::resume::Deed;
 use crate::script::{Action, Session, with_atoms};
 use crate::system::{Atom, Group, MAX_ID, MAX_TYPES, System};
 use crate::text::Reader;
@@ -228,6 +229,7 @@ impl Request {
             properties::take_in(session, sections)?;
             (kinds, coefficients)
         };
+        let (definition, mut added) = (session.begin_definition(), Vec::new());
         for Coefficients { mut words, place, style } in
             coefficients.into_iter().filter(|_| !self.passes_coefficients)
         {
@@ -242,8 +244,10 @@ impl Request {
                 kind.into_iter().for_each(|kind| *word = (kind + 1).to_string());
             }
             session.add_coefficients(&words).map_err(|error| error.at(place).help(SKIP))?;
+            added.push(words);
         }
         session.renew_potential()?;
+        session.end_definition(definition, || Deed::Coefficients(added));
         report_size(session)
     }
 }

@@ -1,13 +1,16 @@
 //! `run`, and the commands that set its clock.
 
+use serde::{Deserialize, Serialize};
+
 use crate::driver::Driver;
 use crate::error::{Result, ensure, error};
-use crate::measure::Scope;
+use crate::measure::Clock;
 use crate::output::recorders::Ending;
-use crate::output::{Lost, Reporter};
+use crate::output::{Lost, Reporter, RunSoFar};
 use crate::script::args::Args;
-use crate::script::session::no_box;
-use crate::script::{Action, Session, awaiting, plain};
+use crate::script::flow::Rest;
+use crate::script::resume::{Deed, RunParts};
+use crate::script::{Action, Session, awaiting, call, plain};
 use crate::system::{Atom, Leaving};
 
 pub(super) fn timestep(args: &mut Args<'_>) -> Result<Action> {
@@ -41,7 +44,9 @@ pub(super) async fn prepare(session: &mut Session, minimizes: bool) -> Result<()
     model.driver()?.set_leaving(leaving);
     if is_idle && !model.driver()?.has_force_field() {
         session.log.warn("there is no pair style, so the atoms exert no forces on each other")?;
+        let definition = session.begin_definition();
         session.do_without_pair_style()?;
+        session.end_definition(definition, || Deed::Command(call!("pair_style", "none")));
     }
     session.announce_solver()?;
     super::chunks::begin_new_computes(session).await?;
@@ -63,26 +68,86 @@ pub(super) fn conclude(session: &mut Session, ending: Option<Ending>) -> Result<
     Ok(())
 }
 
-/// Runs up to a step, and says whether it has got there.
-async fn run_part(session: &mut Session, last: i64, ramp: [i64; 2], summary: bool) -> Result<bool> {
-    prepare(session, false).await?;
-    let Session { model, log, names, files, gpu, .. } = &mut *session;
-    let driver = model.driver.as_mut().ok_or_else(no_box)?;
-    if let Some(warning) = integration_warning(driver).filter(|_| driver.step() < last) {
-        log.warn(warning)?;
+/// A `run` command, or what is left of one. `every` cuts it into parts.
+#[derive(Clone, Serialize, Deserialize)]
+pub(in crate::script) struct Run {
+    /// The steps from the start of the present part, or else of the next.
+    left: i64,
+    every: i64,
+    /// The commands that follow each part.
+    between: Vec<String>,
+    /// What `start` and `stop` give.
+    ramp: [Option<i64>; 2],
+    /// Whether each part is summed up, or only the last.
+    summary: bool,
+}
+
+impl Run {
+    /// Runs the next part, or the rest of the present one, and leaves what follows to the script's flow.
+    pub async fn go_on(mut self, session: &mut Session, so_far: Option<RunSoFar>) -> Result<()> {
+        if so_far.is_none() && session.names.surroundings.is_out_of_time() {
+            return Ok(());
+        }
+        let (step, [start, stop]) = (session.model.driver()?.step(), self.ramp);
+        let (first, steps) = (so_far.map_or(step, |so_far| so_far.first), self.left.min(self.every));
+        let (last, end) = (first.saturating_add(steps), first.saturating_add(self.left));
+        let ramp = [start.unwrap_or(first), stop.unwrap_or(last)];
+        ensure!(
+            ramp[0] <= first && stop.is_none_or(|stop| end <= stop),
+            "`start` and `stop` must enclose the run's steps, {first} to {end}"
+        );
+        let is_whole = self.run_part(session, last, ramp, so_far).await?;
+        self.left -= steps;
+        let between = self.between.clone();
+        if is_whole && self.left > 0 {
+            session.flow.postpone(Rest::Run(self));
+        }
+        if between.is_empty() { Ok(()) } else { session.flow.branch(between) }
     }
-    let (scope, clock) = (Scope::new(names, &**files), driver.clock_for(last, ramp));
-    let volume_changes = driver.volume_changes();
-    let mut reporter = Reporter::new(&mut model.outputs, log, scope, driver.system(), clock, volume_changes)?;
-    reporter.start_recorders(driver.system(), volume_changes, false)?;
-    let statistics = driver.run(gpu, scope, clock, &mut reporter).await?;
-    let (ending, is_short) = (reporter.ending(), driver.step() < last);
-    reporter.finish_run(driver.skin().filter(|_| summary).map(|skin| (statistics, skin)))?;
-    if is_short && session.remote.wants_to_stop() {
-        let resume = format!(", as `run {last} upto start {} stop {}`", ramp[0], ramp[1]);
-        return Err(session.stop("during this run", resume).await);
+
+    /// Runs up to a step, and says whether it has got there.
+    async fn run_part(
+        &self,
+        session: &mut Session,
+        last: i64,
+        ramp: [i64; 2],
+        so_far: Option<RunSoFar>,
+    ) -> Result<bool> {
+        match so_far {
+            None => prepare(session, false).await?,
+            // A resumed job has had the rest of that.
+            Some(_) => super::fix::prepare_for_run(session)?,
+        }
+        let RunParts { driver, outputs, log, scope, gpu, saver } =
+            session.parts_for_run(|| Rest::Run(self.clone()))?;
+        if let Some(warning) =
+            integration_warning(driver).filter(|_| driver.step() < last && so_far.is_none())
+        {
+            log.warn(warning)?;
+        }
+        let (clock, subject) = (driver.clock_for(last, ramp), (driver.system(), driver.volume_changes()));
+        let mut reporter = Reporter::of_run(
+            outputs,
+            log,
+            scope,
+            subject,
+            clock,
+            so_far,
+            saver.as_ref().map(|saver| saver as _),
+        )?;
+        let earlier_steps = so_far.map_or(0, |so_far| driver.step() - so_far.first);
+        let statistics = driver.run(gpu, scope, Clock { earlier_steps, ..clock }, &mut reporter).await?;
+        reporter.statistics += statistics;
+        let (ending, is_short) = (reporter.ending(), driver.step() < last);
+        let summary = self.summary || (self.left <= self.every && self.every < i64::MAX);
+        reporter.finish_run(driver.skin().filter(|_| summary))?;
+        drop(saver);
+        if is_short && session.remote.wants_to_stop() {
+            let resume = format!(", as `run {last} upto start {} stop {}`", ramp[0], ramp[1]);
+            return Err(session.stop("during this run", resume).await);
+        }
+        conclude(session, ending).map(|()| ending.is_none() && !is_short)
     }
-    conclude(session, ending).map(|()| ending.is_none() && !is_short)
 }
 
 pub(super) fn run(args: &mut Args<'_>) -> Result<Action> {
@@ -112,23 +177,7 @@ pub(super) fn run(args: &mut Args<'_>) -> Result<Action> {
             first.checked_add(steps).ok_or_else(|| error!("the step number would pass {}", i64::MAX))?
         };
         ensure!(first <= last, "the run cannot go up to step {last}: it is at step {first} already");
-        let mut left = last - first;
-        while !session.names.surroundings.is_out_of_time() {
-            let (first, steps) = (session.model.driver()?.step(), left.min(every));
-            let last = first.saturating_add(steps);
-            let ramp = [start.unwrap_or(first), stop.unwrap_or(last)];
-            left -= steps;
-            ensure!(
-                ramp[0] <= first && stop.is_none_or(|stop| last.saturating_add(left) <= stop),
-                "`start` and `stop` must enclose the run's steps, {first} to {}",
-                last.saturating_add(left)
-            );
-            let is_whole = run_part(session, last, ramp, summary || (left == 0 && every < i64::MAX)).await?;
-            if !(session.run_inner(between.clone()).await? && is_whole && left > 0) {
-                break;
-            }
-        }
-        Ok(())
+        Run { left: last - first, every, between, ramp: [start, stop], summary }.go_on(session, None).await
     })
 }
 

@@ -1,16 +1,18 @@
 //! `temper` and `temper/npt`: parallel tempering, in which neighbouring temperatures trade replicas.
 
-use crate::dynamics::Statistics;
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Result, ensure, error};
-use crate::measure::{Clock, Scope};
-use crate::output::{Reporter, Thermo};
+use crate::measure::Clock;
+use crate::output::{Reporter, RunSoFar, Saver, Thermo};
 use crate::script::args::Args;
-use crate::script::session::no_box;
+use crate::script::flow::Rest;
+use crate::script::resume::RunParts;
 use crate::script::{Action, Session, awaiting};
 use crate::system::SplitMix;
 
 /// What must be the same in every replica.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 struct Schedule {
     steps: i64,
     every: i64,
@@ -19,8 +21,13 @@ struct Schedule {
     pressure: Option<f64>,
 }
 
+impl Schedule {
+    fn command(&self) -> &'static str {
+        if self.pressure.is_some() { "temper/npt" } else { "temper" }
+    }
+}
+
 struct Tempering {
-    command: &'static str,
     schedule: Schedule,
     temperature: f64,
     fix: String,
@@ -28,6 +35,7 @@ struct Tempering {
 }
 
 /// Which replica is at which temperature.
+#[derive(Clone, Serialize, Deserialize)]
 struct Ladder {
     /// Boltzmann's constant times each temperature.
     energies: Vec<f64>,
@@ -91,15 +99,14 @@ pub(super) fn temper(args: &mut Args<'_>, has_pressure: bool) -> Result<Action> 
     ];
     let pressure = has_pressure.then(|| args.number("the pressure")).transpose()?;
     let index = args.peek().map(|_| args.integer("the temperature's index", 0..=usize::MAX)).transpose()?;
-    let command = if has_pressure { "temper/npt" } else { "temper" };
     let tempering =
-        Tempering { command, schedule: Schedule { steps, every, seeds, pressure }, temperature, fix, index };
+        Tempering { schedule: Schedule { steps, every, seeds, pressure }, temperature, fix, index };
     awaiting(async move |session| tempering.run(session).await)
 }
 
 impl Tempering {
     fn check_fix(&self, session: &mut Session) -> Result<()> {
-        let Self { command, fix, .. } = self;
+        let (command, fix) = (self.schedule.command(), &self.fix);
         let entry = session
             .model
             .driver()?
@@ -118,7 +125,7 @@ impl Tempering {
     }
 
     async fn run(&self, session: &mut Session) -> Result<()> {
-        let (&Self { command, schedule, .. }, replica) = (self, session.replica.clone());
+        let (command, schedule, replica) = (self.schedule.command(), self.schedule, session.replica.clone());
         super::partition::check_several(command, &replica)?;
         self.check_fix(session)?;
         super::run::prepare(session, false).await?;
@@ -136,60 +143,110 @@ impl Tempering {
         if given.iter().any(|&(.., is_out_of_time)| is_out_of_time) {
             return Ok(());
         }
-
-        let Session { model, log, names, files, gpu, remote, .. } = &mut *session;
-        let driver = model.driver.as_mut().ok_or_else(no_box)?;
-        let (units, indices) =
-            (driver.system().units, Vec::from_iter(given.iter().map(|&(_, index, _)| index)));
-        let energies = given.iter().map(|&(temperature, ..)| temperature * units.boltzmann()).collect();
-        let (mut ladder, mut index) =
-            (Ladder::new(energies, &indices, schedule.seeds)?, indices[replica.number]);
-        if self.index.is_some() {
-            driver.fix_mut(&self.fix)?.fix.set_target_temperature(given[index].0);
-        }
+        // From here on a job is saved as far as it has come.
+        session.resumable.iter().for_each(|job| job.seat.withdraw());
+        let (boltzmann, indices) = (
+            session.model.system()?.units.boltzmann(),
+            Vec::from_iter(given.iter().map(|&(_, index, _)| index)),
+        );
+        let temperatures: Vec<_> = given.iter().map(|&(temperature, ..)| temperature).collect();
+        let ladder = Ladder::new(
+            temperatures.iter().map(|temperature| temperature * boltzmann).collect(),
+            &indices,
+            schedule.seeds,
+        )?;
         replica.announce(|| {
             (0..replica.count()).fold("Step".to_owned(), |line, number| format!("{line} T{number}"))
         })?;
         replica.announce(|| ladder.row(first))?;
+        let target = self.index.map(|index| temperatures[index]);
+        Legs { schedule, fix: self.fix.clone(), span: [first, last], temperatures, ladder, target }
+            .go_on(session, None)
+            .await
+    }
+}
 
-        let scope = Scope::new(names, &**files);
-        let (clock, volume_changes) = (driver.clock_for(last, [first, last]), driver.volume_changes());
-        let mut reporter =
-            Reporter::new(&mut model.outputs, log, scope, driver.system(), clock, volume_changes)?;
-        reporter.start_recorders(driver.system(), volume_changes, false)?;
-        let (mut statistics, mut left) = (Statistics::default(), 0);
+/// One replica's tempering, once all have agreed on it. A leg is the steps between two rounds of swaps.
+#[derive(Clone, Serialize, Deserialize)]
+pub(in crate::script) struct Legs {
+    schedule: Schedule,
+    fix: String,
+    /// The first and the last step of them all.
+    span: [i64; 2],
+    temperatures: Vec<f64>,
+    ladder: Ladder,
+    /// The thermostat's, once that is no longer its own.
+    target: Option<f64>,
+}
+
+impl Legs {
+    pub async fn go_on(mut self, session: &mut Session, so_far: Option<RunSoFar>) -> Result<()> {
+        let (schedule, [first, last], replica) = (self.schedule, self.span, session.replica.clone());
+        let (command, remote) = (schedule.command(), session.remote.clone());
+        if so_far.is_some() {
+            super::fix::prepare_for_run(session)?;
+        }
+        let RunParts { driver, outputs, log, scope, gpu, saver } =
+            session.parts_for_run(|| Rest::Temper(self.clone()))?;
+        if let Some(target) = self.target {
+            driver.fix_mut(&self.fix)?.temper(target);
+        }
+        let (clock, subject) =
+            (driver.clock_for(last, [first, last]), (driver.system(), driver.volume_changes()));
+        let mut reporter = Reporter::of_run(
+            outputs,
+            log,
+            scope,
+            subject,
+            clock,
+            so_far,
+            saver.as_ref().map(|saver| saver as _),
+        )?;
+        let (units, mut index, mut left) = (driver.system().units, self.ladder.indices()[replica.number], 0);
         loop {
-            let (start, end) = (driver.step(), last.min(driver.step().saturating_add(schedule.every)));
+            let start = driver.step();
+            let end = last.min((start - (start - first) % schedule.every).saturating_add(schedule.every));
             reporter.begin_leg([start, end]);
             let leg = Clock { earlier_steps: start - first, ..driver.clock_for(end, [first, last]) };
-            statistics += driver.run(gpu, scope, leg, &mut reporter).await?;
+            let statistics = driver.run(gpu, scope, leg, &mut reporter).await?;
+            reporter.statistics += statistics;
             if first == last {
                 break;
             }
             let Thermo { potential_energy, volume, .. } = Thermo::measure(&[], &driver.scope(scope))?;
             let enthalpy = potential_energy + schedule.pressure.unwrap_or(0.0) * volume / units.to_pressure();
-            let must_end =
-                reporter.ending().is_some() || remote.wants_to_stop() || names.surroundings.is_out_of_time();
+            let must_end = reporter.ending().is_some()
+                || remote.wants_to_stop()
+                || scope.names.surroundings.is_out_of_time();
             let all = replica.meet(command, (enthalpy, driver.step() < end, must_end)).await?;
             let must_end = all.iter().any(|&(.., must_end)| must_end);
             if must_end {
                 reporter.end_early(&driver.scope(scope))?;
             }
             if !all.iter().any(|&(_, is_short, _)| is_short) {
-                ladder.swap(|other| all[other].0);
-                replica.announce(|| ladder.row(end))?;
+                self.ladder.swap(|other| all[other].0);
+                replica.announce(|| self.ladder.row(end))?;
             }
-            let old = std::mem::replace(&mut index, ladder.indices()[replica.number]);
+            let old = std::mem::replace(&mut index, self.ladder.indices()[replica.number]);
             if old != index {
-                driver.move_to_temperature(&self.fix, [given[old].0, given[index].0])?;
+                let new = *self.target.insert(self.temperatures[index]);
+                driver.move_to_temperature(&self.fix, [self.temperatures[old], new])?;
             }
             left = last - end;
             if must_end || end == last {
                 break;
             }
+            if let Some(saver) = &saver {
+                saver.set_rest(Rest::Temper(self.clone()));
+                // Legs may be too short to have a step inside.
+                if saver.is_wanted() {
+                    reporter.save(driver.as_it_stands().await?, 0)?;
+                }
+            }
         }
         let (ending, is_short) = (reporter.ending(), driver.step() < last);
-        reporter.finish_run(driver.skin().map(|skin| (statistics, skin)))?;
+        reporter.finish_run(driver.skin())?;
+        drop(saver);
         if is_short && remote.wants_to_stop() {
             let resume = format!(", for {left} steps and with {index} as this replica's index");
             return Err(session.stop(&format!("during this `{command}`"), resume).await);

@@ -16,8 +16,11 @@ use crate::text::{Format, Reader, integer, number};
 /// The most bytes in the lines of a `file` variable.
 const MAX_LINES: usize = 64 << 20;
 
-/// What `timer` variables count from.
-static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
+/// What `timer` variables count, within this process.
+pub(in crate::script) fn seconds_on_timer() -> f64 {
+    static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
+    ORIGIN.elapsed().as_secs_f64()
+}
 
 /// The entries of a vector that is written `[a,b,c]`, or else the one formula.
 pub(in crate::script) fn vector_parts(text: &str) -> Vec<&str> {
@@ -145,7 +148,9 @@ pub(super) fn variable(args: &mut Args<'_>) -> Result<Action> {
         "internal" => Variable::Internal(args.number("the value")?),
         "timer" => {
             return plain(move |session| {
-                session.names.variables.define(&name, Variable::Internal(ORIGIN.elapsed().as_secs_f64()))
+                let seconds =
+                    seconds_on_timer() + session.resumable.as_ref().map_or(0.0, |job| job.earlier_seconds);
+                session.names.variables.define(&name, Variable::Internal(seconds))
             });
         }
         "delete" => {

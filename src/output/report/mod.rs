@@ -1,21 +1,25 @@
-//! A run's output from start to end, with the lines that parsers of LAMMPS logs look for.
+//! A run's output from start to end.
+
+mod saving;
+mod summary;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use web_time::Instant;
 
+use self::saving::Saving;
+pub(crate) use self::saving::{RunSoFar, Saver};
 use super::recorders::{Ending, RecorderEntry};
 use super::scribe::Scribe;
-use super::{Column, Dump, Line, Log, Lost, Progress, Restarts, Thermo, ThermoStyle, Timetable};
+use super::{Column, Dump, Log, Lost, Progress, Restarts, Thermo, ThermoStyle, Timetable};
 use crate::dynamics::{Receiver, Statistics};
-use crate::error::Result;
+use crate::error::{Result, error};
 use crate::io::checkpoint::Checkpoint;
 use crate::measure::{Clock, Names, Needs, Sample, Scope};
-use crate::minimize::Outcome;
 use crate::profile::{Charge, charge_definition};
 use crate::system::{Atom, System, Units};
-use crate::text::general;
+use crate::text::{Fields, general};
 
 /// The output that a script has asked for.
 #[derive(Default)]
@@ -30,6 +34,18 @@ pub(crate) struct Outputs {
 }
 
 impl Outputs {
+    pub fn declare_state(&mut self, fields: &mut Fields<'_>) {
+        fields.keep("lost atoms", &mut self.thermo.lost);
+        fields.within("thermo", |fields| self.thermo_steps.declare_state(fields));
+        fields.keep("alternating restarts", &mut self.restarts.alternating);
+        for (id, dump) in &mut self.dumps {
+            fields.within(&format!("dump {id}"), |fields| dump.declare_state(fields));
+        }
+        for RecorderEntry { id, recorder, .. } in &mut self.recorders {
+            fields.within(&format!("fix {id}"), |fields| recorder.declare_state(fields));
+        }
+    }
+
     /// Whether the steps of some dump cannot be known ahead of time.
     fn has_dump_that_waits(&self, names: &Names) -> bool {
         names.surroundings.timestep_varies && self.dumps.iter().any(|(_, dump)| dump.timetable.goes_by_time())
@@ -70,12 +86,34 @@ pub(crate) struct Reporter<'a> {
     held: Option<i64>,
     /// The first and the last step of the present leg, in a run that replicas take in legs and meet between.
     leg: Option<[i64; 2]>,
-    /// When the first step began.
+    /// When the first step began, or the first since the job was resumed.
     started: Option<Instant>,
+    /// The step at which the job was resumed, and the seconds that the run had taken by then.
+    resumed: Option<(i64, f64)>,
+    /// Those of the legs that are over, which the caller adds to.
+    pub statistics: Statistics,
+    saving: Option<Saving<'a>>,
 }
 
 impl<'a> Reporter<'a> {
     pub fn new(
+        outputs: &'a mut Outputs,
+        log: &'a mut Log,
+        scope: Scope<'a>,
+        system: &System,
+        clock: Clock,
+        volume_changes: bool,
+    ) -> Result<Self> {
+        let reporter = Self::set_up(outputs, log, scope, system, clock, volume_changes)?;
+        reporter.outputs.timetables().try_for_each(|timetable| timetable.start(&scope, &clock))?;
+        if reporter.outputs.has_dump_that_waits(scope.names) {
+            reporter.log.warn("a dump is spaced in time while the timestep varies, so each step waits for the host, which is slow")?;
+        }
+        Ok(reporter)
+    }
+
+    /// All that a new run and a resumed one have in common.
+    fn set_up(
         outputs: &'a mut Outputs,
         log: &'a mut Log,
         scope: Scope<'a>,
@@ -94,10 +132,6 @@ impl<'a> Reporter<'a> {
             .collect::<Result<_>>()?;
         let always = scope.names.thermo_needs()?;
         let row_needs = scope.names.needs(columns.iter().map(|column| &column.value))? | always;
-        outputs.timetables().try_for_each(|timetable| timetable.start(&scope, &clock))?;
-        if outputs.has_dump_that_waits(scope.names) {
-            log.warn("a dump is spaced in time while the timestep varies, so each step waits for the host, which is slow")?;
-        }
         log.observer.setting_up();
         Ok(Self {
             outputs,
@@ -119,17 +153,22 @@ impl<'a> Reporter<'a> {
             held: None,
             leg: None,
             started: None,
+            resumed: None,
+            statistics: Statistics::default(),
+            saving: None,
         })
     }
 
     /// Has the recorders take part: in a minimisation, only those that can end it.
     pub fn start_recorders(&mut self, system: &System, cell_changes: bool, minimizes: bool) -> Result<()> {
-        let sample = Sample::empty(system, self.clock.span[0]);
-        let scope = self.scope.at(system, &sample, self.clock);
+        let sample = Sample::empty(system, self.resumed.map_or(self.clock.span[0], |(step, _)| step));
+        let (scope, is_new) = (self.scope.at(system, &sample, self.clock), self.resumed.is_none());
         for RecorderEntry { id, recorder, .. } in &mut self.outputs.recorders {
             let takes_part = !minimizes || recorder.can_end_runs();
-            let needs =
-                takes_part.then(|| recorder.start(&scope, cell_changes || system.cell.follows_atoms()));
+            let needs = takes_part.then(|| {
+                is_new.then(|| recorder.begin(&scope)).transpose()?;
+                recorder.start(&scope, cell_changes || system.cell.follows_atoms())
+            });
             self.recorder_needs
                 .push(needs.transpose().map_err(|error| error.prefixed(&format!("fix {id}: ")))?);
         }
@@ -141,9 +180,10 @@ impl<'a> Reporter<'a> {
         self.leg = Some(span);
     }
 
-    /// Whether a step starts a leg, and has had its output as the end of the one before.
+    /// Whether the engine starts at a step that has had its output: as the end of a leg, or before the job was resumed.
     fn is_between_legs(&self, step: i64) -> bool {
         self.leg.is_some_and(|[first, _]| first == step && first > self.clock.span[0])
+            || self.resumed.is_some_and(|(first, _)| first == step)
     }
 
     /// Makes the end of a leg, which a scope is at, the end of the run.
@@ -157,6 +197,7 @@ impl<'a> Reporter<'a> {
 
     fn seconds(&self) -> f64 {
         self.started.map_or(0.0, |started| started.elapsed().as_secs_f64())
+            + self.resumed.map_or(0.0, |(_, seconds)| seconds)
     }
 
     fn thermo_is_due(&self, step: i64) -> bool {
@@ -165,78 +206,6 @@ impl<'a> Reporter<'a> {
 
     fn checkpoint_is_due(&self, step: i64) -> bool {
         step > self.clock.span[0] && self.outputs.restarts.is_due(step, self.result)
-    }
-
-    /// Ends the table, and returns the steps and the seconds that they took.
-    fn end_table(&mut self) -> Result<(i64, f64)> {
-        self.scribe.finish()?;
-        let (steps, seconds, atoms) = (self.last - self.clock.span[0], self.seconds(), self.atoms);
-        self.log.observer.progress(None);
-        if self.outputs.thermo.line == Line::Yaml {
-            self.log.line("...")?;
-        }
-        self.log.line(&format!(
-            "Loop time of {} on 1 procs for {steps} steps with {atoms} atoms\n",
-            general(seconds, 6)
-        ))?;
-        if self.lost[1] > self.lost[0] && self.outputs.thermo.lost != Lost::Ignore {
-            self.log.line(&format!("Atoms lost in this run = {}", self.lost[1] - self.lost[0]))?;
-        }
-        Ok((steps, seconds))
-    }
-
-    /// Ends a run, and sums it up if given its statistics and its skin.
-    pub fn finish_run(mut self, summary: Option<(Statistics, f64)>) -> Result<()> {
-        let (steps, seconds) = self.end_table()?;
-        if let Some((Statistics { rebuilds, stalls, overflows }, skin)) = summary.filter(|_| steps > 0) {
-            let rate = steps as f64 / seconds;
-            let per_day = (self.clock.time(self.last) - self.first_time) / seconds * 86_400.0;
-            let pace = match self.units.nanoseconds() {
-                Some(unit) => {
-                    format!("{:.3} ns/day, {:.3} hours/ns", per_day * unit, 24.0 / (per_day * unit))
-                }
-                None => format!("{per_day:.3} tau/day"),
-            };
-            self.log.line(&format!(
-                "Performance: {pace}, {rate:.3} timesteps/s, {:.3} Matom-step/s",
-                rate * self.atoms as f64 / 1e6
-            ))?;
-            self.log.line(&format!("Neighbor list builds = {rebuilds}"))?;
-            self.log.line(&format!(
-                "  with a skin of {}, {stalls} stalls and {overflows} enlargements",
-                general(skin, 3)
-            ))?;
-            self.log.line("Dangerous builds = 0")?;
-        }
-        self.log.flush()
-    }
-
-    pub fn finish_minimization(mut self, outcome: &Outcome) -> Result<()> {
-        self.end_table()?;
-        let Outcome {
-            reason,
-            energies,
-            forces: [first, last],
-            iterations,
-            evaluations: [on_gpu, precise],
-            ..
-        } = outcome;
-        let divisor = if self.scope.names.is_per_atom(self.units) { self.atoms as f64 } else { 1.0 };
-        let pair = |index: usize| format!("{} {}", general(first[index], 8), general(last[index], 8));
-        let lines = [
-            "Minimization stats:".to_owned(),
-            format!("  Stopping criterion = {}", reason.text()),
-            format!(
-                "  Energy initial, next-to-last, final = \n     {}",
-                energies.map(|energy| general(energy / divisor, 15)).join("  ")
-            ),
-            format!("  Force two-norm initial, final = {}", pair(0)),
-            format!("  Force max component initial, final = {}", pair(1)),
-            format!("  Iterations, force evaluations = {iterations} {}", on_gpu + precise),
-            format!("  Evaluations on the GPU, in double precision = {on_gpu} {precise}\n"),
-        ];
-        self.log.line(&lines.join("\n"))?;
-        self.log.flush()
     }
 }
 
@@ -306,21 +275,32 @@ impl Reporter<'_> {
         if self.outputs.thermo.flush { self.log.flush() } else { Ok(()) }
     }
 
+    fn checkpoint_of(&self, sample: &Sample) -> Result<Checkpoint> {
+        let system = sample.system.as_ref().ok_or_else(|| error!("the atoms have not been fetched"))?.copy();
+        let (Clock { timestep, epoch, .. }, step) = (self.clock.following(&sample.fixes), sample.step);
+        let (continuation, pair_style) =
+            (sample.continuation.clone(), self.scope.names.saved_pair_style.clone());
+        Ok(Checkpoint { system, step, timestep, epoch, precise: false, continuation, pair_style })
+    }
+
+    /// What the script's output needs of a step that the timetables have looked ahead to.
+    fn output_needs(&self, step: i64) -> Needs {
+        let dumps =
+            self.outputs.dumps.iter().map(|(_, dump)| dump.is_due(step, self.clock.span[0], self.result));
+        let others = [
+            (self.thermo_is_due(step) || self.held == Some(step), self.row_needs),
+            (self.checkpoint_is_due(step), Needs::ATOMS),
+            (self.may_end_at(step), Needs::STEP),
+            (self.leg.is_some_and(|[_, last]| last == step || self.may_end_at(step)), self.row_needs),
+        ];
+        let all = dumps.zip(self.dump_needs.iter().copied()).chain(others);
+        all.filter(|&(due, _)| due).fold(self.recorders_need(step, None), |sum, (_, needs)| sum | needs)
+    }
+
     /// All earlier output is written first, so that a run that goes on from it leaves no gap.
     fn write_checkpoint(&mut self, scope: &Scope<'_>, sample: &Sample) -> Result<()> {
         let _charge = charge_definition("restart", "");
-        let (system, continuation, Clock { timestep, epoch, .. }) =
-            (scope.system()?.clone(), sample.continuation.clone(), self.clock);
-        let pair_style = scope.names.saved_pair_style.clone();
-        let checkpoint = Checkpoint {
-            system,
-            step: sample.step,
-            timestep,
-            epoch,
-            precise: false,
-            continuation,
-            pair_style,
-        };
+        let checkpoint = self.checkpoint_of(sample)?;
         self.log.flush()?;
         self.scribe.finish()?;
         let paths = self.outputs.restarts.take_paths(sample.step, self.result);
@@ -368,23 +348,20 @@ impl Receiver for Reporter<'_> {
         self.outputs
             .timetables()
             .try_for_each(|timetable| timetable.look_ahead(step, scope, system, clock))?;
-        let dumps =
-            self.outputs.dumps.iter().map(|(_, dump)| dump.is_due(step, self.clock.span[0], self.result));
-        let others = [
-            (self.thermo_is_due(step) || self.held == Some(step), self.row_needs),
-            (self.checkpoint_is_due(step), Needs::ATOMS),
-            (self.may_end_at(step), Needs::STEP),
-            (self.leg.is_some_and(|[_, last]| last == step || self.may_end_at(step)), self.row_needs),
-        ];
-        let all = dumps.zip(self.dump_needs.iter().copied()).chain(others);
-        Ok(all.filter(|&(due, _)| due).fold(self.recorders_need(step, None), |sum, (_, needs)| sum | needs))
+        Ok(self.output_needs(step) | self.needs_for_saving(step))
     }
 
     fn receive(&mut self, sample: &Sample, system: &System) -> Result<()> {
         if self.is_between_legs(sample.step) {
             return Ok(());
         }
-        self.write_all(sample, system).map_err(|error| error.prefixed(&format!("at step {}, ", sample.step)))
+        // A step that is sampled only for the job's state must leave no trace in the output.
+        let (step, saves) = (sample.step, self.saves_at(sample.step));
+        let is_wanted = !saves || self.output_needs(step) != Needs::NOTHING;
+        let written = if is_wanted { self.write_all(sample, system) } else { Ok(()) };
+        written
+            .and_then(|()| if saves { self.save_sample(sample, system) } else { Ok(()) })
+            .map_err(|error| error.prefixed(&format!("at step {step}, ")))
     }
 
     fn charge_for_atoms(&self, step: i64) -> Charge {
@@ -466,8 +443,10 @@ impl Receiver for Reporter<'_> {
     }
 
     fn notice(&mut self, text: &str) -> Result<()> {
-        // Each leg would repeat it.
-        if self.leg.is_some_and(|[first, _]| self.is_between_legs(first) && self.received == Some(first)) {
+        // Each leg would repeat it, and so would each launch of the job.
+        if self.leg.is_some_and(|[first, _]| self.is_between_legs(first) && self.received == Some(first))
+            || (self.resumed.is_some() && self.started.is_none())
+        {
             return Ok(());
         }
         self.log.warn(text)
