@@ -94,7 +94,7 @@ pub(crate) trait Compute: Send + Sync {
 }
 
 /// Which values a compute or a fix has.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Shape {
     pub scalar: bool,
     pub vector: usize,

@@ -11,7 +11,7 @@ use crate::text::Reader;
 
 enum Next {
     Command(String),
-    Rest(Underway),
+    Rest(Box<Underway>),
 }
 
 impl Session {
@@ -49,7 +49,7 @@ impl Session {
                 }
             }
             let (place, work) = match (frame.underway.take(), frame.script.lines.get(frame.next)) {
-                (Some(underway), _) => (underway.place.clone(), Next::Rest(underway)),
+                (Some(underway), _) => (underway.place.clone(), Next::Rest(Box::new(underway))),
                 (None, Some(line)) => {
                     frame.next += 1;
                     (line.place.clone(), Next::Command(line.text.clone()))
@@ -62,7 +62,7 @@ impl Session {
             let _charge = profile::charge_line(self.flow.place.insert(place));
             let outcome = match work {
                 Next::Command(text) => self.command(&text).await,
-                Next::Rest(underway) => self.go_on(underway).await,
+                Next::Rest(underway) => self.go_on(*underway).await,
             };
             let outcome = match outcome {
                 // A replica that has stopped has left this one waiting for it.

@@ -14,7 +14,7 @@ use crate::error::{Error, Result, ensure, error};
 use crate::expr::{Expr, Variable};
 use crate::gpu::Gpu;
 use crate::io::data::Settings;
-use crate::measure::{Names, Needs, Scope, check_name, lookup};
+use crate::measure::{Names, Needs, Scope, Shape, check_name, lookup};
 use crate::minimize;
 use crate::output::{Log, Outputs};
 use crate::potential::{PairSettings, Recent};
@@ -34,8 +34,8 @@ pub(crate) struct Session {
     pub(super) recent_potentials: Recent,
     /// Under `--resume`.
     pub(super) resumable: Option<Resumable>,
-    /// Whether a saved job's definitions are being made again, on a system without atoms.
-    pub(super) is_replaying: bool,
+    /// While a saved job's definitions are made again, on a system without atoms: the shapes of the fixes' results that the present one saw.
+    pub(super) replaying: Option<BTreeMap<String, Shape>>,
 }
 
 /// The part of a session that `clear` starts afresh, with the names other than variables.
@@ -103,7 +103,7 @@ impl Session {
             flow: Flow::default(),
             recent_potentials: Recent::default(),
             resumable: None,
-            is_replaying: false,
+            replaying: None,
         }
     }
 

@@ -13,6 +13,8 @@ pub(in crate::cli) struct TrackedFiles {
     pub(super) writer: usize,
     /// The name of its temporary files, which no other writer of any job has.
     pub(super) temporary: String,
+    /// The key of the job's state.
+    pub(super) state: String,
 }
 
 struct TrackedFile {
@@ -26,12 +28,13 @@ struct TrackedFile {
 
 impl Write for TrackedFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        // The books stay locked, so that no state is taken in the middle of what is added to a file that others may share.
-        let mut books = self.bookmark.appends.then(|| self.tracker.books());
-        match books.as_mut().is_some_and(|books| books.holds_back(self.writer, &self.bookmark.key, bytes)) {
-            true => Ok(bytes.len()),
-            false => self.file.write(bytes),
+        if !self.bookmark.appends || self.handle.is_none() {
+            return self.file.write(bytes);
         }
+        // The books stay locked, so that no state is taken in the middle of what is added to a file that others may share.
+        let (mut books, key) = (self.tracker.books(), &self.bookmark.key);
+        books.note_adding(self.writer, key, bytes.len() as u64)?;
+        if books.holds_back(self.writer, key, bytes) { Ok(bytes.len()) } else { self.file.write(bytes) }
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -68,7 +71,13 @@ impl Sink for TrackedFile {
 
 impl Drop for TrackedFile {
     fn drop(&mut self) {
-        self.handle.inspect(|&handle| self.tracker.books().close(self.writer, handle));
+        let Some(handle) = self.handle else { return };
+        let mut books = self.tracker.books();
+        books.close(self.writer, handle);
+        if !self.bookmark.appends {
+            // Without that note, the file is still brought back.
+            let _ = books.note_overwritten(self.writer, &self.bookmark.key);
+        }
     }
 }
 
@@ -91,6 +100,9 @@ impl TrackedFiles {
     /// Returns the file's key.
     fn prepare(&self, path: &std::path::Path, touch: Touch) -> io::Result<String> {
         let key = self.tracker.key(path);
+        if key.strip_prefix(&self.state).is_some_and(|suffix| ["", ".lock", ".undo"].contains(&suffix)) {
+            return Err(io::Error::other("`--resume` keeps the job's state there"));
+        }
         if !is_special(path) {
             self.tracker.books().prepare(self.writer, &key, touch)?;
         }
@@ -136,11 +148,12 @@ impl Files for TrackedFiles {
         let path = self.path(path);
         let key = self.prepare(&path, Touch::Overwrite)?;
         if !is_special(&path) {
-            let temporary = self.tracker.base.join(key).with_file_name(&self.temporary);
+            let temporary = self.tracker.base.join(&key).with_file_name(&self.temporary);
             self.tracker.books().note_absence(self.writer, &self.tracker.key(&temporary))?;
             remove(&temporary)?;
         }
-        Disk.replace_by_way_of(Some(&self.temporary), &text(&path), contents)
+        Disk.replace_by_way_of(Some(&self.temporary), &text(&path), contents)?;
+        self.tracker.books().note_overwritten(self.writer, &key)
     }
 
     fn is_file(&self, path: &str) -> bool {

@@ -76,7 +76,7 @@ impl Claim {
         let undo =
             UndoLog::read(&beside(&path, ".undo")).map_err(|why| error!("cannot read {name}.undo: {why}"))?;
         let undo = undo.filter(|undo| match (undo.header, &saved) {
-            (Header::SinceStart { job, .. } | Header::SinceState { job }, Some(saved)) => {
+            (Header::SinceStart { job, .. } | Header::SinceState { job, .. }, Some(saved)) => {
                 job == saved.heading.job
             }
             (Header::SinceStart { identity: checksum, .. }, None) => checksum == identity.checksum(),
@@ -101,15 +101,15 @@ impl Claim {
         let Some((progress, _)) = progress else {
             tell(flags, &format!("The job in {name} has finished. To run it again, delete that file."));
             claim.lock.tidies_up = true;
-            return claim.remove_leftovers().map(|()| None);
+            return claim.remove_beside(&[".undo"]).map(|()| None);
         };
         ensure!(progress.replicas.len() == flags.replicas().max(1), "{name} {}", state::damaged().message());
         progress.footprint.check(&claim.base, claim.undo.as_ref()).map_err(refuse)?;
         Ok(Some(claim))
     }
 
-    fn remove_leftovers(&self) -> Result<()> {
-        [".undo", ".undo.new", ".new"].into_iter().try_for_each(|suffix| {
+    fn remove_beside(&self, suffixes: &[&str]) -> Result<()> {
+        suffixes.iter().try_for_each(|suffix| {
             remove(&beside(&self.path, suffix))
                 .map_err(|why| error!("cannot remove {}{suffix}: {why}", self.name))
         })
@@ -122,8 +122,8 @@ impl Claim {
         let (Progress { footprint, common, replicas }, texts) =
             progress.flatten().unwrap_or_else(|| (fresh(), Texts::new()));
         self.lock.tidies_up = true;
-        footprint.roll_back(&self.base, self.undo.as_ref())?;
-        self.remove_leftovers()?;
+        footprint.roll_back(&self.base, self.undo.as_ref())?.iter().for_each(|warning| tell(flags, warning));
+        self.remove_beside(&[".moissan-new"])?;
         let Self { name, path, base, lock, identity, .. } = self;
         if let Some(why) = &lock.weakness {
             tell(
@@ -144,11 +144,12 @@ impl Claim {
         }
         let job = earlier.as_ref().map_or_else(|| RandomState::new().hash_one(0), |heading| heading.job);
         let header = match earlier {
-            Some(_) => Header::SinceState { job },
+            Some(_) => footprint.header(job),
             None => Header::SinceStart { job, identity: identity.checksum() },
         };
-        let undo =
-            UndoLog::new(beside(&path, ".undo"), header, footprint.marks.iter().copied().max().unwrap_or(0));
+        let next_change = footprint.marks.iter().copied().max().unwrap_or(0);
+        let undo = UndoLog::start(&beside(&path, ".undo"), header, next_change, &[])
+            .map_err(|why| error!("cannot write {name}.undo: {why}"))?;
         let (count, steering) = (flags.replicas().max(1), Remote::default());
         let tracker = Arc::new(Tracker::new(base, count + 1, &footprint, undo, steering.clone()));
         let (heading, every) =
@@ -191,11 +192,13 @@ impl Job {
 
     /// A replica's, or those that all have in common.
     pub fn files(&self, replica: Option<usize>) -> Arc<TrackedFiles> {
-        let (StateWriter { tracker, heading, .. }, writer) = (&*self.writer, replica.unwrap_or(self.count));
+        let (StateWriter { tracker, heading, path, .. }, writer) =
+            (&*self.writer, replica.unwrap_or(self.count));
         Arc::new(TrackedFiles {
             tracker: tracker.clone(),
             writer,
             temporary: format!(".moissan-{:x}-{writer}", heading.job),
+            state: tracker.key(path),
         })
     }
 

@@ -10,8 +10,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use super::extent::Extent;
-use super::footprint::{Digest, Footprint, digest};
-use super::undo::{Before, UndoLog};
+use super::footprint::{Digest, Footprint, Growing, digest};
+use super::undo::{Act, UndoLog};
 use crate::dynamics::Remote;
 use crate::text::Bookmark;
 
@@ -24,11 +24,24 @@ pub(super) struct Mark {
 }
 
 /// What is about to happen to a file.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Touch {
     Append,
     Overwrite,
 }
+
+/// What the undo log has of a file since a writer's last mark.
+#[derive(Default)]
+struct Cover {
+    /// The most that it can take back.
+    touch: Option<Touch>,
+    has_copy: bool,
+    /// The bytes that it has announced.
+    added: u64,
+}
+
+/// Past so many bytes, a file is taken for a dump or such, which no other job appends to, and its growth is no longer counted.
+const MOST_COUNTED: u64 = 1 << 20;
 
 #[derive(Default)]
 struct Writer {
@@ -36,8 +49,7 @@ struct Writer {
     folder: String,
     /// Its open files, by their handles' numbers.
     open: HashMap<u64, Bookmark>,
-    /// The most that the undo log can take back of each file, of what has been done since its last mark.
-    covered: HashMap<String, Touch>,
+    covered: HashMap<String, Cover>,
     /// From its snapshot until all have theirs, what it adds to files that others add to as well. All that a state has of such a
     /// file must come before all that it lacks.
     held_back: Option<Vec<(String, Vec<u8>)>>,
@@ -94,7 +106,7 @@ impl Tracker {
             folder: saved.folders.get(number).cloned().unwrap_or_default(),
             ..Writer::default()
         };
-        let appended = saved.growing.iter().filter(|(_, (_, is_appended))| *is_appended);
+        let appended = saved.growing.iter().filter(|(_, growing)| growing.is_appended);
         let books = Books {
             base: base.clone(),
             undo,
@@ -158,40 +170,64 @@ impl Books {
 
     /// Notes that something which is not there is about to be made, unless that has been noted.
     pub fn note_absence(&mut self, writer: usize, key: &str) -> io::Result<()> {
-        if self.writers[writer].covered.get(key) != Some(&Touch::Overwrite) {
-            self.undo.add(writer, key, Before::Absent, &self.base)?;
-            self.writers[writer].covered.insert(key.to_owned(), Touch::Overwrite);
+        let cover = self.writers[writer].covered.entry(key.to_owned()).or_default();
+        if cover.touch != Some(Touch::Overwrite) {
+            self.undo.add(writer, key, Act::Makes, &self.base)?;
+            cover.touch = Some(Touch::Overwrite);
         }
         Ok(())
     }
 
+    /// Notes that some bytes are about to be appended.
+    pub fn note_adding(&mut self, writer: usize, key: &str, bytes: u64) -> io::Result<()> {
+        let cover = self.writers[writer].covered.entry(key.to_owned()).or_default();
+        if cover.added <= MOST_COUNTED {
+            let bytes = if cover.added + bytes > MOST_COUNTED { u64::MAX } else { bytes };
+            self.undo.add(writer, key, Act::Writes(bytes), &self.base)?;
+            cover.added = cover.added.saturating_add(bytes);
+        }
+        Ok(())
+    }
+
+    /// Notes that a file has been overwritten. A copy must not be put back over what someone else puts there later.
+    pub fn note_overwritten(&mut self, writer: usize, key: &str) -> io::Result<()> {
+        match self.writers[writer].covered.get(key).is_some_and(|cover| cover.has_copy) {
+            true => self.undo.add(writer, key, Act::HasLeft(digest(&self.base.join(key))?), &self.base),
+            false => Ok(()),
+        }
+    }
+
     /// Sees to it that what is about to be done to a file can be undone.
     pub fn prepare(&mut self, writer: usize, key: &str, touch: Touch) -> io::Result<()> {
-        let path = self.base.join(key);
-        if self.writers[writer].covered.get(key).is_none_or(|&covered| covered < touch) {
-            let before = match (std::fs::metadata(&path), touch) {
-                (Err(_), _) => Some(Before::Absent),
-                // Opening it will fail.
-                (Ok(found), _) if !found.is_file() => return Ok(()),
-                (Ok(_), Touch::Append) => Some(Before::Shorter(Extent::of(&path, Default::default())?)),
-                (Ok(found), Touch::Overwrite) => (self.needed.contains(key) || self.steering.wants_to_stop())
-                    .then_some(Before::Copied(found.len())),
-            };
-            let covered = if matches!(before, Some(Before::Absent)) { Touch::Overwrite } else { touch };
-            // Otherwise, losing the record with the machine leaves a file that the job will write again, or whose length the state has.
-            let must_last = matches!(before, Some(Before::Copied(_)))
-                || (touch == Touch::Append && !self.appended.contains_key(key));
-            if let Some(before) = before {
-                self.undo.add(writer, key, before, &path)?;
-                must_last.then(|| self.undo.sync()).transpose()?;
+        let (path, cover) =
+            (self.base.join(key), self.writers[writer].covered.entry(key.to_owned()).or_default());
+        let is_needed = self.needed.contains(key) || self.steering.wants_to_stop();
+        let act = match (std::fs::metadata(&path), touch) {
+            // Opening it will fail.
+            (Ok(found), _) if !found.is_file() => return Ok(()),
+            _ if cover.touch >= Some(touch) => {
+                (touch == Touch::Overwrite && cover.has_copy).then_some(Act::Writes(u64::MAX))
             }
-            self.writers[writer].covered.insert(key.to_owned(), covered);
+            (Err(_), Touch::Append) => Some(Act::Appends(None)),
+            (Err(_), Touch::Overwrite) => Some(Act::Makes),
+            (Ok(_), Touch::Append) => Some(Act::Appends(Some(Extent::of(&path, Default::default())?))),
+            (Ok(found), Touch::Overwrite) => is_needed.then_some(Act::Overwrites(found.len())),
+        };
+        if let Some(act) = act {
+            // Otherwise, losing the record with the machine leaves a file that the job will write again, or whose length the state has.
+            let copies = matches!(act, Act::Overwrites(_));
+            let must_last = copies || (touch == Touch::Append && !self.appended.contains_key(key));
+            self.undo.add(writer, key, act, &path)?;
+            must_last.then(|| self.undo.sync()).transpose()?;
+            cover.has_copy |= copies;
         }
+        cover.touch = cover.touch.max(Some(touch));
         if touch == Touch::Append {
             self.appended.entry(key.to_owned()).or_default().insert(writer);
             self.needed.insert(key.to_owned());
         } else {
             self.appended.remove(key);
+            cover.added = 0;
         }
         self.inputs.remove(key);
         self.written.insert(checksum(key));
@@ -260,7 +296,12 @@ impl Books {
             written: self.written.iter().copied().collect(),
         };
         let marked: Vec<_> = marks.iter().flat_map(|mark| mark.open.iter().cloned()).collect();
-        let later = self.undo.changes.iter().filter(|change| footprint.precedes(change));
+        // What has been announced and held back is not in its file yet.
+        let later = self
+            .undo
+            .changes
+            .iter()
+            .filter(|change| footprint.precedes(change) && !matches!(change.act, Act::Writes(_)));
         let (later, open): (HashSet<_>, HashSet<_>) =
             (later.map(|change| &change.key).collect(), marked.iter().map(|(key, _)| key).collect());
         let is_at_rest = |(key, writers): &(&String, &BTreeSet<usize>)| {
@@ -271,10 +312,13 @@ impl Books {
             Some((key.clone(), Extent::of(&self.base.join(key), Default::default()).ok()?))
         };
         let mut extents: Vec<_> = self.appended.iter().filter(is_at_rest).filter_map(extent).collect();
-        extents.extend(marked);
+        extents.extend(marked.iter().cloned());
         // Of a file that several share, the longest counts.
         extents.sort_by_key(|(_, extent)| extent.length);
-        let entry = |(key, extent): (String, _)| (key.clone(), (extent, self.appended.contains_key(&key)));
+        let entry = |(key, extent): (String, _)| {
+            let (is_open, is_appended) = (open.contains(&key), self.appended.contains_key(&key));
+            (key, Growing { extent, is_open, is_appended })
+        };
         footprint.growing.extend(extents.into_iter().map(entry));
         footprint
     }

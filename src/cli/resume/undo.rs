@@ -13,28 +13,29 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::extent::Extent;
+use super::footprint::Digest;
 use crate::text::Disk;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum Header {
     /// The changes since the start of a job that has no state yet, given the checksum of its command and script.
-    SinceStart {
-        job: u64,
-        identity: u32,
-    },
-    SinceState {
-        job: u64,
-    },
+    SinceStart { job: u64, identity: u32 },
+    /// Those since a state, given the sum of its marks, which later states do not lower.
+    SinceState { job: u64, marks: u64 },
 }
 
-/// How a file was.
+/// What the job is about to do to a file, or has done.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) enum Before {
-    Absent,
-    /// It has only been added to.
-    Shorter(Extent),
-    /// It had so many bytes, which follow in the log.
-    Copied(u64),
+pub(super) enum Act {
+    Makes,
+    /// It opens the file to append to it. There is no extent if that makes the file.
+    Appends(Option<Extent>),
+    /// It overwrites so many bytes, whose copy follows in the log.
+    Overwrites(u64),
+    /// It writes up to so many bytes. If a file that it appends to grows by more, others have added to it too.
+    Writes(u64),
+    /// It has finished overwriting the file with this. Other contents are someone else's.
+    HasLeft(Digest),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -43,7 +44,7 @@ pub(super) struct Change {
     pub number: u64,
     pub writer: usize,
     pub key: String,
-    pub before: Before,
+    pub act: Act,
     /// Where its copy starts in the log.
     #[serde(skip)]
     copy_at: u64,
@@ -51,15 +52,14 @@ pub(super) struct Change {
 
 impl Change {
     fn copied_bytes(&self) -> u64 {
-        if let Before::Copied(length) = self.before { length } else { 0 }
+        if let Act::Overwrites(length) = self.act { length } else { 0 }
     }
 }
 
 pub(super) struct UndoLog {
     path: PathBuf,
     pub header: Header,
-    /// It is made with its first change.
-    file: Option<File>,
+    file: File,
     pub changes: Vec<Change>,
     pub next_number: u64,
     /// The bytes that have been added since it was last trimmed.
@@ -97,31 +97,45 @@ fn read_record<T: DeserializeOwned>(
 }
 
 impl UndoLog {
-    pub fn new(path: PathBuf, header: Header, next_number: u64) -> Self {
-        Self { path, header, file: None, changes: Vec::new(), next_number, growth: 0 }
+    /// Puts a new log, with some changes of another, in the place of any that there is.
+    pub fn start(
+        path: &Path,
+        header: Header,
+        next_number: u64,
+        kept: &[(&Self, &Change)],
+    ) -> io::Result<Self> {
+        replace(path, &|out| {
+            write_record(out, &header, io::empty(), 0)?;
+            kept.iter().try_for_each(|(log, change)| {
+                write_record(out, change, log.copy_of(change)?, change.copied_bytes()).map(drop)
+            })
+        })?;
+        Ok(Self { next_number, ..Self::read(path)?.ok_or(io::ErrorKind::NotFound)? })
     }
 
     /// What an earlier launch has left, if anything. It is only for undoing.
     pub fn read(path: &Path) -> io::Result<Option<Self>> {
-        let mut log = match File::open(path) {
+        let mut log = match File::options().read(true).write(true).open(path) {
             Err(why) if why.kind() == io::ErrorKind::NotFound => return Ok(None),
             opened => BufReader::new(opened?),
         };
         let Some((header, _)) = read_record(&mut log, |_| 0) else { return Ok(None) };
         let records = std::iter::from_fn(|| read_record(&mut log, Change::copied_bytes));
         let changes = records.map(|(change, copy_at)| Change { copy_at, ..change }).collect();
-        Ok(Some(Self { changes, ..Self::new(path.to_owned(), header, 0) }))
+        Ok(Some(Self {
+            path: path.to_owned(),
+            header,
+            file: log.into_inner(),
+            changes,
+            next_number: 0,
+            growth: 0,
+        }))
     }
 
-    /// Notes how a file is now. If that fails, the file must not be changed.
-    pub fn add(&mut self, writer: usize, key: &str, before: Before, path: &Path) -> io::Result<()> {
-        if self.file.is_none() {
-            let mut file = File::create(&self.path)?;
-            write_record(&mut file, &self.header, io::empty(), 0)?;
-            self.file = Some(file);
-        }
-        let Some(file) = &mut self.file else { unreachable!() };
-        let change = Change { number: self.next_number, writer, key: key.to_owned(), before, copy_at: 0 };
+    /// Announces a change. If that fails, the file must not be changed.
+    pub fn add(&mut self, writer: usize, key: &str, act: Act, path: &Path) -> io::Result<()> {
+        let file = &mut self.file;
+        let change = Change { number: self.next_number, writer, key: key.to_owned(), act, copy_at: 0 };
         let (start, length) = (file.seek(SeekFrom::End(0))?, change.copied_bytes());
         let copy: Box<dyn Read> =
             if length > 0 { Box::new(File::open(path)?) } else { Box::new(io::empty()) };
@@ -133,7 +147,7 @@ impl UndoLog {
 
     /// Waits until it would outlast a crash of the machine.
     pub fn sync(&self) -> io::Result<()> {
-        self.file.as_ref().map_or(Ok(()), File::sync_data)
+        self.file.sync_data()
     }
 
     /// The bytes that a file had.
@@ -143,26 +157,13 @@ impl UndoLog {
     }
 
     /// Keeps only the changes that follow a new state. If that fails, the log is as it was.
-    pub fn trim(&mut self, job: u64, follows: impl Fn(&Change) -> bool) -> io::Result<()> {
-        let kept: Vec<_> = self.changes.iter().filter(|change| follows(change)).collect();
-        let header = Header::SinceState { job };
-        let mut trimmed = Self::new(self.path.clone(), header, self.next_number);
-        if kept.is_empty() {
-            self.remove()?;
-        } else if kept.len() == self.changes.len() && header == self.header {
-            self.growth = 0;
-            return Ok(());
-        } else {
-            replace(&self.path, &|out| {
-                write_record(out, &header, io::empty(), 0)?;
-                kept.iter().try_for_each(|change| {
-                    write_record(out, change, self.copy_of(change)?, change.copied_bytes()).map(drop)
-                })
-            })?;
-            trimmed.changes = Self::read(&self.path)?.map_or(Vec::new(), |log| log.changes);
-            trimmed.file = Some(File::options().write(true).open(&self.path)?);
+    pub fn trim(&mut self, header: Header, follows: impl Fn(&Change) -> bool) -> io::Result<()> {
+        let kept: Vec<_> =
+            self.changes.iter().filter(|change| follows(change)).map(|change| (&*self, change)).collect();
+        if kept.len() < self.changes.len() || matches!(self.header, Header::SinceStart { .. }) {
+            *self = Self::start(&self.path, header, self.next_number, &kept)?;
         }
-        *self = trimmed;
+        self.growth = 0;
         Ok(())
     }
 
@@ -184,9 +185,9 @@ pub(super) fn beside(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-/// Replaces one of the files that the job has the lock for. Its temporary file has a fixed name, so that kills leave at most one.
+/// Replaces one of the job's files. The temporary file has a fixed name, so that kills leave at most one.
 pub(super) fn replace(path: &Path, contents: crate::text::Contents<'_>) -> io::Result<()> {
-    let temporary = beside(path, ".new");
+    let temporary = beside(path, ".moissan-new");
     remove(&temporary)?;
     let name = temporary.file_name().unwrap_or_default().to_string_lossy();
     Disk.replace_by_way_of(Some(&name), &path.to_string_lossy(), contents)

@@ -46,7 +46,9 @@ impl StateWriter {
         self.commit(&state::encode(&self.heading, Some(&progress))?, &progress.footprint)?;
         // A log that cannot be trimmed is only longer than it need be.
         let _ =
-            self.tracker.books().undo.trim(self.heading.job, |change| progress.footprint.precedes(change));
+            self.tracker.books().undo.trim(progress.footprint.header(self.heading.job), |change| {
+                progress.footprint.precedes(change)
+            });
         let step =
             if let [Part::Underway(snapshot)] = &progress.replicas[..] { snapshot.step() } else { None };
         Ok(Written { footprint: progress.footprint, step })
@@ -60,11 +62,15 @@ impl StateWriter {
 
     /// The error for a job that has been stopped, given how its last state has fared. The files are cut back to that state.
     pub fn stop(&self, last: Option<Result<Written>>, is_by_signal: bool) -> Error {
-        let (name, undo) = (&self.name, &self.tracker.books().undo);
+        let (name, undo) = (&self.name, &mut self.tracker.books().undo);
         let cut_back = |Written { footprint, step }| {
             footprint.check(&self.tracker.base, Some(undo))?;
-            footprint.roll_back(&self.tracker.base, Some(undo))?;
-            undo.remove().map(|()| step).map_err(|why| error!("cannot remove {name}.undo: {why}"))
+            for warning in footprint.roll_back(&self.tracker.base, Some(undo))? {
+                let _ = writeln!(std::io::stderr(), "{warning}");
+            }
+            // A log that cannot be emptied is undone once more.
+            let _ = undo.trim(footprint.header(self.heading.job), |_| false);
+            Ok(step)
         };
         let cause = if is_by_signal { "stopped by a signal" } else { "stopped" };
         match last.unwrap_or_else(|| Err(error!("no state has been written"))).and_then(cut_back) {

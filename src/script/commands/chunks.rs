@@ -163,7 +163,7 @@ pub(super) fn chunks(args: &mut Args<'_>) -> Result<MakeCompute> {
         chunks.region.iter().try_for_each(|id| session.check_region(id))?;
         chunks.grid(system.types(), &system.cell)?;
         // These can be kept at once, which lets a checkpoint's take their place.
-        if chunks.once.contains(&true) && chunks.value.is_none() && !session.is_replaying {
+        if chunks.once.contains(&true) && chunks.value.is_none() && session.replaying.is_none() {
             let mut sample = Sample::empty(system, 0);
             sample.complete(system, Needs::ATOMS);
             let assignment = freeze(

@@ -130,16 +130,7 @@ pub(super) fn formulas(columns: &[Column], session: &Session, per_atom: bool) ->
 pub(super) fn shape(Reference { source, id, .. }: &Reference, session: &Session) -> Result<Shape> {
     match source {
         Source::Compute => lookup(&session.names.computes, "compute", id).map(|compute| compute.shape()),
-        Source::Fix => {
-            let system = session.model.system()?;
-            let mut fixes = session.model.driver.iter().flat_map(|driver| driver.fixes());
-            let acting = fixes
-                .find(|entry| entry.id == *id)
-                .map(|entry| entry.report(system, &system.cell, 0).reading().shape());
-            let acting = session.names.of_fixes.get(id).map(|values| values.shape()).or(acting);
-            let shape = acting.or(session.names.average(id).map(|reading| reading.shape()));
-            shape.ok_or_else(|| error!("there is no fix `{id}`").about(id))
-        }
+        Source::Fix => shape_of_fix(id, session),
         Source::Variable => {
             let vector = match session.names.variables.get(id) {
                 Ok(Variable::List(entries)) => entries.len(),
@@ -151,6 +142,21 @@ pub(super) fn shape(Reference { source, id, .. }: &Reference, session: &Session)
             Ok(Shape { vector, ..Shape::default() })
         }
     }
+}
+
+/// It may change as the fix runs.
+pub(in crate::script) fn shape_of_fix(id: &str, session: &Session) -> Result<Shape> {
+    if let Some(&shape) = session.replaying.as_ref().and_then(|shapes| shapes.get(id)) {
+        return Ok(shape);
+    }
+    let system = session.model.system()?;
+    let mut fixes = session.model.driver.iter().flat_map(|driver| driver.fixes());
+    let acting = fixes
+        .find(|entry| entry.id == id)
+        .map(|entry| entry.report(system, &system.cell, 0).reading().shape());
+    let acting = session.names.of_fixes.get(id).map(|values| values.shape()).or(acting);
+    let shape = acting.or(session.names.average(id).map(|reading| reading.shape()));
+    shape.ok_or_else(|| error!("there is no fix `{id}`").about(id))
 }
 
 /// That of the vectors in a vector-style variable's formula, or 0 if it has none.

@@ -9,6 +9,8 @@ use super::pruning::prune;
 use super::transcript::{Answer, Transcriber};
 use crate::error::Place;
 use crate::expr::{Variable, Variables};
+use crate::measure::Shape;
+use crate::script::commands::shape_of_fix;
 use crate::script::{Call, Session};
 use crate::system::{AtomStyle, Cell, GroupNames, System, Units, with_dimension};
 
@@ -64,7 +66,16 @@ pub(super) struct Entry {
     pub place: Option<Place>,
     /// If there was a box.
     pub outline: Option<Outline>,
+    /// Those of the fixes' results, by id, if it may have asked for any.
+    pub shapes: BTreeMap<String, Shape>,
     pub answers: Vec<Answer>,
+}
+
+impl Entry {
+    /// One that has seen nothing.
+    pub fn of(deed: Deed, place: Option<Place>) -> Self {
+        Self { deed, place, outline: None, shapes: BTreeMap::new(), answers: Vec::new() }
+    }
 }
 
 #[derive(Default)]
@@ -114,7 +125,7 @@ impl Journal {
             deleted.chain(now.iter().filter(|&(name, meaning)| before.get(name) != Some(meaning)))
         {
             let deed = Deed::Variable(name.clone(), meaning.clone());
-            self.add(Entry { deed, place: None, outline: None, answers: Vec::new() });
+            self.add(Entry::of(deed, None));
         }
     }
 
@@ -134,6 +145,7 @@ impl Journal {
 /// A definition that is being carried out.
 pub(in crate::script) struct Definition {
     outline: Option<Outline>,
+    shapes: BTreeMap<String, Shape>,
     files: Arc<Transcriber>,
 }
 
@@ -147,7 +159,11 @@ impl Session {
         self.seat()?;
         let files = Arc::new(Transcriber::new(self.files.clone()));
         self.files = files.clone();
-        Some(Definition { outline: self.model.system().ok().map(Outline::of), files })
+        Some(Definition {
+            outline: self.model.system().ok().map(Outline::of),
+            shapes: BTreeMap::new(),
+            files,
+        })
     }
 
     pub(in crate::script) fn end_definition(
@@ -155,20 +171,26 @@ impl Session {
         definition: Option<Definition>,
         deed: impl FnOnce() -> Deed,
     ) {
-        let Some((Definition { outline, files }, job)) = definition.zip(self.resumable.as_mut()) else {
+        let Some((Definition { outline, shapes, files }, job)) = definition.zip(self.resumable.as_mut())
+        else {
             return;
         };
         self.files = files.files.clone();
         let (place, answers) = (self.flow.place().cloned(), files.answers(&*job.seat));
         job.journal.enter_variables(&self.names.variables);
-        job.journal.add(Entry { deed: deed(), place, outline, answers });
+        job.journal.add(Entry { deed: deed(), place, outline, shapes, answers });
     }
 
     /// Begins a command's entry, if it has one.
     pub(super) fn journal_before(&mut self, words: &[&str]) -> Option<Definition> {
         let defines = DEFINITIONS.split(' ').any(|name| name == words[0])
             || matches!(words, ["group", _, "dynamic", ..]);
-        defines.then(|| self.begin_definition())?
+        let mut definition = defines.then(|| self.begin_definition())??;
+        if words.iter().any(|word| word.starts_with("f_") || word.starts_with("v_")) {
+            let shape = |id: &String| Some((id.clone(), shape_of_fix(id, self).ok()?));
+            definition.shapes = self.model.fix_order.iter().filter_map(shape).collect();
+        }
+        Some(definition)
     }
 
     /// Told of each command that has been carried out.
@@ -186,12 +208,9 @@ impl Session {
                 journal.formulas.insert(name.to_owned(), Meaning::Formula(Arc::new((owned(words), place()))));
             }
             // The limit outlasts `clear`, and each launch of the job counts it anew.
-            ["timer", ..] if words.contains(&"timeout") => journal.add(Entry {
-                deed: Deed::Command(owned(words)),
-                place: place(),
-                outline: None,
-                answers: Vec::new(),
-            }),
+            ["timer", ..] if words.contains(&"timeout") => {
+                journal.add(Entry::of(Deed::Command(owned(words)), place()))
+            }
             _ => {}
         }
     }

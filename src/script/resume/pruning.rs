@@ -130,9 +130,9 @@ fn entries_that_stay(entries: &[Arc<Entry>]) -> Vec<bool> {
             _ => stays[place] = true,
         }
     }
-    // Thermo output keeps the last temperature that a compute's id has stood for.
+    // Thermo output keeps the last temperature that a compute's id has stood for, which may have been a fix's own.
     for (&(kind, _), &life) in &latest {
-        if lives[life].end.is_none() || (kind == "compute" && lives[life].may_be_looked_up) {
+        if lives[life].end.is_none() || (["compute", "fix"].contains(&kind) && lives[life].may_be_looked_up) {
             lives[life].entries.iter().for_each(|&place| stays[place] = true);
         }
     }
@@ -179,7 +179,7 @@ mod tests {
     fn pruned(commands: &str) -> String {
         let entry = |command: &str| {
             let deed = Deed::Command(command.split_whitespace().map(String::from).collect());
-            Arc::new(Entry { deed, place: None, outline: None, answers: Vec::new() })
+            Arc::new(Entry::of(deed, None))
         };
         let (commands, entries): (Vec<_>, Vec<_>) =
             commands.split("; ").map(|command| (command, entry(command))).unzip();
@@ -204,7 +204,7 @@ mod tests {
         assert_eq!(pruned(commands), commands);
         assert_eq!(
             pruned("fix a all nvt 1; dump d all custom 1 f f_a; fix a all nvt 2; fix a all nvt 3; unfix a"),
-            "fix a all nvt 1; dump d all custom 1 f f_a; unfix a"
+            "fix a all nvt 1; dump d all custom 1 f f_a; fix a all nvt 3; unfix a"
         );
     }
 }

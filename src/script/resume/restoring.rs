@@ -46,8 +46,8 @@ impl Session {
         outcome.map_err(|error| place.iter().cloned().fold(error, Error::at))
     }
 
-    async fn replay_entry(&mut self, Entry { deed, place, outline, answers }: &Entry) -> Result<()> {
-        self.files = Arc::new(Replay(answers.clone()));
+    async fn replay_entry(&mut self, Entry { deed, place, outline, shapes, answers }: &Entry) -> Result<()> {
+        (self.files, self.replaying) = (Arc::new(Replay(answers.clone())), Some(shapes.clone()));
         outline.clone().map_or(Ok(()), |outline| self.take_outline(outline))?;
         match deed {
             Deed::Command(words) => self.repeat(words, place).await,
@@ -76,14 +76,13 @@ impl Session {
         let (files, log) =
             (self.files.clone(), std::mem::replace(&mut self.log, Log::new(Box::new(()), None)));
         self.flow.enter(Script::default(), false)?;
-        self.is_replaying = true;
         let mut outcome = Ok(());
         for entry in journal {
             if outcome.is_ok() {
                 outcome = self.replay_entry(entry).await;
             }
         }
-        (self.files, self.log, self.flow, self.is_replaying) = (files, log, Flow::default(), false);
+        (self.files, self.log, self.flow, self.replaying) = (files, log, Flow::default(), None);
         outcome.map_err(|error| error.prefixed("has a definition that cannot be made again: "))
     }
 

@@ -37,7 +37,7 @@ fn assert_outlasts_kills(arguments: &str, screen: &str) {
             match kill % 3 {
                 0 if is_running => terminate(&job),
                 1 => {
-                    _ = wait_for(&mut job, || folder.path().join("job.state.new").exists())
+                    _ = wait_for(&mut job, || folder.path().join("job.state.moissan-new").exists())
                         && job.kill().is_ok()
                 }
                 _ => job.kill().unwrap(),

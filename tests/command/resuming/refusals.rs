@@ -42,7 +42,10 @@ impl Folder {
             &["stopped by a signal", "is saved in job.state"],
         );
         folder.remove("wait");
-        assert_eq!(folder.list().join(" "), "crystal.in in.lmp job.state log.lammps notes.txt out.dump");
+        assert_eq!(
+            folder.list().join(" "),
+            "crystal.in in.lmp job.state job.state.undo log.lammps notes.txt out.dump"
+        );
         folder
     }
 
@@ -76,6 +79,7 @@ fn a_change_is_refused_by_name_and_nothing_is_touched() {
         ("crystal.in", CRYSTAL.replace("5.431", "5.432").as_bytes(), "its input crystal.in has changed"),
         ("out.dump", &saved["out.dump"][1..], "its output out.dump is shorter than it was"),
         ("notes.txt", b"", "its output notes.txt is shorter than it was: it has 0 bytes, and had 6"),
+        ("log.lammps", &[b'x'; 1 << 22][..], "its output log.lammps has other contents than it had"),
         ("job.state", &flipped, "job.state is damaged"),
         ("job.state", &saved["job.state"][..500], "job.state is truncated"),
         ("job.state", &newer, "job.state has format version 9, from a newer Moissan"),
@@ -87,7 +91,7 @@ fn a_change_is_refused_by_name_and_nothing_is_touched() {
     }
     for (name, cause) in [
         ("crystal.in", "its input crystal.in cannot be read"),
-        ("log.lammps", "its output log.lammps cannot be found"),
+        ("log.lammps", "its output log.lammps cannot be read"),
     ] {
         folder.remove(name);
         assert_refused(&COMMAND, cause);
@@ -124,6 +128,37 @@ fn a_job_that_is_killed_before_its_first_state_adds_nothing_twice() {
     folder.remove("wait");
     folder.moissan(&COMMAND).succeeded();
     assert_eq!(folder.read("notes.txt"), "mine\nbegun\nended\n");
+}
+
+#[test]
+fn what_another_job_has_appended_stays() {
+    let folder = Folder::with_stopped_job();
+    let said = folder.write("notes.txt", "begun\ntheirs\n").moissan(&COMMAND).succeeded();
+    assert!(folder.read("notes.txt") == "begun\ntheirs\nended\n" && !said.contains("WARNING"), "{said}");
+
+    let folder = Folder::new();
+    let mut job = folder.start_waiting();
+    job.kill().and_then(|()| job.wait()).unwrap();
+    folder.remove("wait");
+    assert_has(
+        &folder.write("notes.txt", "begun\ntheirs\n").moissan(&COMMAND).succeeded(),
+        &["has added to notes.txt too"],
+    );
+    assert_eq!(folder.read("notes.txt"), "begun\ntheirs\nbegun\nended\n");
+}
+
+#[test]
+fn an_input_that_the_job_overwrites_comes_back_unless_the_user_has_replaced_it() {
+    let script = "variable n file n.txt\nprint $(v_n+1) file n.txt\ninclude rest.in";
+    for (replacement, expected) in [(None, "2\n"), (Some("7"), "8\n")] {
+        let folder = Folder::new();
+        folder.write("in.lmp", script).write("n.txt", "1").moissan(&COMMAND).failed();
+        replacement.inspect(|text| _ = folder.write("n.txt", text));
+        folder.write("rest.in", "").moissan(&COMMAND).succeeded();
+        assert_eq!(folder.read("n.txt"), expected);
+    }
+    let said = Folder::new().write("in.lmp", "print a file job.state").moissan(&COMMAND).failed();
+    assert_has(&said, &["cannot write job.state: `--resume` keeps the job's state there"]);
 }
 
 #[cfg(target_os = "linux")]
