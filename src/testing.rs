@@ -45,9 +45,9 @@ pub(crate) fn read_sw(text: &str, [first, second]: [&str; 2]) -> Result<(Arc<dyn
 pub(crate) fn data_files() -> MemoryFiles {
     static CARBON: LazyLock<[(&str, String); 3]> = LazyLock::new(crate::potential::airebo::invented::files);
     let files = CARBON.iter().fold(MemoryFiles::new(), |files, (name, text)| files.with(name, text.as_str()));
-    for entry in
-        ["examples", "tests/data"].into_iter().flat_map(|folder| std::fs::read_dir(folder).unwrap()).flatten()
-    {
+    let entries =
+        ["examples", "tests/data"].into_iter().flat_map(|folder| std::fs::read_dir(folder).unwrap());
+    for entry in entries.flatten().filter(|entry| entry.path().is_file()) {
         files.insert(&entry.file_name().to_string_lossy(), std::fs::read(entry.path()).unwrap());
     }
     files

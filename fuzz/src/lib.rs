@@ -17,6 +17,7 @@ static GPU: LazyLock<Gpu> = LazyLock::new(|| {
 static SAMPLES: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
     let folders = ["examples", "tests/data"].map(|name| format!("{}/../{name}", env!("CARGO_MANIFEST_DIR")));
     let entries = folders.into_iter().flat_map(|folder| std::fs::read_dir(folder).unwrap()).flatten();
+    let entries = entries.filter(|entry| entry.path().is_file());
     entries
         .map(|entry| (entry.file_name().into_string().unwrap(), std::fs::read(entry.path()).unwrap()))
         .collect()
