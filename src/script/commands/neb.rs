@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
+use super::partition::{CAN_MEET, needs_several};
 use crate::driver::Band;
 use crate::dynamics::fixes::Springs;
 use crate::error::{Result, bail, ensure, error};
@@ -14,7 +15,7 @@ use crate::output::Reporter;
 use crate::output::band_table::{Verbosity, heading};
 use crate::script::args::Args;
 use crate::script::session::no_box;
-use crate::script::{Action, Session, awaiting};
+use crate::script::{Action, Session, awaiting, plain};
 use crate::system::{MAX_ID, System};
 use crate::text::{Reader, integer, number};
 
@@ -59,6 +60,9 @@ pub(super) fn neb(args: &mut Args<'_>) -> Result<Action> {
             [("terse", Verbosity::Terse), ("default", Verbosity::Default), ("verbose", Verbosity::Verbose)];
         verbosity =
             if keyword == "verbose" { Verbosity::Verbose } else { args.choice("verbosity", &levels)? };
+    }
+    if !CAN_MEET {
+        return plain(|_| Err(needs_several(COMMAND)));
     }
     awaiting(async move |session| {
         run(session, Stages { tolerances, iterations, every, verbosity }, start).await
@@ -135,7 +139,9 @@ fn springs(session: &mut Session) -> Result<Springs> {
 
 async fn run(session: &mut Session, stages: Stages, start: Start) -> Result<()> {
     let (replica, settings) = (session.replica.clone(), session.model.minimizer);
-    super::partition::check_several(COMMAND, &replica)?;
+    if replica.count() == 1 {
+        return Err(needs_several(COMMAND));
+    }
     let springs = springs(session)?;
     if !settings.style.is_damped_dynamics() {
         return Err(error!(

@@ -1,9 +1,8 @@
 //! `partition`, which gives a command to some replicas.
 
-use crate::error::{Result, ensure, error};
+use crate::error::{Error, Result, ensure, error};
 use crate::script::args::Args;
 use crate::script::{Action, awaiting};
-use crate::universe::Replica;
 
 pub(super) fn partition(args: &mut Args<'_>) -> Result<Action> {
     let (is_inside, range) = (args.flag("the word after `partition`")?, args.range("the replicas")?);
@@ -23,10 +22,11 @@ pub(super) fn partition(args: &mut Args<'_>) -> Result<Action> {
     })
 }
 
-pub(super) fn check_several(command: &str, replica: &Replica) -> Result<()> {
-    match replica.count() {
-        1 => Err(error!("`{command}` needs two replicas or more")
-            .help("start the job as `moissan -partition 8x1 -in FILE`")),
-        _ => Ok(()),
-    }
+/// Only the command line has replicas that meet. Testing this first spares the browser's build the commands that need several,
+/// but only outside `async` code, which keeps all that follows an `await`.
+pub(super) const CAN_MEET: bool = cfg!(feature = "cli");
+
+pub(super) fn needs_several(command: &str) -> Error {
+    error!("`{command}` needs two replicas or more")
+        .help("start the job as `moissan -partition 8x1 -in FILE`")
 }

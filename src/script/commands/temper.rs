@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::partition::{CAN_MEET, needs_several};
 use crate::error::{Result, ensure, error};
 use crate::measure::Clock;
 use crate::output::{Reporter, RunSoFar, Saver, Thermo};
 use crate::script::args::Args;
 use crate::script::flow::Rest;
 use crate::script::resume::RunParts;
-use crate::script::{Action, Session, awaiting};
+use crate::script::{Action, Session, Work, awaiting, plain};
 use crate::system::SplitMix;
 
 /// What must be the same in every replica.
@@ -101,6 +102,9 @@ pub(super) fn temper(args: &mut Args<'_>, has_pressure: bool) -> Result<Action> 
     let index = args.peek().map(|_| args.integer("the temperature's index", 0..=usize::MAX)).transpose()?;
     let tempering =
         Tempering { schedule: Schedule { steps, every, seeds, pressure }, temperature, fix, index };
+    if !CAN_MEET {
+        return plain(move |_| Err(needs_several(tempering.schedule.command())));
+    }
     awaiting(async move |session| tempering.run(session).await)
 }
 
@@ -126,7 +130,9 @@ impl Tempering {
 
     async fn run(&self, session: &mut Session) -> Result<()> {
         let (command, schedule, replica) = (self.schedule.command(), self.schedule, session.replica.clone());
-        super::partition::check_several(command, &replica)?;
+        if replica.count() == 1 {
+            return Err(needs_several(command));
+        }
         self.check_fix(session)?;
         super::run::prepare(session, false).await?;
         let first = session.model.driver()?.step();
@@ -180,7 +186,14 @@ pub(in crate::script) struct Legs {
 }
 
 impl Legs {
-    pub async fn go_on(mut self, session: &mut Session, so_far: Option<RunSoFar>) -> Result<()> {
+    pub fn go_on(self, session: &mut Session, so_far: Option<RunSoFar>) -> Work<'_> {
+        match CAN_MEET {
+            true => Box::pin(self.take_steps(session, so_far)),
+            false => Box::pin(std::future::ready(Err(needs_several(self.schedule.command())))),
+        }
+    }
+
+    async fn take_steps(mut self, session: &mut Session, so_far: Option<RunSoFar>) -> Result<()> {
         let (schedule, [first, last], replica) = (self.schedule, self.span, session.replica.clone());
         let (command, remote) = (schedule.command(), session.remote.clone());
         if so_far.is_some() {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::CAN_RESUME;
 use super::pruning::prune;
 use super::transcript::{Answer, Transcriber};
 use crate::error::Place;
@@ -156,7 +157,9 @@ fn owned(words: &[&str]) -> Call {
 impl Session {
     /// For a change that the journal must have, if there is one. [`Self::end_definition`] must follow.
     pub(in crate::script) fn begin_definition(&mut self) -> Option<Definition> {
-        self.seat()?;
+        if !CAN_RESUME || self.resumable.is_none() {
+            return None;
+        }
         let files = Arc::new(Transcriber::new(self.files.clone()));
         self.files = files.clone();
         Some(Definition {
@@ -171,6 +174,9 @@ impl Session {
         definition: Option<Definition>,
         deed: impl FnOnce() -> Deed,
     ) {
+        if !CAN_RESUME {
+            return;
+        }
         let Some((Definition { outline, shapes, files }, job)) = definition.zip(self.resumable.as_mut())
         else {
             return;
@@ -195,10 +201,11 @@ impl Session {
 
     /// Told of each command that has been carried out.
     pub(in crate::script) fn after_command(&mut self, words: &[&str], definition: Option<Definition>) {
+        if !CAN_RESUME {
+            return;
+        }
         self.end_definition(definition, || Deed::Command(owned(words)));
-        let Some(journal) =
-            self.resumable.as_mut().filter(|_| cfg!(feature = "cli")).map(|job| &mut job.journal)
-        else {
+        let Some(journal) = self.resumable.as_mut().map(|job| &mut job.journal) else {
             return;
         };
         let place = || self.flow.place().cloned();

@@ -19,6 +19,9 @@ pub(crate) use self::saving::Snapshot;
 pub(crate) use self::transcript::Texts;
 use super::Session;
 
+/// Only the command line resumes. Testing this first spares the browser's build the code.
+const CAN_RESUME: bool = cfg!(feature = "cli");
+
 /// For how long a snapshot stands for its session.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Tenure {
@@ -60,11 +63,6 @@ impl Session {
     /// Has a new session keep a journal, and hand in snapshots.
     pub fn take_seat(&mut self, seat: Arc<dyn Seat>) {
         self.resumable = Some(Resumable { seat, journal: Journal::default(), earlier_seconds: 0.0 });
-    }
-
-    /// The test for the feature spares the browser's build the code.
-    fn seat(&self) -> Option<Arc<dyn Seat>> {
-        self.resumable.as_ref().filter(|_| cfg!(feature = "cli")).map(|job| job.seat.clone())
     }
 }
 

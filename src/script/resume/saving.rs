@@ -1,14 +1,14 @@
 //! Taking snapshots of a session: between commands, and in the middle of a run.
 
 use std::cell::RefCell;
-use std::future::poll_fn;
+use std::future::{poll_fn, ready};
 use std::sync::Arc;
 use std::task::Poll;
 
 use serde::{Deserialize, Serialize};
 
 use super::journal::{Definition, Entry};
-use super::{Resumable, Seat, Tenure, Texts};
+use super::{CAN_RESUME, Resumable, Seat, Tenure, Texts};
 use crate::driver::Driver;
 use crate::error::{Result, error};
 use crate::gpu::Gpu;
@@ -18,7 +18,7 @@ use crate::output::{Log, Outputs, RunSoFar, Saver};
 use crate::script::commands::seconds_on_timer;
 use crate::script::flow::{Flow, Frame, Rest, Underway};
 use crate::script::session::{Model, no_box};
-use crate::script::{Script, Session};
+use crate::script::{Script, Session, Work};
 use crate::text::Fields;
 use crate::text::sections::{write, write_raw};
 
@@ -152,7 +152,9 @@ impl Saver for Photographer<'_> {
         checkpoint: Checkpoint,
         run: RunSoFar,
     ) -> Result<()> {
-        self.seat.hand_in(self.snapshot(outputs, log, Some(checkpoint), Some(run))?, Tenure::Once);
+        if CAN_RESUME {
+            self.seat.hand_in(self.snapshot(outputs, log, Some(checkpoint), Some(run))?, Tenure::Once);
+        }
         Ok(())
     }
 }
@@ -178,8 +180,8 @@ impl Session {
         rest: impl FnOnce() -> Option<Rest>,
     ) -> Result<(Option<Photographer<'_>>, &mut Model, &mut Log, Scope<'_>, &Gpu)> {
         let Self { resumable, names, flow, model, log, remote, files, gpu, .. } = self;
-        let photographer = match resumable.as_mut().filter(|_| cfg!(feature = "cli")) {
-            Some(job) => Some(Photographer {
+        let photographer = match resumable {
+            Some(job) if CAN_RESUME => Some(Photographer {
                 seat: job.seat.clone(),
                 job: RefCell::new(job),
                 names,
@@ -188,7 +190,7 @@ impl Session {
                 rest: RefCell::new(rest()),
                 work: (model.driver.as_ref().map_or(0, Driver::step), remote.steps_done()),
             }),
-            None => None,
+            _ => None,
         };
         Ok((photographer, model, log, Scope::new(names, &**files), gpu))
     }
@@ -199,7 +201,12 @@ impl Session {
         Ok(RunParts { driver: driver.as_mut().ok_or_else(no_box)?, outputs, log, scope, gpu, saver })
     }
 
-    async fn hand_in_at_rest(&mut self, rest: Option<Rest>, tenure: Tenure) -> Result<()> {
+    /// It is no `async fn`, since that would keep its code whatever [`CAN_RESUME`] says.
+    fn hand_in_at_rest(&mut self, rest: Option<Rest>, tenure: Tenure) -> Work<'_> {
+        if CAN_RESUME { Box::pin(self.fetch_and_hand_in(rest, tenure)) } else { Box::pin(ready(Ok(()))) }
+    }
+
+    async fn fetch_and_hand_in(&mut self, rest: Option<Rest>, tenure: Tenure) -> Result<()> {
         let (Some(mut photographer), Model { driver, outputs, .. }, log, ..) = self.photographer(|| rest)?
         else {
             return Ok(());
@@ -217,7 +224,10 @@ impl Session {
 
     /// Hands in a snapshot if one is wanted, and then waits for those of the other replicas.
     pub(in crate::script) async fn between_commands(&mut self) -> Result<()> {
-        let Some(seat) = self.seat() else { return Ok(()) };
+        let seat = match &self.resumable {
+            Some(job) if CAN_RESUME => job.seat.clone(),
+            _ => return Ok(()),
+        };
         // A command that a stop has cut short must not count as done.
         if self.remote.wants_to_stop() {
             return Err(self.stop("between commands", String::new()).await);
@@ -236,7 +246,7 @@ impl Session {
 
     /// Told of each command that is about to be carried out. What it returns is for [`Self::after_command`].
     pub(in crate::script) async fn before_command(&mut self, words: &[&str]) -> Result<Option<Definition>> {
-        if self.seat().is_none() {
+        if !CAN_RESUME || self.resumable.is_none() {
             return Ok(None);
         }
         let words_after = || words[1..].iter().map(|&word| word.to_owned()).collect::<Vec<_>>();
