@@ -1,12 +1,13 @@
 //! The atoms on the GPU, with their neighbour lists and the force field's kernels: all that it takes to evaluate forces,
 //! energies and virials. It knows nothing of time or of fixes. `dynamics` steps it, and `measure` samples it.
 
+use crate::domain::Sharing;
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::neighbor::{Capacity, Lists, Usage, best_skin};
 use crate::ops::{Lanes, prove};
 use crate::potential::{ForceField, ForceKernels, Walk, Way};
-use crate::state::{Encoding, Header, State};
+use crate::state::{Encoding, State};
 use crate::system::{Motion, System};
 
 /// Choices that are normally automatic. None changes a result.
@@ -19,6 +20,8 @@ pub(crate) struct Tuning {
     pub spare_atoms: usize,
     /// The steps from one rebuild to the next, and the rebuilds from one sort to the next.
     pub rebuilds: Option<(u32, u64)>,
+    /// The domains that a system on one GPU is split into.
+    pub domains: Option<usize>,
     /// Whether the atoms are never sorted, for single evaluations that fetch nothing but the forces.
     pub keeps_order: bool,
     /// Whether such an evaluation follows another, and the atoms have only been moved since.
@@ -72,22 +75,28 @@ impl Evaluator {
         field: &ForceField,
         stride: Stride,
         tuning: Tuning,
+        sharing: Sharing,
     ) -> Result<Self> {
-        let state = State::new(
-            &gpu.for_atoms(system.atoms.len()),
+        let of_device = prove(&gpu.local()).await?;
+        let (gpu, split) = sharing.split(gpu, system, &encoding, field, tuning.skin)?;
+        let (domains, slots) = split.unzip();
+        let mut state = State::new(
+            &gpu,
             system,
             encoding,
             &field.elements,
             field.reads_molecules(),
-            tuning.spare_atoms,
+            slots.unwrap_or(system.atoms.len() + tuning.spare_atoms),
+            domains,
         )?;
         let usages: Vec<_> =
             field.walks().map(|(term, walk)| term.usage(walk, lanes(&state, walk, tuning))).collect();
-        Ok(Self {
-            lists: Lists::new(&state, skin(&state, field, &usages, stride, tuning), usages, tuning.capacity)?,
-            forces: ForceKernels::new(&state, field, system.splitting, &prove(gpu).await?)?,
-            state,
-        })
+        let lists =
+            Lists::new(&state, skin(&state, field, &usages, stride, tuning), usages, tuning.capacity)?;
+        let forces = ForceKernels::new(&state, field, system.splitting, &of_device)?;
+        // Only now, so that a system which does not fit is refused before any memory is filled.
+        state.upload_atoms(system, 0)?;
+        Ok(Self { state, lists, forces })
     }
 
     /// Whether its buffers and kernels serve a system in another encoding, with the same force field and tuning.
@@ -126,8 +135,8 @@ impl Evaluator {
 
     /// Makes the room that a halted kernel has asked for, and drops what it left half done. The lists must then be rebuilt,
     /// and kernels that use them bound again.
-    pub fn grow(&mut self, header: &Header) -> Result<()> {
-        self.lists.grow(&self.state, header)?;
+    pub fn grow(&mut self, capacity: Capacity) -> Result<()> {
+        self.lists.grow(&self.state, capacity)?;
         Ok(self.forces.clear(&self.state.gpu)?)
     }
 }

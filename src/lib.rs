@@ -40,6 +40,7 @@ pub use simulation::{
 pub use system::Units;
 pub use text::MemoryFiles;
 
+mod domain;
 mod driver;
 mod dynamics;
 mod error;

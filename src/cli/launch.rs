@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::flags::Flags;
+use super::ranks::Ranks;
 use super::resume::Job;
 use super::screen;
 use crate::dynamics::Remote;
@@ -18,6 +19,8 @@ pub(super) struct Launch<'a> {
     pub signals: &'a Remote,
     /// Under `--resume`.
     pub job: Option<&'a Job>,
+    /// Under `mpirun`.
+    pub ranks: Option<&'a Ranks>,
 }
 
 impl Launch<'_> {

@@ -1,8 +1,7 @@
 //! Being started by `mpirun` or `srun`.
 //!
-//! A job script that was written for LAMMPS starts many ranks for one simulation. Each would run all of it, and write the
-//! same files, so only the first does. But a task farm has the launcher start shells, which each give `moissan` work of
-//! its own. The environment is the same in both, so the processes above this one have to tell them apart.
+//! A job script that was written for LAMMPS starts many ranks for one simulation. But a task farm has the launcher start shells, which each give
+//! `moissan` work of its own. The environment is the same in both, so the processes above this one have to tell them apart.
 
 use std::path::Path;
 
@@ -12,21 +11,41 @@ use crate::error::{Result, bail};
 const VARIABLE: &str = "MOISSAN_RANKS";
 
 /// Each launcher's variables for the number of ranks and for this one. `mpirun` inherits Slurm's, so those come last.
-const LAUNCHERS: [[&str; 2]; 3] = [
-    ["OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"],
-    ["PMI_SIZE", "PMI_RANK"],
-    ["SLURM_STEP_NUM_TASKS", "SLURM_PROCID"],
+const LAUNCHERS: [(&str, &str, Flavor); 3] = [
+    ("OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK", Flavor::OpenMpi),
+    ("PMI_SIZE", "PMI_RANK", Flavor::Mpich),
+    ("SLURM_STEP_NUM_TASKS", "SLURM_PROCID", Flavor::Either),
 ];
 const LAUNCHER_PROGRAMS: [&str; 5] = ["mpirun", "mpiexec", "orterun", "prterun", "srun"];
 /// Programs that stay above the command that they run, but give it no work of their own.
 const WRAPPERS: [&str; 2] = ["time", "timeout"];
 const SHELLS: [&str; 8] = ["sh", "bash", "dash", "ksh", "zsh", "csh", "tcsh", "fish"];
 
+/// The MPI libraries that can speak with a launcher.
+#[derive(Clone, Copy)]
+pub(super) enum Flavor {
+    OpenMpi,
+    Mpich,
+    Either,
+}
+
+/// One of the ranks of a simulation.
+#[derive(Clone, Copy)]
+pub(super) struct Launched {
+    pub rank: usize,
+    pub size: usize,
+    pub flavor: Flavor,
+    /// Whether a system is to be split however few its atoms.
+    pub always_splits: bool,
+}
+
 /// What this process is to do.
 pub(super) enum Role {
     /// It was not started as one of several.
     Alone,
-    /// It runs the script for all ranks, with this warning.
+    /// It works with the others.
+    Rank(Launched),
+    /// It runs the script without the others, with this notice.
     First(String),
     /// It leaves the script to the first.
     Idle,
@@ -35,24 +54,24 @@ pub(super) enum Role {
 }
 
 pub(super) fn role() -> Result<Role> {
-    let number = |name: &str| std::env::var(name).ok()?.trim().parse::<u32>().ok();
-    let launch = LAUNCHERS.iter().find_map(|&[size, rank]| Some((number(size)?, number(rank)?, rank)));
-    let Some((size @ 2.., rank, rank_variable)) = launch else { return Ok(Role::Alone) };
-    let is_task = match std::env::var(VARIABLE).unwrap_or_default().as_str() {
-        "first" => false,
-        "each" => true,
-        "" => was_started_by_a_shell(rank_variable),
-        other => bail!("{VARIABLE} must be `first` or `each`, not `{other}`"),
-    };
-    Ok(match rank {
-        _ if is_task => Role::Task(format!(
-            "Rank {rank} of {size} runs its script as a task of its own. If the ranks are for one simulation, set {VARIABLE}=first."
-        )),
-        0 => Role::First(format!(
-            "{size} ranks were started, but a simulation has one GPU, so rank 0 runs it alone. \
-             If each rank is to run the script for itself, set {VARIABLE}=each"
-        )),
-        _ => Role::Idle,
+    let number = |name: &str| std::env::var(name).ok()?.trim().parse::<usize>().ok();
+    let launch =
+        LAUNCHERS.iter().find_map(|&(size, rank, flavor)| Some((number(size)?, number(rank)?, rank, flavor)));
+    let Some((size @ 2.., rank, rank_variable, flavor)) = launch else { return Ok(Role::Alone) };
+    let task = Role::Task(format!(
+        "Rank {rank} of {size} runs its script as a task of its own. If the ranks are for one simulation, set {VARIABLE}=together."
+    ));
+    Ok(match std::env::var(VARIABLE).unwrap_or_default().as_str() {
+        "each" => task,
+        "" if was_started_by_a_shell(rank_variable) => task,
+        "first" if rank > 0 => Role::Idle,
+        "first" => {
+            Role::First(format!("Rank 0 of {size} runs the script alone, since {VARIABLE} is `first`."))
+        }
+        choice @ ("" | "together" | "split") => {
+            Role::Rank(Launched { rank, size, flavor, always_splits: choice == "split" })
+        }
+        other => bail!("{VARIABLE} must be `together`, `split`, `first` or `each`, not `{other}`"),
     })
 }
 

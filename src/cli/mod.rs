@@ -6,10 +6,12 @@ mod flags;
 mod input;
 mod launch;
 mod launcher;
+mod mpi;
 mod partition;
 mod picture;
 mod plot;
 mod profile;
+mod ranks;
 mod resume;
 mod screen;
 mod signals;
@@ -24,6 +26,7 @@ use self::flags::{Command, Flags};
 use self::input::Input;
 use self::launch::Launch;
 use self::launcher::Role;
+use self::ranks::Ranks;
 use self::resume::Claim;
 use crate::dynamics::Remote;
 use crate::error::{Error, Result, error};
@@ -43,7 +46,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return if usage.use_stderr() { 2 } else { 0 };
         }
     };
-    let remote = Remote::default();
+    let (remote, mut ranks) = (Remote::default(), None);
     let outcome = signals::survive_size_limit().map_err(cannot_catch).and_then(|()| match &flags.command {
         Some(Command::Devices) => pollster::block_on(devices::list()),
         Some(Command::Check { script }) => check_script(script, &flags),
@@ -51,13 +54,15 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             let (across, output) = (across.as_deref(), output.as_deref());
             plot::plot(&plot::Request { file, words: columns, across, mean: *mean, output }).map(|()| 0)
         }
-        None => pollster::block_on(run(&flags, &remote)),
+        None => pollster::block_on(run(&flags, &remote, &mut ranks)),
     });
-    outcome.unwrap_or_else(|error| {
+    let status = outcome.unwrap_or_else(|error| {
         let _ = writeln!(anstream::stderr(), "{}", error.render(true));
         // Shells report an end by a signal as 128 more than its number.
         remote.signal_number().map_or(1, |signal| 128 + signal)
-    })
+    });
+    ranks.into_iter().for_each(|ranks| ranks.end(status));
+    status
 }
 
 fn check_script(path: &str, flags: &Flags) -> Result<u8> {
@@ -78,14 +83,19 @@ fn cannot_catch(why: std::io::Error) -> Error {
     error!("cannot catch signals: {why}")
 }
 
-async fn run(flags: &Flags, signals: &Remote) -> Result<u8> {
+async fn run(flags: &Flags, signals: &Remote, ranks: &mut Option<Ranks>) -> Result<u8> {
     let (started, role) = (Instant::now(), launcher::role()?);
-    if matches!(role, Role::Idle) {
-        return Ok(0);
-    }
     if flags.profile {
         crate::profile::start("starting up");
     }
+    let of_ranks = match role {
+        Role::Idle => return Ok(0),
+        Role::Rank(launched) => match Ranks::join(launched, flags, signals, ranks).await? {
+            None => return Ok(0),
+            gpu => gpu,
+        },
+        Role::Alone | Role::First(_) | Role::Task(_) => None,
+    };
     partition::check_count(flags.replicas())?;
     let input = match input::open(flags.input.as_deref(), signals)? {
         Input::Piped(reader) if flags.replicas() > 0 || flags.resume.is_some() => {
@@ -100,13 +110,23 @@ async fn run(flags: &Flags, signals: &Remote) -> Result<u8> {
         },
         _ => None,
     };
-    let gpu = Gpu::new(&flags.device.as_deref().map_or(DeviceChoice::Best, DeviceChoice::from)).await?;
+    let gpu = match of_ranks {
+        Some(gpu) => gpu,
+        None => Gpu::new(&flags.device.as_deref().map_or(DeviceChoice::Best, DeviceChoice::from)).await?,
+    };
     prove(&gpu).await?;
     if flags.profile {
         gpu.start_profiling()?;
     }
     let job = claim.map(|claim| claim.begin(flags, version(&gpu), signals)).transpose()?;
-    let outcome = run_script(Launch { flags, signals, job: job.as_ref() }, input, &gpu, role, started).await;
+    let outcome = run_script(
+        Launch { flags, signals, job: job.as_ref(), ranks: ranks.as_ref() },
+        input,
+        &gpu,
+        role,
+        started,
+    )
+    .await;
     match job {
         Some(job) => job.conclude(outcome),
         None => outcome,
@@ -114,13 +134,18 @@ async fn run(flags: &Flags, signals: &Remote) -> Result<u8> {
 }
 
 /// The first lines of a job's log.
-fn introduce(log: &mut Log, flags: &Flags, input: &Input, gpu: &Gpu, role: Role) -> Result<()> {
+fn introduce(
+    log: &mut Log,
+    Launch { flags, ranks, .. }: Launch<'_>,
+    input: &Input,
+    gpu: &Gpu,
+    role: Role,
+) -> Result<()> {
     log.line(&version(gpu))?;
-    match role {
-        Role::First(warning) => log.warn(&warning)?,
-        Role::Task(notice) => log.line(&notice)?,
-        Role::Alone | Role::Idle => {}
+    if let Role::First(notice) | Role::Task(notice) = role {
+        log.line(&notice)?;
     }
+    ranks.map_or(Ok(()), |ranks| ranks.introduce(log, flags.replicas()))?;
     if gpu.is_software() && flags.device.is_none() {
         log.warn(&devices::fallback_warning())?;
     }
@@ -136,7 +161,7 @@ async fn run_script(launch: Launch<'_>, input: Input, gpu: &Gpu, role: Role, sta
     let (flags, owner) = (launch.flags, (launch.flags.replicas() == 0).then_some(0));
     let mut log = launch.log(owner, launch.screen(owner, flags.screen.as_deref())?, &flags.log)?;
     if !launch.is_resumed() {
-        introduce(&mut log, flags, &input, gpu, role)?;
+        introduce(&mut log, launch, &input, gpu, role)?;
     }
     signals::catch_stops(launch.signals.signal()).map_err(cannot_catch)?;
     let (mut log, outcome) = match input {

@@ -21,6 +21,7 @@ use rayon::prelude::*;
 pub(crate) use self::band::Band;
 use self::interruption::Interruption;
 use self::truth::{History, Truth};
+use crate::domain::{Census, take_census};
 use crate::dynamics::{FixEntry, Remote};
 use crate::error::{Result, error};
 use crate::evaluator::Tuning;
@@ -149,6 +150,10 @@ impl Driver {
     /// Fetches the atoms from the GPU, if it has newer ones.
     pub async fn sync(&mut self) -> Result<()> {
         if let Truth::Gpu(engine) = &self.truth {
+            if engine.evaluator.state.is_large() {
+                // Or they would be copied as they are brought up to date.
+                self.known.iter_mut().for_each(Sample::forget_atoms);
+            }
             engine.download(&mut self.system).await?;
         }
         self.truth.host_caught_up();
@@ -295,11 +300,14 @@ impl Driver {
 
     /// That of the latest run's lists.
     pub fn skin(&self) -> Option<f64> {
-        let (Truth::Host { spare: Some(engine) } | Truth::Both(engine) | Truth::Gpu(engine)) = &self.truth
-        else {
-            return None;
-        };
-        Some(engine.lists().skin)
+        self.truth.latest_engine().map(|engine| engine.lists().skin)
+    }
+
+    /// That of each domain of the latest run or minimisation, if it was split.
+    pub async fn census(&self) -> Result<Vec<Census>> {
+        let state = self.truth.latest_engine().map(|engine| &engine.evaluator.state);
+        let Some(state) = state.filter(|state| state.domains().is_some()) else { return Ok(Vec::new()) };
+        Ok(take_census(&state.gpu).await?)
     }
 
     /// The engine of the latest run, until an edit.

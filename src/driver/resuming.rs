@@ -13,7 +13,7 @@ impl Driver {
     pub async fn as_it_stands(&mut self) -> Result<Checkpoint> {
         self.sync().await?;
         let (Clock { timestep, epoch, .. }, continuation) = (self.clock, self.continuation_now());
-        let (system, step) = (self.system.copy(), self.step);
+        let (system, step) = (self.system.clone(), self.step);
         Ok(Checkpoint { system, step, timestep, epoch, precise: false, continuation, pair_style: None })
     }
 

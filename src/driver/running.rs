@@ -58,6 +58,7 @@ impl Driver {
         if takes_steps {
             self.end_interruption().await?;
             (self.static_energy, self.host_list) = (None, None);
+            self.known.iter_mut().for_each(Sample::forget_atoms);
         } else {
             self.announce_single_statics(receiver)?;
             if self.history == History::Stepped {
@@ -158,7 +159,11 @@ impl Driver {
         if in_double && self.static_energy.is_none() {
             self.sync().await?;
         }
-        if self.truth.engine().is_some_and(|engine| !engine.serves(&self.system)) {
+        if self
+            .truth
+            .engine()
+            .is_some_and(|engine| !engine.serves(&self.system, &field, scope.names, self.tuning))
+        {
             self.sync().await?;
             self.set_engine_aside();
         }
@@ -202,7 +207,7 @@ impl Driver {
         let engine = match (self.truth.take(), encoding) {
             (Truth::Both(engine) | Truth::Gpu(engine), _) => engine,
             (Truth::Host { spare }, Some(encoding)) => {
-                match spare.filter(|spare| spare.evaluator.can_reload(job.system, &encoding)) {
+                match spare.filter(|spare| spare.can_reload(&job, &encoding)) {
                     Some(mut spare) => spare.reload(&job, encoding).map(|()| spare)?,
                     None => Engine::new(gpu, &job, encoding).await?,
                 }

@@ -24,6 +24,11 @@ impl Truth {
         }
     }
 
+    /// The engine, even if they are not.
+    pub fn latest_engine(&self) -> Option<&Engine> {
+        if let Self::Host { spare } = self { spare.as_ref() } else { self.engine() }
+    }
+
     pub fn host_is_current(&self) -> bool {
         !matches!(self, Self::Gpu(_))
     }

@@ -8,18 +8,19 @@ use super::pace::Pace;
 use super::plan::Plan;
 use super::step_builder::Occasion;
 use super::{FixEntry, Receiver, Remote};
+use crate::domain::{Scope as Atoms, Sharing};
 use crate::error::Result;
 use crate::evaluator::{Evaluator, Stride, Tuning};
 use crate::gpu::{Dispatch, Gpu, wgsl};
-use crate::measure::{Clock, FixReport, Sampler, Scope};
+use crate::measure::{Clock, FixReport, Names, Sampler, Scope};
 use crate::neighbor::{Lists, Schedule};
-use crate::potential::{ForceField, TermEnergy};
+use crate::potential::{ForceField, ForceKernels, TermEnergy};
 use crate::state::{Continuation, Encoding, FixWords, State};
 use crate::system::{Group, Motion, System};
 
 /// A run, and all that it reads and updates on the host.
 pub(crate) struct Job<'a> {
-    /// The host's system. Each sample updates its cell, but its atoms stay as they were uploaded.
+    /// The host's system. Each sample updates its cell, but its atoms stay as they were uploaded, unless they are too many to copy.
     pub system: &'a mut System,
     pub fixes: &'a mut [FixEntry],
     /// What the run goes on from. Until it ends, `steps_taken` counts the steps before it.
@@ -65,11 +66,16 @@ pub(super) enum Work {
 pub(super) struct Kernels {
     /// What must run before the first stage can compute forces.
     pub prepare: Vec<Dispatch>,
+    /// In a split system, the first of those again, for the atoms that need no ghosts; and what follows a rebuild.
+    pub interior: Vec<Dispatch>,
+    pub after_migration: Vec<Dispatch>,
     pub clear_reports: Vec<Dispatch>,
     pub sequence: Vec<Work>,
 }
 
 pub(crate) struct Engine {
+    /// The GPUs that it may use.
+    pub(super) offered: Gpu,
     pub evaluator: Evaluator,
     pub(super) schedule: Schedule,
     pub(super) pace: Pace,
@@ -90,12 +96,47 @@ fn schedule(state: &State, tuning: Tuning) -> Schedule {
     Schedule::new(state, tuning.rebuilds, tuning.keeps_order)
 }
 
+/// How a system is to be split, if at all.
+fn sharing(
+    gpu: &Gpu,
+    system: &System,
+    encoding: &Encoding,
+    field: &ForceField,
+    names: &Names,
+    tuning: Tuning,
+) -> Sharing {
+    let atoms = system.atoms.len();
+    // Loops of short runs on small systems need not look at their computes.
+    let may_split = gpu.ranks() > 1 || tuning.domains.is_some() || atoms as u64 * 4096 > gpu.binding_limit();
+    let mut demands = if may_split && cfg!(not(target_family = "wasm")) {
+        names.demands(system)
+    } else {
+        Default::default()
+    };
+    demands.widest = demands.widest.max(ForceKernels::widest(gpu, field, encoding, atoms, tuning.capacity));
+    Sharing::new(gpu, atoms, field, demands, tuning.domains)
+}
+
+impl Job<'_> {
+    pub(super) fn sharing(&self, gpu: &Gpu, encoding: &Encoding) -> Sharing {
+        sharing(gpu, self.system, encoding, self.field, self.scope.names, self.tuning)
+    }
+
+    async fn evaluator(&self, gpu: &Gpu, encoding: Encoding) -> Result<Evaluator> {
+        let (stride, sharing) = (
+            Stride::of(&Motion::of(self.system, Group::ALL), self.clock.timestep),
+            self.sharing(gpu, &encoding),
+        );
+        Evaluator::new(gpu, self.system, encoding, self.field, stride, self.tuning, sharing).await
+    }
+}
+
 impl Engine {
     /// Uploads a system. [`Self::configure`] must follow.
     pub async fn new(gpu: &Gpu, job: &Job<'_>, encoding: Encoding) -> Result<Self> {
-        let stride = Stride::of(&Motion::of(job.system, Group::ALL), job.clock.timestep);
-        let evaluator = Evaluator::new(gpu, job.system, encoding, job.field, stride, job.tuning).await?;
+        let evaluator = job.evaluator(gpu, encoding).await?;
         Ok(Self {
+            offered: gpu.clone(),
             schedule: schedule(&evaluator.state, job.tuning),
             pace: Pace::new(&evaluator.state),
             sampler: Sampler::new(&evaluator.state, &FixWords::default(), false, 1)?,
@@ -109,7 +150,11 @@ impl Engine {
         })
     }
 
-    /// Does what [`Self::new`] does, in the buffers that it has, if [`Evaluator::can_reload`].
+    pub fn can_reload(&self, job: &Job<'_>, encoding: &Encoding) -> bool {
+        self.evaluator.can_reload(job.system, encoding) && job.sharing(&self.offered, encoding).ranks == 1
+    }
+
+    /// Does what [`Self::new`] does, in the buffers that it has, if it can.
     pub fn reload(&mut self, job: &Job<'_>, encoding: Encoding) -> Result<()> {
         self.schedule = schedule(&self.evaluator.state, job.tuning);
         if self.evaluator.reload(job.system, encoding, job.tuning)? {
@@ -126,17 +171,34 @@ impl Engine {
         job.tuning.capacity = Some(self.evaluator.lists.capacity);
         // The atoms move as they did, so what has been learned of the lists' lives still holds.
         let schedule = self.schedule.clone();
-        if self.evaluator.can_reload(job.system, &encoding) {
+        if self.can_reload(job, &encoding) {
             self.reload(job, encoding)?;
         } else {
             // A system that has outgrown its buffers will go on growing.
             let atoms = job.system.atoms.len();
             job.tuning.spare_atoms = if atoms > self.evaluator.state.room() { atoms / 32 + 64 } else { 0 };
-            *self = Self::new(&self.evaluator.state.gpu.clone(), job, encoding).await?;
+            self.release();
+            *self = Self::new(&self.offered.clone(), job, encoding).await?;
         }
         self.schedule = schedule;
         self.schedule.restart(true);
         self.configure(job, None)
+    }
+
+    /// Frees the lists, so that the device need not hold two sets. The atoms can still be fetched.
+    fn release(&mut self) {
+        (self.kernels, self.bound_for) = Default::default();
+        self.sampler.forget_kernels();
+        self.evaluator.lists.release();
+    }
+
+    /// Cuts the system into new domains, and goes on with the same fixes in the same encoding. The job's fixes must have caught up.
+    pub(super) async fn redistribute(&mut self, job: &mut Job<'_>) -> Result<()> {
+        self.evaluator.state.download_now(job.system).await?;
+        self.release();
+        self.evaluator = job.evaluator(&self.offered, self.evaluator.state.encoding.clone()).await?;
+        self.schedule.restart(true);
+        Ok(())
     }
 
     /// Goes on with the atoms that have been appended to the job's system. Its buffers and its encoding must hold them.
@@ -204,6 +266,10 @@ impl Engine {
         let Self { evaluator: Evaluator { state, lists, forces }, plan, .. } = &*self;
         let mut kernels =
             Kernels { prepare: forces.prepare(state, lists, plan.virial.is_some())?, ..Kernels::default() };
+        if state.domains().is_some() {
+            kernels.interior = kernels.prepare[..lists.ranges()].to_vec();
+            kernels.after_migration.push(forces.clearing(&state.gpu)?);
+        }
         if plan.sums_energy {
             kernels.prepare.extend(forces.sum_energy(state, lists)?);
         }
@@ -228,9 +294,12 @@ impl Engine {
                 },
             );
             let dispatches = match index {
-                0 if forces.step_visits_neighbors() => {
-                    lists.dispatches(0, forces.include(assembly).set("BACKWARDS", true), "advance")?
-                }
+                0 if forces.step_visits_neighbors() => lists.dispatches(
+                    0,
+                    Atoms::Owned,
+                    forces.include(assembly).set("BACKWARDS", true),
+                    "advance",
+                )?,
                 0 => lists.per_atom(forces.include(assembly).set("BACKWARDS", true), "advance")?,
                 _ => lists.per_atom(
                     assembly.sources(&[wgsl!("dynamics/later_stage"), wgsl!("dynamics/stored_position")]),
@@ -238,14 +307,19 @@ impl Engine {
                 )?,
             };
             let of_global = if is_fused { plan.stages.between[index - 1].actions } else { 0 };
-            kernels.sequence.push(Work::Stage(stage.actions | of_global, dispatches));
+            let stage_work = Work::Stage(stage.actions | of_global, dispatches);
+            kernels.sequence.extend(if is_fused {
+                plan.with_sums(state, index - 1, stage_work)?
+            } else {
+                vec![stage_work]
+            });
             for (&fix, _) in plan.stages.pauses.iter().filter(|&(_, &stage)| stage == index) {
                 kernels.sequence.push(Work::MidStepSample(fix));
                 for own in plan.fix_kernels.iter().filter(|own| own.fix == fix) {
                     let assembly = plan.own_kernels(state.bare_assembly(&job.fixes[fix].style), own);
                     kernels
                         .sequence
-                        .push(Work::FixKernels(own.every, (own.kernels)(assembly, state.atoms())?));
+                        .push(Work::FixKernels(own.every, (own.kernels)(assembly, state.slots())?));
                 }
             }
             if let Some(after) = plan
@@ -255,7 +329,11 @@ impl Engine {
                 .filter(|after| after.actions != 0 && !plan.is_fused(index + 1, state))
             {
                 let global = plan.global(state.bare_assembly(&label), Some(index)).dispatch("global", 1)?;
-                kernels.sequence.push(Work::Stage(after.actions, vec![global]));
+                kernels.sequence.extend(plan.with_sums(
+                    state,
+                    index,
+                    Work::Stage(after.actions, vec![global]),
+                )?);
             }
         }
         let cell_changes = plan.cell_changes || plan.follows_atoms;
@@ -266,9 +344,13 @@ impl Engine {
         self.show(job)
     }
 
-    /// Whether the next run can use the atoms where they are: their encoding still suits the cell, and no column has come or gone.
-    pub fn serves(&self, system: &System) -> bool {
-        self.evaluator.state.encoding.is_thick_enough()
+    /// Whether the next run can use the atoms where they are: their encoding still suits the cell, no column has come or gone, and they are split as its
+    /// computes need.
+    pub fn serves(&self, system: &System, field: &ForceField, names: &Names, tuning: Tuning) -> bool {
+        let (state, tuning) =
+            (&self.evaluator.state, Tuning { capacity: Some(self.lists().capacity), ..tuning });
+        sharing(&self.offered, system, &state.encoding, field, names, tuning).is_met_by(state.domains())
+            && self.evaluator.state.encoding.is_thick_enough()
             && self.evaluator.state.encoding.notices_leaving(system)
             && self.evaluator.state.has_columns_of(system)
     }

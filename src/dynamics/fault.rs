@@ -33,17 +33,24 @@ impl Engine {
         self.catch_up(job).await?;
         // Truncated lists give nonsense, so after an overflow other complaints count for nothing.
         if has(LIST_IS_FULL | SHORT_LIST_IS_FULL) {
-            self.evaluator.grow(header)?;
+            let (state, lists) = (&self.evaluator.state, &self.evaluator.lists);
+            let capacity = *job.tuning.capacity.insert(lists.capacity_for(state, header)?);
+            match header.domain_is_full == 0
+                && job.sharing(&self.offered, &state.encoding).is_met_by(state.domains())
+            {
+                true => self.evaluator.grow(capacity)?,
+                false => self.redistribute(job).await?,
+            }
             self.upload_fixes(job)?;
             return self.bind(job);
         }
-        let order = self.evaluator.state.download_now(job.system).await?;
+        let storage = self.evaluator.state.download_now(job.system).await?;
         ensure!(
             !has(PAST_ITS_SUMS),
             "a fix's WGSL uses more sums, reports or totals than its `join` has asked for"
         );
         let of_fixes = header.reasons / FIRST_OF_FIXES;
-        let culprit = order.get(header.culprit as usize).map_or(0, |&index| index as usize);
+        let culprit = storage.index_of(header.culprit, &self.evaluator.state).unwrap_or(0);
         if let Some((failure, names_atom)) = self.plan.failures.get(of_fixes.trailing_zeros() as usize) {
             job.continuation.signature = None;
             let atom = job

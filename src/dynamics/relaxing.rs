@@ -34,7 +34,7 @@ impl Engine {
                 ticks = (2 * ticks).min(until.abs_diff(step) as usize + 1);
             }
             let Some(submitted) = in_flight.pop_front() else { continue };
-            let header = submitted.report().await?.header;
+            let header = submitted.report(self.evaluator.state.slots()).await?.header;
             self.pace.reported(&self.evaluator.state.gpu);
             if header.reasons == 0 {
                 continue;
@@ -68,13 +68,15 @@ impl Engine {
 
     /// Lists are rebuilt only after a halt, since nothing tells how far the atoms will go.
     fn submit_evaluations(&mut self, ticks: usize, values: &[u32]) -> Result<Submitted> {
-        let mut batch = self.evaluator.state.control.begin(&self.evaluator.state.gpu)?;
+        let mut batch = self.evaluator.state.begin_batch()?;
         for _ in 0..ticks {
             let rebuild = self.schedule.take_rebuild();
             let actions = COMPUTE_FORCES | FINISH_STEP | START_STEP | rebuild.map_or(0, |_| REBUILT);
             batch.tick(&Orders { actions, steps_taken: 0, lead: 0.0, values }, 0, &[]);
-            rebuild.into_iter().for_each(|sort| self.evaluator.lists.rebuild(&mut batch, sort));
+            // Only a rebuild would drop the interior's forces after a halt, and none follows a round's end.
+            self.record_neighbors(&mut batch, rebuild, false);
             batch.run(&self.kernels.prepare);
+            batch.perform(&self.evaluator.state.duties.agree);
             for work in &self.kernels.sequence {
                 match work {
                     Work::Stage(works_in, dispatches) if works_in & actions != 0 => batch.run(dispatches),

@@ -9,6 +9,7 @@ use web_time::Instant;
 use super::plan::TickContext;
 use super::ticks::{Cursor, Recorded, Task};
 use super::{Engine, Job, Receiver};
+use crate::domain::Sharing;
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::measure::{PendingSample, Sample};
@@ -174,6 +175,12 @@ impl Engine {
 
     async fn set_up_and_drive(&mut self, run: &mut Run<'_, '_>) -> Result<()> {
         let [first, last] = run.job.clock.span;
+        let (ranks, atoms) = (self.evaluator.state.gpu.ranks(), run.job.system.atoms.len());
+        if let Some(news) =
+            (first < last).then(|| Sharing::news(&self.offered, ranks, atoms, run.job.field)).flatten()
+        {
+            run.receiver.notice(&news)?;
+        }
         if let Some(event) = self.plan.events.iter().find(|event| event.steps.every == 1 && first < last) {
             let id = &run.job.fixes[event.fix].id;
             run.receiver.notice(&format!(
@@ -257,7 +264,7 @@ impl Engine {
             };
             let cause = self.plan.lockstep_cause.as_ref().filter(|_| self.must_wait(run, cursor));
             let _charge = cause.map(|id| charge_definition("fix", id));
-            let report = submitted.report().await?;
+            let report = submitted.report(self.evaluator.state.slots()).await?;
             self.pace.reported(&self.evaluator.state.gpu);
             let mut skipped =
                 ticks.iter().skip(report.ticks_run).chain(in_flight.iter().flat_map(|(_, ticks)| ticks));
@@ -280,17 +287,18 @@ impl Engine {
 
     /// Brings the job's cell and fixes up to a sample, and returns it.
     async fn decode(&mut self, job: &mut Job<'_>, report: &Report, pending: PendingSample) -> Result<Sample> {
-        self.evaluator.state.take_in(report.words(pending.slot), &mut self.words);
+        let slots = pending.slots(report);
+        self.evaluator.state.take_in(&slots.whole, &mut self.words);
         self.plan.store(&self.words, job);
         let updates_on_host = pending.updates_on_host();
-        let (mut sample, order) = pending.decode(report, &self.evaluator.state, job.system).await?;
+        let (mut sample, storage) = pending.decode(slots, &self.evaluator.state, job.system).await?;
         job.system.cell = sample.cell.clone();
         sample.add_tail(self.tail);
         self.show_cell(job);
         sample.fixes = job.reports(sample.step);
         if updates_on_host {
             for column in sample.update_on_host(sample.holds, job.system, job.scope, job.clock)? {
-                self.evaluator.state.upload_column(job.system, column, &order)?;
+                self.evaluator.state.upload_column(job.system, column, &storage)?;
             }
         }
         Ok(sample)
@@ -331,6 +339,10 @@ impl Engine {
             for (before, pending) in tick.samples {
                 let is_for_output = pending.has_atoms() && !matches!(tick.task, Task::Peek { .. });
                 let charge = is_for_output.then(|| run.receiver.charge_for_atoms(pending.step));
+                if pending.has_atoms() && self.evaluator.state.is_large() {
+                    // Or they would be copied as they are brought up to date.
+                    run.latest.iter_mut().for_each(Sample::forget_atoms);
+                }
                 let sample = self.decode(run.job, report, pending).await?;
                 drop(charge);
                 if let Some(fix) = before {

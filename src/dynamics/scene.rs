@@ -74,10 +74,10 @@ fn outline(encoding: &Encoding, cell: &Cell) -> [DVec3; 2] {
 }
 
 impl Engine {
-    /// Puts the present buffers on the stage, if it is watched.
+    /// Puts the present buffers on the stage, if it is watched and the system is not split.
     pub(super) fn show(&self, job: &Job<'_>) -> Result<()> {
         let mut stage = job.remote.stage();
-        if !stage.is_watched {
+        if !stage.is_watched || self.evaluator.state.domains().is_some() {
             return Ok(());
         }
         let state = self.evaluator.state.with_own_control()?;

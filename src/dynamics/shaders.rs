@@ -3,11 +3,15 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use super::engine::Work;
 use super::hook::{Hook, Phase};
 use super::plan::{FixKernels, Plan, Tallies};
 use super::shared::{self, Detail};
 use super::stages::Stage;
+use crate::domain::{add_up, add_up_for_a_while};
+use crate::error::Result;
 use crate::gpu::{Assembly, Declaration, Outline, wgsl};
+use crate::state::action;
 use crate::state::{ARRIVALS_WORD, EXTENT_WORD, FIXED_SYSTEM, MAXIMA_WORD, MOST_MAXIMA, State};
 
 /// What hooks on atoms can call, and what global hooks can.
@@ -94,6 +98,31 @@ impl Plan {
             && self.structs.len() <= MOST_WORDS_FUSED
             && !stage.any(|hook| !hook.code.sums.is_empty() || hook.adds_virial() || hook.reads_neighbors())
             && stage.columns().len() <= 1
+    }
+
+    /// Some work that has the one-thread work after a stage, with what gives that the sums over all ranks' atoms.
+    pub fn with_sums(&self, state: &State, index: usize, work: Work) -> Result<Vec<Work>> {
+        let (Tallies { consumed, reports, .. }, between) = (self.tallies, &self.stages.between[index]);
+        let (gpu, control) = (&state.gpu, &state.control);
+        let stage = &self.stages.on_atoms[index];
+        let has_forces = index == 0 && (self.virial.is_some() || self.sums_energy);
+        let has_sums = has_forces || stage.any(|hook| hook.gathers() || hook.reach.contains("group_maxima"));
+        if state.domains().is_none() || !has_sums {
+            return Ok(vec![work]);
+        }
+        let mut works = vec![
+            Work::Stage(
+                between.actions,
+                vec![add_up(gpu, &[control.tallies(0..consumed)], &[control.maxima()])?],
+            ),
+            work,
+        ];
+        if between.any(|hook| hook.reach.contains("reported3")) {
+            let [lend, take_back] = add_up_for_a_while(gpu, control.tallies(consumed..consumed + reports))?;
+            works.insert(0, Work::Stage(action::SET_UP, vec![lend]));
+            works.push(Work::Stage(action::SET_UP, vec![take_back]));
+        }
+        Ok(works)
     }
 
     /// Adds a stage's kernel, `advance`, to an assembly that has `potential_force`.

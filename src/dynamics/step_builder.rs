@@ -309,7 +309,7 @@ impl<'p, 'a> StepBuilder<'p, 'a> {
 
     /// Has kernels of the fix's own end each step whose number is a multiple of an interval. This is for rare work that
     /// is no sum over atoms. `kernels` is given an assembly that has the named entry points of the fix's file, and the
-    /// number of atoms.
+    /// length of a per-atom array. In a split system they see one rank's atoms, and [`add_up`](crate::domain::add_up) joins the ranks' results.
     pub fn own_kernels(
         &mut self,
         entries: &'static [&'static str],

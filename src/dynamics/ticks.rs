@@ -146,7 +146,7 @@ impl Engine {
         run: &mut Run<'_, '_>,
         cursor: &mut Cursor,
     ) -> Result<Result<(Submitted, Vec<Recorded>)>> {
-        let mut batch = self.evaluator.state.control.begin(&self.evaluator.state.gpu)?;
+        let mut batch = self.evaluator.state.begin_batch()?;
         let mut ticks = Vec::new();
         while !run.rests_at(*cursor) {
             let draft = match self.draft(run, *cursor) {
@@ -175,6 +175,18 @@ impl Engine {
         Ok(Ok((self.evaluator.state.control.submit(&self.evaluator.state.gpu, batch)?, ticks)))
     }
 
+    /// Records what brings the lists and any ghosts up to date. While the ghosts' positions travel, the forces may start on the interior.
+    pub(super) fn record_neighbors(&self, batch: &mut Batch, rebuild: Option<bool>, starts_on_forces: bool) {
+        let duties = &self.evaluator.state.duties;
+        if let Some(sort) = rebuild {
+            self.evaluator.lists.rebuild(batch, sort);
+            return batch.run(&self.kernels.after_migration);
+        }
+        batch.perform(&duties.send_halo);
+        batch.run(if starts_on_forces { &self.kernels.interior } else { &[] });
+        batch.perform(&duties.receive_halo);
+    }
+
     fn record_tick(
         &mut self,
         batch: &mut Batch,
@@ -196,16 +208,20 @@ impl Engine {
             })
             .collect();
 
-        if let Some(sort) = rebuild {
-            self.evaluator.lists.rebuild(batch, sort);
+        let (computes, is_sampled) =
+            (actions & COMPUTE_FORCES != 0, sample_plan.is_some() || !mid_step.is_empty());
+        if computes || is_sampled || rebuild.is_some() {
+            self.record_neighbors(batch, rebuild, computes);
         }
         mid_step.iter().for_each(|(_, slot, sample_plan)| batch.run_in(*slot, &sample_plan.before));
         sample_plan.iter().for_each(|sample_plan| batch.run_in(slot, &sample_plan.before));
-        if actions & COMPUTE_FORCES != 0 {
+        if computes {
             batch.run(&self.kernels.prepare);
-            if actions & START_STEP == 0 {
-                batch.run(&self.kernels.clear_reports);
-            }
+        }
+        // No rank may overwrite an atom's state in a tick that another has given up.
+        batch.perform(&self.evaluator.state.duties.agree);
+        if computes && actions & START_STEP == 0 {
+            batch.run(&self.kernels.clear_reports);
         }
         let (mut mid_step, mut samples) = (mid_step.into_iter().peekable(), Vec::new());
         for work in &self.kernels.sequence {

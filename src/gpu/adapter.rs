@@ -46,6 +46,20 @@ pub(crate) async fn usable_adapters() -> Result<Vec<wgpu::Adapter>> {
     if found.is_empty() { Err(Error::NoAdapter) } else { Ok(found) }
 }
 
+/// The adapter for the rank with a number among those on its machine. They take the cards of the best kind in turn.
+#[cfg(feature = "cli")]
+pub(crate) async fn card_of_rank(local_rank: usize) -> Result<wgpu::Adapter> {
+    let mut found = usable_adapters().await?;
+    let infos: Vec<_> = found.iter().map(wgpu::Adapter::get_info).collect();
+    let cards: Vec<_> =
+        infos.iter().map(|info| ((info.device_type, info.backend), &*info.device_pci_bus_id)).collect();
+    Ok(found.swap_remove(visible::dealt(
+        &cards,
+        std::env::var_os(visible::VISIBLE_DEVICES).is_some(),
+        local_rank,
+    )))
+}
+
 async fn all_adapters() -> Vec<wgpu::Adapter> {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.flags = wgpu::InstanceFlags::empty();

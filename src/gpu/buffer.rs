@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::pool::Lease;
+use super::team::Handle;
 use super::{Error, Gpu, Result};
 
 /// An array of `T` in GPU memory, which kernels can bind and the host can write and read back.
@@ -25,6 +26,8 @@ pub struct Buffer<T> {
     raw: wgpu::Buffer,
     /// Where a replica's buffer is, whose `raw` is only a placeholder.
     lease: Option<Arc<Lease>>,
+    /// The same for one that each of some ranks has.
+    handle: Option<Arc<Handle>>,
     len: usize,
     element: PhantomData<T>,
 }
@@ -34,6 +37,7 @@ pub struct Buffer<T> {
 pub struct Binding<'a> {
     pub(super) buffer: &'a wgpu::Buffer,
     pub(super) lease: Option<&'a Arc<Lease>>,
+    pub(super) handle: Option<&'a Arc<Handle>>,
     pub(super) offset: u64,
     /// Zero for an empty buffer, whose spare room is bound in its place.
     pub(super) size: u64,
@@ -53,6 +57,7 @@ impl Binding<'_> {
     pub(crate) fn overlaps(&self, other: &Binding<'_>) -> bool {
         self.buffer == other.buffer
             && self.lease.map(Arc::as_ptr) == other.lease.map(Arc::as_ptr)
+            && self.handle.map(Arc::as_ptr) == other.handle.map(Arc::as_ptr)
             && self.offset < other.offset + other.size.max(1)
             && other.offset < self.offset + self.size.max(1)
     }
@@ -65,10 +70,8 @@ impl<T: Pod> Buffer<T> {
         let size = Self::bytes_for(len.max(1))?;
         if let Some(member) = gpu.member() {
             return Ok(Self {
-                raw: member.placeholder(),
                 lease: Some(member.zeroed(label, size)?),
-                len,
-                element: PhantomData,
+                ..Self::of(member.placeholder(), len)
             });
         }
         let limit = gpu.limits().max_buffer_size;
@@ -78,6 +81,9 @@ impl<T: Pod> Buffer<T> {
                 needed: size,
                 limit,
             });
+        }
+        if let Some(crew) = gpu.crew() {
+            return Ok(Self { handle: Some(crew.zeroed(label, size)), ..Self::of(crew.placeholder(), len) });
         }
         let usage = wgpu::BufferUsages::STORAGE
             | wgpu::BufferUsages::UNIFORM
@@ -90,7 +96,7 @@ impl<T: Pod> Buffer<T> {
             mapped_at_creation: false,
         };
         let raw = gpu.guarded(|| gpu.device().create_buffer(&descriptor))?;
-        Ok(Self { raw, lease: None, len, element: PhantomData })
+        Ok(Self::of(raw, len))
     }
 
     /// A buffer that holds a copy of `data`.
@@ -104,7 +110,7 @@ impl<T: Pod> Buffer<T> {
     pub(crate) fn constant(gpu: &Gpu, label: &str, data: &[T]) -> Result<Self> {
         let Some(member) = gpu.member() else { return Self::from_slice(gpu, label, data) };
         let lease = member.constant(label, &bytemuck::pod_collect_to_vec(data))?;
-        Ok(Self { raw: member.placeholder(), lease: Some(lease), len: data.len(), element: PhantomData })
+        Ok(Self { lease: Some(lease), ..Self::of(member.placeholder(), data.len()) })
     }
 
     /// The first `len` elements of a buffer that the caller owns. They must be a whole number of four-byte
@@ -133,7 +139,11 @@ impl<T: Pod> Buffer<T> {
                 "{len} elements take {size} bytes, which must be a multiple of 4 and at most the buffer's {room}"
             )));
         }
-        Ok(Self { raw, lease: None, len, element: PhantomData })
+        Ok(Self::of(raw, len))
+    }
+
+    fn of(raw: wgpu::Buffer, len: usize) -> Self {
+        Self { raw, lease: None, handle: None, len, element: PhantomData }
     }
 
     fn bytes_for(len: usize) -> Result<u64> {
@@ -166,6 +176,10 @@ impl<T: Pod> Buffer<T> {
         }
         if let Some(lease) = gpu.member().and(self.lease.as_ref()) {
             lease.write(offset, &bytes);
+            return Ok(());
+        }
+        if let Some((crew, handle)) = gpu.crew().zip(self.handle.as_ref()) {
+            crew.write(handle, offset, &bytes);
             return Ok(());
         }
         require_usage(&self.raw, wgpu::BufferUsages::COPY_DST, "a buffer that the host writes")?;
@@ -215,6 +229,7 @@ impl<T: Pod> Buffer<T> {
         Binding {
             buffer: &self.raw,
             lease: self.lease.as_ref(),
+            handle: self.handle.as_ref(),
             offset: 0,
             size: self.bytes().next_multiple_of(4),
         }

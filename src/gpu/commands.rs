@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_channel::oneshot;
 
 use super::buffer::require_usage;
-use super::dispatch::Launch;
+use super::dispatch::OwnLaunch;
 use super::roll_call::RollCall;
 use super::timing::Stopwatch;
 use super::{Binding, Error, Gpu, Result};
@@ -60,7 +60,7 @@ impl Commands {
         }
     }
 
-    pub fn launch(&mut self, launch: &Launch, offset: u32, grid: [u32; 2]) {
+    pub fn launch(&mut self, launch: &OwnLaunch, offset: u32, grid: [u32; 2]) {
         if let Some(error) = launch.failure() {
             self.roll_call = Err(error.clone());
         }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::kernel::Cache;
 use super::pool::Member;
 use super::roll_call::RollCall;
+use super::team::Crew;
 use super::timing::Profile;
 use super::{DeviceChoice, Error, Overrides, Result};
 
@@ -23,6 +24,8 @@ pub struct Gpu {
     shared: Arc<Shared>,
     /// Set for a replica, whose work goes through a pool. Such a `Gpu` never leaves the crate.
     member: Option<Arc<Member>>,
+    /// Set if its work goes to the devices of some ranks. Nor does such a one.
+    crew: Option<Crew>,
 }
 
 struct Shared {
@@ -123,7 +126,7 @@ impl Gpu {
                 roll_call: Mutex::default(),
                 failure: Arc::default(),
             };
-        Self { device, queue, shared: Arc::new(shared), member: None }
+        Self { device, queue, shared: Arc::new(shared), member: None, crew: None }
     }
 
     /// A browser has no pools, and its build is smaller for knowing so.
@@ -138,6 +141,20 @@ impl Gpu {
     /// The same device, outside any pool.
     pub(super) fn alone(&self) -> Self {
         self.as_member(None)
+    }
+
+    /// Nor has a browser any ranks.
+    pub(super) fn crew(&self) -> Option<&Crew> {
+        self.crew.as_ref().filter(|_| cfg!(not(target_family = "wasm")))
+    }
+
+    pub(super) fn with_crew(&self, crew: Option<Crew>) -> Self {
+        Self { crew, ..self.clone() }
+    }
+
+    /// This process's device, outside any pool or team.
+    pub(crate) fn local(&self) -> Self {
+        self.alone().with_crew(None)
     }
 
     /// The underlying device.
@@ -181,12 +198,20 @@ impl Gpu {
 
     /// How long a thread that waits keeps asking before it sleeps. Waking can take longer than a small system's work. A software device
     /// needs the cores itself.
-    pub(super) fn alert_for(&self) -> Duration {
+    pub(crate) fn alert_for(&self) -> Duration {
         self.shared.alert_for
     }
 
     pub(crate) fn proof(&self) -> &OnceLock<Proof> {
         &self.shared.proof
+    }
+
+    /// All that the engine chooses kernels and sizes by, once the device has been proved.
+    #[cfg(feature = "cli")]
+    pub(crate) fn abilities(&self) -> String {
+        let proof = self.proof().get().map(|proof| (&proof.math, proof.consecutive_threads));
+        let limits = (self.binding_limit(), self.limits().max_storage_buffers_per_shader_stage);
+        format!("{proof:?} {limits:?}")
     }
 
     pub(super) fn roll_call(&self) -> MutexGuard<'_, Option<RollCall>> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::buffer::require_usage;
 use super::pool::Bound;
+use super::team::Ordered;
 use super::{Binding, Error, Gpu, Kernel, Result};
 
 /// Work that is ready to be recorded again and again: kernels, each with its buffers and its number of
@@ -32,19 +33,21 @@ use super::{Binding, Error, Gpu, Kernel, Result};
 #[must_use = "it does nothing until it is recorded"]
 pub struct Dispatch(pub(super) Vec<Launch>);
 
-/// One call of `dispatch_workgroups`.
 #[derive(Clone, Debug)]
-pub(super) struct Launch {
-    kernel: Kernel,
-    buffers: Buffers,
-    pub grid: [u32; 2],
+pub(super) enum Launch {
+    Own(OwnLaunch),
+    /// A replica's, whose buffers are blocks of a pool.
+    Pooled(Arc<Bound>),
+    /// A team's, which each of its ranks makes.
+    Ordered(Arc<Ordered>),
 }
 
+/// One call of `dispatch_workgroups`.
 #[derive(Clone, Debug)]
-enum Buffers {
-    Own(wgpu::BindGroup),
-    /// A replica's, which are blocks of a pool.
-    Pooled(Arc<Bound>),
+pub(super) struct OwnLaunch {
+    kernel: Kernel,
+    buffers: wgpu::BindGroup,
+    pub grid: [u32; 2],
 }
 
 impl Kernel {
@@ -77,8 +80,7 @@ impl Kernel {
             return self.bind_in_order(gpu, bound.into_iter().map(|(_, binding, _)| binding), workgroups);
         };
         let bound: Vec<_> = bound.into_iter().map(|(_, binding, written)| (binding, written)).collect();
-        let buffers = Buffers::Pooled(member.bind(gpu, self, &bound, workgroups)?);
-        Ok(Dispatch(vec![Launch { kernel: self.clone(), buffers, grid: [workgroups, 1] }]))
+        Ok(Dispatch(vec![Launch::Pooled(member.bind(gpu, self, &bound, workgroups)?)]))
     }
 
     /// Binds a buffer to each slot in turn, as it is.
@@ -88,6 +90,9 @@ impl Kernel {
         buffers: impl Iterator<Item = Binding<'a>>,
         workgroups: u32,
     ) -> Result<Dispatch> {
+        if let Some(crew) = gpu.crew() {
+            return Ok(Dispatch(vec![Launch::Ordered(crew.bind(self, buffers, workgroups)?)]));
+        }
         let entry =
             |(Binding { buffer, offset, size, .. }, (_, slot)): (_, &(_, wgpu::BindGroupLayoutEntry))| {
                 let range = wgpu::BufferBinding { buffer, offset, size: wgpu::BufferSize::new(size) };
@@ -96,8 +101,12 @@ impl Kernel {
         let (name, entries): (_, Vec<_>) = (&self.0.name, buffers.zip(&self.0.slots).map(entry).collect());
         let descriptor =
             wgpu::BindGroupDescriptor { label: Some(name), layout: &self.0.layout, entries: &entries };
-        let buffers = Buffers::Own(gpu.guarded(|| gpu.device().create_bind_group(&descriptor))?);
-        Ok(Dispatch(vec![Launch { kernel: self.clone(), buffers, grid: grid(gpu, name, workgroups)? }]))
+        let buffers = gpu.guarded(|| gpu.device().create_bind_group(&descriptor))?;
+        Ok(Dispatch(vec![Launch::Own(OwnLaunch {
+            kernel: self.clone(),
+            buffers,
+            grid: grid(gpu, name, workgroups)?,
+        })]))
     }
 }
 
@@ -117,7 +126,7 @@ fn check(gpu: &Gpu, slot: &str, entry: &wgpu::BindGroupLayoutEntry, binding: &Bi
     Ok(written)
 }
 
-fn grid(gpu: &Gpu, name: &str, workgroups: u32) -> Result<[u32; 2]> {
+pub(super) fn grid(gpu: &Gpu, name: &str, workgroups: u32) -> Result<[u32; 2]> {
     let side = gpu.limits().max_compute_workgroups_per_dimension;
     let limit = u64::from(side).pow(2);
     if u64::from(workgroups) > limit {
@@ -131,7 +140,11 @@ fn grid(gpu: &Gpu, name: &str, workgroups: u32) -> Result<[u32; 2]> {
 impl Dispatch {
     /// Records the work in a pass of the caller's, whose pipeline and bind group 0 it replaces.
     pub fn record(&self, pass: &mut wgpu::ComputePass<'_>) {
-        self.0.iter().for_each(|launch| launch.record(pass, 0, launch.grid));
+        for launch in &self.0 {
+            if let Launch::Own(launch) = launch {
+                launch.record(pass, 0, launch.grid);
+            }
+        }
     }
 
     /// How many calls of `dispatch_workgroups` it records.
@@ -146,7 +159,7 @@ impl FromIterator<Self> for Dispatch {
     }
 }
 
-impl Launch {
+impl OwnLaunch {
     pub fn name(&self) -> &Arc<str> {
         &self.kernel.0.name
     }
@@ -156,20 +169,11 @@ impl Launch {
         self.kernel.0.pipeline.get().as_ref().err()
     }
 
-    pub fn pooled(&self) -> Option<&Bound> {
-        match &self.buffers {
-            Buffers::Pooled(bound) => Some(bound),
-            Buffers::Own(_) => None,
-        }
-    }
-
     pub fn record(&self, pass: &mut wgpu::ComputePass<'_>, offset: u32, [columns, rows]: [u32; 2]) {
-        let (Ok(pipeline), Buffers::Own(bind_group)) = (self.kernel.0.pipeline.get(), &self.buffers) else {
-            return;
-        };
+        let Ok(pipeline) = self.kernel.0.pipeline.get() else { return };
         let offsets: &[u32] = if self.kernel.0.dynamic { &[offset] } else { &[] };
         pass.set_pipeline(pipeline);
-        pass.set_bind_group(0, bind_group, offsets);
+        pass.set_bind_group(0, &self.buffers, offsets);
         pass.dispatch_workgroups(columns, rows, 1);
     }
 }

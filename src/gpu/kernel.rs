@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::background::Background;
 use super::device::catching;
 use super::pool::Rewritten;
+use super::team::Crew;
 use super::{Error, Gpu, Result, Shader};
 
 /// Values for a shader's `override` constants.
@@ -16,7 +17,7 @@ use super::{Error, Gpu, Result, Shader};
 /// assert_ne!(overrides, Overrides::new());
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Overrides(BTreeMap<String, u64>);
+pub struct Overrides(pub(super) BTreeMap<String, u64>);
 
 impl Overrides {
     /// No values: every constant keeps its default.
@@ -65,7 +66,7 @@ struct Module {
 /// How many kernels that nothing uses are kept for their next use. Each takes up to a few MB.
 const SPARE_KERNELS: usize = 96;
 
-type Key = (Shader, String, Overrides);
+pub(super) type Key = (Shader, String, Overrides);
 
 #[derive(Default)]
 pub(super) struct Cache {
@@ -114,8 +115,8 @@ impl Gpu {
     /// ```
     pub fn kernel(&self, shader: &Shader, entry: &str, overrides: &Overrides) -> Result<Kernel> {
         let kernel = self.start_kernel(shader, entry, overrides, false)?;
-        // A replica never runs the kernel as it is written.
-        if self.member().is_none() {
+        // A replica never runs the kernel as it is written, and each rank compiles its own.
+        if self.member().is_none() && self.crew().is_none() {
             kernel.0.pipeline.get().as_ref().map_err(Clone::clone)?;
         }
         Ok(kernel)
@@ -148,7 +149,7 @@ impl Gpu {
             &cache.modules[shader],
             entry,
             overrides,
-            has_thread && self.member().is_none(),
+            has_thread && self.member().is_none() && self.crew().is_none_or(Crew::has_first_rank),
         )?;
         #[cfg(test)]
         cache.compiled.push(key.clone());
@@ -200,7 +201,7 @@ impl Gpu {
         if let Some((name, _)) = overrides.0.iter().find(|(_, bits)| !f64::from_bits(**bits).is_finite()) {
             return Err(shader.error(format!("the override `{name}` is not finite")));
         }
-        let dynamic = slots.iter().any(|(name, _)| Some(name.as_str()) == shader.dynamic);
+        let dynamic = slots.iter().any(|(name, _)| Some(name.as_str()) == shader.dynamic.as_deref());
         let entries: Vec<_> = slots.iter().map(|(_, entry)| *entry).collect();
         let name: Arc<str> =
             if shader.label == entry { entry.into() } else { format!("{}: {entry}", shader.label).into() };
@@ -295,7 +296,7 @@ impl Module {
                 visibility: wgpu::ShaderStages::COMPUTE,
                 ty: wgpu::BindingType::Buffer {
                     ty,
-                    has_dynamic_offset: shader.dynamic == Some(name),
+                    has_dynamic_offset: shader.dynamic.as_deref() == Some(name),
                     min_binding_size: wgpu::BufferSize::new(size.into()),
                 },
                 count: None,

@@ -45,6 +45,7 @@ mod pool;
 mod recorder;
 mod roll_call;
 mod shader;
+pub(crate) mod team;
 mod timing;
 mod unroll;
 mod visible;
@@ -74,7 +75,26 @@ pub(crate) use unroll::unrolled;
 /// The version of wgpu whose devices, buffers and passes this crate takes.
 pub use wgpu;
 #[cfg(feature = "cli")]
-pub(crate) use {adapter::usable_adapters, visible::VISIBLE_DEVICES};
+pub(crate) use {
+    adapter::{card_of_rank, usable_adapters},
+    visible::VISIBLE_DEVICES,
+};
+
+fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+/// For the private parts of public types.
+macro_rules! opaque_debug {
+    ($($kind:ident),*) => {$(
+        impl std::fmt::Debug for $kind {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.debug_struct(stringify!($kind)).finish_non_exhaustive()
+            }
+        }
+    )*};
+}
+use opaque_debug;
 
 /// The text of a file under `wgsl/`, named without its extension. It starts with the file's name, for errors.
 macro_rules! wgsl {

@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 
 use super::commands::{Commands, Staged};
-use super::pool::{Recording, Ticket};
-use super::{Binding, Buffer, Dispatch, Gpu, Result};
+use super::dispatch::Launch;
+use super::{Binding, Buffer, Dispatch, Gpu, Result, pool, team};
 
 /// Collects dispatches and copies for one submission. They take effect in the order recorded.
 /// Dropping it discards them.
@@ -30,7 +30,8 @@ pub struct Recorder(Destination);
 enum Destination {
     Device(Box<Commands>),
     /// A replica's work waits for that of the others.
-    Pool(Recording),
+    Pool(pool::Recording),
+    Team(team::Recording),
 }
 
 /// A buffer's contents at one point of a submission, on their way to the host. See [`Recorder`] for an
@@ -45,15 +46,17 @@ pub struct Readback<T> {
 #[derive(Debug)]
 enum Source {
     Device(Staged),
-    Pool(Ticket),
+    Pool(pool::Ticket),
+    Team(team::Ticket),
 }
 
 impl Gpu {
     /// Starts recording a submission.
     pub fn recorder(&self) -> Recorder {
-        Recorder(match self.member() {
-            Some(member) => Destination::Pool(member.record()),
-            None => Destination::Device(Box::new(Commands::new(self))),
+        Recorder(match (self.member(), self.crew()) {
+            (Some(member), _) => Destination::Pool(member.record()),
+            (None, Some(crew)) => Destination::Team(crew.record()),
+            (None, None) => Destination::Device(Box::new(Commands::new(self))),
         })
     }
 
@@ -71,22 +74,27 @@ impl Recorder {
 
     /// Records a dispatch, with its dynamic uniform, if it has one, moved by `offset` bytes.
     pub(crate) fn dispatch_at(&mut self, dispatch: &Dispatch, offset: u32) {
+        self.dispatch_on(dispatch, offset, None);
+    }
+
+    /// The same, perhaps on another grid of workgroups than it was bound for.
+    pub(super) fn dispatch_on(&mut self, dispatch: &Dispatch, offset: u32, grid: Option<[u32; 2]>) {
         for launch in &dispatch.0 {
-            match (&mut self.0, launch.pooled()) {
-                (Destination::Device(commands), None) => commands.launch(launch, offset, launch.grid),
-                (Destination::Pool(recording), Some(bound)) => recording.launch(bound, offset),
+            match (&mut self.0, launch) {
+                (Destination::Device(commands), Launch::Own(launch)) => {
+                    commands.launch(launch, offset, grid.unwrap_or(launch.grid))
+                }
+                (Destination::Pool(recording), Launch::Pooled(bound)) => recording.launch(bound, offset),
+                (Destination::Team(recording), Launch::Ordered(ordered)) => {
+                    recording.launch(ordered, offset, grid)
+                }
                 _ => unreachable!("a dispatch is recorded with the `Gpu` that has bound it"),
             }
         }
     }
 
-    /// The same, on another grid of workgroups than it was bound for.
-    pub(super) fn dispatch_on(&mut self, dispatch: &Dispatch, offset: u32, grid: [u32; 2]) {
-        dispatch.0.iter().for_each(|launch| self.commands().launch(launch, offset, grid));
-    }
-
     fn commands(&mut self) -> &mut Commands {
-        let Destination::Device(commands) = &mut self.0 else { unreachable!("a replica has no encoder") };
+        let Destination::Device(commands) = &mut self.0 else { unreachable!("only a device has an encoder") };
         commands
     }
 
@@ -102,6 +110,7 @@ impl Recorder {
                 commands.encoder().clear_buffer(part.buffer, part.offset, Some(part.size))
             }
             Destination::Pool(recording) => recording.zero(part)?,
+            Destination::Team(recording) => recording.zero(part)?,
         }
         Ok(())
     }
@@ -113,6 +122,7 @@ impl Recorder {
                 commands.encoder().copy_buffer_to_buffer(source.raw(), 0, target.raw(), 0, None)
             }
             Destination::Pool(recording) => recording.copy(source.binding(), target.binding())?,
+            Destination::Team(recording) => recording.copy(source.binding(), target.binding())?,
         }
         Ok(())
     }
@@ -129,11 +139,32 @@ impl Recorder {
 
     /// The same, for parts of buffers that have `len` elements together.
     pub(crate) fn read_parts<T: Pod>(&mut self, parts: &[Binding<'_>], len: usize) -> Result<Readback<T>> {
+        self.read_on(0, parts, len)
+    }
+
+    /// The same, from one of the ranks that its work goes to.
+    pub(crate) fn read_on<T: Pod>(
+        &mut self,
+        rank: usize,
+        parts: &[Binding<'_>],
+        len: usize,
+    ) -> Result<Readback<T>> {
         let source = match &mut self.0 {
             Destination::Device(commands) => Source::Device(commands.read(parts)?),
             Destination::Pool(recording) => Source::Pool(recording.read(parts)?),
+            Destination::Team(recording) => Source::Team(recording.read(rank, parts)?),
         };
         Ok(Readback { source, len, element: PhantomData })
+    }
+
+    /// The same, from each of them. It must be a recorder of this `Gpu`.
+    pub(crate) fn read_each<T: Pod>(
+        &mut self,
+        gpu: &Gpu,
+        parts: &[Binding<'_>],
+        len: usize,
+    ) -> Result<Vec<Readback<T>>> {
+        (0..gpu.ranks()).map(|rank| self.read_on(rank, parts, len)).collect()
     }
 
     /// Hands the work to the GPU and returns without waiting for it. If wgpu refuses any recorded command,
@@ -142,6 +173,7 @@ impl Recorder {
         match self.0 {
             Destination::Device(commands) => commands.submit()?,
             Destination::Pool(recording) => recording.submit(),
+            Destination::Team(recording) => recording.submit(),
         }
         Ok(())
     }
@@ -154,6 +186,12 @@ impl std::fmt::Debug for Recorder {
 }
 
 impl<T: Pod> Readback<T> {
+    /// Blocks until its submission is done, except in a browser or a pool, where nothing may block.
+    pub(crate) fn wait_if_possible(self) -> Result<()> {
+        let may_block = cfg!(not(target_family = "wasm")) && !matches!(self.source, Source::Pool(_));
+        if may_block { pollster::block_on(self.get()).map(drop) } else { Ok(()) }
+    }
+
     /// Waits for its own submission, not for later ones, and returns the contents. On native targets the
     /// wait blocks the thread.
     pub async fn get(self) -> Result<Vec<T>> {
@@ -162,6 +200,7 @@ impl<T: Pod> Readback<T> {
         match self.source {
             Source::Device(staged) => staged.bytes(take).await,
             Source::Pool(ticket) => ticket.bytes(take).await,
+            Source::Team(ticket) => ticket.bytes(size, take),
         }
     }
 }

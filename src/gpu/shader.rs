@@ -26,9 +26,9 @@ const FIRST_AUTOMATIC_BINDING: u32 = 100;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shader {
     pub(crate) label: String,
-    parts: Vec<Cow<'static, str>>,
+    pub(super) parts: Vec<Cow<'static, str>>,
     /// The uniform that takes a dynamic offset with each dispatch.
-    pub(super) dynamic: Option<&'static str>,
+    pub(super) dynamic: Option<Cow<'static, str>>,
 }
 
 /// Each request for a kernel hashes its shader, so the long parts, which are files, count only by their lengths.
@@ -58,7 +58,7 @@ impl Shader {
     }
 
     pub(crate) fn with_dynamic_offset(mut self, uniform: &'static str) -> Self {
-        self.dynamic = Some(uniform);
+        self.dynamic = Some(uniform.into());
         self
     }
 

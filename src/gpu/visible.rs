@@ -77,6 +77,31 @@ fn listed(
         .collect())
 }
 
+/// The place of a rank's card, given each adapter's kind and PCI address, the best first. Unless a list has put them in order, their addresses do.
+#[cfg(feature = "cli")]
+pub(super) fn dealt<Kind: PartialEq>(
+    adapters: &[(Kind, &str)],
+    are_listed: bool,
+    local_rank: usize,
+) -> usize {
+    let mut places: Vec<_> =
+        (0..adapters.len()).filter(|&place| adapters[place].0 == adapters[0].0).collect();
+    if !are_listed {
+        places.sort_by_key(|&place| adapters[place].1.to_lowercase());
+    }
+    places[local_rank % places.len()]
+}
+
+#[cfg(all(test, feature = "cli"))]
+#[test]
+fn ranks_take_the_cards_in_turn_and_never_the_cpu_beside_them() {
+    let adapters =
+        [("card", "0000:C1:00.0"), ("card", "0000:1a:00.0"), ("card", "0000:4b:00.0"), ("cpu", "")];
+    assert_eq!([0, 1, 2, 3].map(|rank| dealt(&adapters, false, rank)), [1, 2, 0, 1]);
+    assert_eq!([0, 1, 2, 3].map(|rank| dealt(&adapters, true, rank)), [0, 1, 2, 0]);
+    assert_eq!(dealt(&adapters[2..], true, 5), 0);
+}
+
 #[cfg(test)]
 #[test]
 fn cards_are_chosen_as_cuda_would_in_order_of_address() {

@@ -22,7 +22,7 @@ fn text(out: &mut dyn Write, text: &str) -> io::Result<()> {
 }
 
 /// There is one even without rows.
-fn chunks(snapshot: &Snapshot) -> Vec<&[usize]> {
+fn chunks(snapshot: &Snapshot) -> Vec<&[u32]> {
     let chunks = snapshot.rows.chunks(VALUES_IN_A_CHUNK / snapshot.fields.len());
     chunks.chain(snapshot.rows.is_empty().then_some(&[][..])).collect()
 }
@@ -57,6 +57,9 @@ pub(crate) fn write_header(
 pub(crate) fn write_rows(out: &mut dyn Write, snapshot: &Snapshot) -> io::Result<()> {
     chunks(snapshot).into_iter().try_for_each(|rows| {
         integers(out, [rows.len() * snapshot.fields.len()])?;
-        floats(out, rows.iter().flat_map(|&row| snapshot.fields.iter().map(move |field| field.values[row])))
+        floats(
+            out,
+            rows.iter().flat_map(|&row| snapshot.fields.iter().map(move |field| field.values.at(row))),
+        )
     })
 }

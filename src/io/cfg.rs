@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::Snapshot;
+use super::{Field, Snapshot, Values};
 use crate::text::{Format, general};
 
 /// Unwrapped coordinates are in a box this many times as large, about the same middle.
@@ -21,8 +21,9 @@ pub(crate) fn write(out: &mut dyn Write, snapshot: &mut Snapshot, is_unwrapped: 
         .iter()
         .enumerate()
         .try_for_each(|(index, field)| writeln!(out, "auxiliary[{index}] = {}", field.title))?;
-    for value in fields[2..5].iter_mut().flat_map(|field| &mut field.values).filter(|_| is_unwrapped) {
-        *value = (*value - 0.5) / scale + 0.5;
+    for Field { values, .. } in fields[2..5].iter_mut().filter(|_| is_unwrapped) {
+        let plain = std::mem::replace(values, Values::Listed(Vec::new()));
+        *values = Values::Derived(Box::new(move |row| (plain.at(row as u32) - 0.5) / scale + 0.5));
     }
     (fields[0].format, fields[1].format) =
         (Format::fixed(0, 6).followed_by(" \n"), Format::integer(0).followed_by(" \n"));

@@ -50,7 +50,8 @@ impl Trajectory {
                 [a, cosine(gamma), b, cosine(beta), cosine(alpha), c].map(f64::to_le_bytes).as_flattened(),
             )?;
             snapshot.fields.iter().try_for_each(|field| {
-                let values = snapshot.rows.iter().flat_map(|&row| (field.values[row] as f32).to_le_bytes());
+                let values =
+                    snapshot.rows.iter().flat_map(|&row| (field.values.at(row) as f32).to_le_bytes());
                 record(out, &values.collect::<Vec<_>>())
             })
         })?;

@@ -230,6 +230,6 @@ fn parse(reader: &mut Reader, settings: Settings) -> Result<System> {
             bail!("atom {} lies outside the box along {axis}, where the boundary is fixed", atom.id);
         }
     }
-    system.atoms = atoms;
+    system.atoms = atoms.into();
     Ok(system)
 }

@@ -13,4 +13,4 @@ mod snapshot;
 pub(crate) mod tables;
 pub(crate) mod xyz;
 
-pub(crate) use snapshot::{Field, Snapshot};
+pub(crate) use snapshot::{Field, Snapshot, Values};

@@ -161,7 +161,7 @@ impl<'a> Lowerer<'a> {
 
     /// Whether one binding holds so many bytes for each atom.
     pub fn has_room_for(&self, bytes: usize) -> bool {
-        bytes * self.state.atoms() <= self.state.gpu.binding_limit() as usize
+        bytes * self.state.slots() <= self.state.gpu.binding_limit() as usize
     }
 
     fn input(&mut self, wgsl: String, store: Store) -> String {
@@ -268,7 +268,7 @@ impl Lowered {
             None if self.inputs.len() == 1 => return Err(error!("a formula's input has not been measured")),
             None => {
                 let copies =
-                    copies.insert(Buffer::zeroed(&state.gpu, "inputs", self.inputs.len() * state.atoms())?);
+                    copies.insert(Buffer::zeroed(&state.gpu, "inputs", self.inputs.len() * state.slots())?);
                 for (plane, input) in self.inputs.iter().enumerate() {
                     let alone = Self {
                         wgsl: vec!["input0()".into()],
@@ -314,7 +314,7 @@ impl Lowered {
             let assembly =
                 assembly.source(wgsl!("measure/evaluate")).source(format!("fn put_values() {{\n{puts}}}\n"));
             let assembly = assembly.set("FIRST_PLANE", first as u32).bind("results", planes);
-            Ok(vec![assembly.dispatch("evaluate", measured.state.atoms().div_ceil(GROUP_SIZE))?])
+            Ok(vec![assembly.dispatch("evaluate", measured.state.slots().div_ceil(GROUP_SIZE))?])
         })
     }
 
@@ -323,7 +323,7 @@ impl Lowered {
         let planes = Buffer::zeroed(
             &measured.state.gpu,
             "formulas' values",
-            self.wgsl.len() * measured.state.atoms(),
+            self.wgsl.len() * measured.state.slots(),
         )?;
         Ok((self.evaluate_into(measured, &planes, 0)?, planes))
     }

@@ -13,6 +13,7 @@ mod lower;
 mod lower_region;
 mod names;
 mod neighbor_pass;
+mod pending;
 mod query;
 mod reference;
 mod sample;
@@ -35,8 +36,9 @@ pub(crate) use lower::{FORMULA_SOURCES, Lowering, Width, is_on_gpu, not_in_fixes
 pub(crate) use lower_region::{LoweredRegion, REGION_ROWS};
 pub(crate) use names::{Condition, Names, Survey, check_name, is_property, lookup};
 pub(crate) use neighbor_pass::{NeighborPass, Reach};
+pub(crate) use pending::PendingSample;
 pub(crate) use sample::{FixReport, Needs, Sample, Totals};
-pub(crate) use sampler::{PendingSample, SamplePlan, Sampler};
+pub(crate) use sampler::{SamplePlan, Sampler};
 pub(crate) use selection::Selection;
 pub(crate) use sums::Sums;
 pub(crate) use update::Update;

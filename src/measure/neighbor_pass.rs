@@ -3,14 +3,15 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Handles, Names, Scope};
+use super::{Compute, Handles, Names, Needs, Scope};
+use crate::domain::{Demands, refresh_ghosts};
 use crate::error::{Result, error};
 use crate::gpu::{Buffer, Dispatch, Layout, wgsl};
 use crate::neighbor::Grid;
 use crate::ops::clear;
-use crate::potential::Parts;
+use crate::potential::{Parts, Quantity};
 use crate::state::{Entry, State};
-use crate::system::{Group, System, Units};
+use crate::system::{Content, Group, System, Units};
 
 const GROUP_SIZE: usize = 128;
 /// The most turns of a thread's loops. lavapipe silently ends them after 65,535, and a GPU's driver would time out.
@@ -38,7 +39,10 @@ impl Reach {
     }
 
     pub fn radius(self, scope: &Scope<'_>) -> Result<f64> {
-        let (names, system) = (scope.names, scope.view()?.system);
+        self.radius_in(scope.view()?.system, scope.names)
+    }
+
+    fn radius_in(self, system: &System, names: &Names) -> Result<f64> {
         let radius = match self {
             Self::Own(cutoff) => Some(cutoff),
             Self::Potential => names.cutoff,
@@ -63,6 +67,10 @@ pub(crate) struct NeighborPass {
     pub reach: Reach,
     /// The longest cutoff that it may search to besides.
     pub further: f64,
+    /// The most that it lengthens a search which finds too few atoms, as a share.
+    pub widening: f64,
+    /// Whether an atom's values may depend on atoms at any distance. In a split system the host then works them out.
+    pub is_global: bool,
     /// The values for each atom, and the planes that it needs besides.
     pub columns: usize,
     pub scratch: usize,
@@ -88,16 +96,43 @@ impl Names {
     pub(super) fn add_pass(&self, pass: NeighborPass) -> Arc<NeighborPass> {
         self.passes.add(|handle| NeighborPass { handle, ..pass })
     }
+
+    /// What the computes, and the system's columns, ask of the way in which a system is split.
+    pub fn demands(&self, system: &System) -> Demands {
+        let passes = self.passes.each(Handles::MAX);
+        let local = passes.iter().filter(|pass| !pass.is_global);
+        let of_compute =
+            |compute: &Arc<dyn Compute>| Ok(compute.needs(self)? | self.needs(compute.formulas())?);
+        let needs = self.computes.values().filter_map(|compute| Result::<Needs>::ok(of_compute(compute)));
+        let of_potential = needs.flat_map(Needs::quantities).map(Quantity::planes);
+        // A column of places takes as much as four planes.
+        let of_columns =
+            system.columns.in_use().filter(|column| column.content == Some(Content::Place)).map(|_| 4);
+        let planes =
+            of_potential.chain(of_columns).chain(local.clone().map(|pass| pass.columns + pass.scratch));
+        Demands {
+            depth: local.map(|pass| pass.depth(system, self)).fold(0.0, f64::max),
+            widest: planes.max().unwrap_or(0) * size_of::<Parts>(),
+        }
+    }
 }
 
 impl NeighborPass {
+    /// How far away the atoms may be that an atom's values depend on.
+    fn depth(&self, system: &System, names: &Names) -> f64 {
+        let search = self.reach.radius_in(system, names).unwrap_or(0.0) * (1.0 + self.widening);
+        // Too few neighbours within that are looked for up to the potential's cutoff.
+        let fallback = names.cutoff.filter(|_| self.reach == Reach::Nearest).unwrap_or(0.0);
+        search.max(fallback).max(self.further) * f64::from(1 + self.later_rounds)
+    }
+
     pub(super) fn is_ready(&self) -> bool {
         self.parameters.get().is_some()
     }
 
     /// The entries of its planes. There is one more for each parameter.
     fn entries(&self, state: &State) -> usize {
-        (self.columns + self.scratch) * state.atoms() + self.parameters.get().map_or(0, Vec::len)
+        (self.columns + self.scratch) * state.slots() + self.parameters.get().map_or(0, Vec::len)
     }
 
     /// The words that its histogram takes in a sample.
@@ -127,6 +162,12 @@ impl NeighborPass {
             && state.atoms() > 0
             && bytes <= state.gpu.binding_limit() as usize
             && self.is_ready()
+            && state.domains().is_none_or(|domains| {
+                !self.is_global
+                    && scope
+                        .view()
+                        .is_ok_and(|view| self.depth(view.system, scope.names) <= domains.depths.outer)
+            })
             && self.condition.is_none_or(|holds| scope.view().is_ok_and(|view| holds(view.system)))
             && self.bins <= MAX_BINS
             && (takes_steps || !self.is_rounded)
@@ -141,7 +182,7 @@ impl NeighborPass {
         offset: usize,
     ) -> Result<(Vec<Dispatch>, Buffer<Parts>)> {
         let gpu = &state.gpu;
-        let anchors = Buffer::zeroed(gpu, "analysed positions", state.atoms())?;
+        let anchors = Buffer::zeroed(gpu, "analysed positions", state.slots())?;
         let grid = Grid::new(state, self.reach.radius(scope)?, 0.0, &anchors)?;
         let bins = Buffer::from_slice(gpu, "grid", &grid.layout.to_words())?;
         let parameters =
@@ -160,13 +201,16 @@ impl NeighborPass {
             .bind("grid", &bins)
             .bind("parameters", &parameters)
             .bind("values", &values);
-        let mut kernels = [&grid.bin[..], &[clear(gpu, &[values.binding()])?]].concat();
+        // The step's end may have moved atoms, or changed their groups.
+        let ghosts = refresh_ghosts(gpu, &[0, 1].map(|array| state.arrays()[array].buffer.binding()))?;
+        let mut kernels = [&[ghosts], &grid.bin[..], &[clear(gpu, &[values.binding()])?]].concat();
         for round in 0..=self.later_rounds {
             kernels.push(
                 assembly
                     .clone()
                     .set("ROUND", round)
-                    .dispatch("neighbor_pass", state.atoms().div_ceil(GROUP_SIZE))?,
+                    .set("IS_LAST_ROUND", round == self.later_rounds)
+                    .dispatch("neighbor_pass", state.slots().div_ceil(GROUP_SIZE))?,
             );
         }
         Ok((kernels, values))

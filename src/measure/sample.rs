@@ -279,7 +279,7 @@ impl Sample {
             Group::each(needs.groups & !self.holds.groups).map(|group| (group, Motion::of(system, group))),
         );
         if needs.is_per_atom() && self.system.is_none() {
-            self.system = Some(system.copy());
+            self.system = Some(system.clone());
         }
         self.holds = self.holds
             | Needs {

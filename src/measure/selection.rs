@@ -7,6 +7,7 @@ use super::{Attribute, Handles, Names, Needs, Scope};
 use crate::error::{Result, ensure, error};
 use crate::expr::Expr;
 use crate::gpu::{Buffer, Dispatch, wgsl};
+use crate::io::Values;
 use crate::state::{Entry, State};
 use crate::system::{Cell, Group, System};
 
@@ -21,6 +22,11 @@ pub(crate) struct Selection {
 /// The attribute that a formula is, if it is no more. The host works those out from the atom's own words, with all their digits.
 fn attribute(value: &Expr) -> Option<Attribute> {
     if let Expr::Name(name) = value { Attribute::named(name) } else { None }
+}
+
+/// A system without atoms, but with all else that attributes read.
+fn for_attributes(system: &System, cell: &Cell) -> Result<System> {
+    Ok(System { masses: system.masses.clone(), ..System::new(system.units, system.style, cell.clone(), 1)? })
 }
 
 impl Names {
@@ -53,19 +59,29 @@ impl Selection {
         })
     }
 
-    /// For each of its values, those of the chosen atoms in order of id.
-    pub fn columns(&self, scope: &Scope<'_>) -> Result<Vec<Vec<f64>>> {
+    /// How many atoms are chosen, and for each of its values theirs in order of id. Attributes hold on to the sample's atoms.
+    pub fn columns(&self, scope: &Scope<'_>) -> Result<(usize, Vec<Values>)> {
         if let Some((_, columns)) =
             scope.view()?.sample.selections.iter().find(|(handle, _)| *handle == self.handle)
         {
-            return Ok(columns.clone());
+            return Ok((columns[0].len(), columns.iter().cloned().map(Values::Listed).collect()));
         }
         let mut atoms = scope.system()?.indices(self.group);
         for condition in &self.conditions {
             let mut holds = scope.for_atoms(condition, &atoms)?.into_iter();
             atoms.retain(|_| holds.next() != Some(0.0));
         }
-        self.values.iter().map(|value| scope.for_atoms(value, &atoms)).collect()
+        let (system, atoms) = (scope.system()?, Arc::new(atoms));
+        let system =
+            Arc::new(System { atoms: system.atoms.clone(), ..for_attributes(system, &system.cell)? });
+        let column = |value: &Expr| {
+            let Some(Attribute { get, .. }) = attribute(value) else {
+                return scope.for_atoms(value, &atoms).map(Values::Listed);
+            };
+            let (system, atoms) = (system.clone(), atoms.clone());
+            Ok(Values::Derived(Box::new(move |row| get(&system, &system.atoms[atoms[row]]))))
+        };
+        Ok((atoms.len(), self.values.iter().map(column).collect::<Result<_>>()?))
     }
 
     fn derived(&self) -> impl Iterator<Item = &Expr> {
@@ -93,37 +109,37 @@ impl Selection {
         offset: usize,
     ) -> Result<(Vec<Dispatch>, Buffer<Entry>)> {
         let ((mut kernels, planes), state) = (formulas.evaluate(measured)?, measured.state);
-        let rows = Buffer::zeroed(&state.gpu, "selected atoms", self.width() * state.atoms())?;
+        let rows = Buffer::zeroed(&state.gpu, "selected atoms", self.width() * state.slots())?;
         let assembly = state.assembly("formulas").source(wgsl!("measure/select"));
         let assembly = assembly.set("VALUES", self.derived().count() as u32).set("OFFSET", offset as u32);
         kernels.push(
             assembly
                 .bind("results", &planes)
                 .bind("rows", &rows)
-                .dispatch("select_atoms", state.atoms().div_ceil(GROUP_SIZE))?,
+                .dispatch("select_atoms", state.slots().div_ceil(GROUP_SIZE))?,
         );
         Ok((kernels, rows))
     }
 
-    /// Fetches the first so many rows, and makes [`Self::columns`] of them. `system` is the one that was uploaded.
+    /// Fetches the first so many rows of each rank, and makes [`Self::columns`] of them. `system` is the one that was uploaded.
     pub(super) async fn fetch(
         &self,
         rows: &Buffer<Entry>,
-        count: usize,
+        counts: impl Iterator<Item = usize>,
         state: &State,
         system: &System,
         cell: &Cell,
     ) -> Result<Vec<Vec<f64>>> {
-        let mut recorder = state.gpu.recorder();
-        let entries = recorder.read_start(rows, count * self.width())?;
-        recorder.submit()?;
-        let entries = entries.get().await?;
+        let mut entries: Vec<Entry> = Vec::new();
+        for (rank, len) in counts.map(|count| count * self.width()).enumerate() {
+            let mut recorder = state.gpu.recorder();
+            let readback = recorder.read_on::<Entry>(rank, &[rows.part(0..len)], len)?;
+            recorder.submit()?;
+            entries.extend(readback.get().await?);
+        }
         let mut rows: Vec<_> = entries.chunks(self.width()).collect();
         rows.sort_unstable_by_key(|row| row[2][3]);
-        let mut chosen = System {
-            masses: system.masses.clone(),
-            ..System::new(system.units, system.style, cell.clone(), 1)?
-        };
+        let mut chosen = for_attributes(system, cell)?;
         for row in &rows {
             let index = system
                 .index_of(row[2][3])

@@ -2,6 +2,7 @@
 
 use super::Sums;
 use super::formula_kernel::{GROUP_SIZE, Lowered, Lowerer, Measured};
+use crate::domain::add_up;
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::gpu::{Buffer, Dispatch, wgsl};
@@ -81,7 +82,9 @@ impl Summing {
                 .bind("totals", &totals);
             let assembly =
                 corner.into_iter().fold(assembly, |assembly, corner| assembly.bind("corner", corner));
-            let mut kernels = vec![assembly.dispatch("gather", state.atoms().div_ceil(GROUP_SIZE))?];
+            let mut kernels = vec![assembly.dispatch("gather", state.slots().div_ceil(GROUP_SIZE))?];
+            let (all, gpu) = (&[totals.binding()], &state.gpu);
+            kernels.push(if sums.maxima { add_up(gpu, &[], all) } else { add_up(gpu, all, &[]) }?);
             if let Some(offset) = offset {
                 kernels.push(
                     assembly

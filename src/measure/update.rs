@@ -65,7 +65,7 @@ impl Update {
                 .set("FIRST_PLANE", 3 * rank as u32);
             let assembly =
                 assembly.bind("results", &planes).bind("column", state.column(system.columns.find(id)?.0));
-            kernels.push(assembly.dispatch("update", state.atoms().div_ceil(GROUP_SIZE))?);
+            kernels.push(assembly.dispatch("update", state.slots().div_ceil(GROUP_SIZE))?);
         }
         Ok(kernels)
     }

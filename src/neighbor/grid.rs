@@ -29,7 +29,8 @@ shared_struct! {
 }
 
 impl Bins {
-    fn new(widths: DVec3, atoms: usize, cutoff: f64, skin: f64) -> Self {
+    /// The atoms span at most a share of each width.
+    fn new(widths: DVec3, share: DVec3, atoms: usize, cutoff: f64, skin: f64) -> Self {
         let radius = cutoff + skin;
         let size = DVec3::new(radius / SPLIT_X, radius, radius) * ROOM_TO_SHRINK;
         let budget = (2.0 * atoms as f64).max(4096.0);
@@ -39,7 +40,9 @@ impl Bins {
             if bins.as_dvec3().element_product() <= budget && bins.max_element() <= MAX_BINS_PER_AXIS {
                 break bins;
             }
-            fold[(bins.as_dvec3() * size).max_position()] *= 2;
+            // Along an axis that is partly empty, a fold may bring no atoms together.
+            let lengths = bins.as_dvec3() * size / (share * fold.as_dvec3()).min(DVec3::ONE);
+            fold[lengths.max_position()] *= 2;
         };
         // The slack covers the rounding of distances in `f32`.
         let max_drift = 0.5 * skin - 1e-5 * radius;
@@ -68,8 +71,9 @@ pub(crate) struct Grid {
 impl Grid {
     /// With no skin, the anchors are the atoms' own positions.
     pub fn new(state: &State, cutoff: f64, skin: f64, anchors: &Buffer<Entry>) -> Result<Self> {
-        let gpu = &state.gpu;
-        let layout = Bins::new(state.encoding.period.widths(), state.atoms(), cutoff, skin);
+        let (gpu, widths) = (&state.gpu, state.encoding.period.widths());
+        let share = state.domains().map_or(DVec3::ONE, |domains| domains.share(widths));
+        let layout = Bins::new(widths, share, state.slots(), cutoff, skin);
         // Rows are bundled in storage so that a workgroup's atoms fill about a cube.
         let cube = (super::lists::GROUP_SIZE as f64 / super::density(state)).cbrt();
         let rows = cube / f64::from(layout.radius);
@@ -83,7 +87,7 @@ impl Grid {
             uniform: Buffer::from_slice(gpu, "grid", &layout.to_words())?,
             counts: Buffer::zeroed(gpu, "bin counts", keys)?,
             starts: Buffer::zeroed(gpu, "bin starts", keys)?,
-            binned: Buffer::zeroed(gpu, "binned atoms", state.atoms() + 3)?,
+            binned: Buffer::zeroed(gpu, "binned atoms", state.slots() + 3)?,
             anchors: anchors.clone(),
             bin: Vec::new(),
         };
@@ -102,13 +106,13 @@ impl Grid {
 
     fn sort(&self, state: &State, kernels: &Assembly<'_>) -> Result<Vec<Dispatch>> {
         let (groups, scan) =
-            (state.atoms().div_ceil(GROUP_SIZE), exclusive_scan(&state.gpu, &self.counts, &self.starts)?);
+            (state.slots().div_ceil(GROUP_SIZE), exclusive_scan(&state.gpu, &self.counts, &self.starts)?);
         Ok([&[kernels.dispatch("count", groups)?], &scan[..], &[kernels.dispatch("place", groups)?]].concat())
     }
 
     /// The kernels that put every per-atom array in spatial order.
     pub(super) fn sort_storage(&self, state: &State, by_element: bool) -> Result<Vec<Dispatch>> {
-        let (kernels, groups) = (self.kernels(state), state.atoms().div_ceil(GROUP_SIZE));
+        let (kernels, groups) = (self.kernels(state), state.slots().div_ceil(GROUP_SIZE));
         let for_storage = kernels.clone().set("FOR_STORAGE", true).set("BUNDLE", self.bundle);
         let mut dispatches = self.sort(state, &for_storage.set("BY_ELEMENT", by_element))?;
         for Array { buffer, width } in state.arrays() {
@@ -120,6 +124,12 @@ impl Grid {
             }
         }
         Ok(dispatches)
+    }
+
+    /// See [`Domains::migration`](crate::domain::Domains::migration). Unless the system is split, they do nothing.
+    pub(super) fn migration(&self, state: &State, skin: f64) -> Result<[Dispatch; 2]> {
+        let Some(domains) = state.domains() else { return Ok(Default::default()) };
+        domains.migration(state, skin, self.kernels(state), [&self.binned, &self.anchors])
     }
 
     pub fn include<'a>(&'a self, assembly: Assembly<'a>) -> Assembly<'a> {
@@ -137,7 +147,7 @@ mod tests {
 
     #[test]
     fn a_huge_box_gets_few_bins_of_the_usual_size() {
-        let layout = Bins::new(DVec3::splat(50_000.0), 100, 4.0, 1.0);
+        let layout = Bins::new(DVec3::splat(50_000.0), DVec3::ONE, 100, 4.0, 1.0);
         assert!(layout.bins.element_product() <= 4096);
         let bin_width = 50_000.0 / f64::from(layout.bins[2] * layout.fold[2]);
         assert!((5.0..7.0).contains(&bin_width), "{bin_width}");

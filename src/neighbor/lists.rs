@@ -1,11 +1,12 @@
 //! The lists on the GPU. Each walk over neighbours has a Verlet list of the atoms that it acts between within its own cutoff and
 //! the skin, and perhaps a short list or a table of bonds. They share the grid, the anchors and the skin.
 
-use glam::{DVec3, IVec3};
+use glam::{DVec3, IVec3, UVec2};
 
 use super::grid::{Bins, Grid};
 use super::short_list::{Keeps, MAX_NEIGHBORS, ShortList, TermTypes, Usage};
 use super::{BALL, check_thickness, density};
+use crate::domain::{Scope, on_scope};
 use crate::error::{Result, ensure};
 use crate::gpu::{self, Assembly, Buffer, Dispatch, Layout, shared_struct, wgsl};
 use crate::ops::Lanes;
@@ -26,6 +27,8 @@ pub(crate) struct Capacity {
 shared_struct! {
     /// The grid is part of it because lavapipe 22 crashes on a kernel with more than three uniforms.
     struct Extent as Range {
+        /// The first row that is worked on, and the end. See [`on_scope`].
+        rows: UVec2,
         /// With the radius of this walk's list.
         grid: Bins,
         first: u32,
@@ -44,7 +47,8 @@ shared_struct! {
 /// One walk's buffers for a range of atoms.
 #[derive(Clone)]
 struct OfWalk {
-    extent: Buffer<u32>,
+    /// The words of an [`Extent`], and their buffer.
+    extent: (Vec<u32>, Buffer<u32>),
     list: Buffer<Entry>,
     short_list: ShortList,
 }
@@ -52,6 +56,7 @@ struct OfWalk {
 /// As many consecutive atoms as have lists that fit one binding.
 #[derive(Clone)]
 struct Range {
+    first: usize,
     atoms: usize,
     /// The most atoms that its buffers hold, and how much for each.
     room: (usize, Capacity),
@@ -67,6 +72,7 @@ pub(crate) struct Lists {
     widths: DVec3,
     grid: Grid,
     sort_storage: Vec<Dispatch>,
+    migration: [Dispatch; 2],
     /// The places that the lists were built for, each near its atom.
     anchors: Buffer<Entry>,
     /// For each walk. Only those that keep bonds have any room for them.
@@ -107,10 +113,10 @@ impl Lists {
     ) -> Result<Self> {
         let (period, cutoff) = (&state.encoding.period, state.encoding.cutoff);
         check_thickness(period, cutoff)?;
-        let anchors = Buffer::zeroed(&state.gpu, "anchors", state.atoms())?;
+        let anchors = Buffer::zeroed(&state.gpu, "anchors", state.slots())?;
         let by_element = usages.iter().any(|usage| usage.differs_by_element);
         let grid = Grid::new(state, cutoff, skin, &anchors)?;
-        let lengths = usages.iter().map(|_| Buffer::zeroed(&state.gpu, "list lengths", state.atoms()));
+        let lengths = usages.iter().map(|_| Buffer::zeroed(&state.gpu, "list lengths", state.slots()));
         let mut lists = Self {
             skin,
             capacity: Capacity::new(state, skin, &usages, capacity),
@@ -119,6 +125,7 @@ impl Lists {
             images: state.encoding.images,
             widths: period.widths(),
             sort_storage: grid.sort_storage(state, by_element)?,
+            migration: grid.migration(state, skin)?,
             grid,
             anchors,
             bonds: Vec::new(),
@@ -129,9 +136,9 @@ impl Lists {
         Ok(lists)
     }
 
-    /// Makes the room that a halted kernel has asked for. The lists must then be rebuilt, and kernels that
-    /// use them bound again.
-    pub fn grow(&mut self, state: &State, header: &Header) -> Result<()> {
+    /// The room that a halted kernel has asked for.
+    pub fn capacity_for(&self, state: &State, header: &Header) -> Result<Capacity> {
+        let mut capacity = self.capacity;
         let with_slack = |needed: u32| needed + needed.div_ceil(4);
         for (walk, usage) in self.usages.iter().enumerate() {
             let (chunks, needed) = (header.list_needed[walk], header.neighbors_needed[walk]);
@@ -141,11 +148,22 @@ impl Lists {
                 needed <= most / lanes && chunks <= 2 * MAX_NEIGHBORS,
                 "an atom has more than about {limit} neighbours within the cutoff: check the units and the density"
             );
-            let Capacity { list, neighbors } = &mut self.capacity;
+            let Capacity { list, neighbors } = &mut capacity;
             neighbors[walk] = with_slack(needed).max(neighbors[walk]).min(most / lanes);
             list[walk] = list[walk].max(with_slack(chunks));
         }
+        Ok(capacity)
+    }
+
+    /// Makes that room. The lists must then be rebuilt, and kernels that use them bound again.
+    pub fn grow(&mut self, state: &State, capacity: Capacity) -> Result<()> {
+        self.capacity = capacity;
         Ok(self.allocate(state)?)
+    }
+
+    /// Frees most of its memory. It is then good for nothing.
+    pub fn release(&mut self) {
+        (self.ranges, self.build, self.bonds) = Default::default();
     }
 
     /// The walk whose table of bonds a walk uses, if it uses any: the latest up to itself that keeps one.
@@ -166,12 +184,13 @@ impl Lists {
         let fits = |range: &Range| range.room == (most.min(state.room()), self.capacity);
         let mut earlier =
             std::mem::take(&mut self.ranges).into_iter().filter(fits).collect::<Vec<_>>().into_iter();
-        for first in (0..state.atoms()).step_by(most) {
+        for first in (0..state.slots()).step_by(most) {
             let (atoms, size, old) =
-                (most.min(state.atoms() - first), most.min(state.room() - first), earlier.next());
+                (most.min(state.slots() - first), most.min(state.room() - first), earlier.next());
             let of_walk = |walk: usize| {
                 let usage = &self.usages[walk];
                 let extent = Extent {
+                    rows: UVec2::new(0, atoms as u32),
                     grid: self.grid.layout.with_radius(usage.cutoff + self.skin),
                     first: first as u32,
                     atoms: atoms as u32,
@@ -181,7 +200,8 @@ impl Lists {
                     walk: walk as u32,
                     types: *usage.types,
                 };
-                let extent = Buffer::from_slice(gpu, "range", &extent.to_words())?;
+                let words = extent.to_words();
+                let extent = Buffer::from_slice(gpu, "range", &words).map(|buffer| (words, buffer))?;
                 if let Some(old) = &old {
                     return Ok(OfWalk { extent, ..old.walks[walk].clone() });
                 }
@@ -189,11 +209,11 @@ impl Lists {
                 Ok(OfWalk { extent, list, short_list: room(walk).allocate(gpu, size)? })
             };
             let walks = walks.clone().map(of_walk).collect::<gpu::Result<_>>()?;
-            self.ranges.push(Range { atoms, room: (size, self.capacity), walks });
+            self.ranges.push(Range { first, atoms, room: (size, self.capacity), walks });
         }
         for (usage, bonds) in self.usages.iter().zip(neighbors) {
             let entries = if usage.keeps == Keeps::Bonds { 1 + bonds as usize } else { 0 };
-            self.bonds.push(Buffer::zeroed(gpu, "bonds", entries * state.atoms())?);
+            self.bonds.push(Buffer::zeroed(gpu, "bonds", entries * state.slots())?);
         }
         for walk in walks.filter(|&walk| self.usages[walk].cutoff > 0.0) {
             let build = (state.assembly("lists"))
@@ -213,7 +233,8 @@ impl Lists {
                 Lanes(1)
             };
             let entry = if lanes == 1 { "build" } else { "build_in_lanes" };
-            let build = self.in_ranges(walk, build.set("LANES", lanes), entry, lanes as usize)?;
+            let build =
+                self.in_ranges(walk, Scope::Centres, build.set("LANES", lanes), entry, lanes as usize)?;
             self.build.extend(build);
         }
         Ok(())
@@ -251,23 +272,32 @@ impl Lists {
         if sort {
             batch.run(&self.sort_storage);
         }
+        let [find_border, migrate] = &self.migration;
+        batch.run(std::slice::from_ref(find_border));
+        batch.perform(migrate);
         batch.run(&self.grid.bin);
         batch.run(&self.build);
     }
 
     /// The dispatches, one for each range of atoms, of a kernel that works on a walk's lists.
-    pub fn dispatches(&self, walk: usize, assembly: Assembly<'_>, entry: &str) -> gpu::Result<Vec<Dispatch>> {
+    pub fn dispatches(
+        &self,
+        walk: usize,
+        scope: Scope,
+        assembly: Assembly<'_>,
+        entry: &str,
+    ) -> gpu::Result<Vec<Dispatch>> {
         let (usage, gpu) = (&self.usages[walk], assembly.gpu());
         let assembly = (self.with_images(assembly))
             .sources(&[wgsl!("neighbor/short_list"), usage.lanes.source(gpu)])
             .set("LANES", usage.lanes.0)
             .set("LATE_SCRATCH_WORDS", usage.late_scratch_words());
-        self.in_ranges(walk, assembly, entry, usage.lanes.0 as usize)
+        self.in_ranges(walk, scope, assembly, entry, usage.lanes.0 as usize)
     }
 
-    /// The same with one thread for each atom, and without a short list.
+    /// The same with one thread for each atom that is owned, and without a short list.
     pub fn per_atom(&self, assembly: Assembly<'_>, entry: &str) -> gpu::Result<Vec<Dispatch>> {
-        self.in_ranges(0, assembly, entry, 1)
+        self.in_ranges(0, Scope::Owned, assembly, entry, 1)
     }
 
     /// The same with some threads for each atom.
@@ -278,7 +308,7 @@ impl Lists {
         lanes: Lanes,
     ) -> gpu::Result<Vec<Dispatch>> {
         let sums = lanes.source(assembly.gpu());
-        self.in_ranges(0, assembly.source(sums).set("LANES", lanes.0), entry, lanes.0 as usize)
+        self.in_ranges(0, Scope::Owned, assembly.source(sums).set("LANES", lanes.0), entry, lanes.0 as usize)
     }
 
     /// Gives a kernel `images_within`.
@@ -290,6 +320,7 @@ impl Lists {
     fn in_ranges(
         &self,
         walk: usize,
+        scope: Scope,
         assembly: Assembly<'_>,
         entry: &str,
         lanes: usize,
@@ -299,20 +330,31 @@ impl Lists {
             .bind("list_lengths", &self.lengths[walk])
             .bind("bonds", &self.bonds[self.finder_of_bonds(walk)]);
         let dispatch = |range: &Range| {
-            let OfWalk { extent, list, short_list } = &range.walks[walk];
+            let (OfWalk { extent: (words, extent), list, short_list }, gpu) =
+                (&range.walks[walk], assembly.gpu());
+            // In a split system each kernel has rows of its own.
+            let own = (gpu.ranks() > 1).then(|| Buffer::from_slice(gpu, "range", words)).transpose()?;
             let assembly = assembly
                 .clone()
-                .bind("range", extent)
+                .bind("range", own.as_ref().unwrap_or(extent))
                 .bind("list", list)
                 .bind("list_words", list)
                 .bind("neighbors", &short_list.neighbors)
                 .bind("scratch", &short_list.scratch);
-            assembly.dispatch(entry, (range.atoms * lanes).div_ceil(GROUP_SIZE))
+            let kernel = assembly.dispatch(entry, (range.atoms * lanes).div_ceil(GROUP_SIZE))?;
+            let Some(own) = &own else { return Ok(kernel) };
+            on_scope(
+                &kernel,
+                scope,
+                range.first..range.first + range.atoms,
+                GROUP_SIZE / lanes,
+                own.part(0..2),
+            )
         };
         self.ranges.iter().map(dispatch).collect()
     }
 
-    #[cfg(test)]
+    /// How many dispatches a kernel takes.
     pub fn ranges(&self) -> usize {
         self.ranges.len()
     }

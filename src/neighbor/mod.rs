@@ -16,7 +16,7 @@ pub(crate) use lists::{Capacity, Lists};
 pub(crate) use schedule::{Age, REPORTED_SHARE, Schedule};
 pub(crate) use short_list::{Keeps, TermTypes, Usage};
 pub(crate) use site_tree::SiteTree;
-pub(crate) use skin::best_skin;
+pub(crate) use skin::{THICKEST_SKIN, best_skin};
 
 /// The volume of a ball of radius 1.
 const BALL: f64 = 4.19;

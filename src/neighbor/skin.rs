@@ -12,7 +12,7 @@ const ORDINARY_STRIDE: f64 = 0.002;
 /// Slow atoms need no thicker skin than this share of their spacing, however long the cutoff.
 const VIBRATION: f64 = 0.25;
 /// As a share of the cutoff.
-const THICKEST: f64 = 0.45;
+pub(crate) const THICKEST_SKIN: f64 = 0.45;
 /// Eight lanes or more take so many entries in one turn, and in systems that small a rebuild costs several steps.
 const FREE_ENTRIES: f64 = 32.0;
 /// So many cost replicas less than the dispatches of their rebuilds do.
@@ -29,5 +29,5 @@ pub(crate) fn best_skin(state: &State, share: f64, lanes: Lanes, stride: f64) ->
         _ => 0.0,
     };
     let for_free = (free_entries / (density(state) * BALL)).cbrt() - cutoff;
-    for_speed.max(for_free).min(THICKEST * cutoff)
+    for_speed.max(for_free).min(THICKEST_SKIN * cutoff)
 }

@@ -207,8 +207,8 @@ impl Dump {
     fn snapshot(&self, scope: &Scope<'_>) -> Result<Snapshot> {
         let (view, (selection, _)) =
             (scope.view()?, self.picking.as_ref().ok_or_else(|| error!("the dump has not been started"))?);
-        let values = selection.columns(scope)?;
-        let (rows, columns) = ((0..values[0].len()).collect(), self.columns());
+        let (atoms, values) = selection.columns(scope)?;
+        let (rows, columns) = ((0..atoms as u32).collect(), self.columns());
         // LAMMPS's defaults for the name of a type are its number, and in custom dumps, carbon.
         let unnamed = |kind: usize| {
             if matches!(self.style, Style::Custom | Style::Cfg) { "C".into() } else { kind.to_string() }
@@ -258,7 +258,7 @@ impl Dump {
                 && column < snapshot.fields.len()
             {
                 let (values, sign) = (&snapshot.fields[column].values, if descending { -1.0 } else { 1.0 });
-                snapshot.rows.sort_by(|&a, &b| (sign * values[a]).total_cmp(&(sign * values[b])));
+                snapshot.rows.sort_by(|&a, &b| (sign * values.at(a)).total_cmp(&(sign * values.at(b))));
             }
             let File { output, trajectory } = &mut *file.lock().unwrap_or_else(PoisonError::into_inner);
             match style {

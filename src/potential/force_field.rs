@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use glam::DVec2;
 
-use super::{Method, Potential, TermEnergy, Walk, ordered_pairs};
+use super::{Method, Potential, TermEnergy, Walk, Way, ordered_pairs};
+use crate::domain::Depths;
 use crate::error::{Result, ensure, error, unsupported};
 use crate::expr::Expr;
 use crate::neighbor::{TermTypes, Usage};
@@ -94,6 +95,17 @@ impl Term {
         }
     }
 
+    /// How far from a centre one of its walks may put a force, and how far it may look.
+    pub(super) fn reach(&self, walk: &Walk) -> [f64; 2] {
+        let finder = self.walks.iter().find(|walk| matches!(walk.way, Way::Bonds(_)));
+        let bond = finder.map_or(0.0, |finder| finder.cutoff);
+        match walk.way {
+            Way::Centred(..) | Way::Sites | Way::Bonds(_) => [walk.cutoff; 2],
+            Way::Gathered(_) => [bond, walk.cutoff + bond],
+            Way::Own(..) => [walk.cutoff.max(bond) + 2.0 * bond; 2],
+        }
+    }
+
     pub(super) fn types(&self) -> Box<TermTypes> {
         Box::new(TermTypes::new(self.potential.elements(), |pair| self.acts.has(pair)))
     }
@@ -165,6 +177,18 @@ impl ForceField {
         let first = &self.terms[0].walks[0];
         self.walks()
             .fold(first, |longest, (_, next)| if next.cutoff > longest.cutoff { next } else { longest })
+    }
+
+    /// How far a domain's ghosts must reach, for the forces on its own atoms.
+    pub fn depths(&self) -> Depths {
+        let reaches = || self.walks().map(|(term, walk)| term.reach(walk));
+        let outer = reaches().map(|[acts, looks]| acts + looks).fold(0.0, f64::max);
+        // Any ghost's bonds may be followed.
+        let has_bonds = self.walks().any(|(_, walk)| matches!(walk.way, Way::Bonds(_)));
+        Depths {
+            inner: if has_bonds { outer } else { reaches().map(|[acts, _]| acts).fold(0.0, f64::max) },
+            outer,
+        }
     }
 
     pub fn reads_molecules(&self) -> bool {

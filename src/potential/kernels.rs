@@ -3,10 +3,11 @@
 use super::long_range::Mesh;
 use super::records::Records;
 use super::{FastPath, ForceField, Pass, PathTables, Term, Walk, Way};
+use crate::domain::Scope;
 use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Layout, Overrides, Result, wgsl};
-use crate::neighbor::Lists;
+use crate::neighbor::{Capacity, Lists};
 use crate::ops::clear;
-use crate::state::{Entry, State, TALLY_WORDS};
+use crate::state::{Encoding, Entry, State, TALLY_WORDS};
 use crate::system::Splitting;
 
 /// A term's sums over all atoms: its energy and the six components of its virial, times its factor; then what that factor has
@@ -14,6 +15,9 @@ use crate::system::Splitting;
 /// first seven.
 pub(crate) const TOTALS: usize = 11;
 const STEP_TOTALS: u32 = 7;
+
+/// More than a new table of bonds has room for, in any real material.
+const USUAL_BONDS: u32 = 12;
 
 const OFF: u32 = 0;
 const TOTAL: u32 = 1;
@@ -89,6 +93,7 @@ struct Loaded {
     /// Its term's place in the force field, and the overrides for that term's factor.
     term: usize,
     factor: Overrides,
+    scope: Scope,
 }
 
 impl Loaded {
@@ -136,7 +141,37 @@ fn signature(field: &ForceField, splitting: Option<Splitting>) -> u32 {
     hasher.finalize()
 }
 
+fn fast_path<'a>(
+    gpu: &Gpu,
+    field: &'a ForceField,
+    encoding: &Encoding,
+    atoms: usize,
+) -> Option<&'a FastPath> {
+    let serves =
+        |path: &&FastPath| (path.serves_thin_cells || !encoding.is_thin()) && path.records.suits(gpu, atoms);
+    field.longest().fast_path.as_ref().filter(serves)
+}
+
 impl ForceKernels {
+    /// The most bytes for each atom that one of their bindings must hold, with lists that have some capacity or are new.
+    pub fn widest(
+        gpu: &Gpu,
+        field: &ForceField,
+        encoding: &Encoding,
+        atoms: usize,
+        capacity: Option<Capacity>,
+    ) -> usize {
+        let finders = field.walks().enumerate().filter(|(_, (_, walk))| matches!(walk.way, Way::Bonds(_)));
+        let bonds =
+            finders.map(|(walk, _)| capacity.map_or(0, |capacity| capacity.neighbors[walk]).max(USUAL_BONDS));
+        let of_forces = if fast_path(gpu, field, encoding, atoms).is_some() {
+            size_of::<Entry>()
+        } else {
+            6 * size_of::<i32>()
+        };
+        bonds.map(|bonds| (1 + bonds as usize) * size_of::<Entry>()).fold(of_forces, usize::max)
+    }
+
     /// `of_device` are the choices of functions that the device has been proved to need.
     pub fn new(
         state: &State,
@@ -144,16 +179,16 @@ impl ForceKernels {
         splitting: Option<Splitting>,
         of_device: &Overrides,
     ) -> Result<Self> {
-        let (gpu, atoms, is_thick) = (&state.gpu, state.room(), !state.encoding.is_thin());
-        let serves = |path: &FastPath| (path.serves_thin_cells || is_thick) && path.records.suits(gpu, atoms);
-        let workspace = match field.longest().fast_path.clone().filter(serves) {
+        // A rank's kernels are those of the whole system.
+        let (gpu, atoms, all_atoms) = (&state.gpu, state.room(), state.room().max(state.atoms()));
+        let workspace = match fast_path(gpu, field, &state.encoding, all_atoms).cloned() {
             Some(mut path) => {
                 let PathTables { words, overrides } =
                     path.tables.as_ref().map_or_else(Default::default, |made| (***made).clone());
                 path.passes
                     .iter_mut()
                     .for_each(|pass| pass.overrides = overrides.clone().and(&pass.overrides));
-                let records = Records::new(gpu, path.records, atoms)?;
+                let records = Records::new(gpu, path.records, all_atoms, atoms)?;
                 Workspace::Fast(path, records, Buffer::constant(gpu, "parameters", &words)?)
             }
             None => Workspace::General(Buffer::zeroed(gpu, "force sums", (3 * atoms).div_ceil(2))?),
@@ -167,7 +202,9 @@ impl ForceKernels {
             for walk in of_term.iter() {
                 let walk = Walk { overrides: walk.overrides.clone().and(of_device), ..walk.clone() };
                 let tables = Buffer::constant(gpu, "parameters", &walk.tables)?;
-                walks.push(Loaded { walk, tables, term, factor: factor.clone() });
+                let scope =
+                    if field.terms[term].reach(&walk)[0] > 0.0 { Scope::Centres } else { Scope::Owned };
+                walks.push(Loaded { walk, tables, term, factor: factor.clone(), scope });
             }
         }
         Ok(Self {
@@ -218,7 +255,7 @@ impl ForceKernels {
             finish(assembly, term).set("FORCES", forces).set("ENERGY", energy).set("VIRIAL", virial)
         };
         let mut dispatches = Vec::new();
-        for (place, loaded @ Loaded { walk, term, factor, .. }) in self.walks.iter().enumerate() {
+        for (place, loaded @ Loaded { walk, term, factor, scope, .. }) in self.walks.iter().enumerate() {
             let (entry, shared) = walk.way.kernel();
             let assembly = match walk.way {
                 Way::Bonds(_) => state.assembly(&format!("{} bonds", walk.name)),
@@ -230,7 +267,7 @@ impl ForceKernels {
                 loaded.include(assembly).sources(&shared).sources(&[self.view_of_types, walk.way.source()]);
             let assembly =
                 state.molecules().into_iter().fold(assembly, |assembly, ids| assembly.bind("molecules", ids));
-            dispatches.extend(lists.dispatches(place, assembly, entry)?);
+            dispatches.extend(lists.dispatches(place, *scope, assembly, entry)?);
         }
         if let Some((mesh, of_device)) = &self.mesh {
             let numbers = |assembly: Assembly<'a>| {
@@ -260,7 +297,13 @@ impl ForceKernels {
             .sources(&pass.sources);
         let assembly =
             records.to_write(assembly, pass.only_record).set_all(&pass.overrides).bind("path_tables", tables);
-        lists.dispatches(0, finish(assembly), pass.entry)
+        // The pass that has the virial has the forces, which only an atom's owner needs.
+        lists.dispatches(
+            0,
+            if pass.sums_virial { Scope::Owned } else { Scope::Centres },
+            finish(assembly),
+            pass.entry,
+        )
     }
 
     /// What must run before a step kernel can call `potential_force`. Together they can add the virial to the
@@ -314,10 +357,15 @@ impl ForceKernels {
 
     /// Drops what a halted tick left half done.
     pub fn clear(&self, gpu: &Gpu) -> Result<()> {
-        let Workspace::General(sums) = &self.workspace else { return Ok(()) };
         let mut recorder = gpu.recorder();
-        recorder.dispatch(&clear(gpu, &[sums.binding()])?);
+        recorder.dispatch(&self.clearing(gpu)?);
         recorder.submit()
+    }
+
+    /// The kernel for that, which also drops the forces on ghosts.
+    pub fn clearing(&self, gpu: &Gpu) -> Result<Dispatch> {
+        let Workspace::General(sums) = &self.workspace else { return Ok(Dispatch::default()) };
+        clear(gpu, &[sums.binding()])
     }
 
     /// The kernels that add the energy to the step's first sum.

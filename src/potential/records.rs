@@ -40,9 +40,10 @@ pub(super) struct Records {
 }
 
 impl Records {
-    pub fn new(gpu: &Gpu, layout: Layout, atoms: usize) -> Result<Self> {
+    /// With room for so many of a system's atoms.
+    pub fn new(gpu: &Gpu, layout: Layout, atoms: usize, room: usize) -> Result<Self> {
         let [buffers, side_by_side] = layout.shape(gpu, atoms);
-        let buffers = NAMES[..buffers].iter().map(|name| Buffer::zeroed(gpu, name, side_by_side * atoms));
+        let buffers = NAMES[..buffers].iter().map(|name| Buffer::zeroed(gpu, name, side_by_side * room));
         Ok(Self { buffers: buffers.collect::<Result<_>>()?, side_by_side })
     }
 

@@ -44,7 +44,7 @@ pub(crate) enum Way {
     Bonds(&'static str),
     /// Each centre has an energy of its own, from sums over its bonds: `wgsl/potential/learned/sites.wgsl`. Its common sources give that.
     Sites,
-    /// The WGSL has an entry point of this name, which uses `wgsl/potential/deposit.wgsl`.
+    /// The WGSL has an entry point of this name, which uses `wgsl/potential/deposit.wgsl`. It may go two bonds beyond a neighbour.
     Own(&'static str, &'static str),
 }
 

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, UVec4};
 
+use crate::domain::{TickDuties, add_words, raise_words};
 use crate::gpu::{
     Assembly, Binding, Buffer, Dispatch, Gpu, Layout, Readback, Recorder, Result, shared_constants,
     shared_struct, wgsl,
@@ -111,7 +112,10 @@ pub(crate) struct Orders<'a> {
 pub(crate) struct Header {
     pub halt: u32,
     pub reasons: u32,
+    /// A slot. In a report, it counts on from one rank's slots into the next's.
     pub culprit: u32,
+    /// With `LIST_IS_FULL`, whether the system's domains must be cut anew.
+    pub domain_is_full: u32,
     pub list_needed: [u32; MAX_WALKS],
     pub neighbors_needed: [u32; MAX_WALKS],
     pub drift_used: f32,
@@ -152,7 +156,8 @@ pub(crate) struct Slot {
 /// A batch that the GPU has been given.
 pub(crate) struct Submitted {
     first_index: u32,
-    status: Readback<u32>,
+    /// Each rank's.
+    statuses: Vec<Readback<u32>>,
 }
 
 /// How a batch went.
@@ -160,8 +165,8 @@ pub(crate) struct Report {
     pub header: Header,
     /// How many ticks, counted from its first, were allowed to run.
     pub ticks_run: usize,
-    /// The header, and then the slots.
-    status: Vec<u32>,
+    /// For each rank, the header and then the slots.
+    statuses: Vec<Vec<u32>>,
 }
 
 impl Control {
@@ -180,7 +185,11 @@ impl Control {
     /// Lifts a halt and numbers ticks from 0 again, for the batches submitted from now on.
     pub fn reset(&mut self, gpu: &Gpu) -> Result<()> {
         self.next_index = 0;
-        self.status.write(gpu, 0, bytemuck::cast_slice(&[Header { halt: u32::MAX, ..Header::zeroed() }]))
+        self.status.write(
+            gpu,
+            0,
+            bytemuck::cast_slice(&[Header { halt: u32::MAX, culprit: u32::MAX, ..Header::zeroed() }]),
+        )
     }
 
     /// Whether the ticks' numbers are running out.
@@ -196,22 +205,47 @@ impl Control {
             .bind("status", &self.status)
     }
 
-    /// Sets the fixes' sums, and zeroes the other words that outlast a batch.
+    /// The tick to halt at, the reasons and the culprit.
+    pub fn halt(&self) -> Binding<'_> {
+        self.status.part(0..3)
+    }
+
+    pub fn domain_is_full(&self) -> Binding<'_> {
+        let word = std::mem::offset_of!(Header, domain_is_full) / 4;
+        self.status.part(word..word + 1)
+    }
+
+    /// The words of some of the fixes' sums.
+    pub fn tallies(&self, sums: std::ops::Range<usize>) -> Binding<'_> {
+        self.status.part(HEADER_WORDS + TALLY_WORDS * sums.start..HEADER_WORDS + TALLY_WORDS * sums.end)
+    }
+
+    /// Those of the atoms' extent and of the fixes' maxima.
+    pub fn maxima(&self) -> Binding<'_> {
+        self.status.part(HEADER_WORDS + EXTENT_WORD..HEADER_WORDS + ARRIVALS_WORD)
+    }
+
+    /// Sets the fixes' sums, and zeroes the other words that outlast a batch. Each rank has a part of a sum, and here the first gets all.
     pub fn write_tallies(&self, gpu: &Gpu, tallies: &[u32]) -> Result<()> {
-        let used = tallies.iter().rposition(|&word| word != 0).map_or(0, |_| tallies.len());
-        self.status.write_zeros(gpu, HEADER_WORDS + used..HEADER_WORDS + LASTING_WORDS)?;
-        if used > 0 { self.status.write(gpu, HEADER_WORDS, tallies) } else { Ok(()) }
+        let is_used = tallies.iter().any(|&word| word != 0);
+        self.status.write_zeros(gpu, HEADER_WORDS..HEADER_WORDS + LASTING_WORDS)?;
+        if is_used { self.status.write(&gpu.on_ranks(0..1), HEADER_WORDS, tallies) } else { Ok(()) }
     }
 
     pub async fn read_tallies(&self, gpu: &Gpu) -> Result<Vec<u32>> {
         let mut recorder = gpu.recorder();
-        let words = recorder.read_start(&self.status, HEADER_WORDS + LASTING_WORDS)?;
+        let parts = recorder.read_each(gpu, &[self.tallies(0..MAX_TALLIES)], EXTENT_WORD)?;
         recorder.submit()?;
-        Ok(words.get().await?.split_off(HEADER_WORDS))
+        let mut total = vec![0; EXTENT_WORD];
+        for part in parts {
+            add_words(&mut total, &part.get().await?);
+        }
+        Ok(total)
     }
 
-    pub fn begin(&self, gpu: &Gpu) -> Result<Batch> {
+    pub fn begin(&self, gpu: &Gpu, duties: &TickDuties) -> Result<Batch> {
         let mut recorder = gpu.recorder();
+        recorder.dispatch(&duties.begin_batch);
         let per_batch = std::mem::offset_of!(Header, drift_used) / 4;
         recorder.zero(self.status.part(per_batch..per_batch + 1))?;
         recorder.zero(self.slots())?;
@@ -236,9 +270,10 @@ impl Control {
         self.ticks.write(gpu, 0, &batch.entries)?;
         (self.next_index, self.words_used) = (self.next_index + batch.ticks as u32, batch.words_used);
         let parts = [self.status.part(0..HEADER_WORDS), self.slots()];
-        let status = batch.recorder.read_parts(&parts, HEADER_WORDS + self.words_used - LASTING_WORDS)?;
+        let statuses =
+            batch.recorder.read_each(gpu, &parts, HEADER_WORDS + self.words_used - LASTING_WORDS)?;
         batch.recorder.submit()?;
-        Ok(Submitted { first_index: batch.first_index, status })
+        Ok(Submitted { first_index: batch.first_index, statuses })
     }
 }
 
@@ -280,6 +315,11 @@ impl Batch {
         self.run_in(self.latest, dispatches);
     }
 
+    /// Records a duty that is told the latest tick's index.
+    pub fn perform(&mut self, duty: &Dispatch) {
+        self.recorder.dispatch_at(duty, self.first_index + self.ticks as u32 - 1);
+    }
+
     /// Records dispatches that use a slot.
     pub fn run_in(&mut self, slot: Slot, dispatches: &[Dispatch]) {
         for dispatch in dispatches {
@@ -296,18 +336,43 @@ impl Batch {
     }
 }
 
+impl Header {
+    /// Takes in another rank's, whose slots follow so many.
+    fn merge(&mut self, other: &Self, slots_before: usize) {
+        if other.halt < self.halt {
+            (self.halt, self.reasons, self.culprit) = (other.halt, 0, u32::MAX);
+        }
+        if other.halt == self.halt {
+            self.reasons |= other.reasons;
+            self.culprit = self.culprit.min(other.culprit.saturating_add(slots_before as u32));
+        }
+        self.domain_is_full |= other.domain_is_full;
+        raise_words(&mut self.list_needed, &other.list_needed);
+        raise_words(&mut self.neighbors_needed, &other.neighbors_needed);
+        self.drift_used = self.drift_used.max(other.drift_used);
+    }
+}
+
 impl Submitted {
-    pub async fn report(self) -> Result<Report> {
-        let status = self.status.get().await?;
-        let header: Header = *bytemuck::from_bytes(bytemuck::cast_slice(&status[..HEADER_WORDS]));
-        Ok(Report { header, ticks_run: header.halt.saturating_sub(self.first_index) as usize, status })
+    /// `slots` are each rank's.
+    pub async fn report(self, slots: usize) -> Result<Report> {
+        let mut statuses = Vec::new();
+        for status in self.statuses {
+            statuses.push(status.get().await?);
+        }
+        let header_of = |rank: usize| -> Header {
+            *bytemuck::from_bytes(bytemuck::cast_slice(&statuses[rank][..HEADER_WORDS]))
+        };
+        let mut header = header_of(0);
+        (1..statuses.len()).for_each(|rank| header.merge(&header_of(rank), rank * slots));
+        Ok(Report { header, ticks_run: header.halt.saturating_sub(self.first_index) as usize, statuses })
     }
 }
 
 impl Report {
-    /// The words from a slot on.
-    pub fn words(&self, slot: Slot) -> &[u32] {
-        &self.status[HEADER_WORDS + slot.word - LASTING_WORDS..]
+    /// Each rank's words from a slot on.
+    pub fn words(&self, slot: Slot) -> Vec<&[u32]> {
+        self.statuses.iter().map(|status| &status[HEADER_WORDS + slot.word - LASTING_WORDS..]).collect()
     }
 }
 
@@ -347,13 +412,21 @@ mod tests {
             ($($field:ident),*) => { [$((stringify!($field), std::mem::offset_of!(Header, $field)),)* ("words", size_of::<Header>())] };
         }
         let found = members.iter().map(|member| (member.name.as_deref().unwrap(), member.offset as usize));
-        assert!(found.eq(offsets!(halt, reasons, culprit, list_needed, neighbors_needed, drift_used)));
+        assert!(found.eq(offsets!(
+            halt,
+            reasons,
+            culprit,
+            domain_is_full,
+            list_needed,
+            neighbors_needed,
+            drift_used
+        )));
     }
 
     #[test]
     fn a_batch_stores_a_tick_as_shaders_declare_it() {
         let gpu = Gpu::for_tests();
-        let mut batch = Control::new(&gpu).unwrap().begin(&gpu).unwrap();
+        let mut batch = Control::new(&gpu).unwrap().begin(&gpu, &TickDuties::default()).unwrap();
         let orders = Orders { actions: 5, steps_taken: 7 << 32 | 9, lead: 1.5, values: &[11, 12] };
         batch.tick(&orders, 3, &[]);
         let slot = batch.tick(&orders, 0, &[13]);

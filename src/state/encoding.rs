@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Result, ensure, error};
 use crate::system::{ATOMS_A_THREAD, AXES, Atom, Cell, Face, Leaving, System, TILTS};
 
-pub(super) const WORDS_PER_PERIOD: f64 = (1u64 << 32) as f64;
+pub(crate) const WORDS_PER_PERIOD: f64 = (1u64 << 32) as f64;
 
 /// The longest period, in cutoffs. Positions are then resolved to 8e-6 of the cutoff.
 const LONGEST_PERIOD: f64 = 32_768.0;

@@ -50,6 +50,12 @@ shared_struct! {
     /// The cell, the timestep and what else changes with the system. Shaders get it from `this_system`.
     struct SystemState {
         geometry: Geometry,
+        /// The length of a per-atom plane. The atoms up to `owned` are this rank's, and those from there to `present` are ghosts. Unless the
+        /// system is split, these three are `atoms`.
+        slots: u32,
+        owned: u32,
+        present: u32,
+        rank: u32,
         /// The position words that an atom may have are the `fence_span` above `fence_start`.
         fence_start: UVec3,
         atoms: u32,
@@ -207,10 +213,15 @@ impl Globals {
                 }
             },
         );
+        let atoms = system.atoms.len() as u32;
         let own = SystemState {
             geometry,
+            slots: atoms,
+            owned: atoms,
+            present: atoms,
+            rank: 0,
             fence_start: encoding.fence[0],
-            atoms: system.atoms.len() as u32,
+            atoms,
             fence_span: encoding.fence[1] - encoding.fence[0],
             timestep: timestep as f32,
             thinnest: encoding.thinnest.as_vec3(),

@@ -5,13 +5,14 @@
 
 mod continuation;
 mod control;
+mod download;
 mod encoding;
 mod globals;
+mod upload;
 
 use std::sync::LazyLock;
 
-use glam::{DVec2, DVec3, IVec3, UVec3, UVec4, Vec3};
-use rayon::prelude::*;
+use glam::{DVec2, Vec3};
 
 pub(crate) use continuation::{Continuation, FixState, SavedFix};
 pub(crate) use control::{
@@ -19,13 +20,15 @@ pub(crate) use control::{
     MAX_TICK_VALUES, MAX_WALKS, MAXIMA_WORD, MOST_MAXIMA, Orders, Report, SLAB_WORD, Slot, Submitted,
     TALLY_WORDS, action, exact_tally, reason, tallies, tally_value, tally_words,
 };
-pub(crate) use encoding::{Encoding, check_none_lost, flip_back};
+pub(crate) use download::{Download, Planes, Storage};
+pub(crate) use encoding::{Encoding, WORDS_PER_PERIOD, check_none_lost, flip_back};
 pub(crate) use globals::{MAX_CONSTANTS, MAX_FIX_WORDS, MAX_TABLE_ROWS, Wide, wide_value};
 
 use self::globals::{Geometry, Globals};
-use crate::error::{Result, error};
-use crate::gpu::{Assembly, Buffer, Dispatch, Gpu, Layout, Readback, Recorder, wgsl};
-use crate::system::{ATOMS_A_THREAD, Atom, Column, ColumnId, Content, System};
+use crate::domain::{Domains, TickDuties};
+use crate::error::Result;
+use crate::gpu::{Assembly, Binding, Buffer, Dispatch, Gpu, Layout, wgsl};
+use crate::system::{Column, ColumnId, Content, System};
 
 /// An entry of a per-atom array.
 pub(crate) type Entry = [u32; 4];
@@ -50,16 +53,10 @@ fn widths(system: &System, has_molecules: bool) -> impl Iterator<Item = usize> {
         .chain(has_molecules.then_some(1))
 }
 
-/// An atom's entry among the positions, and the periods that the encoding has wrapped it by.
-fn position_entry(atom: &Atom, encoding: &Encoding, elements: &[u32]) -> (UVec4, IVec3) {
-    let (words, wraps) = encoding.encode(atom.position);
-    // Multiples of the golden ratio spread any run of ids evenly over the phases.
-    let phase = atom.id.wrapping_mul(0x9e37_79b1) >> 17;
-    (words.extend(atom.kind | elements[atom.kind as usize] << 8 | phase << 16), wraps)
-}
-
 /// Where the fixes' part of the globals starts.
 const FIX_WORD: usize = Globals::WORDS;
+/// See [`State::holding`].
+const HOLDING: std::ops::Range<usize> = Geometry::WORDS..Geometry::WORDS + 4;
 
 /// The WGSL of `struct System` and of the geometry of positions. Each struct is a part of its own, so that a fix may declare it too.
 pub(crate) fn system_sources() -> Vec<&'static str> {
@@ -77,8 +74,11 @@ pub(crate) struct State {
     pub control: Control,
     /// The potential's element for each atom type.
     elements: Vec<u32>,
-    /// How many atoms there are. The arrays may have room for more.
+    /// See [`Self::atoms`] and [`Self::slots`].
     atoms: usize,
+    slots: usize,
+    domains: Option<Domains>,
+    pub duties: TickDuties,
     arrays: Vec<Array>,
     /// The columns that have been uploaded.
     columns: Vec<ColumnId>,
@@ -103,34 +103,31 @@ pub(crate) struct FixWords {
     pub tables: Vec<glam::Vec4>,
 }
 
-/// The per-atom arrays on their way to the host.
-pub(crate) struct Download {
-    arrays: Vec<Readback<Entry>>,
-    /// The columns that follow the arrays which every system has.
-    columns: Vec<ColumnId>,
-}
-
 impl State {
-    /// Uploads the atoms, with room for some more. [`Self::upload_globals`] must follow.
+    /// Arrays with room for so many atoms, on each rank if there are domains. [`Self::upload_atoms`] and [`Self::upload_globals`] must follow.
     pub fn new(
         gpu: &Gpu,
         system: &System,
         encoding: Encoding,
         elements: &[u32],
         has_molecules: bool,
-        spare: usize,
+        room: usize,
+        domains: Option<Domains>,
     ) -> Result<Self> {
         let names = ARRAYS.into_iter().chain(std::iter::repeat("per-atom column"));
         let array = |(name, width): (&str, usize)| {
-            Ok(Array { buffer: Buffer::zeroed(gpu, name, width * (system.atoms.len() + spare))?, width })
+            Ok(Array { buffer: Buffer::zeroed(gpu, name, width * room)?, width })
         };
         let arrays = names.zip(widths(system, has_molecules)).map(array);
-        let mut state = Self {
+        Ok(Self {
             gpu: gpu.clone(),
             encoding,
             control: Control::new(gpu)?,
             elements: elements.to_vec(),
-            atoms: 0,
+            atoms: system.atoms.len(),
+            slots: if domains.is_some() { room } else { system.atoms.len() },
+            domains,
+            duties: TickDuties::new(gpu)?,
             has_exclusions: !system.exclusions.is_empty(),
             has_charges: system.style.has_charge(),
             has_molecules,
@@ -138,13 +135,35 @@ impl State {
             written: Vec::new(),
             arrays: arrays.collect::<crate::gpu::Result<_>>()?,
             globals: Buffer::zeroed(gpu, "system", FIX_WORD + MAX_FIX_WORDS)?,
-        };
-        state.upload_atoms(system, 0)?;
-        Ok(state)
+        })
     }
 
+    /// Those of the whole system.
     pub fn atoms(&self) -> usize {
         self.atoms
+    }
+
+    /// The length of a per-atom array or plane: the atoms, or in a split system the room that each rank has for its own and its ghosts.
+    pub fn slots(&self) -> usize {
+        self.slots
+    }
+
+    /// If the system is split. A browser's never is, and its build is smaller for knowing so.
+    pub fn domains(&self) -> Option<&Domains> {
+        self.domains.as_ref().filter(|_| cfg!(not(target_family = "wasm")))
+    }
+
+    /// The words of `slots`, `owned`, `present` and `rank` in the globals, which each rank of a split system keeps for itself.
+    pub fn holding(&self) -> Binding<'_> {
+        self.globals.part(HOLDING)
+    }
+
+    /// The arrays that forces on other atoms depend on. The positions are first.
+    pub fn arrays_of_ghosts(&self) -> Vec<Binding<'_>> {
+        let [positions, motions, _, forces] = [0, 1, 2, 3].map(|array| &self.arrays[array].buffer);
+        let others =
+            [self.has_exclusions.then_some(motions), self.has_charges.then_some(forces), self.molecules()];
+        [positions].into_iter().chain(others.into_iter().flatten()).map(Buffer::binding).collect()
     }
 
     /// What kernels are chosen by: its atoms, with those of the replicas that it shares dispatches with.
@@ -182,6 +201,7 @@ impl State {
     /// Whether [`Self::upload_atoms`] can put a system into its arrays.
     pub fn has_room_for(&self, system: &System) -> bool {
         system.atoms.len() <= self.room()
+            && self.domains().is_none()
             && widths(system, self.has_molecules).eq(self.arrays.iter().map(|array| array.width))
     }
 
@@ -197,6 +217,9 @@ impl State {
             control: Control::new(&self.gpu)?,
             elements: self.elements.clone(),
             atoms: self.atoms,
+            slots: self.slots,
+            domains: self.domains.clone(),
+            duties: self.duties.clone(),
             has_exclusions: self.has_exclusions,
             has_charges: self.has_charges,
             has_molecules: self.has_molecules,
@@ -222,78 +245,19 @@ impl State {
         globals.fix_tables[..fixes.tables.len()].copy_from_slice(&fixes.tables);
         // The tables come last, and are mostly unused.
         let used = FIX_WORD - 4 * (MAX_TABLE_ROWS - fixes.tables.len());
-        self.globals.write(&self.gpu, 0, &globals.to_words()[..used])?;
+        let words = globals.to_words();
+        if self.domains().is_some() {
+            self.globals.write(&self.gpu, 0, &words[..HOLDING.start])?;
+            self.globals.write(&self.gpu, HOLDING.end, &words[HOLDING.end..used])?;
+        } else {
+            self.globals.write(&self.gpu, 0, &words[..used])?;
+        }
         self.globals.write(&self.gpu, FIX_WORD, &fixes.structs)?;
         Ok(self.control.write_tallies(&self.gpu, &fixes.tallies)?)
     }
 
-    /// Uploads the atoms from a place on. It must have those before already, in any order.
-    pub fn upload_atoms(&mut self, system: &System, first: usize) -> Result<()> {
-        (self.atoms, self.columns) =
-            (system.atoms.len(), system.columns.in_use().map(|column| column.id).collect());
-        self.written =
-            system.columns.in_use().filter(|column| column.is_written).map(|column| column.id).collect();
-        let bits = |vector: DVec3| UVec3::from(vector.as_vec3().to_array().map(f32::to_bits));
-        let (encoding, elements) = (&self.encoding, &self.elements[..]);
-        let entries = |atom: &Atom| {
-            let (position, wraps) = position_entry(atom, encoding, elements);
-            let tag = atom.image.wrapping_add(wraps).as_uvec3().extend(atom.id);
-            [
-                position,
-                bits(atom.velocity).extend(atom.groups),
-                tag,
-                bits(atom.force).extend((atom.charge as f32).to_bits()),
-            ]
-            .map(Entry::from)
-        };
-        const PIECE: usize = 1 << 18;
-        for (start, atoms) in (first..).step_by(PIECE).zip(system.atoms[first..].chunks(PIECE)) {
-            let rows: Vec<_> = atoms.par_iter().with_min_len(ATOMS_A_THREAD).map(entries).collect();
-            let (built_in, of_columns) = self.arrays.split_at(ARRAYS.len());
-            for (Array { buffer, width }, column) in of_columns.iter().zip(system.columns.in_use()) {
-                let entries = column.values[start..][..atoms.len()].iter().flat_map(|&vector| {
-                    let Wide { low, high } = Wide::new(vector);
-                    let entries = if *width == 2 { [low, high] } else { [bits(vector); 2] };
-                    entries.into_iter().take(*width).map(|words| Entry::from(words.extend(0)))
-                });
-                buffer.write(&self.gpu, width * start, &entries.collect::<Vec<_>>())?;
-            }
-            for (column, array) in built_in.iter().enumerate() {
-                array.buffer.write(
-                    &self.gpu,
-                    start,
-                    &rows.par_iter().with_min_len(ATOMS_A_THREAD).map(|row| row[column]).collect::<Vec<_>>(),
-                )?;
-            }
-            if let Some(molecules) = self.molecules() {
-                molecules.write(
-                    &self.gpu,
-                    start,
-                    &atoms.iter().map(|atom| [atom.molecule, 0, 0, 0]).collect::<Vec<_>>(),
-                )?;
-            }
-            // Each piece is staged until it has been submitted, and on some devices in their own memory.
-            if atoms.len() == PIECE {
-                self.gpu.recorder().submit()?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Uploads the positions alone, of atoms that are still in the order that they were uploaded in. Their image counts are then out of date.
-    pub fn upload_positions(&self, system: &System) -> Result<()> {
-        let (encoding, elements) = (&self.encoding, &self.elements[..]);
-        let entry = |atom| Entry::from(position_entry(atom, encoding, elements).0);
-        let entries: Vec<_> = system.atoms.par_iter().with_min_len(ATOMS_A_THREAD).map(entry).collect();
-        Ok(self.arrays[0].buffer.write(&self.gpu, 0, &entries)?)
-    }
-
-    /// Uploads a column of plain vectors, given each stored atom's index in the system.
-    pub fn upload_column(&self, system: &System, id: ColumnId, order: &[u32]) -> Result<()> {
-        let (place, column) = system.columns.find(id)?;
-        let entry =
-            |&index: &u32| column.values[index as usize].as_vec3().extend(0.0).to_array().map(f32::to_bits);
-        Ok(self.column(place).write(&self.gpu, 0, &order.iter().map(entry).collect::<Vec<_>>())?)
+    pub fn begin_batch(&self) -> Result<Batch> {
+        Ok(self.control.begin(&self.gpu, &self.duties)?)
     }
 
     /// A kernel that sees the system, the ticks and the per-atom arrays.
@@ -320,7 +284,7 @@ impl State {
         let factor = Buffer::from_slice(&self.gpu, "factor", &[factor])?;
         let assembly =
             self.assembly("velocities").source(wgsl!("state/scale_velocities")).bind("factor", &factor);
-        Ok(assembly.dispatch("scale_velocities", self.atoms.div_ceil(256))?)
+        Ok(assembly.dispatch("scale_velocities", self.slots.div_ceil(256))?)
     }
 
     /// The words of a snapshot: the geometry, then the fixes' words.
@@ -365,85 +329,8 @@ impl State {
         );
         Ok(())
     }
-
-    /// Columns that no kernel writes stay behind.
-    pub fn download(&self, recorder: &mut Recorder) -> Result<Download> {
-        self.download_some(recorder, |_| true)
-    }
-
-    fn download_some(
-        &self,
-        recorder: &mut Recorder,
-        is_wanted: impl Fn(ColumnId) -> bool,
-    ) -> Result<Download> {
-        let (built_in, of_columns) = self.arrays.split_at(ARRAYS.len());
-        let wanted = self
-            .columns
-            .iter()
-            .zip(of_columns)
-            .filter(|&(&id, _)| self.written.contains(&id) && is_wanted(id));
-        let (columns, wanted): (_, Vec<_>) = wanted.map(|(&id, array)| (id, array)).unzip();
-        let arrays =
-            built_in.iter().chain(wanted).map(|array| recorder.read_start(&array.buffer, self.atoms));
-        Ok(Download { arrays: arrays.collect::<crate::gpu::Result<_>>()?, columns })
-    }
-
-    /// Copies the atoms to the host. See [`Download::apply`].
-    pub async fn download_now(&self, system: &mut System) -> Result<Vec<u32>> {
-        let mut recorder = self.gpu.recorder();
-        let download = self.download_some(&mut recorder, |id| system.columns.find(id).is_ok())?;
-        recorder.submit()?;
-        download.apply(&self.encoding, system).await
-    }
 }
 
 pub(crate) fn floats(entry: &Entry) -> Vec3 {
     Vec3::from_slice(&entry.map(f32::from_bits))
-}
-
-impl Encoding {
-    /// Brings an atom up to its entries in the four arrays. A position or velocity that has not changed keeps all the digits that
-    /// the host had.
-    pub fn update_atom(&self, atom: &mut Atom, [position, motion, tag, force]: [&Entry; 4]) {
-        let (words, image) = (UVec3::from_slice(position), UVec3::from_slice(tag).as_ivec3());
-        let (held, wraps) = self.encode(atom.position);
-        if self.deformed || (held, atom.image.wrapping_add(wraps)) != (words, image) {
-            (atom.position, atom.image) = (self.decode(words), image);
-        }
-        if atom.velocity.as_vec3() != floats(motion) {
-            atom.velocity = floats(motion).as_dvec3();
-        }
-        (atom.kind, atom.groups, atom.force) = (position[3] & 0xff, motion[3], floats(force).as_dvec3());
-    }
-}
-
-impl Download {
-    /// Updates the system that was uploaded, and returns each stored atom's index in it.
-    pub async fn apply(self, encoding: &Encoding, system: &mut System) -> Result<Vec<u32>> {
-        let mut arrays = Vec::new();
-        for readback in self.arrays {
-            arrays.push(readback.get().await?);
-        }
-        let [positions, motions, tags, forces] = [0, 1, 2, 3].map(|column| &arrays[column]);
-        let order: Option<Vec<u32>> = tags
-            .par_iter()
-            .with_min_len(ATOMS_A_THREAD)
-            .map(|tag| system.index_of(tag[3]).map(|index| index as u32))
-            .collect();
-        let order = order.ok_or_else(|| error!("the GPU returned an atom that it was never given"))?;
-        let mut slots = vec![0; order.len()];
-        for (slot, &index) in order.iter().enumerate() {
-            slots[index as usize] = slot;
-        }
-        let words = |entry: &Entry| UVec3::from_slice(entry);
-        let lowest = positions.iter().map(words).fold(UVec3::MAX, UVec3::min);
-        encoding.update(&mut system.cell, [lowest, positions.iter().map(words).fold(UVec3::MIN, UVec3::max)]);
-        for (&id, entries) in self.columns.iter().zip(&arrays[ARRAYS.len()..]) {
-            system.columns.set(id, slots.iter().map(|&slot| floats(&entries[slot]).as_dvec3()).collect());
-        }
-        system.atoms.par_iter_mut().zip(slots).with_min_len(ATOMS_A_THREAD).for_each(|(atom, slot)| {
-            encoding.update_atom(atom, [positions, motions, tags, forces].map(|array| &array[slot]));
-        });
-        Ok(order)
-    }
 }

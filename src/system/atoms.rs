@@ -6,7 +6,9 @@ use glam::{DVec3, IVec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{AXES, Cell, Columns, Freedoms, Group, GroupNames, Leaving, Splitting, Units};
+use super::{
+    AXES, Atoms, Cell, Columns, Freedoms, Group, GroupNames, Leaving, MOST_ATOMS_COPIED, Splitting, Units,
+};
 use crate::error::{Result, bail, ensure};
 
 /// The most atoms that a system may have. A fuzzer would take the work of a large one for a hang.
@@ -85,7 +87,7 @@ pub(crate) struct System {
     pub masses: Vec<f64>,
     pub groups: GroupNames,
     /// In order of id.
-    pub atoms: Vec<Atom>,
+    pub atoms: Atoms,
     /// The start of [`Self::storage_order`]. Later atoms follow in order of id.
     #[serde(skip)]
     pub stored_first: Arc<[u32]>,
@@ -138,7 +140,7 @@ impl System {
             cell,
             masses: vec![0.0; types],
             groups: GroupNames::default(),
-            atoms: Vec::new(),
+            atoms: Atoms::default(),
             stored_first: Arc::default(),
             columns: Columns::default(),
             labels: Vec::new(),
@@ -149,21 +151,6 @@ impl System {
             exclusions: Vec::new(),
             splitting: None,
         })
-    }
-
-    /// A clone, made on all cores.
-    pub fn copy(&self) -> Self {
-        Self {
-            cell: self.cell.clone(),
-            masses: self.masses.clone(),
-            groups: self.groups.clone(),
-            atoms: self.atoms.par_iter().with_min_len(ATOMS_A_THREAD).copied().collect(),
-            stored_first: self.stored_first.clone(),
-            columns: self.columns.clone(),
-            labels: self.labels.clone(),
-            exclusions: self.exclusions.clone(),
-            ..*self
-        }
     }
 
     pub fn types(&self) -> usize {
@@ -283,9 +270,13 @@ impl System {
     pub fn reserve(&mut self, more: f64) -> Result<()> {
         let total = self.atoms.len() as f64 + more;
         ensure!(total <= MAX_ATOMS as f64, "that would make {total:.3e} atoms, and the limit is {MAX_ATOMS}");
+        let (needed, is_much) = (more * size_of::<Atom>() as f64, more > MOST_ATOMS_COPIED as f64);
+        let available = (is_much && cfg!(target_os = "linux")).then(super::memory::available).flatten();
         ensure!(
-            self.atoms.try_reserve(more as usize).is_ok(),
-            "there is not enough memory for {total:.0} atoms"
+            available.is_none_or(|bytes| needed < bytes as f64)
+                && self.atoms.try_reserve(more as usize).is_ok(),
+            "there is not enough memory for {total:.0} atoms: the new ones take {:.1} GB on the host",
+            needed / 1e9
         );
         Ok(())
     }
@@ -365,8 +356,12 @@ impl System {
         } else {
             self.atoms.iter().map(|atom| atom.id).collect()
         };
-        self.atoms =
-            origins.par_iter().with_min_len(ATOMS_A_THREAD).map(|&index| self.atoms[index]).collect();
+        self.atoms = origins
+            .par_iter()
+            .with_min_len(ATOMS_A_THREAD)
+            .map(|&index| self.atoms[index])
+            .collect::<Vec<_>>()
+            .into();
         if renumber {
             self.atoms.iter_mut().zip(1..).for_each(|(atom, id)| atom.id = id);
         } else if !ids.is_empty() {

@@ -216,7 +216,7 @@ fn a_gas_may_condense() {
         system.atoms.iter_mut().filter(|_| like_charges).for_each(|atom| atom.charge = 0.5);
         field.split(&mut system).unwrap();
         let droplet = ions(tilted_cell([11.0; 3], [0.0; 3]), 40, 1.0, 0.0, 8);
-        system.atoms.iter_mut().zip(droplet.atoms).for_each(|(atom, other)| atom.position = other.position);
+        system.atoms.iter_mut().zip(&droplet.atoms).for_each(|(atom, other)| atom.position = other.position);
         let found = on_gpu(&field, &system, crate::measure::Needs::ATOMS).system.unwrap();
         let error =
             rms_error(found.atoms.iter().map(|atom| atom.force), &ewald_sum(&system).1) / (COULOMB * 1e-5);

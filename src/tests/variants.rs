@@ -17,14 +17,15 @@ use crate::system::{AtomStyle, Cell, Face, System, Units};
 use crate::testing::{SILICON, data_files};
 use crate::view::{Viewer, drawing_shader};
 
-/// The sources that no kernel here has: two need an optional feature, two are for replicas, one is for callers, and one draws.
-const ELSEWHERE: [&str; 6] = [
+/// The sources that no kernel here has: two need an optional feature, two are for replicas and one for ranks, one is for callers, and one draws.
+const ELSEWHERE: [&str; 7] = [
     "wgsl/gpu/pooled.wgsl",
     "wgsl/gpu/transfer.wgsl",
     "wgsl/lib/lanes_subgroup.wgsl",
     "wgsl/ops/subgroups.wgsl",
     "wgsl/ops/flagged.wgsl",
     "wgsl/view/draw.wgsl",
+    "wgsl/domain/border.wgsl",
 ];
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
@@ -41,7 +42,8 @@ async fn use_the_engine(gpu: &Gpu) -> crate::Result<()> {
     // Only replicas use this one.
     let cell = Cell::new(DVec3::ZERO, DVec3::splat(9.0), None, [[Face::Periodic; 2]; 3])?;
     let system = System::new(Units::Lj, AtomStyle::Atomic, cell, 1)?;
-    State::new(gpu, &system, Encoding::new(&system, 2.0)?, &[0], false, 0)?.scaling_velocities(2.0).map(drop)
+    let state = State::new(gpu, &system, Encoding::new(&system, 2.0)?, &[0], false, 0, None)?;
+    state.scaling_velocities(2.0).map(drop)
 }
 
 async fn use_the_library(gpu: &Gpu) -> crate::forces::Result<()> {

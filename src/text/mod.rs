@@ -8,6 +8,7 @@ mod files;
 mod folder;
 mod format;
 mod gzip;
+pub(crate) mod long_section;
 mod memory;
 mod output;
 mod reader;

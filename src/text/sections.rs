@@ -2,7 +2,7 @@
 //!
 //! An error in reading one reads as the rest of a sentence that starts with the file's name.
 
-use std::io::Read;
+use std::io::{self, BufWriter, Read, Write};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -27,14 +27,31 @@ fn read_up_to(file: &mut impl Read, length: u64) -> Result<Vec<u8>> {
 }
 
 impl Container {
+    fn header(&self, length: u64, checksum: u32) -> Vec<u8> {
+        [&self.magic[..], &self.version.to_le_bytes(), &length.to_le_bytes(), &checksum.to_le_bytes()]
+            .concat()
+    }
+
     /// A whole file, with the sections that `body` appends.
     pub fn encode(&self, body: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<Vec<u8>> {
         let mut bytes = vec![0; HEADER];
         body(&mut bytes)?;
         let (header, body) = bytes.split_at_mut(HEADER);
-        let (length, checksum) = ((body.len() as u64).to_le_bytes(), crc32fast::hash(body).to_le_bytes());
-        header.copy_from_slice(&[&self.magic[..], &self.version.to_le_bytes(), &length, &checksum].concat());
+        header.copy_from_slice(&self.header(body.len() as u64, crc32fast::hash(body)));
         Ok(bytes)
+    }
+
+    /// Writes a file that may be too large to hold. The header comes first, so `body` is asked twice.
+    pub fn stream(
+        &self,
+        file: &mut dyn Write,
+        body: &dyn Fn(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let mut measured = flate2::CrcWriter::new(Counter(0));
+        body(&mut measured)?;
+        file.write_all(&self.header(measured.get_ref().0, measured.crc().sum()))?;
+        let mut file = BufWriter::new(file);
+        body(&mut file).and_then(|()| file.flush())
     }
 
     /// The version, the body's length and its checksum.
@@ -54,15 +71,28 @@ impl Container {
     }
 
     /// The version and the body.
-    pub fn read(&self, mut file: impl Read) -> Result<(u64, Vec<u8>)> {
+    pub fn read(&self, file: impl Read) -> Result<(u64, Vec<u8>)> {
+        self.read_after(file, |_, _| Ok((Vec::new(), ()))).map(|(version, body, ())| (version, body))
+    }
+
+    /// The same, after `first` has been given the version and has taken something from the body. It returns what is to stand for the bytes that it has read.
+    pub fn read_after<T>(
+        &self,
+        mut file: impl Read,
+        first: impl FnOnce(u64, &mut dyn Read) -> io::Result<(Vec<u8>, T)>,
+    ) -> Result<(u64, Vec<u8>, T)> {
         let [version, length, checksum] = self.read_header(&mut file)?;
-        let body = read_up_to(&mut file, length.saturating_add(1))?;
-        ensure!(body.len() as u64 >= length, "is truncated: it has {} of its {length} bytes", body.len());
+        let mut file = flate2::CrcReader::new(file.take(length.saturating_add(1)));
+        let read = first(version, &mut file)
+            .and_then(|(mut body, taken)| file.read_to_end(&mut body).map(|_| (body, taken)));
+        let (body, taken) = read.map_err(|why| error!("cannot be read: {why}"))?;
+        let found = length.saturating_add(1) - file.get_ref().limit();
+        ensure!(found >= length, "is truncated: it has {found} of its {length} bytes");
         ensure!(
-            version > 0 && body.len() as u64 == length && checksum == u64::from(crc32fast::hash(&body)),
+            version > 0 && found == length && checksum == u64::from(file.crc().sum()),
             "is damaged: its checksum is wrong"
         );
-        Ok((version, body))
+        Ok((version, body, taken))
     }
 }
 
@@ -89,6 +119,20 @@ pub(crate) fn write_raw(
     let length = (bytes.len() - start) as u64;
     bytes[start - 8..start].copy_from_slice(&length.to_le_bytes());
     Ok(())
+}
+
+/// Counts what it is given.
+struct Counter(u64);
+
+impl Write for Counter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// The sections that have not been read yet.

@@ -62,7 +62,7 @@ fn sum3_of(sums: Sums, first: u32) -> vec3<f32> {
     return vec3(taken[place], taken[place + 1u], taken[place + 2u]);
 }
 
-// What earlier stages have reported, in a tick that starts no step.
+// What earlier stages have reported, as a run is set up.
 fn reported3(reports: Reports, first: u32) -> vec3<f32> {
     let place = place_among(reports.sums, first, 3u);
     return vec3(stored_sum(place), stored_sum(place + 1u), stored_sum(place + 2u));

@@ -134,7 +134,8 @@ fn check_place(anchor: vec3<u32>) {
         fail_next(PAST_THE_FENCE, atom.index);
     }
     let away = separation(anchor, atom.position.xyz);
-    let squeezed = select(0.0, 0.5 * this_system().squeeze * range.grid.radius, CELL_CHANGES);
+    // A shrinking cell takes most from the longest of the walks' lists.
+    let squeezed = select(0.0, this_system().squeeze * (0.5 * system.cutoff + range.grid.max_drift), CELL_CHANGES);
     let used = length(away) + squeezed;
     // Only the few atoms that are nearing the limit report, which is all that the host's schedule needs.
     if used > REPORTED_SHARE * range.grid.max_drift {

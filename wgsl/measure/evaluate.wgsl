@@ -5,13 +5,13 @@ override FIRST_PLANE: u32;
 var<storage, read_write> results: array<vec2<f32>>;
 
 fn put(plane: u32, value: f32) {
-    results[(FIRST_PLANE + plane) * this_system().atoms + atom.index] = vec2(value, 0.0);
+    results[(FIRST_PLANE + plane) * this_system().slots + atom.index] = vec2(value, 0.0);
 }
 
 @compute @workgroup_size(GROUP_SIZE)
 fn evaluate(invocation: Invocation) {
     let index = thread_index(invocation, GROUP_SIZE);
-    if index < this_system().atoms {
+    if index < this_system().owned {
         load_atom(index);
         put_values();
     }

@@ -19,11 +19,11 @@ fn load_atom(index: u32) {
 }
 
 fn share_of(plane: u32) -> f32 {
-    return parts_value(shares[plane * this_system().atoms + atom.index]);
+    return parts_value(shares[plane * this_system().slots + atom.index]);
 }
 
 fn analysed(column: u32) -> f32 {
-    return bitcast<f32>(shares[column * this_system().atoms + atom.index].x);
+    return bitcast<f32>(shares[column * this_system().slots + atom.index].x);
 }
 
 fn stored_vector() -> vec3<f32> {

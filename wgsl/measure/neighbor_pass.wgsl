@@ -6,8 +6,9 @@
 const GROUP_SIZE = 128u;
 
 override GROUP: u32;
-// A compute may run several times, and then sees what all atoms have left in the rounds before.
+// A compute may run several times, and then sees what all atoms have left in the rounds before, ghosts too.
 override ROUND: u32;
+override IS_LAST_ROUND: bool;
 // A bit for each axis.
 override PERIODIC_AXES: u32;
 
@@ -28,7 +29,7 @@ var<storage, read_write> values: array<atomic<u32>>;
 var<workgroup> histogram: array<atomic<u32>, SHARED_BINS>;
 
 fn word_of(plane: u32, atom: u32) -> u32 {
-    return 2u * (plane * this_system().atoms + atom);
+    return 2u * (plane * this_system().slots + atom);
 }
 
 fn put(column: u32, atom: u32, value: f32) {
@@ -99,7 +100,7 @@ fn search(atom: u32, radius: f32) {
 @compute @workgroup_size(GROUP_SIZE)
 fn neighbor_pass(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
-    if atom < this_system().atoms && is_running() && is_in(GROUP, atom) {
+    if atom < select(this_system().present, this_system().owned, IS_LAST_ROUND) && is_running() && is_in(GROUP, atom) {
         analyse(atom);
     }
     flush_histogram(invocation.local);

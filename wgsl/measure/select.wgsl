@@ -14,13 +14,13 @@ var<storage, read> results: array<vec2<u32>>;
 var<storage, read_write> rows: array<vec4<u32>>;
 
 fn value_of(atom: u32, value: u32) -> u32 {
-    return results[(1u + min(value, VALUES - 1u)) * this_system().atoms + atom].x;
+    return results[(1u + min(value, VALUES - 1u)) * this_system().slots + atom].x;
 }
 
 @compute @workgroup_size(GROUP_SIZE)
 fn select_atoms(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
-    if atom >= this_system().atoms || !is_running() || (results[atom].x & 0x7fffffffu) == 0u {
+    if atom >= this_system().owned || !is_running() || (results[atom].x & 0x7fffffffu) == 0u {
         return;
     }
     let first = atomicAdd(&status.words[tick.slot + OFFSET], 1u) * (4u + (VALUES + 3u) / 4u);

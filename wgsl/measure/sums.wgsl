@@ -83,7 +83,7 @@ fn add_term(term: u32, value: f32) {
 @compute @workgroup_size(GROUP_SIZE)
 fn gather(invocation: Invocation) {
     let index = thread_index(invocation, GROUP_SIZE);
-    if index < this_system().atoms && (motions[index].groups & GROUP) != 0u {
+    if index < this_system().owned && (motions[index].groups & GROUP) != 0u {
         load_atom(index);
         let chosen = bin_of_atom();
         bin = select(0u, u32(chosen), is_within(chosen, f32(BINS + 1u)) && chosen >= 1.0 && chosen <= f32(BINS));

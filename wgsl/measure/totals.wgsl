@@ -18,7 +18,7 @@ var<workgroup> largest_force: atomic<u32>;
 @compute @workgroup_size(GROUP_SIZE)
 fn extremes(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
-    if atom < this_system().atoms && is_running() {
+    if atom < this_system().owned && is_running() {
         let force = abs(forces[atom].xyz);
         tally(0u, dot(FORCE_GAIN * force, FORCE_GAIN * force));
         extend_to(positions[atom].xyz);
@@ -38,7 +38,7 @@ fn extremes(invocation: Invocation) {
 @compute @workgroup_size(GROUP_SIZE)
 fn motion(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
-    if atom < this_system().atoms && is_running() && (motions[atom].groups & GROUP) != 0u {
+    if atom < this_system().owned && is_running() && (motions[atom].groups & GROUP) != 0u {
         let v = motions[atom].velocity;
         let inertia = atom_type_of(positions[atom]).inertia;
         tally3(0u, inertia * v * v);

@@ -10,9 +10,9 @@ var<storage, read_write> column: array<vec4<u32>>;
 @compute @workgroup_size(GROUP_SIZE)
 fn update(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
-    let atoms = this_system().atoms;
-    if atom < atoms && is_running() {
-        let first = FIRST_PLANE * atoms + atom;
-        column[atom] = vec4(results[first].x, results[first + atoms].x, results[first + 2u * atoms].x, 0u);
+    let slots = this_system().slots;
+    if atom < this_system().owned && is_running() {
+        let first = FIRST_PLANE * slots + atom;
+        column[atom] = vec4(results[first].x, results[first + slots].x, results[first + 2u * slots].x, 0u);
     }
 }

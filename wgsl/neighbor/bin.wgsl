@@ -59,11 +59,20 @@ fn anchor_of(atom: u32) -> vec3<u32> {
     return select(here, ahead, length(separation(here, ahead)) < grid.max_drift);
 }
 
+// Ghosts are binned, but keep their places in storage.
+fn is_sorted(atom: u32) -> bool {
+    return atom < select(this_system().present, this_system().owned, FOR_STORAGE) && is_running();
+}
+
 @compute @workgroup_size(GROUP_SIZE)
 fn count(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
-    if atom < this_system().atoms && is_running() {
-        let anchor = anchor_of(atom);
+    if is_sorted(atom) {
+        // A ghost's anchor has come from its owner. Bins without a skin need none.
+        var anchor = anchor_of(atom);
+        if atom >= this_system().owned && grid.max_drift > 0.0 {
+            anchor = anchors[atom].xyz;
+        }
         anchors[atom] = vec4(anchor, positions[atom].w);
         atomicAdd(&bin_counts[sort_key(anchors[atom])], 1u);
     }
@@ -72,7 +81,7 @@ fn count(invocation: Invocation) {
 @compute @workgroup_size(GROUP_SIZE)
 fn place(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
-    if atom < this_system().atoms && is_running() {
+    if is_sorted(atom) {
         let anchor = anchors[atom];
         let key = sort_key(anchor);
         binned[bin_starts[key + 1u] - atomicSub(&bin_counts[key], 1u)] = vec4(anchor.xyz, atom);
@@ -82,7 +91,7 @@ fn place(invocation: Invocation) {
 @compute @workgroup_size(GROUP_SIZE)
 fn gather(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
-    if atom < this_system().atoms && is_running() {
+    if atom < this_system().owned && is_running() {
         anchors[atom] = per_atom[WIDTH * binned[atom].w + ENTRY];
     }
 }
@@ -90,7 +99,7 @@ fn gather(invocation: Invocation) {
 @compute @workgroup_size(GROUP_SIZE)
 fn copy_back(invocation: Invocation) {
     let atom = thread_index(invocation, GROUP_SIZE);
-    if atom < this_system().atoms && is_running() {
+    if atom < this_system().owned && is_running() {
         per_atom[WIDTH * atom + ENTRY] = anchors[atom];
     }
 }

@@ -68,7 +68,7 @@ fn has_image_near(here: vec3<u32>, there: vec3<u32>, images: vec3<i32>) -> bool 
 // Its lowest bit is whether the atom may act with an entry of `binned`. Past the last entry, an index may be stale.
 fn type_bit(there: vec4<u32>) -> u32 {
     if SOME_TYPES {
-        return seen_types >> (anchors[min(there.w, this_system().atoms - 1u)].w & 31u);
+        return seen_types >> (anchors[min(there.w, this_system().slots - 1u)].w & 31u);
     }
     return 1u;
 }

@@ -16,7 +16,7 @@ struct Site {
     lane: u32,
     // The thread's place in its workgroup.
     local: u32,
-    // False past the range's end and after a halt. Such a thread still has to reach the barriers.
+    // False past the last row that is worked on, and after a halt. Such a thread still has to reach the barriers.
     live: bool,
 }
 
@@ -25,8 +25,9 @@ var<uniform> range: Range;
 fn locate(invocation: Invocation) -> Site {
     let group = group_index(invocation);
     let thread = select(group, invocation.groups.x * invocation.groups.y - 1u - group, BACKWARDS) * GROUP_SIZE + invocation.local;
-    let row = min(thread / LANES, range.atoms - 1u);
-    return Site(range.first + row, row, thread % LANES, invocation.local, thread / LANES < range.atoms && is_running());
+    let wanted = range.rows.x + thread / LANES;
+    let row = min(wanted, range.atoms - 1u);
+    return Site(range.first + row, row, thread % LANES, invocation.local, wanted < range.rows.y && is_running());
 }
 
 // Whether this is the one thread that writes the atom's results.

@@ -3,7 +3,7 @@
 var<storage, read_write> accumulators: array<i32>;
 
 fn take_planes(first: u32, atom: u32) -> vec4<i32> {
-    let places = vec3(first, first + 1u, first + 2u) * this_system().atoms + atom;
+    let places = vec3(first, first + 1u, first + 2u) * this_system().slots + atom;
     let words = vec4(accumulators[places.x], accumulators[places.y], accumulators[places.z], 0);
     if any(words != vec4(0)) {
         accumulators[places.x] = 0;

@@ -20,7 +20,7 @@ fn term_factor() -> f32 {
 
 fn deposit(plane: u32, atom: u32, value: f32) {
     let parts = sum_add(Sum(), vec4(value * term_factor(), 0.0, 0.0, 0.0));
-    let word = 2u * (plane * this_system().atoms + atom);
+    let word = 2u * (plane * this_system().slots + atom);
     if parts.rest.x != 0 {
         atomicAdd(&accumulators[word], parts.rest.x);
     }
@@ -30,9 +30,9 @@ fn deposit(plane: u32, atom: u32, value: f32) {
 }
 
 fn add_to_planes(first: u32, atom: u32, words: vec4<i32>) {
-    atomicAdd(&accumulators[first * this_system().atoms + atom], words.x);
-    atomicAdd(&accumulators[(first + 1u) * this_system().atoms + atom], words.y);
-    atomicAdd(&accumulators[(first + 2u) * this_system().atoms + atom], words.z);
+    atomicAdd(&accumulators[first * this_system().slots + atom], words.x);
+    atomicAdd(&accumulators[(first + 1u) * this_system().slots + atom], words.y);
+    atomicAdd(&accumulators[(first + 2u) * this_system().slots + atom], words.z);
 }
 
 fn deposit_force(atom: u32, force: vec3<f32>) {
@@ -55,8 +55,11 @@ fn deposit_virial(atom: u32, virial: Tensor) {
     }
 }
 
-// Adds to those of the totals that are wanted. Their order is in src/potential/kernels.rs.
-fn count_totals(energy: f32, virial: Tensor) {
+// Adds to those of the totals that are wanted. Their order is in src/potential/kernels.rs. A ghost's terms are counted by its owner.
+fn count_totals(site: Site, energy: f32, virial: Tensor) {
+    if site.atom >= this_system().owned {
+        return;
+    }
     if ENERGY == TOTAL {
         tally(0u, energy * term_factor());
     }
@@ -74,7 +77,10 @@ fn wants_parts() -> bool {
 }
 
 // Says that some of the energy is the second or the third entry of the vector of `compute pair`.
-fn count_part(part: u32, energy: f32) {
+fn count_part(site: Site, part: u32, energy: f32) {
+    if site.atom >= this_system().owned {
+        return;
+    }
     if wants_parts() {
         tally(8u + part, energy);
     }

@@ -106,8 +106,8 @@ fn gather(invocation: Invocation) {
         if VIRIAL >= PER_ATOM {
             deposit_virial(site.atom, virial);
         }
-        count_totals(own.w, virial);
-        count_part(0u, part);
+        count_totals(site, own.w, virial);
+        count_part(site, 0u, part);
     }
     finish_centre(site);
     finish_walk(site);

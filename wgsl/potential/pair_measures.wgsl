@@ -26,7 +26,7 @@ fn visit(here: vec4<u32>, there: vec4<u32>, delta: vec3<f32>, square: f32) {
 fn set_planes(first: u32, atom: u32, values: vec3<f32>, count: u32) {
     let parts = sum_add(Sum(), vec4(values, 0.0));
     for (var plane = 0u; plane < count; plane++) {
-        accumulators[(first + plane) * this_system().atoms + atom] = vec2(parts.rest[plane], parts.whole[plane]);
+        accumulators[(first + plane) * this_system().slots + atom] = vec2(parts.rest[plane], parts.whole[plane]);
     }
 }
 

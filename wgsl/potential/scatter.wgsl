@@ -23,7 +23,7 @@ fn scatter(invocation: Invocation) {
     share_among_lanes();
     let terms = walk_neighbors(site, term_element(here));
     if leads(site) {
-        count_totals(terms.energy, terms.virial);
+        count_totals(site, terms.energy, terms.virial);
     }
     finish_walk(site);
 }

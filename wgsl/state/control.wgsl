@@ -10,8 +10,10 @@ struct Status {
     // Only the first thread to give a reason writes it, and either value is safe for its own dispatch.
     halt: u32,
     reasons: atomic<u32>,
-    // The index of an atom that ended the run.
+    // The lowest index of an atom that ended the run.
     culprit: atomic<u32>,
+    // The host sets it.
+    domain_is_full: u32,
     // For each walk of the force field.
     list_needed: array<atomic<u32>, 32>,
     neighbors_needed: array<atomic<u32>, 32>,
@@ -64,11 +66,11 @@ fn halt_next(reason: u32) {
 }
 
 fn fail_now(reason: u32, atom: u32) {
-    atomicStore(&status.culprit, atom);
+    atomicMin(&status.culprit, atom);
     halt_now(reason);
 }
 
 fn fail_next(reason: u32, atom: u32) {
-    atomicStore(&status.culprit, atom);
+    atomicMin(&status.culprit, atom);
     halt_next(reason);
 }

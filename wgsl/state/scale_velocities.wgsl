@@ -6,7 +6,7 @@ var<storage, read_write> motions: array<Motion>;
 @compute @workgroup_size(256)
 fn scale_velocities(invocation: Invocation) {
     let atom = thread_index(invocation, 256u);
-    if atom < this_system().atoms {
+    if atom < this_system().owned {
         motions[atom].velocity *= factor;
     }
 }

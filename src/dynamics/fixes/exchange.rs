@@ -4,7 +4,7 @@ use glam::UVec2;
 
 use crate::dynamics::{Fix, Reporting, StepBuilder};
 use crate::error::{Result, ensure};
-use crate::gpu::{Buffer, Layout, shared_struct, wgsl};
+use crate::gpu::{Buffer, Dispatch, Layout, shared_struct, wgsl};
 use crate::measure::FixReport;
 use crate::script::Args;
 use crate::state::wide_value;
@@ -47,19 +47,25 @@ impl Fix for Exchange {
         ensure!(!follows, "its layers need a boundary of p or f along {}", AXES[axis]);
         step.source(wgsl!("dynamics/fixes/exchange"));
         step.memory(Memory::zero());
-        step.own_kernels(&["list_candidates", "exchange"], every, move |assembly, atoms| {
+        step.own_kernels(&["list_candidates", "nominate", "exchange"], every, move |assembly, atoms| {
             let candidates = Buffer::<[u32; 4]>::zeroed(assembly.gpu(), "candidates", atoms)?;
             let counts = Buffer::<u32>::zeroed(assembly.gpu(), "candidates' counts", 2)?;
+            let ranks = assembly.gpu().ranks();
+            let nominees = Buffer::<[u32; 8]>::zeroed(assembly.gpu(), "nominees", 2 * ranks)?;
+            let share = crate::domain::add_up(assembly.gpu(), &[nominees.binding()], &[])?;
             let reset = crate::ops::clear(assembly.gpu(), &[counts.binding()])?;
             let assembly = assembly
                 .set("THREADS", THREADS as u32)
                 .set("GROUP", group.0)
                 .set("AXIS", axis as u32)
                 .set("LAYERS", layers)
+                .set("RANKS", ranks as u32)
+                .bind("nominees", &nominees)
                 .bind("candidates", &candidates)
                 .bind("counts", &counts);
             let list = assembly.dispatch("list_candidates", atoms.div_ceil(THREADS))?;
-            Ok([vec![reset, list], vec![assembly.dispatch("exchange", 1)?; swaps]].concat())
+            let swap = [assembly.dispatch("nominate", 1)?, share, assembly.dispatch("exchange", 1)?];
+            Ok([vec![reset, list], vec![Dispatch::from_iter(swap); swaps]].concat())
         });
         Ok(())
     }

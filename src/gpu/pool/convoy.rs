@@ -202,7 +202,7 @@ impl Sender {
             if !self.bound.contains_key(&work) {
                 self.bound.insert(work, self.bind(work, &kernels)?);
             }
-            recorder.dispatch_on(&self.bound[&work], (first_entry * size_of::<Entry>()) as u32, grid);
+            recorder.dispatch_on(&self.bound[&work], (first_entry * size_of::<Entry>()) as u32, Some(grid));
         }
         let downloads = recorder.read_start(self.page(DOWNLOADS), load.download_words)?;
         recorder.submit().map(|()| downloads)
@@ -210,6 +210,9 @@ impl Sender {
 
     fn upload(&self, load: &Load) -> Result<()> {
         let Some(size) = wgpu::BufferSize::new(4 * load.upload_words as u64) else { return Ok(()) };
+        if self.pool.gpu.crew().is_some() {
+            return self.page(UPLOADS).write(&self.pool.gpu, 0, &load.uploads.concat());
+        }
         self.pool.gpu.guarded(|| {
             let Some(mut staging) =
                 self.pool.gpu.queue().write_buffer_with(self.page(UPLOADS).raw(), 0, size)

@@ -220,13 +220,4 @@ impl Ticket {
     }
 }
 
-macro_rules! opaque_debug {
-    ($($kind:ident),*) => {$(
-        impl std::fmt::Debug for $kind {
-            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                formatter.debug_struct(stringify!($kind)).finish_non_exhaustive()
-            }
-        }
-    )*};
-}
-opaque_debug!(Lease, Bound, Ticket);
+crate::gpu::opaque_debug!(Lease, Bound, Ticket);

@@ -22,7 +22,7 @@ mod tests;
 mod turns;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 pub(super) use self::member::{Bound, Lease, Member, Recording, Ticket};
@@ -32,7 +32,7 @@ pub(super) use self::rewrite::Rewritten;
 pub(crate) use self::rewrite::rewrite_for_tests;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use self::turns::side_by_side;
-use super::{Buffer, Gpu, Kernel, Result};
+use super::{Buffer, Gpu, Kernel, Result, locked};
 
 /// The storage buffers that a rewritten kernel may need: its own, with its uniforms, and the tables.
 const BINDINGS_NEEDED: u32 = 18;
@@ -43,6 +43,7 @@ const MOST_ATOMS_POOLED: usize = 500_000;
 struct Pool {
     /// The device itself.
     gpu: Gpu,
+    /// With those of the job's pools on other ranks, so that kernels are chosen as on one GPU.
     members: usize,
     /// What stands for the wgpu buffer of a member's [`Buffer`].
     placeholder: wgpu::Buffer,
@@ -64,10 +65,6 @@ struct KernelsOnPages {
     /// By the kernel's address and the pages.
     known: HashMap<(usize, Vec<PageId>), Arc<KernelOnPages>>,
     next_id: u32,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Pool {

@@ -103,9 +103,14 @@ fn rewrite(
         bindings: 0,
     };
     let strides = slots.iter().enumerate().map(|(slot, name)| {
-        (rewriter.move_to_page(name, slot, writable >> slot & 1 != 0, shader.dynamic == Some(name)))
-            .filter(|_| slot < MOST_SLOTS)
-            .ok_or_else(|| shader.error(format!("replicas cannot share `{name}` as it is declared or used")))
+        (rewriter.move_to_page(
+            name,
+            slot,
+            writable >> slot & 1 != 0,
+            shader.dynamic.as_deref() == Some(name),
+        ))
+        .filter(|_| slot < MOST_SLOTS)
+        .ok_or_else(|| shader.error(format!("replicas cannot share `{name}` as it is declared or used")))
     });
     let strides = strides.collect::<Result<_>>()?;
     let head = format!("fn {entry}(invocation: Invocation) {{");

@@ -9,7 +9,7 @@ use std::sync::mpsc::{Receiver, Sender as Channel, channel};
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::{Duration, Instant};
 
-use super::convoy::{Load, Sender};
+use super::convoy::{Convoy, Load, Sender};
 use super::{Member, Pool};
 use crate::gpu::{Error, Gpu, Result};
 use crate::profile::charge;
@@ -27,7 +27,47 @@ impl Wake for HasFreed {
     }
 }
 
-/// Runs so many tasks, each given its number and a [`Gpu`] whose dispatches it shares with the others, and returns their results in order.
+/// One device's pool, and its convoys.
+struct Fleet {
+    pool: Arc<Pool>,
+    members: Vec<Arc<Member>>,
+    sender: Sender,
+    in_flight: VecDeque<Convoy>,
+    third: Option<Load>,
+}
+
+impl Fleet {
+    fn new(pool: Arc<Pool>, members: usize) -> Result<Self> {
+        let members = (0..members).map(|_| Member::new(&pool)).collect();
+        Ok(Self { members, sender: Sender::new(&pool)?, pool, in_flight: VecDeque::new(), third: None })
+    }
+
+    fn send_third(&mut self) {
+        if let Some(load) = self.third.take() {
+            let _charge = charge("merging and sending the replicas' work");
+            self.in_flight.push_back(self.sender.send(load));
+        }
+    }
+
+    /// Takes what the members have submitted. All but the third convoy go at once.
+    fn load(&mut self) {
+        self.third = Load::of(&self.pool, &self.members);
+        while self.third.is_some() && self.in_flight.len() < CONVOYS_IN_FLIGHT {
+            self.send_third();
+            self.third = Load::of(&self.pool, &self.members);
+        }
+    }
+
+    fn deliver_oldest(&mut self) {
+        self.in_flight
+            .pop_front()
+            .into_iter()
+            .for_each(|oldest| pollster::block_on(self.sender.deliver(oldest)));
+    }
+}
+
+/// Runs so many tasks, each given its number and a [`Gpu`] whose dispatches it shares with the others, and returns their results in order. Under a team
+/// they are dealt out to the ranks' devices in turn, but a lone task has all.
 ///
 /// The device must have been [proved](crate::ops::prove). A task may wait only for its GPU and for the other tasks. On a device with too few bindings, or if there is only one, each has the
 /// device to itself in turn.
@@ -36,11 +76,17 @@ pub(crate) fn side_by_side<T: Send>(
     count: usize,
     task: impl AsyncFn(usize, Gpu) -> T + Sync,
 ) -> Result<Vec<T>> {
-    let pool = (count > 1 && Pool::suits(gpu)).then(|| Pool::new(gpu, count)).transpose()?;
-    let members: Vec<_> = pool.iter().flat_map(|pool| (0..count).map(|_| Member::new(pool))).collect();
-    let mut sender = pool.as_ref().map(Sender::new).transpose()?;
+    let (ranks, mut fleets) = (gpu.ranks(), Vec::new());
+    for rank in (0..ranks.min(count)).filter(|_| count > 1 && Pool::suits(gpu)) {
+        fleets.push(Fleet::new(Pool::new(&gpu.of_rank(rank), count)?, (count - rank).div_ceil(ranks))?);
+    }
+    let gpu_of = |number: usize| {
+        let member = fleets.get(number % ranks).map(|fleet| fleet.members[number / ranks].clone());
+        if count == 1 { gpu.clone() } else { gpu.of_rank(number % ranks).as_member(member) }
+    };
+    let gpus: Vec<_> = (0..count).map(gpu_of).collect();
     let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get).min(count);
-    let (task, gpu_of) = (&task, &|number: usize| gpu.as_member(members.get(number).cloned()));
+    let (task, gpus) = (&task, &gpus);
     let has_freed = Arc::new(HasFreed::default());
     let waker = &Waker::from(has_freed.clone());
     std::thread::scope(|scope| {
@@ -48,7 +94,9 @@ pub(crate) fn side_by_side<T: Send>(
         for first in 0..threads {
             let ((go, turns), (report, reports)) = (channel(), channel());
             let futures = move || {
-                (first..count).step_by(threads).map(move |number| (number, task(number, gpu_of(number))))
+                (first..count)
+                    .step_by(threads)
+                    .map(move |number| (number, task(number, gpus[number].clone())))
             };
             // A script may nest as deeply here as on a program's first thread.
             let builder = std::thread::Builder::new().stack_size(8 << 20);
@@ -57,17 +105,12 @@ pub(crate) fn side_by_side<T: Send>(
             .map_err(|why| Error::Device(format!("cannot start a thread: {why}")))?;
             workers.push((go, reports));
         }
-        let (mut results, mut in_flight) = (Vec::new(), VecDeque::new());
-        let mut third = None;
-        let send = |sender: &mut Sender, load| {
-            let _charge = charge("merging and sending the replicas' work");
-            sender.send(load)
-        };
+        let mut results = Vec::new();
         let _charge = charge("the replicas' scripts, on other threads");
         while results.len() < count {
             // A thread that has panicked has hung up, and the scope passes its panic on.
             workers.iter().for_each(|(go, _)| _ = go.send(()));
-            in_flight.extend(third.take().zip(sender.as_mut()).map(|(load, sender)| send(sender, load)));
+            fleets.iter_mut().for_each(Fleet::send_third);
             for (_, reports) in &workers {
                 results.extend(
                     receive(reports, gpu.alert_for())
@@ -77,15 +120,8 @@ pub(crate) fn side_by_side<T: Send>(
             if has_freed.0.swap(false, Ordering::Relaxed) {
                 continue;
             }
-            let Some((pool, sender)) = pool.as_ref().zip(sender.as_mut()) else { continue };
-            let mut loads = std::iter::from_fn(|| Load::of(pool, &members));
-            in_flight.extend(
-                loads.by_ref().take(CONVOYS_IN_FLIGHT - in_flight.len()).map(|load| send(sender, load)),
-            );
-            third = loads.next();
-            if let Some(oldest) = in_flight.pop_front() {
-                pollster::block_on(sender.deliver(oldest));
-            }
+            fleets.iter_mut().for_each(Fleet::load);
+            fleets.iter_mut().for_each(Fleet::deliver_oldest);
         }
         results.sort_by_key(|&(number, _)| number);
         Ok(results.into_iter().map(|(_, result)| result).collect())

@@ -31,13 +31,14 @@ pub(crate) struct Checkpoint {
 }
 
 impl Checkpoint {
+    #[cfg(test)]
     pub fn encode(&self) -> Result<Vec<u8>> {
         CONTAINER.encode(|bytes| self.write_sections(bytes))
     }
 
     /// Appends the body alone, for a file that holds more.
     pub fn write_sections(&self, bytes: &mut Vec<u8>) -> Result<()> {
-        sections::encode(self, bytes)
+        sections::encode(self, bytes).map_err(|why| error!("{why}"))
     }
 
     pub fn from_sections(body: &[u8]) -> Result<Self> {
@@ -46,9 +47,8 @@ impl Checkpoint {
 
     /// Replaces a file, which is never left half written.
     pub fn save(&self, files: &dyn Files, path: &str) -> Result<()> {
-        let bytes = self.encode()?;
         files
-            .replace(path, &|file| file.write_all(&bytes))
+            .replace(path, &|file| CONTAINER.stream(file, &|out| sections::encode(self, out)))
             .map_err(|why| error!("cannot write {path}: {why}").about(path))
     }
 
@@ -63,10 +63,20 @@ impl Checkpoint {
 
     /// Errors read as the rest of a sentence that starts with the file's name.
     pub fn decode(file: impl Read) -> Result<Self> {
-        match CONTAINER.read(file)? {
-            (1, body) => version_1::decode(&body).filter(Self::is_sound).ok_or_else(no_simulation),
-            (_, body) => Self::from_sections(&body),
-        }
+        let take_atoms = |version, body: &mut dyn Read| {
+            if version > 1 { sections::take_atoms(body) } else { Ok(Default::default()) }
+        };
+        let checkpoint = match CONTAINER.read_after(file, take_atoms)? {
+            (1, body, _) => version_1::decode(&body),
+            (_, body, atoms) => {
+                let mut checkpoint = sections::decode(&body)?;
+                if !atoms.is_empty() {
+                    checkpoint.system.atoms = atoms.into();
+                }
+                Some(checkpoint)
+            }
+        };
+        checkpoint.filter(Self::is_sound).ok_or_else(no_simulation)
     }
 
     /// Whether it has what the rest of the crate takes for granted.

@@ -3,15 +3,31 @@
 //! New state goes into a new section, which older files lack and are read without. A type that a section holds must never
 //! change, nor the meaning of a fix's memory or notes.
 
+use std::io::{self, Read, Write};
+
 use super::Checkpoint;
 use crate::error::Result;
-use crate::system::Splitting;
+use crate::system::{Atom, AtomStyle, Cell, GroupNames, Splitting, System, Units};
+use crate::text::long_section;
 use crate::text::sections::{Unread, write};
 
-/// Appends a checkpoint's sections.
-pub(super) fn encode(checkpoint: &Checkpoint, bytes: &mut Vec<u8>) -> Result<()> {
+/// Writes a checkpoint's sections.
+pub(super) fn encode(checkpoint: &Checkpoint, out: &mut dyn Write) -> io::Result<()> {
+    let (System { units, style, cell, masses, groups, atoms, .. }, mut rest) =
+        (&checkpoint.system, Vec::new());
+    long_section::write(out, "system", &(units, style, cell, masses, groups), atoms)?;
+    all_but_the_system(checkpoint, &mut rest)
+        .map_err(|error| io::Error::other(error.message().to_owned()))?;
+    out.write_all(&rest)
+}
+
+/// See [`long_section::take_list`].
+pub(super) fn take_atoms(body: &mut dyn Read) -> io::Result<(Vec<u8>, Vec<Atom>)> {
+    long_section::take_list::<(Units, AtomStyle, Cell, Vec<f64>, GroupNames), _>(body, "system")
+}
+
+fn all_but_the_system(checkpoint: &Checkpoint, bytes: &mut Vec<u8>) -> Result<()> {
     let Checkpoint { system, step, timestep, epoch, precise, continuation, pair_style } = checkpoint;
-    write(bytes, "system", system)?;
     write(bytes, "clock", &(step, timestep, epoch))?;
     write(bytes, "minimised", precise)?;
     write(bytes, "continuation", continuation)?;

@@ -14,6 +14,7 @@ impl Analysis {
             columns: 1,
             scratch: 1,
             later_rounds: 2,
+            is_global: true,
             parameters: Vec::new().into(),
             turns: [6, 0],
             // A plane holds floats.

@@ -28,6 +28,7 @@ impl Analysis {
             reach: Reach::Nearest,
             columns: 2,
             later_rounds: 1,
+            is_global: true,
             ..NeighborPass::default()
         };
         let sites = Arc::new(OnceLock::new());

@@ -110,6 +110,7 @@ impl Analysis {
                 wgsl!("measure/structure"),
             ],
             reach: Reach::Nearest,
+            widening: WIDENING.powi(WIDENINGS as i32) - 1.0,
             columns: 1,
             scratch: 4,
             later_rounds: 1,

@@ -13,12 +13,13 @@ pub(crate) use self::saving::{RunSoFar, Saver};
 use super::recorders::{Ending, RecorderEntry};
 use super::scribe::Scribe;
 use super::{Column, Dump, Log, Lost, Progress, Restarts, Thermo, ThermoStyle, Timetable};
+use crate::domain::Census;
 use crate::dynamics::{Receiver, Statistics};
 use crate::error::{Result, error};
 use crate::io::checkpoint::Checkpoint;
 use crate::measure::{Clock, Names, Needs, Sample, Scope};
 use crate::profile::{Charge, charge_definition};
-use crate::system::{Atom, System, Units};
+use crate::system::{Atom, MOST_ATOMS_COPIED, System, Units};
 use crate::text::{Fields, general};
 
 /// The output that a script has asked for.
@@ -92,6 +93,8 @@ pub(crate) struct Reporter<'a> {
     resumed: Option<(i64, f64)>,
     /// Those of the legs that are over, which the caller adds to.
     pub statistics: Statistics,
+    /// If the system is split, the caller gives it each domain's before the end.
+    pub census: Vec<Census>,
     saving: Option<Saving<'a>>,
 }
 
@@ -155,6 +158,7 @@ impl<'a> Reporter<'a> {
             started: None,
             resumed: None,
             statistics: Statistics::default(),
+            census: Vec::new(),
             saving: None,
         })
     }
@@ -276,7 +280,7 @@ impl Reporter<'_> {
     }
 
     fn checkpoint_of(&self, sample: &Sample) -> Result<Checkpoint> {
-        let system = sample.system.as_ref().ok_or_else(|| error!("the atoms have not been fetched"))?.copy();
+        let system = sample.system.as_ref().ok_or_else(|| error!("the atoms have not been fetched"))?.clone();
         let (Clock { timestep, epoch, .. }, step) = (self.clock.following(&sample.fixes), sample.step);
         let (continuation, pair_style) =
             (sample.continuation.clone(), self.scope.names.saved_pair_style.clone());
@@ -333,6 +337,10 @@ impl Reporter<'_> {
             if dump.is_due(step, self.clock.span[0], self.result) {
                 let _charge = charge_definition("dump", id);
                 self.scribe.hand(dump.take(&scope)?)?;
+                // While it is written, bringing the atoms up to date would copy them.
+                if self.atoms > MOST_ATOMS_COPIED {
+                    self.scribe.finish()?;
+                }
             }
         }
         if self.checkpoint_is_due(step) { self.write_checkpoint(&scope, sample) } else { Ok(()) }

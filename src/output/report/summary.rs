@@ -1,11 +1,31 @@
 //! The lines that end a run or a minimisation, which parsers of LAMMPS logs look for.
 
 use super::Reporter;
+use crate::domain::Census;
 use crate::dynamics::Statistics;
 use crate::error::Result;
 use crate::minimize::Outcome;
 use crate::output::{Line, Lost};
 use crate::text::general;
+
+/// LAMMPS's lines on the ranks' atoms, and what the halos have cost the rank that they have cost most.
+fn domains(census: &[Census]) -> String {
+    let most = |number: &dyn Fn(&Census) -> f64| census.iter().map(number).fold(f64::MIN, f64::max);
+    let spread = |count: fn(&Census) -> f64| {
+        let mean = census.iter().map(count).sum::<f64>() / census.len() as f64;
+        format!("{} ave {} max {} min", general(mean, 9), most(&count), -most(&|rank| -count(rank)))
+    };
+    let [bytes, seconds] = [1, 2].map(|sum| most(&|rank| rank.halos[sum] / rank.halos[0].max(1.0)));
+    let migration = most(&|rank| rank.migrations[1] / rank.migrations[0].max(1.0));
+    format!(
+        "Nlocal: {}\nNghost: {}\nHalo: {:.3} MB and {:.3} ms a step, and {:.3} ms a rebuild",
+        spread(|rank| rank.owned),
+        spread(|rank| rank.ghosts),
+        bytes / 1e6,
+        seconds * 1e3,
+        migration * 1e3
+    )
+}
 
 impl Reporter<'_> {
     /// Ends the table, and returns the steps and the seconds that they took.
@@ -17,8 +37,9 @@ impl Reporter<'_> {
             self.log.line("...")?;
         }
         self.log.line(&format!(
-            "Loop time of {} on 1 procs for {steps} steps with {atoms} atoms\n",
-            general(seconds, 6)
+            "Loop time of {} on {} procs for {steps} steps with {atoms} atoms\n",
+            general(seconds, 6),
+            self.census.len().max(1)
         ))?;
         if self.lost[1] > self.lost[0] && self.outputs.thermo.lost != Lost::Ignore {
             self.log.line(&format!("Atoms lost in this run = {}", self.lost[1] - self.lost[0]))?;
@@ -43,6 +64,9 @@ impl Reporter<'_> {
                 "Performance: {pace}, {rate:.3} timesteps/s, {:.3} Matom-step/s",
                 rate * self.atoms as f64 / 1e6
             ))?;
+            if !self.census.is_empty() && cfg!(not(target_family = "wasm")) {
+                self.log.line(&domains(&self.census))?;
+            }
             self.log.line(&format!("Neighbor list builds = {rebuilds}"))?;
             self.log.line(&format!(
                 "  with a skin of {}, {stalls} stalls and {overflows} enlargements",

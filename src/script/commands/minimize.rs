@@ -108,6 +108,7 @@ pub(super) fn minimize(args: &mut Args<'_>) -> Result<Action> {
         reporter.start_recorders(driver.system(), volume_changes, true)?;
         let outcome = driver.minimize(gpu, scope, clock, model.minimizer, goal, &mut reporter).await?;
         let ending = reporter.ending();
+        reporter.census = driver.census().await?;
         reporter.finish_minimization(&outcome)?;
         if model.minimum.insert(outcome).reason == Stop::Interrupted && session.remote.wants_to_stop() {
             return Err(session.stop("during this minimisation", String::new()).await);

@@ -150,7 +150,7 @@ impl Reading {
     /// A system with what it takes from a snapshot.
     fn applied(&self, frame: &Frame, before: &System) -> Result<System> {
         let (mut system, mut is_listed, mut new) =
-            (before.copy(), vec![false; before.atoms.len()], Vec::new());
+            (before.clone(), vec![false; before.atoms.len()], Vec::new());
         if self.takes_box {
             ensure!(
                 frame.cell.triclinic == system.cell.triclinic,

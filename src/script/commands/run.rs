@@ -140,6 +140,7 @@ impl Run {
         reporter.statistics += statistics;
         let (ending, is_short) = (reporter.ending(), driver.step() < last);
         let summary = self.summary || (self.left <= self.every && self.every < i64::MAX);
+        reporter.census = driver.census().await?;
         reporter.finish_run(driver.skin().filter(|_| summary))?;
         drop(saver);
         if is_short && session.remote.wants_to_stop() {

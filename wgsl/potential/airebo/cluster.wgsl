@@ -148,9 +148,9 @@ fn finish_pairs(site: Site) {
         virial = Tensor(lane_total(site.local, own_virial.diagonal).xyz, lane_total(site.local, own_virial.shear).xyz, vec3(0.0));
     }
     if leads(site) {
-        count_totals(energies.x, virial);
-        count_part(0u, energies.y);
-        count_part(1u, energies.z);
+        count_totals(site, energies.x, virial);
+        count_part(site, 0u, energies.y);
+        count_part(site, 1u, energies.z);
     }
     finish_walk(site);
 }

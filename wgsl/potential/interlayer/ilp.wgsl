@@ -99,5 +99,5 @@ fn finish_centre(site: Site) {
             deposit_virial(site.atom, tensor_mix(Tensor(), -1.0, moved));
         }
     }
-    count_totals(0.0, virial);
+    count_totals(site, 0.0, virial);
 }

@@ -167,7 +167,7 @@ fn sites(invocation: Invocation) {
         if VIRIAL == PER_ATOM {
             deposit_virial(site.atom, virial);
         }
-        count_totals(energy, virial);
+        count_totals(site, energy, virial);
     }
     finish_walk(site);
 }

@@ -50,7 +50,7 @@ fn finish_centre(site: Site) {
         if ENERGY == PER_ATOM {
             deposit_energy(site.atom, energy);
         }
-        count_totals(energy, Tensor());
-        count_part(0u, energy);
+        count_totals(site, energy, Tensor());
+        count_part(site, 0u, energy);
     }
 }

@@ -1,0 +1,119 @@
+//! How many domains a system gets, and on what. It changes no result.
+//!
+//! A system is split to use several GPUs, if it is large enough to gain by that. It is also split on one GPU, over threads, if one of its per-atom
+//! arrays would not fit a binding.
+
+use std::sync::atomic::Ordering;
+
+use super::{Depths, Domain, Domains, Partition};
+use crate::error::{Result, unsupported};
+use crate::gpu::Gpu;
+use crate::gpu::team::Team;
+use crate::neighbor::THICKEST_SKIN;
+use crate::potential::{ForceField, Way};
+use crate::state::Encoding;
+use crate::system::System;
+
+/// A domain takes about this many times its share of the atoms, with its ghosts and its room to grow.
+const OVERHEAD: f64 = 1.5;
+
+/// The most domains on one GPU.
+const MOST_THREADS: usize = 64;
+
+/// What a run asks of a system's arrays, besides its force field.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Demands {
+    /// How far from an atom its computes look.
+    pub depth: f64,
+    /// The most bytes for each atom in one binding.
+    pub widest: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Sharing {
+    pub ranks: usize,
+    depths: Depths,
+}
+
+/// The fewest atoms that make a rank worth its halo. `docs/ranks.md` has the model.
+fn fewest_atoms_a_rank(field: &ForceField) -> usize {
+    let of_walk = |(_, walk): (_, &crate::potential::Walk)| match walk.way {
+        Way::Sites | Way::Own(..) | Way::Bonds(_) => 20_000,
+        _ if walk.fast_path.as_ref().is_some_and(|path| path.pairs.is_none()) => 4_000_000,
+        _ if walk.fast_path.is_some() => 1_000_000,
+        _ => 500_000,
+    };
+    field.walks().map(of_walk).min().unwrap_or(usize::MAX)
+}
+
+impl Sharing {
+    /// `forced` is a number of domains for one GPU.
+    pub fn new(gpu: &Gpu, atoms: usize, field: &ForceField, demands: Demands, forced: Option<usize>) -> Self {
+        let bindings = (atoms * demands.widest) as f64 / gpu.binding_limit() as f64;
+        let for_bindings = if bindings > 1.0 { (OVERHEAD * bindings).ceil() as usize } else { 1 };
+        let ranks = match gpu.team().filter(|_| gpu.ranks() > 1) {
+            Some(team) if team.always_splits => gpu.ranks(),
+            Some(_) => (atoms / fewest_atoms_a_rank(field)).max(for_bindings).min(gpu.ranks()),
+            None if cfg!(target_family = "wasm") || gpu.team().is_some() || field.solver.is_some() => 1,
+            None => forced.unwrap_or(for_bindings.min(MOST_THREADS)),
+        };
+        let Depths { inner, outer } = field.depths();
+        Self {
+            ranks: ranks.clamp(1, atoms.max(1)),
+            depths: Depths { inner, outer: outer.max(demands.depth) },
+        }
+    }
+
+    /// Whether some domains, or none, will do.
+    pub fn is_met_by(&self, domains: Option<&Domains>) -> bool {
+        domains.map_or(self.ranks == 1, |domains| {
+            domains.partition.0.len() == self.ranks && domains.depths.outer >= self.depths.outer
+        })
+    }
+
+    /// What the user is to be told, if ranks are left idle and they do not know yet.
+    pub fn news(gpu: &Gpu, ranks: usize, atoms: usize, field: &ForceField) -> Option<String> {
+        let team = gpu.team().filter(|_| gpu.ranks() > 1)?;
+        let is_news = team.announced.swap(ranks, Ordering::Relaxed) != ranks && ranks < gpu.ranks();
+        let reason = match team.always_splits {
+            true => String::new(),
+            false => format!(
+                ": with this potential a rank is worth its halo from {} atoms. MOISSAN_RANKS=split uses all",
+                fewest_atoms_a_rank(field)
+            ),
+        };
+        is_news.then(|| format!("{atoms} atoms run on {ranks} of the {} ranks{reason}", gpu.ranks()))
+    }
+
+    /// The GPU for a system, and if it is split its domains and the atoms that each is to have room for. `skin` is one that has been forced.
+    pub fn split(
+        self,
+        gpu: &Gpu,
+        system: &System,
+        encoding: &Encoding,
+        field: &ForceField,
+        skin: Option<f64>,
+    ) -> Result<(Gpu, Option<(Domains, usize)>)> {
+        if self.ranks == 1 || cfg!(target_family = "wasm") {
+            return Ok((gpu.of_rank(0).for_atoms(system.atoms.len()), None));
+        }
+        if field.solver.is_some() {
+            return Err(unsupported!("`kspace_style` cannot be split over {} ranks", self.ranks)
+                .help("start one rank, or set MOISSAN_RANKS=first"));
+        }
+        let gpu = match gpu.team() {
+            Some(_) => gpu.on_ranks(0..self.ranks),
+            None => gpu.leading(&Team::of_threads::<Domain>(gpu, self.ranks)?),
+        };
+        // An analysis that goes by the density may look a little further as that changes.
+        let depths = match self.depths.outer > field.depths().outer {
+            true => Depths { outer: 1.1 * self.depths.outer, ..self.depths },
+            false => self.depths,
+        };
+        // The lists may get any skin, and an anchor may be half of that from its atom.
+        let skin = skin.unwrap_or(THICKEST_SKIN * encoding.cutoff);
+        let depth = depths.with_skin(skin, encoding.cutoff).outer + 0.5 * skin;
+        let (partition, slots) = Partition::new(system, encoding, self.ranks, 1.001 * depth);
+        Ok((gpu, Some((Domains { partition, depths }, slots))))
+    }
+}
