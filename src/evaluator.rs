@@ -20,8 +20,6 @@ pub(crate) struct Tuning {
     pub spare_atoms: usize,
     /// The steps from one rebuild to the next, and the rebuilds from one sort to the next.
     pub rebuilds: Option<(u32, u64)>,
-    /// The domains that a system on one GPU is split into.
-    pub domains: Option<usize>,
     /// Whether the atoms are never sorted, for single evaluations that fetch nothing but the forces.
     pub keeps_order: bool,
     /// Whether such an evaluation follows another, and the atoms have only been moved since.

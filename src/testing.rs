@@ -176,6 +176,11 @@ pub(crate) fn with_nve(mut driver: Driver, potential: Arc<dyn Potential>) -> Dri
     driver
 }
 
+/// A device as that of so many ranks, which split a system however few its atoms.
+pub(crate) fn over_ranks(gpu: &Gpu, ranks: usize) -> Gpu {
+    gpu.leading(&crate::gpu::team::Team::of_threads::<crate::domain::Domain>(gpu, ranks).unwrap())
+}
+
 pub(crate) const EVERYTHING: Needs =
     Needs { totals: true, groups: 1, energies: true, virials: true, centroids: true, ..Needs::ATOMS };
 

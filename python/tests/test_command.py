@@ -67,4 +67,4 @@ def test_under_mpiexec_only_a_task_farm_runs_on_each_rank(is_farm, runs):
     command = ["sh", "-c", f"'{MOISSAN}' -in in"] if is_farm else [MOISSAN, "-in", "in"]
     out = subprocess.check_output([MOISSAN.with_name("mpiexec"), "-n", "2", *command], text=True)
     assert Path("runs").read_text() == "ran\n" * runs
-    assert "MOISSAN_RANKS" in out
+    assert ("MOISSAN_RANKS" if is_farm else "  rank 1 on ") in out

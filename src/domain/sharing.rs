@@ -47,15 +47,14 @@ fn fewest_atoms_a_rank(field: &ForceField) -> usize {
 }
 
 impl Sharing {
-    /// `forced` is a number of domains for one GPU.
-    pub fn new(gpu: &Gpu, atoms: usize, field: &ForceField, demands: Demands, forced: Option<usize>) -> Self {
+    pub fn new(gpu: &Gpu, atoms: usize, field: &ForceField, demands: Demands) -> Self {
         let bindings = (atoms * demands.widest) as f64 / gpu.binding_limit() as f64;
         let for_bindings = if bindings > 1.0 { (OVERHEAD * bindings).ceil() as usize } else { 1 };
         let ranks = match gpu.team().filter(|_| gpu.ranks() > 1) {
             Some(team) if team.always_splits => gpu.ranks(),
             Some(_) => (atoms / fewest_atoms_a_rank(field)).max(for_bindings).min(gpu.ranks()),
             None if cfg!(target_family = "wasm") || gpu.team().is_some() || field.solver.is_some() => 1,
-            None => forced.unwrap_or(for_bindings.min(MOST_THREADS)),
+            None => for_bindings.min(MOST_THREADS),
         };
         let Depths { inner, outer } = field.depths();
         Self {

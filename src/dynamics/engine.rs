@@ -107,14 +107,14 @@ fn sharing(
 ) -> Sharing {
     let atoms = system.atoms.len();
     // Loops of short runs on small systems need not look at their computes.
-    let may_split = gpu.ranks() > 1 || tuning.domains.is_some() || atoms as u64 * 4096 > gpu.binding_limit();
+    let may_split = gpu.ranks() > 1 || atoms as u64 * 4096 > gpu.binding_limit();
     let mut demands = if may_split && cfg!(not(target_family = "wasm")) {
         names.demands(system)
     } else {
         Default::default()
     };
     demands.widest = demands.widest.max(ForceKernels::widest(gpu, field, encoding, atoms, tuning.capacity));
-    Sharing::new(gpu, atoms, field, demands, tuning.domains)
+    Sharing::new(gpu, atoms, field, demands)
 }
 
 impl Job<'_> {

@@ -1,4 +1,4 @@
-//! Random combinations of all the fixes that act on atoms end with the same bits whole, split and restarted.
+//! Random combinations of all the fixes that act on atoms end with the same bits whole, in pieces, restarted, and restarted on three ranks.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +6,7 @@ use crate::Simulation;
 use crate::gpu::Gpu;
 use crate::script::acting_fix_styles;
 use crate::system::SplitMix;
-use crate::testing::data_files;
+use crate::testing::{data_files, over_ranks};
 
 /// Each line is what some commands claim, a bar, and the commands. No two in a combination claim the same. A claim with a `-`
 /// rules out the one without. `#` stands for an id of the line's own.
@@ -120,7 +120,7 @@ fn draw(seed: u64) -> Vec<String> {
 fn assert_same_bits(gpu: &Gpu, start: &str, fixes: &str) {
     let files = data_files();
     files.insert("slow-stopping.txt", "0.05 0.01 0.02\n500 2 3");
-    let ending = |name: &str, commands: String| {
+    let ending = |gpu: &Gpu, name: &str, commands: String| {
         let mut simulation = Simulation::new(gpu);
         simulation.set_files(files.clone());
         let script = format!(
@@ -131,15 +131,15 @@ fn assert_same_bits(gpu: &Gpu, start: &str, fixes: &str) {
             .unwrap_or_else(|error| panic!("{error}\nin the {name} run of\n{fixes}"));
         ["end.dump", "end.txt"].map(|name| files.get(name).unwrap())
     };
-    let whole = ending("whole", format!("{start}\n {SETTINGS}\n {fixes} restart 30 periodic"));
+    let whole = ending(gpu, "whole", format!("{start}\n {SETTINGS}\n {fixes} restart 30 periodic"));
     let pieces = [1, 17, 46]
         .map(|last| format!("run {last} upto start 0 stop 80 \n print $(xcm(all,x)+pe)\n"))
         .concat();
     let split = format!("{start}\n {SETTINGS}\n {fixes} thermo 7 \n {pieces} write_restart saved");
-    assert!(ending("split", split) == whole, "the split run differs under\n{fixes}");
-    for file in ["saved", "periodic.30"] {
-        let restarted = ending("restarted", format!("read_restart {file} \n {SETTINGS}\n {fixes}"));
-        assert!(restarted == whole, "the run from `{file}` differs under\n{fixes}");
+    assert!(ending(gpu, "split", split) == whole, "the split run differs under\n{fixes}");
+    for (file, gpu) in [("saved", gpu), ("periodic.30", gpu), ("saved", &over_ranks(gpu, 3))] {
+        let restarted = ending(gpu, "restarted", format!("read_restart {file} \n {SETTINGS}\n {fixes}"));
+        assert!(restarted == whole, "the run from `{file}` on {} ranks differs under\n{fixes}", gpu.ranks());
     }
 }
 

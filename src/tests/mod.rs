@@ -3,6 +3,7 @@
 mod blow_ups;
 mod charges;
 mod combinations;
+mod domains;
 mod faults;
 mod fix_mistakes;
 mod forces;

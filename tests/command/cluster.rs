@@ -29,9 +29,8 @@ fn accelerator_flags_change_nothing_and_others_are_refused_whole() {
     }
 }
 
-/// Has a stand-in for `mpirun` start three ranks of a command, in which `moissan` is on the path. Returns what they
-/// printed, and the lines that they appended.
-fn launch([size, rank]: [&str; 2], command: &[&str], choice: &str) -> (String, Vec<String>) {
+/// Has a stand-in for `mpirun`, which has no library, start three ranks of a command in which `moissan` is on the path.
+fn launch_anyhow([size, rank]: [&str; 2], command: &[&str], choice: &str) -> (Outcome, Folder) {
     let folder = Folder::new();
     let ranks = format!("for rank in 0 1 2; do env {size}=3 {rank}=$rank \"$@\" || exit; done");
     folder.write("in", APPENDS).write("mpirun", ranks);
@@ -39,22 +38,36 @@ fn launch([size, rank]: [&str; 2], command: &[&str], choice: &str) -> (String, V
     let mut launcher = Command::new("bash");
     std::os::unix::process::CommandExt::arg0(&mut launcher, "mpirun").arg("mpirun").args(command);
     launcher.env("PATH", format!("{binaries}:{}", std::env::var("PATH").unwrap()));
-    let out = Outcome::of(launcher.env("MOISSAN_RANKS", choice).current_dir(folder.path())).succeeded();
-    (out, folder.read("tasks").lines().map(str::to_owned).collect())
+    launcher.envs([("MOISSAN_RANKS", choice), ("MOISSAN_MPI", "nowhere.so")]);
+    (Outcome::of(launcher.current_dir(folder.path())), folder)
+}
+
+/// Returns what they printed, and the lines that they appended.
+fn launch(variables: [&str; 2], command: &[&str], choice: &str) -> (String, Vec<String>) {
+    let (outcome, folder) = launch_anyhow(variables, command, choice);
+    (outcome.succeeded(), folder.read("tasks").lines().map(str::to_owned).collect())
 }
 
 #[test]
-fn the_first_rank_runs_alone_and_says_so() {
-    for variables in [
+fn ranks_without_a_library_are_refused_unless_the_first_is_to_run_alone() {
+    for variables @ [size, rank] in [
         ["OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"],
         ["PMI_SIZE", "PMI_RANK"],
         ["SLURM_STEP_NUM_TASKS", "SLURM_PROCID"],
     ] {
-        let (out, tasks) = launch(variables, &["moissan", "-in", "in"], "");
+        let (out, tasks) = launch(variables, &["moissan", "-in", "in"], "first");
         assert_eq!((tasks.len(), out.matches("Moissan 0.").count()), (1, 1));
-        assert_has(&out, &["WARNING: 3 ranks were started", "MOISSAN_RANKS=each"]);
+        assert_has(&out, &["Rank 0 of 3 runs the script alone"]);
+
+        let folder = Folder::new();
+        let mut command = folder.write("in", APPENDS).command(&["-in", "in"]);
+        command.envs([(size, "3"), (rank, "0"), ("MOISSAN_MPI", "nowhere.so")]);
+        assert_has(&Outcome::of(&mut command).failed(), &["3 ranks were started, but no MPI", "nowhere.so"]);
+        assert_eq!(folder.list(), ["in"]);
     }
-    assert_eq!(launch(["PMI_SIZE", "PMI_RANK"], &["timeout", "100", "moissan", "-in", "in"], "").1.len(), 1);
+    // A wrapper does not make a task of a rank.
+    let wrapped = ["timeout", "100", "moissan", "-in", "in"];
+    assert_has(&launch_anyhow(["PMI_SIZE", "PMI_RANK"], &wrapped, "").0.failed(), &["no MPI"]);
 }
 
 #[test]
@@ -64,7 +77,7 @@ fn each_rank_of_a_task_farm_runs_and_the_variable_decides_either_way() {
     for line in [format!("{task}; true"), format!("exec {task}")] {
         let (out, tasks) = launch(variables, &["sh", "-c", &line], "");
         assert_eq!(tasks, ["0", "1", "2"]);
-        assert_has(&out, &["Rank 2 of 3 runs its script", "MOISSAN_RANKS=first"]);
+        assert_has(&out, &["Rank 2 of 3 runs its script", "MOISSAN_RANKS=together"]);
     }
     assert_eq!(launch(variables, &["sh", "-c", task], "first").1, ["0"]);
     assert_eq!(launch(variables, &["moissan", "-in", "in"], "each").1, ["all"; 3]);

@@ -21,6 +21,8 @@ mod messages;
 mod mishaps;
 mod population;
 mod potentials;
+#[cfg(target_os = "linux")]
+mod ranks;
 mod replicas;
 #[cfg(unix)]
 mod resuming;

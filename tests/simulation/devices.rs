@@ -60,14 +60,14 @@ fn a_lost_device_ends_a_minimisation() {
 }
 
 #[test]
-fn a_system_past_the_largest_buffer_is_refused_and_a_smaller_one_runs() {
+fn a_system_past_all_the_largest_buffers_is_refused_and_a_smaller_one_runs() {
     let limits = wgpu::Limits {
         max_buffer_size: 1 << 20,
         max_storage_buffer_binding_size: 1 << 20,
         ..Default::default()
     };
     let (mut simulation, _) =
-        crystal_on(&with_limits(limits), "fix move all nve \n run 5 \n replicate 9 9 9");
+        crystal_on(&with_limits(limits), "fix move all nve \n run 5 \n replicate 24 24 24");
     let error = block_on(simulation.command("run 5")).unwrap_err();
     assert!(error.message().contains("but this device allows 1048576"), "{error}");
     assert!(error.advice().unwrap().contains("fewer atoms"));
