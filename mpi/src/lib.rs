@@ -46,6 +46,7 @@ struct Calls {
 
 /// A message whose bytes MPI may still read.
 struct Sending {
+    tag: u8,
     requests: Vec<Handle>,
     _bytes: [Vec<u8>; 2],
 }
@@ -113,7 +114,7 @@ impl World {
 
     /// Starts sending a message to another rank, and returns at once. Those with one tag arrive in order.
     ///
-    /// Some networks move it only while this rank calls [`Self::try_receive`].
+    /// Some networks move it only while this rank calls [`Self::try_receive`] or [`Self::is_sending`].
     pub fn send(&self, to: usize, tag: u8, contents: Vec<u8>) {
         let Some(calls) = &mut *self.calls() else { return };
         let Library { functions, constants: Constants { byte, comm_world, .. } } = &calls.library;
@@ -136,8 +137,15 @@ impl World {
             request
         };
         let requests = [&head[..]].into_iter().chain(long.chunks(PIECE)).map(start).collect();
-        calls.sending.push(Sending { requests, _bytes: [head, contents] });
+        calls.sending.push(Sending { tag, requests, _bytes: [head, contents] });
         calls.make_progress();
+    }
+
+    /// Lets messages go on their way, and says whether one with a tag, or with any, has yet to go.
+    pub fn is_sending(&self, tag: Option<u8>) -> bool {
+        let Some(calls) = &mut *self.calls() else { return false };
+        calls.make_progress();
+        calls.sending.iter().any(|message| tag.is_none_or(|tag| tag == message.tag))
     }
 
     /// The next message with a tag from another rank, if it has begun to arrive.

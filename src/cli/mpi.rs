@@ -1,7 +1,7 @@
 //! Finding the launcher's own MPI library, and passing a team's messages through it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use moissan_mpi::{Library, World};
 
@@ -59,6 +59,7 @@ pub(super) struct Mpi {
     pub world: World,
     /// For its messages to itself.
     own: Threads,
+    pub mates: OnceLock<Vec<usize>>,
 }
 
 impl Mpi {
@@ -76,7 +77,7 @@ impl Mpi {
                 world.size
             )));
         }
-        Ok(Arc::new(Self { world, own: Threads::links(1).remove(0) }))
+        Ok(Arc::new(Self { world, own: Threads::links(1).remove(0), mates: OnceLock::new() }))
     }
 }
 
@@ -94,6 +95,14 @@ impl Link for Mpi {
             true => self.own.send(0, channel, message),
             false => self.world.send(to, channel as u8, message),
         }
+    }
+
+    fn mates(&self) -> &[usize] {
+        self.mates.get().map_or(&[], Vec::as_slice)
+    }
+
+    fn is_sending(&self, channel: Option<Channel>) -> bool {
+        self.world.is_sending(channel.map(|channel| channel as u8))
     }
 
     fn try_receive(&self, from: usize, channel: Channel) -> Option<Vec<u8>> {

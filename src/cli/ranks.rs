@@ -29,6 +29,10 @@ struct Card {
 }
 
 impl Card {
+    fn place(&self) -> [&str; 3] {
+        [&self.host, &self.address, &self.name]
+    }
+
     fn of(gpu: &Gpu, host: &str) -> Self {
         let info = gpu.device().adapter_info();
         Self {
@@ -66,7 +70,7 @@ fn compare_cards(mpi: &Mpi, own: &Result<Gpu>) -> Result<Vec<Card>> {
         .map(|gpu| Card::of(gpu, host))
         .map_err(|error| format!("on {host}: {}", error.message()));
     (0..mpi.size()).for_each(|rank| mpi.send(rank, Channel::Peers, encode(&own)));
-    let receive = |rank| wait_for(Default::default(), || mpi.try_receive(rank, Channel::Peers));
+    let receive = |rank| wait_for(mpi, Default::default(), || mpi.try_receive(rank, Channel::Peers));
     let mut cards = Vec::<Card>::new();
     for (rank, message) in (0..mpi.size()).map(receive).collect::<Vec<_>>().iter().enumerate() {
         let (card, _): (std::result::Result<Card, String>, _) = decode(message)?;
@@ -85,6 +89,8 @@ fn compare_cards(mpi: &Mpi, own: &Result<Gpu>) -> Result<Vec<Card>> {
         }
         cards.push(card);
     }
+    let is_mate = |&rank: &usize| cards[rank].place() == cards[mpi.rank()].place();
+    mpi.mates.get_or_init(|| (0..cards.len()).filter(is_mate).collect());
     Ok(cards)
 }
 
@@ -106,7 +112,7 @@ impl Ranks {
         if mpi.rank() > 0 {
             if let (Ok(gpu), Ok(_)) = (gpu, cards) {
                 super::signals::catch_stops(signals.signal()).map_err(super::cannot_catch)?;
-                Server::serve::<Domain>(&gpu, mpi.clone(), signals.signal());
+                Server::serve::<Domain>(&gpu, mpi.clone(), signals.signal().clone());
             }
             mpi.world.finish();
             return Ok(None);
@@ -126,7 +132,7 @@ impl Ranks {
             log.line(format!("  rank {rank} on {host}: {name} {address}").trim_end())?;
         }
         let (ranks, cards) = (self.cards.len(), self.cards.iter());
-        let places: HashSet<_> = cards.clone().map(|card| (&card.host, &card.address)).collect();
+        let places: HashSet<_> = cards.clone().map(Card::place).collect();
         if places.len() < ranks {
             log.warn(&format!(
                 "{ranks} ranks share {} device(s), which is slower than a rank for each",

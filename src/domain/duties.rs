@@ -87,6 +87,15 @@ pub(super) struct Route {
     pub received: [Range<usize>; 2],
 }
 
+impl Route {
+    /// The entries of a rim that are sent, with room for a few more bytes.
+    pub fn parcel(&self, rim: &[[u8; size_of::<Entry>()]]) -> Vec<u8> {
+        let mut parcel = Vec::with_capacity(self.sent.len() + 1);
+        parcel.extend(self.sent.iter().map(|&place| rim[place as usize]));
+        parcel.into_flattened()
+    }
+}
+
 /// A rank's own knowledge of its domain.
 #[derive(Default)]
 pub(crate) struct Domain {
@@ -147,10 +156,14 @@ impl Duties for Domain {
             Duty::Agree => {
                 let own = server.read_now(&[self.holdings.halt])?;
                 self.agree(server, &own, argument)?;
+                server.take_turn(self.routes.len())?;
             }
             Duty::Launch(launch) => self.launch(server, launch, argument)?,
             Duty::Refresh(arrays) => self.refresh(server, &arrays)?,
-            Duty::AddUp { sums, maxima } => self.add_up(server, &sums, &maxima)?,
+            Duty::AddUp { sums, maxima } => {
+                self.add_up(server, &sums, &maxima)?;
+                server.take_turn(self.routes.len())?;
+            }
             Duty::Lend(sums) => {
                 let own: Vec<u64> = server.read_now(&[sums])?;
                 self.add_up(server, &[sums], &[])?;
@@ -205,47 +218,54 @@ impl Domain {
     fn receive_halo(&mut self, server: &mut Server, tick: u32) -> Result<()> {
         let Some(halo) = self.halo.take() else { return Ok(()) };
         server.submit()?;
-        let words = pollster::block_on(halo.get())?;
-        let (rim, halt) = words.as_chunks();
-        self.agree(server, halt, tick)?;
+        let (started, parcels, halt) = pollster::block_on(halo.with_bytes(|bytes| {
+            let (rim, halt) = bytes.as_chunks();
+            (Instant::now(), self.parcels(rim), bytemuck::pod_collect_to_vec(halt))
+        }))?;
+        let (packing, sent) = (started.elapsed(), parcels.iter().map(Vec::len).sum::<usize>());
+        self.agree(server, &halt, tick)?;
         if self.has_halted {
             // The interior's kernels have not known of another rank's halt.
             let sums = self.holdings.sums_of_forces;
             self.half_done.clear();
             return server.write(sums.buffer, sums.offset, &vec![0u8; sums.size as usize]);
         }
-        let started = Instant::now();
-        self.pass_on(server, rim, self.holdings.of_ghosts[0].buffer)?;
+        let (started, parcels) = (Instant::now(), server.exchange_bytes(parcels)?);
+        self.put_ghosts(server, &parcels, self.holdings.of_ghosts[0].buffer)?;
         let [count, bytes, seconds] = &mut self.census.halos;
-        *count += 1.0;
-        *bytes += self.routes.iter().map(|route| route.sent.len() * size_of::<Entry>()).sum::<usize>() as f64;
-        *seconds += started.elapsed().as_secs_f64();
-        Ok(())
+        (*count, *bytes) = (*count + 1.0, *bytes + sent as f64);
+        *seconds += (packing + started.elapsed()).as_secs_f64();
+        server.take_turn(self.routes.len())
     }
 
-    /// Sends the rim's entries of an array to those who have its ghosts, and puts this rank's ghosts' into the array.
-    fn pass_on(&self, server: &mut Server, rim: &[Entry], array: Id) -> Result<()> {
-        let parcel = |route: &Route| route.sent.iter().map(|&place| rim[place as usize]).collect();
-        let parcels = server.exchange(self.routes.iter().map(parcel).collect())?;
-        self.put_ghosts(server, &parcels, array)
+    /// For each rank, those of the rim's entries that it has ghosts of.
+    fn parcels(&self, rim: &[[u8; size_of::<Entry>()]]) -> Vec<Vec<u8>> {
+        self.routes.iter().map(|route| route.parcel(rim)).collect()
     }
 
     /// Given each rank's entries for this one.
-    pub(super) fn put_ghosts(&self, server: &Server, parcels: &[Vec<Entry>], array: Id) -> Result<()> {
-        for (Route { received: [inner, outer], .. }, parcel) in self.routes.iter().zip(parcels) {
-            let (of_inner, of_outer) = parcel.split_at(inner.len());
-            server.write(array, entries(array, inner.clone()).offset, of_inner)?;
-            server.write(array, entries(array, outer.clone()).offset, of_outer)?;
+    pub(super) fn put_ghosts(&self, server: &Server, parcels: &[Vec<u8>], array: Id) -> Result<()> {
+        for (Route { received, .. }, parcel) in self.routes.iter().zip(parcels) {
+            let [inner, outer] = received.clone().map(|ghosts| entries(array, ghosts));
+            let (of_inner, of_outer) = parcel.split_at(inner.size as usize);
+            server.write(array, inner.offset, of_inner)?;
+            server.write(array, outer.offset, &of_outer[..outer.size as usize])?;
         }
         Ok(())
     }
 
+    /// Sends the rim's entries of some arrays to those who have its ghosts, and takes in this rank's ghosts'.
     pub(super) fn refresh(&self, server: &mut Server, arrays: &[Span]) -> Result<()> {
-        let rim = self.zones.interior..self.zones.owned;
-        let rims: Vec<_> = arrays.iter().map(|array| entries(array.buffer, rim.clone())).collect();
-        let all: Vec<Entry> = server.read_now(&rims)?;
-        let mut each = arrays.iter().enumerate();
-        each.try_for_each(|(place, array)| self.pass_on(server, &all[place * rim.len()..], array.buffer))
+        let rim =
+            |array: &Span| server.read::<u8>(&[entries(array.buffer, self.zones.interior..self.zones.owned)]);
+        let rims = arrays.iter().map(rim).collect::<Result<Vec<_>>>()?;
+        server.submit()?;
+        for (array, rim) in arrays.iter().zip(rims) {
+            let parcels = pollster::block_on(rim.with_bytes(|bytes| self.parcels(bytes.as_chunks().0)))?;
+            let parcels = server.exchange_bytes(parcels)?;
+            self.put_ghosts(server, &parcels, array.buffer)?;
+        }
+        Ok(())
     }
 
     fn add_up(&self, server: &mut Server, sums: &[Span], maxima: &[Span]) -> Result<()> {

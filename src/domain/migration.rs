@@ -141,10 +141,9 @@ impl Domain {
         self.refresh(server, &self.holdings.of_ghosts)?;
         let [count, seconds] = &mut self.census.migrations;
         (*count, *seconds) = (*count + 1.0, *seconds + started.elapsed().as_secs_f64());
-        Ok(())
+        server.take_turn(self.routes.len())
     }
 
-    /// Given the anchors of the rim that this rank is to have. Returns those of its ghosts too, from each rank.
     fn choose_ghosts(
         &self,
         server: &mut Server,
@@ -152,7 +151,7 @@ impl Domain {
         rim: &[Entry],
         depths: Depths,
         words_per_width: Vec3,
-    ) -> Result<(Vec<Route>, Zones, Vec<Vec<Entry>>)> {
+    ) -> Result<(Vec<Route>, Zones, Vec<Vec<u8>>)> {
         let (mut routes, mut parcels) = (Vec::new(), Vec::new());
         for (peer, domain) in self.holdings.partition.0.iter().enumerate() {
             let [inner, outer] =
@@ -162,17 +161,20 @@ impl Domain {
             let (mut sent, others): (Vec<u32>, Vec<_>) = near.map(|(place, _)| place).partition(is_inner);
             let inner_ghosts = sent.len() as u32;
             sent.extend(others);
-            parcels.push(sent.iter().map(|&place| rim[place as usize]).chain([[inner_ghosts; 4]]).collect());
-            routes.push(Route { sent, ..Route::default() });
+            let route = routes.push_mut(Route { sent, ..Route::default() });
+            // The number of inner ghosts follows the anchors.
+            parcels.push_mut(route.parcel(bytemuck::cast_slice(rim))).extend(inner_ghosts.to_le_bytes());
         }
-        let mut ghosts: Vec<Vec<Entry>> = server.exchange(parcels)?;
-        let inner: Vec<_> =
-            ghosts.iter_mut().map(|parcel| parcel.pop().map_or(0, |count| count[0] as usize)).collect();
+        let ghosts = server.exchange_bytes(parcels)?;
+        let count =
+            |parcel: &Vec<u8>| parcel.last_chunk().map_or(0, |&count| u32::from_le_bytes(count) as usize);
+        let inner: Vec<_> = ghosts.iter().map(count).collect();
         let owned = interior + rim.len();
         let centres = owned + inner.iter().sum::<usize>();
         let mut ends = [owned, centres];
         for ((route, parcel), inner) in routes.iter_mut().zip(&ghosts).zip(inner) {
-            route.received = [ends[0]..ends[0] + inner, ends[1]..ends[1] + parcel.len() - inner];
+            route.received =
+                [ends[0]..ends[0] + inner, ends[1]..ends[1] + parcel.len() / size_of::<Entry>() - inner];
             ends = route.received.clone().map(|range| range.end);
         }
         Ok((routes, Zones { interior, owned, centres, present: ends[1] }, ghosts))

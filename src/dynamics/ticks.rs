@@ -210,7 +210,8 @@ impl Engine {
 
         let (computes, is_sampled) =
             (actions & COMPUTE_FORCES != 0, sample_plan.is_some() || !mid_step.is_empty());
-        if computes || is_sampled || rebuild.is_some() {
+        let has_neighbors = computes || is_sampled || rebuild.is_some();
+        if has_neighbors {
             self.record_neighbors(batch, rebuild, computes);
         }
         mid_step.iter().for_each(|(_, slot, sample_plan)| batch.run_in(*slot, &sample_plan.before));
@@ -218,8 +219,10 @@ impl Engine {
         if computes {
             batch.run(&self.kernels.prepare);
         }
-        // No rank may overwrite an atom's state in a tick that another has given up.
-        batch.perform(&self.evaluator.state.duties.agree);
+        // No rank may overwrite an atom's state in a tick that another has given up and will run again.
+        if !has_neighbors || rebuild.is_some() || self.lists().may_overflow {
+            batch.perform(&self.evaluator.state.duties.agree);
+        }
         if computes && actions & START_STEP == 0 {
             batch.run(&self.kernels.clear_reports);
         }

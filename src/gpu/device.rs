@@ -26,11 +26,11 @@ pub struct Gpu {
     member: Option<Arc<Member>>,
     /// Set if its work goes to the devices of some ranks. Nor does such a one.
     crew: Option<Crew>,
+    alert_for: Duration,
 }
 
 struct Shared {
     limits: wgpu::Limits,
-    alert_for: Duration,
     cache: Mutex<Cache>,
     profile: Mutex<Option<Profile>>,
     proof: OnceLock<Proof>,
@@ -114,19 +114,17 @@ impl Gpu {
     /// ```
     #[cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
     pub fn from_device(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        let shared =
-            Shared {
-                limits: device.limits(),
-                alert_for: Duration::from_micros(
-                    if device.adapter_info().device_type == wgpu::DeviceType::Cpu { 0 } else { 500 },
-                ),
-                cache: Mutex::default(),
-                profile: Mutex::default(),
-                proof: OnceLock::new(),
-                roll_call: Mutex::default(),
-                failure: Arc::default(),
-            };
-        Self { device, queue, shared: Arc::new(shared), member: None, crew: None }
+        let is_software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+        let alert_for = Duration::from_micros(if is_software { 0 } else { 500 });
+        let shared = Shared {
+            limits: device.limits(),
+            cache: Mutex::default(),
+            profile: Mutex::default(),
+            proof: OnceLock::new(),
+            roll_call: Mutex::default(),
+            failure: Arc::default(),
+        };
+        Self { device, queue, shared: Arc::new(shared), member: None, crew: None, alert_for }
     }
 
     /// A browser has no pools, and its build is smaller for knowing so.
@@ -199,7 +197,12 @@ impl Gpu {
     /// How long a thread that waits keeps asking before it sleeps. Waking can take longer than a small system's work. A software device
     /// needs the cores itself.
     pub(crate) fn alert_for(&self) -> Duration {
-        self.shared.alert_for
+        self.alert_for
+    }
+
+    /// The same for a thread that other ranks wait for, and that has nothing else to do.
+    pub(super) fn staying_alert(&self) -> Self {
+        Self { alert_for: 40 * self.alert_for, ..self.clone() }
     }
 
     pub(crate) fn proof(&self) -> &OnceLock<Proof> {

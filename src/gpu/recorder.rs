@@ -195,8 +195,13 @@ impl<T: Pod> Readback<T> {
     /// Waits for its own submission, not for later ones, and returns the contents. On native targets the
     /// wait blocks the thread.
     pub async fn get(self) -> Result<Vec<T>> {
+        self.with_bytes(bytemuck::pod_collect_to_vec).await
+    }
+
+    /// The same, without a copy of them.
+    pub(crate) async fn with_bytes<R>(self, look: impl FnOnce(&[u8]) -> R) -> Result<R> {
         let size = self.len * size_of::<T>();
-        let take = |bytes: &[u8]| bytemuck::pod_collect_to_vec(&bytes[..size]);
+        let take = |bytes: &[u8]| look(&bytes[..size]);
         match self.source {
             Source::Device(staged) => staged.bytes(take).await,
             Source::Pool(ticket) => ticket.bytes(take).await,

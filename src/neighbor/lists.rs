@@ -67,6 +67,8 @@ pub(crate) struct Lists {
     pub skin: f64,
     pub capacity: Capacity,
     pub usages: Vec<Usage>,
+    /// Whether a short list may fill up between rebuilds. The ranks of a split system must then wait for each other after each step's forces.
+    pub may_overflow: bool,
     images: IVec3,
     /// The period's widths that the grid was laid out for.
     widths: DVec3,
@@ -122,6 +124,7 @@ impl Lists {
             capacity: Capacity::new(state, skin, &usages, capacity),
             lengths: lengths.collect::<gpu::Result<_>>()?,
             usages,
+            may_overflow: true,
             images: state.encoding.images,
             widths: period.widths(),
             sort_storage: grid.sort_storage(state, by_element)?,
@@ -171,9 +174,27 @@ impl Lists {
         self.usages[..=walk].iter().rposition(|usage| usage.keeps == Keeps::Bonds).unwrap_or(walk)
     }
 
+    /// For each walk, the room with which its short list holds all of its Verlet list, if none needs more than twice what it has for that.
+    fn safe_capacity(&self, state: &State) -> Option<Vec<u32>> {
+        let of_walk = |(walk, usage): (usize, &Usage)| {
+            let (room, lanes) = (self.capacity.neighbors[walk], usage.lanes.0);
+            let safe = 4 * self.capacity.list[walk].div_ceil(lanes);
+            let is_cheap = safe <= (2 * room).min(usage.most_neighbors(&state.gpu) / lanes);
+            match usage.keeps {
+                Keeps::Nothing => Some(room),
+                Keeps::Bonds => None,
+                _ => (is_cheap && self.images == IVec3::ZERO).then_some(safe.max(room)),
+            }
+        };
+        self.usages.iter().enumerate().map(of_walk).collect()
+    }
+
     fn allocate(&mut self, state: &State) -> gpu::Result<()> {
-        let (gpu, Capacity { list: chunks, neighbors }) = (&state.gpu, self.capacity);
+        let (gpu, Capacity { list: chunks, mut neighbors }) = (&state.gpu, self.capacity);
         let walks = 0..self.usages.len();
+        let safe = state.domains().and_then(|_| self.safe_capacity(state));
+        self.may_overflow = safe.is_none();
+        neighbors.iter_mut().zip(safe.unwrap_or_default()).for_each(|(room, safe)| *room = safe);
         let room = |walk: usize| self.usages[walk].room(neighbors[walk], self.images != IVec3::ZERO);
         let bytes = |walk: usize| room(walk).bytes_per_atom().max(size_of::<Entry>() * chunks[walk] as usize);
         let most = (gpu.binding_limit() as usize / walks.clone().map(bytes).fold(1, usize::max)).max(1);

@@ -16,7 +16,7 @@ pub(crate) const THICKEST_SKIN: f64 = 0.45;
 /// Eight lanes or more take so many entries in one turn, and in systems that small a rebuild costs several steps.
 const FREE_ENTRIES: f64 = 32.0;
 /// So many cost replicas less than the dispatches of their rebuilds do.
-const FREE_ENTRIES_OF_REPLICAS: f64 = 20.0;
+const FREE_ENTRIES_OF_REPLICAS: f64 = 18.0;
 
 /// `share` is the potential's, of its cutoff. `stride` is the atoms' root mean square move in a step, along one axis.
 pub(crate) fn best_skin(state: &State, share: f64, lanes: Lanes, stride: f64) -> f64 {

@@ -4,13 +4,9 @@ use std::io::Read;
 
 use crate::{CRYSTAL, Folder, assert_has, project};
 
-fn bytes(folder: &Folder, name: &str) -> Vec<u8> {
-    std::fs::read(folder.path().join(name)).unwrap()
-}
-
 /// As a reader that stops after one gzip member sees it, which must leave nothing unread.
 fn first_member(folder: &Folder, name: &str) -> String {
-    let (file, mut text) = (bytes(folder, name), String::new());
+    let (file, mut text) = (folder.read_bytes(name), String::new());
     let mut decoder = flate2::bufread::GzDecoder::new(&file[..]);
     decoder.read_to_string(&mut text).unwrap();
     assert!(decoder.into_inner().is_empty());
@@ -41,7 +37,11 @@ fn binary_dumps_have_the_bytes_of_lammps() {
     let folder = Folder::new();
     folder.run(include_str!("../data/binary.in"));
     for name in ["atom.bin", "custom.bin"] {
-        assert_eq!(bytes(&folder, name), std::fs::read(project("tests/data").join(name)).unwrap(), "{name}");
+        assert_eq!(
+            folder.read_bytes(name),
+            std::fs::read(project("tests/data").join(name)).unwrap(),
+            "{name}"
+        );
     }
 }
 
@@ -52,7 +52,7 @@ fn a_plot_has_the_format_that_its_name_says() {
     let plot = |name| folder.moissan(&["plot", "log.lammps", "temp", "-o", name]);
     plot("heat.PNG").succeeded();
     let mut picture =
-        png::Decoder::new(std::io::Cursor::new(bytes(&folder, "heat.PNG"))).read_info().unwrap();
+        png::Decoder::new(std::io::Cursor::new(folder.read_bytes("heat.PNG"))).read_info().unwrap();
     let mut pixels = vec![0; picture.output_buffer_size().unwrap()];
     picture.next_frame(&mut pixels).unwrap();
     let count = |is_wanted: fn(&[u8]) -> bool| pixels.chunks(3).filter(|pixel| is_wanted(pixel)).count();

@@ -1,6 +1,6 @@
 //! Hybrid pair styles, and `compute pair`.
 
-use crate::{Folder, assert_columns, assert_has, assert_near, printed};
+use crate::{CRYSTAL, Folder, assert_columns, assert_has, assert_near, column, printed};
 
 const ALLOY: &str =
     "units metal \n lattice diamond 5.431 \n region cell block 0 2 0 2 0 2 \n create_box 2 cell
@@ -162,4 +162,17 @@ fn layers_follow_their_molecule_ids() {
     let (apart, moving) = (printed(&out, "apart"), printed(&out, "moving"));
     assert_near(&[apart[1], moving[0]], &[apart[0], printed(&out, "exact")[0]], 1e-4, 0.0);
     assert!((apart[0] - moving[0]).abs() > 0.01);
+}
+
+/// A shrinking cell uses up the longest list's skin first, whichever sub-style has that.
+#[test]
+fn the_order_of_sub_styles_changes_nothing_in_a_shrinking_cell() {
+    let energies = |styles: &str| {
+        let script = format!(
+            "{CRYSTAL}replicate 3 3 3\ndisplace_atoms all random 0.3 0.3 0.3 1 units box\npair_style hybrid/overlay {styles}
+            pair_coeff * * soft 0.1\npair_coeff * * morse 0.1 0.2 2.4\nfix squeeze all deform 1 x erate -15\nthermo 1\nrun 15"
+        );
+        column(&Folder::new().run(&script), "E_pair")
+    };
+    assert_eq!(energies("soft 1 morse 9"), energies("morse 9 soft 1"));
 }

@@ -78,6 +78,10 @@ impl Folder {
         std::fs::read_to_string(self.path().join(name)).unwrap()
     }
 
+    fn read_bytes(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path().join(name)).unwrap()
+    }
+
     /// The names of its files, in order.
     fn list(&self) -> Vec<String> {
         let entries = std::fs::read_dir(self.path()).unwrap();

@@ -42,16 +42,12 @@ fn script(command: &str, file: &str, steps: usize) -> String {
     format!("{CRYSTAL}{WARM}{}\nrun {steps}\nprint unreached", command.replace("FILE", file))
 }
 
-fn bytes(folder: &Folder, name: &str) -> Vec<u8> {
-    std::fs::read(folder.path().join(name)).unwrap()
-}
-
 /// The contents of a file. A compressed one must be complete.
 fn text(folder: &Folder, name: &str) -> String {
     if !name.ends_with(".gz") {
         return folder.read(name);
     }
-    std::io::read_to_string(flate2::read::MultiGzDecoder::new(&bytes(folder, name)[..])).unwrap()
+    std::io::read_to_string(flate2::read::MultiGzDecoder::new(&folder.read_bytes(name)[..])).unwrap()
 }
 
 fn fill_the_disk(folder: &Folder, command: &str, file: &str) {
@@ -67,7 +63,7 @@ fn a_full_disk_leaves_whole_records() {
             let (full, roomy) = (Folder::new(), Folder::new());
             fill_the_disk(&full, command, file);
             assert_has(&full.read("log.lammps"), &["ERROR: at step"]);
-            let (kept, size) = (text(&full, file), bytes(&full, file).len());
+            let (kept, size) = (text(&full, file), full.read_bytes(file).len());
             let lines = kept.lines().count() - heading;
             assert!(
                 size > 40_000 && kept.ends_with('\n') && lines.is_multiple_of(record),
@@ -85,7 +81,7 @@ fn a_full_disk_leaves_a_dcd_file_with_the_frames_that_it_counts() {
     fill_the_disk(&full, "dump 1 all dcd 1 FILE", "out");
     let frames = (48 * 1024 - 276) / (56 + 3 * (8 + 4 * 64));
     roomy.run(&script("dump 1 all dcd 1 FILE", "out", frames - 1));
-    assert!(bytes(&full, "out") == bytes(&roomy, "out"));
+    assert!(full.read_bytes("out") == roomy.read_bytes("out"));
 }
 
 #[test]
@@ -138,13 +134,13 @@ fn a_full_disk_under_the_log_or_the_screen() {
 fn a_disk_that_fills_at_the_very_end_of_a_compressed_file() {
     let (folder, script) = (Folder::new(), "print hello append out.gz");
     folder.write("out.gz", [0]).run(script);
-    let added = bytes(&folder, "out.gz").len() - 1;
+    let added = folder.read_bytes("out.gz").len() - 1;
     let earlier = vec![0; 48 * 1024 + 1 - added];
     assert_has(
         &folder.write("out.gz", &earlier).limited(SMALL_DISK, script, &[]).failed(),
         &["cannot write out.gz"],
     );
-    assert!(bytes(&folder, "out.gz") == earlier);
+    assert!(folder.read_bytes("out.gz") == earlier);
 }
 
 #[test]

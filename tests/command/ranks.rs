@@ -39,10 +39,6 @@ impl Folder {
         command.env("MOISSAN_RANKS", "split").current_dir(self.path()).stdin(Stdio::null());
         command
     }
-
-    fn bytes(&self, name: &str) -> Vec<u8> {
-        std::fs::read(self.path().join(name)).unwrap()
-    }
 }
 
 const HOT: &str = "replicate 1 1 4\nvelocity all create 3000 1\nfix move all nvt temp 3000 3000 0.1
@@ -64,7 +60,7 @@ fn any_number_of_ranks_gives_the_bits_of_one() {
         assert_has(&out, &[&format!("  rank {} on ", ranks - 1), "\nNghost: ", "\nHalo: "]);
         assert_eq!(folder.list(), whole.list());
         for name in whole.list().iter().filter(|&name| name != "log.lammps") {
-            assert!(folder.bytes(name) == whole.bytes(name), "{name} on {ranks} ranks");
+            assert!(folder.read_bytes(name) == whole.read_bytes(name), "{name} on {ranks} ranks");
         }
         for title in ["Temp", "PotEng", "Press", "Lz", "c_crowd"] {
             assert_eq!(column(&out, title), column(&expected, title));
@@ -151,9 +147,11 @@ fn a_job_that_a_signal_to_any_rank_has_saved_goes_on_with_other_ranks() {
     whole.run(&script);
     let arguments = ["-in", "in", "--resume", "state"];
     let stopped = interrupt(&folder, folder.write("in", script).on_ranks(Mpi::Mpich, 2, &arguments), "TERM");
-    assert!(!stopped.status.success() && folder.bytes("all.dump").len() < whole.bytes("all.dump").len());
+    assert!(
+        !stopped.status.success() && folder.read_bytes("all.dump").len() < whole.read_bytes("all.dump").len()
+    );
     assert_has(&Outcome::of(&mut folder.on_ranks(Mpi::Open, 3, &arguments)).succeeded(), &[" on 3 procs"]);
-    assert!(folder.bytes("all.dump") == whole.bytes("all.dump"));
+    assert!(folder.read_bytes("all.dump") == whole.read_bytes("all.dump"));
 }
 
 #[test]
@@ -166,6 +164,6 @@ fn replicas_are_dealt_to_the_ranks_and_keep_their_bits() {
     whole.write("in", &script).moissan(&arguments).succeeded();
     Outcome::of(&mut dealt.write("in", &script).on_ranks(Mpi::Mpich, 3, &arguments)).succeeded();
     for name in [900, 950, 1000, 1050, 1100].map(|heat| format!("end.{heat}")) {
-        assert!(dealt.bytes(&name) == whole.bytes(&name), "{name}");
+        assert!(dealt.read_bytes(&name) == whole.read_bytes(&name), "{name}");
     }
 }

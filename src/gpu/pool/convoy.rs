@@ -126,12 +126,14 @@ impl Load {
     }
 }
 
-/// Appends the entries for some work, and returns each dispatch's first entry and grid.
+/// Appends the entries for some work, and returns each dispatch's first entry and grid. Large dispatches take the members forwards and backwards
+/// in turn, to start on those that the one before has left in the cache.
 fn lay_out(
     work: Work,
     shares: &[Share<'_>],
     entries: &mut Vec<Entry>,
     widest: u32,
+    is_backwards: &mut bool,
 ) -> Vec<(usize, [u32; 2])> {
     let sizes = shares.iter().flat_map(|share| share.parts).map(|part| u64::from(work.workgroups(part)));
     let (count, sum, most) =
@@ -149,6 +151,10 @@ fn lay_out(
         }
     }
     let end = entries.len();
+    *is_backwards ^= width > 1;
+    if *is_backwards {
+        entries[first..].reverse();
+    }
     entries.resize(end.next_multiple_of(ENTRY_ALIGNMENT), Entry::default());
     (first..end)
         .step_by(MOST_ENTRIES)
@@ -178,13 +184,15 @@ impl Sender {
     }
 
     fn submit(&mut self, load: &Load) -> Result<Readback<u32>> {
-        let (gpu, mut dispatches) = (self.pool.gpu.clone(), Vec::new());
+        let (gpu, mut dispatches, mut is_backwards) = (self.pool.gpu.clone(), Vec::new(), false);
         self.entries.clear();
         let widest = gpu.limits().max_compute_workgroups_per_dimension;
         for queues in load.preparations.iter().chain([&load.queues]) {
             merge(queues, |work, shares| {
                 dispatches.extend(
-                    lay_out(work, shares, &mut self.entries, widest).into_iter().map(|at| (work, at)),
+                    lay_out(work, shares, &mut self.entries, widest, &mut is_backwards)
+                        .into_iter()
+                        .map(|at| (work, at)),
                 );
             });
         }

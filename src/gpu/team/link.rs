@@ -28,18 +28,28 @@ pub(crate) trait Link: Send + Sync {
     fn send(&self, to: usize, channel: Channel, message: Vec<u8>);
 
     fn try_receive(&self, from: usize, channel: Channel) -> Option<Vec<u8>>;
+
+    /// The ranks that have this one's card in processes of their own, with this one, in order.
+    fn mates(&self) -> &[usize] {
+        &[]
+    }
+
+    /// Whether a message in a channel, or in any, is still to go. A long one may move only while this is being asked.
+    fn is_sending(&self, _channel: Option<Channel>) -> bool {
+        false
+    }
 }
 
 /// Asks until there is an answer: without a pause for a while, and then with naps that add little to the wait so far. MPI's own waits would
 /// take a core from the script, or from a software device.
-pub(crate) fn wait_for<T>(alert_for: Duration, mut ask: impl FnMut() -> Option<T>) -> T {
+pub(crate) fn wait_for<T>(link: &dyn Link, alert_for: Duration, mut ask: impl FnMut() -> Option<T>) -> T {
     let started = Instant::now();
     loop {
         if let Some(answer) = ask() {
             return answer;
         }
         match started.elapsed() {
-            waited if waited < alert_for => std::thread::yield_now(),
+            waited if waited < alert_for || link.is_sending(None) => std::thread::yield_now(),
             waited => {
                 std::thread::sleep((waited / 256).clamp(Duration::from_micros(10), Duration::from_millis(2)))
             }

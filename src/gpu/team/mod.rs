@@ -3,7 +3,7 @@
 //! Only the *leader*, on rank 0, runs the script. It has a [`Gpu`] that it uses as if that were a device: it makes buffers, binds kernels, records and reads
 //! back. But each call becomes an order (`orders.rs`) to some of the ranks, its *crew* (`crew.rs`). There a *server* carries the order out on its own device
 //! (`server.rs`). So all ranks have the same buffers and run the same kernels, on contents of their own. What they must do together in the middle
-//! of a submission, such as passing atoms on, is a [duty](Duties), which the servers perform without the leader.
+//! of a submission, such as passing atoms on, is a [duty](Duties), which the servers perform without the leader (`peers.rs`).
 //!
 //! Ranks are processes under MPI, or threads that share a device (`link.rs`).
 
@@ -13,6 +13,7 @@
 mod crew;
 mod link;
 mod orders;
+mod peers;
 mod server;
 
 use std::collections::{HashMap, VecDeque};
@@ -83,7 +84,7 @@ impl Team {
             let gpu = gpu.clone();
             // A driver's compiler may need as much stack as a program's first thread has.
             let builder = std::thread::Builder::new().stack_size(8 << 20);
-            let thread = builder.spawn(move || Server::serve::<D>(&gpu, link, &AtomicUsize::new(0)));
+            let thread = builder.spawn(move || Server::serve::<D>(&gpu, link, Arc::default()));
             locked(&team.threads)
                 .push(thread.map_err(|why| Error::Device(format!("cannot start a thread: {why}")))?);
         }
@@ -146,7 +147,7 @@ impl Team {
             Some(arrival.get())
         };
         let unsent = || Error::Argument("a read-back was awaited, but its recorder was not submitted".into());
-        wait_for(self.alert_for, ask).ok_or_else(unsent)?.as_deref().map_err(Clone::clone)
+        wait_for(&*self.link, self.alert_for, ask).ok_or_else(unsent)?.as_deref().map_err(Clone::clone)
     }
 
     /// Has the servers end. If one has failed, there may be messages between them that none will receive.

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use bytemuck::Pod;
 use serde::de::DeserializeOwned;
 
-use super::orders::{Order, Step, seal, unseal};
+use super::orders::{Order, Step, seal};
 use super::{Channel, Id, Link, Span, decode, wait_for};
 use crate::gpu::kernel::Key;
 use crate::gpu::{Binding, Buffer, Dispatch, Error, Gpu, Readback, Recorder, Result};
@@ -24,7 +24,9 @@ pub(crate) trait Duties: Default + 'static {
 
 pub(crate) struct Server {
     pub gpu: Gpu,
-    link: Arc<dyn Link>,
+    pub(super) link: Arc<dyn Link>,
+    /// The rank that waits for this one's turn on their card to end.
+    pub(super) next_mate: Option<usize>,
     buffers: HashMap<Id, Buffer<u32>>,
     kernels: HashMap<Id, Key>,
     launches: HashMap<Id, Dispatch>,
@@ -32,6 +34,9 @@ pub(crate) struct Server {
     recorder: Option<Recorder>,
     /// For the replies that it owes. After a failure, nothing is read.
     owed: VecDeque<Option<Readback<u8>>>,
+    /// How many of those are for orders before the present one.
+    earlier: usize,
+    signal: Arc<AtomicUsize>,
     /// With the number of the rank that has had it.
     failure: Option<String>,
 }
@@ -46,51 +51,61 @@ fn binding(buffers: &HashMap<Id, Buffer<u32>>, Span { buffer, offset, size }: Sp
 
 impl Server {
     /// Carries out orders until the team is dismissed. The leader is told of a signal once its number is there.
-    pub fn serve<D: Duties>(gpu: &Gpu, link: Arc<dyn Link>, signal: &AtomicUsize) {
+    pub fn serve<D: Duties>(gpu: &Gpu, link: Arc<dyn Link>, signal: Arc<AtomicUsize>) {
         let (mut duties, alert_for) = (D::default(), gpu.alert_for());
         let mut server = Self {
-            gpu: gpu.clone(),
+            gpu: gpu.staying_alert(),
             link: link.clone(),
             buffers: HashMap::new(),
             kernels: HashMap::new(),
             launches: HashMap::new(),
             recorder: None,
             owed: VecDeque::new(),
+            next_mate: None,
+            earlier: 0,
+            signal,
             failure: None,
         };
+        // glibc keeps freed memory up to the size of the largest block so far. Otherwise each halo's pages would be mapped anew.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(30 << 20)));
         loop {
             let next = || link.try_receive(0, Channel::Orders);
             // The device gets all the work that there is before the server waits for it.
             let Some(message) =
-                (if server.owed.is_empty() { Some(wait_for(alert_for, next)) } else { next() })
+                next().or_else(|| server.is_idle().then(|| wait_for(&*link, alert_for, next)))
             else {
-                server.reply(signal);
                 continue;
             };
-            let (order, bytes) = match decode::<Order>(&message) {
-                Ok(decoded) => decoded,
-                Err(error) => panic!("{error}"),
-            };
-            let (ends, steps) = (
-                matches!(order, Order::Quit),
-                if let Order::Submit(steps) = &order { &steps[..] } else { &[] },
-            );
-            if ends || steps.iter().any(|step| matches!(step, Step::Duty { .. })) {
-                (0..server.owed.len()).for_each(|_| server.reply(signal));
-            }
+            let (order, bytes) = decode::<Order>(&message).unwrap_or_else(|error| panic!("{error}"));
+            let steps = if let Order::Submit(steps) = &order { &steps[..] } else { &[] };
             let reads =
                 steps.iter().filter(|step| matches!(step, Step::Read { rank, .. } if *rank == link.rank()));
-            let owed = server.owed.len() + reads.count() + usize::from(ends);
+            let replies = reads.count();
+            if matches!(order, Order::Quit) {
+                server.owed.push_back(None);
+                while !server.is_idle() {}
+                return;
+            }
+            server.earlier = server.owed.len();
             if server.failure.is_none() {
                 let outcome = catch_unwind(AssertUnwindSafe(|| server.carry_out(order, bytes, &mut duties)));
                 server
                     .note(outcome.unwrap_or_else(|_| Err(Error::Argument("its server has panicked".into()))));
             }
-            server.owed.resize_with(owed, || None);
-            if ends {
-                return server.reply(signal);
-            }
+            server.owed.resize_with(server.earlier + replies, || None);
         }
+    }
+
+    /// Does one thing that others wait for, unless there is none.
+    fn is_idle(&mut self) -> bool {
+        let is_idle = self.next_mate.is_none() && self.owed.is_empty();
+        if self.next_mate.is_some() {
+            let outcome = self.end_turn();
+            self.note(outcome);
+        } else if !is_idle {
+            self.reply();
+        }
+        is_idle
     }
 
     fn note<T>(&mut self, outcome: Result<T>) -> Option<T> {
@@ -101,19 +116,24 @@ impl Server {
         outcome.ok()
     }
 
-    fn fail(&mut self, failure: String) {
+    pub(super) fn fail(&mut self, failure: String) {
         for peer in (0..self.link.size()).filter(|&peer| peer != self.rank()) {
             self.link.send(peer, Channel::Peers, seal(Err(&failure)));
         }
-        (self.failure, self.recorder) = (Some(failure), None);
+        (self.failure, self.recorder, self.next_mate) = (Some(failure), None, None);
+    }
+
+    pub(super) fn reply_to_earlier_orders(&mut self) -> Result<()> {
+        (0..std::mem::take(&mut self.earlier)).for_each(|_| self.reply());
+        self.failure.clone().map_or(Ok(()), |failure| Err(Error::Device(failure)))
     }
 
     /// Sends the oldest reply that it owes.
-    fn reply(&mut self, signal: &AtomicUsize) {
+    fn reply(&mut self) {
         let readback = self.owed.pop_front().flatten().filter(|_| self.failure.is_none());
         let bytes = readback.and_then(|readback| self.note(pollster::block_on(readback.get())));
         let mut reply = seal(self.failure.as_deref().map_or(Ok(bytes.unwrap_or_default()), Err));
-        reply.push(signal.load(Ordering::Relaxed) as u8);
+        reply.push(self.signal.load(Ordering::Relaxed) as u8);
         self.link.send(0, Channel::Replies, reply);
     }
 
@@ -200,27 +220,5 @@ impl Server {
         let readback = self.read(spans)?;
         self.submit()?;
         pollster::block_on(readback.get())
-    }
-
-    /// Gives each of the first so many ranks its parcel, and returns what each has given this one. All of them must call it.
-    pub fn exchange<T: Pod>(&mut self, parcels: Vec<Vec<T>>) -> Result<Vec<Vec<T>>> {
-        let rank = self.rank();
-        for (peer, parcel) in parcels.iter().enumerate().filter(|&(peer, _)| peer != rank) {
-            // There is room for the seal.
-            let mut bytes = Vec::with_capacity(size_of_val(&parcel[..]) + 1);
-            bytes.extend_from_slice(bytemuck::cast_slice(parcel));
-            self.link.send(peer, Channel::Peers, seal(Ok(bytes)));
-        }
-        let mut parcels = parcels;
-        for (peer, parcel) in parcels.iter_mut().enumerate().filter(|&(peer, _)| peer != rank) {
-            match unseal(wait_for(self.gpu.alert_for(), || self.link.try_receive(peer, Channel::Peers))) {
-                Ok(bytes) => *parcel = bytemuck::pod_collect_to_vec(&bytes),
-                Err(failure) => {
-                    self.fail(failure.clone());
-                    return Err(Error::Device(failure));
-                }
-            }
-        }
-        Ok(parcels)
     }
 }
