@@ -10,7 +10,7 @@ use crate::error::{Result, unsupported};
 use crate::gpu::Gpu;
 use crate::gpu::team::Team;
 use crate::neighbor::THICKEST_SKIN;
-use crate::potential::{ForceField, Way};
+use crate::potential::ForceField;
 use crate::state::Encoding;
 use crate::system::System;
 
@@ -37,13 +37,8 @@ pub(crate) struct Sharing {
 
 /// The fewest atoms that make a rank worth its halo. `docs/ranks.md` has the model.
 fn fewest_atoms_a_rank(field: &ForceField) -> usize {
-    let of_walk = |(_, walk): (_, &crate::potential::Walk)| match walk.way {
-        Way::Sites | Way::Own(..) | Way::Bonds(_) => 20_000,
-        _ if walk.fast_path.as_ref().is_some_and(|path| path.pairs.is_none()) => 4_000_000,
-        _ if walk.fast_path.is_some() => 1_000_000,
-        _ => 500_000,
-    };
-    field.walks().map(of_walk).min().unwrap_or(usize::MAX)
+    let rate = field.walks().map(|(_, walk)| walk.rate.recip()).sum::<f64>().recip();
+    (4e-4 * rate).max(4e6 * (rate / 1e9).powi(3)).clamp(1e4, 16e6).round() as usize
 }
 
 impl Sharing {

@@ -18,6 +18,8 @@ pub(crate) struct Walk {
     pub cutoff: f64,
     /// The skin that suits it in a large system of slow atoms, as a share of the cutoff.
     pub skin: f64,
+    /// About the atom-steps a second that a fast GPU takes with it alone, which decides how far a system is split over ranks.
+    pub rate: f64,
     /// From [`sum_scale`].
     pub sum_scale: f64,
     /// Functions that all of its kernels use, and their constants.
@@ -98,6 +100,7 @@ impl Walk {
             name,
             cutoff,
             skin: 0.12,
+            rate: 1e9,
             sum_scale: 1.0,
             common: Vec::new(),
             overrides: Overrides::new(),

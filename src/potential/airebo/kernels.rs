@@ -67,6 +67,7 @@ pub(super) fn of(potential: &Airebo) -> Vec<Walk> {
             .collect(),
         overrides: overrides.clone(),
         tables: tables.clone(),
+        rate: 2.5e8,
         ..Walk::new(name, cutoff, way)
     };
     let dispersion = wgsl!("potential/airebo/dispersion");

@@ -155,6 +155,7 @@ impl EmbeddedAtom {
                 ..path
             }),
             // Its files are in eV, and the densities have a scale of their own.
+            rate: 1.5e9,
             ..Walk::new("eam", self.cutoff, Way::Centred(wgsl!("potential/eam/terms"), Scratch::None))
         }
     }

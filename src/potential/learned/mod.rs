@@ -21,6 +21,7 @@ fn walk(name: &'static str, cutoff: f64, sizes: &[(&str, usize)], sources: &[&'s
         .map(|source| unrolled(source, sizes));
     Walk {
         skin: 0.1,
+        rate: 1e7,
         common: [constants].into_iter().chain(sources).map(Cow::from).collect(),
         ..Walk::new(name, cutoff, Way::Sites)
     }

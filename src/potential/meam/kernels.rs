@@ -44,6 +44,7 @@ pub(super) fn of(potential: &Meam) -> Walk {
     ];
     let walk = Walk {
         skin: 0.15,
+        rate: 2e8,
         common: common.map(Into::into).into(),
         overrides,
         tables: tables(elements.chain(limits)),

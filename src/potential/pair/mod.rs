@@ -304,6 +304,7 @@ impl Potential for Pairs {
             sum_scale,
             way: Way::Gathered(wgsl!("potential/pair/coulomb")),
             fast_path: None,
+            rate: 1e9,
             ..walk
         }]
     }
@@ -329,6 +330,7 @@ pub(super) fn walk(name: &'static str, potential: &dyn Potential, may_overlap: b
             .set("ELEMENTS", potential.element_names().len() as u32)
             .set("FINDS_OVERLAPS", !may_overlap),
         fast_path: Some(path),
+        rate: 3e9,
         ..Walk::new(name, potential.cutoff(), Way::Gathered(wgsl!("potential/pair/terms")))
     }
 }

@@ -64,6 +64,7 @@ pub(super) fn of(potential: &StillingerWeber) -> Walk {
 
         tables: walk::tables(tables),
         fast_path,
+        rate: 6e9,
         ..Walk::new("sw", cutoffs.into_iter().fold(0.0, f64::max), way)
     }
 }

@@ -258,6 +258,7 @@ impl Potential for Tersoff {
             ],
             overrides,
             tables: walk::tables(pairs.chain(triplets)),
+            rate: 4e9,
             ..Walk::new(
                 "tersoff",
                 self.cutoff(),

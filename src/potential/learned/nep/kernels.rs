@@ -139,7 +139,7 @@ pub(super) fn of(model: &Nep) -> Walk {
         wgsl!("potential/learned/nep/angular"),
         wgsl!("potential/learned/nep/site"),
     ];
-    let mut walk = walk("nep", model.cutoff(), &sizes, &sources);
+    let mut walk = Walk { rate: 1.5e8, ..walk("nep", model.cutoff(), &sizes, &sources) };
     walk.common.push(constant_array("INPUT_PLACES", input_places.map(|place| format!("{place}u"))).into());
     walk.common.push(constant_array("MONOMIAL_FACTORS", terms).into());
     walk.common.push(
