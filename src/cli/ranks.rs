@@ -112,7 +112,7 @@ impl Ranks {
         if mpi.rank() > 0 {
             if let (Ok(gpu), Ok(_)) = (gpu, cards) {
                 super::signals::catch_stops(signals.signal()).map_err(super::cannot_catch)?;
-                Server::serve::<Domain>(&gpu, mpi.clone(), signals.signal().clone());
+                Server::serve::<Domain>(&gpu, mpi.clone(), signals.signal());
             }
             mpi.world.finish();
             return Ok(None);
@@ -158,9 +158,10 @@ impl Ranks {
 
     /// Lets the other ranks go, once this one has said all that it has to say.
     pub fn end(self, status: u8) {
-        match self.team.map_or(Ok(()), |team| team.dismiss()) {
-            Ok(()) => self.mpi.world.finish(),
-            Err(_) => self.mpi.world.abort(status.max(1)),
+        // They serve once the cards have been accepted, and only a team can dismiss them.
+        match self.team.map_or(self.cards.is_empty(), |team| team.dismiss().is_ok()) {
+            true => self.mpi.world.finish(),
+            false => self.mpi.world.abort(status.max(1)),
         }
     }
 }

@@ -6,7 +6,7 @@
 use std::sync::atomic::Ordering;
 
 use super::{Depths, Domain, Domains, Partition};
-use crate::error::{Result, unsupported};
+use crate::error::{Result, error, unsupported};
 use crate::gpu::Gpu;
 use crate::gpu::team::Team;
 use crate::neighbor::THICKEST_SKIN;
@@ -33,6 +33,13 @@ pub(crate) struct Demands {
 pub(crate) struct Sharing {
     pub ranks: usize,
     depths: Depths,
+    widest: usize,
+}
+
+/// About the fewest domains whose arrays fit the bindings.
+fn for_bindings(gpu: &Gpu, atoms: usize, widest: usize) -> usize {
+    let bindings = atoms as f64 * widest as f64 / gpu.binding_limit() as f64;
+    if bindings > 1.0 { (OVERHEAD * bindings).ceil() as usize } else { 1 }
 }
 
 /// The fewest atoms that make a rank worth its halo. `docs/ranks.md` has the model.
@@ -43,8 +50,7 @@ fn fewest_atoms_a_rank(field: &ForceField) -> usize {
 
 impl Sharing {
     pub fn new(gpu: &Gpu, atoms: usize, field: &ForceField, demands: Demands) -> Self {
-        let bindings = (atoms * demands.widest) as f64 / gpu.binding_limit() as f64;
-        let for_bindings = if bindings > 1.0 { (OVERHEAD * bindings).ceil() as usize } else { 1 };
+        let for_bindings = for_bindings(gpu, atoms, demands.widest);
         let ranks = match gpu.team().filter(|_| gpu.ranks() > 1) {
             Some(team) if team.always_splits => gpu.ranks(),
             Some(_) => (atoms / fewest_atoms_a_rank(field)).max(for_bindings).min(gpu.ranks()),
@@ -55,6 +61,7 @@ impl Sharing {
         Self {
             ranks: ranks.clamp(1, atoms.max(1)),
             depths: Depths { inner, outer: outer.max(demands.depth) },
+            widest: demands.widest,
         }
     }
 
@@ -95,19 +102,25 @@ impl Sharing {
             return Err(unsupported!("`kspace_style` cannot be split over {} ranks", self.ranks)
                 .help("start one rank, or set MOISSAN_RANKS=first"));
         }
+        let is_launched = gpu.team().is_some();
         let gpu = match gpu.team() {
             Some(_) => gpu.on_ranks(0..self.ranks),
             None => gpu.leading(&Team::of_threads::<Domain>(gpu, self.ranks)?),
         };
-        // An analysis that goes by the density may look a little further as that changes.
-        let depths = match self.depths.outer > field.depths().outer {
-            true => Depths { outer: 1.1 * self.depths.outer, ..self.depths },
-            false => self.depths,
-        };
         // The lists may get any skin, and an anchor may be half of that from its atom.
         let skin = skin.unwrap_or(THICKEST_SKIN * encoding.cutoff);
-        let depth = depths.with_skin(skin, encoding.cutoff).outer + 0.5 * skin;
+        let depth = self.depths.with_skin(skin, encoding.cutoff).outer + 0.5 * skin;
         let (partition, slots) = Partition::new(system, encoding, self.ranks, 1.001 * depth);
-        Ok((gpu, Some((Domains { partition, depths }, slots))))
+        if is_launched && (slots * self.widest) as u64 > gpu.binding_limit() {
+            let needed = for_bindings(&gpu, system.atoms.len(), self.widest).max(self.ranks + 1);
+            return Err(error!(
+                "on {} ranks, a rank's values for each atom do not fit a binding",
+                self.ranks
+            )
+            .help(format!(
+                "start about {needed} ranks, or one, which then splits the system on its own GPU"
+            )));
+        }
+        Ok((gpu, Some((Domains { partition, depths: self.depths }, slots))))
     }
 }

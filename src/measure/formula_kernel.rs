@@ -159,9 +159,9 @@ impl<'a> Lowerer<'a> {
         Some(Lowered { wgsl: wgsl?, ..lowered })
     }
 
-    /// Whether one binding holds so many bytes for each atom.
+    /// Whether one binding holds so many bytes for each atom. It goes by the whole system, since the host's formulas have other last digits.
     pub fn has_room_for(&self, bytes: usize) -> bool {
-        bytes * self.state.slots() <= self.state.gpu.binding_limit() as usize
+        bytes * self.state.atoms() <= self.state.gpu.binding_limit() as usize
     }
 
     fn input(&mut self, wgsl: String, store: Store) -> String {

@@ -120,10 +120,10 @@ impl Names {
 impl NeighborPass {
     /// How far away the atoms may be that an atom's values depend on.
     fn depth(&self, system: &System, names: &Names) -> f64 {
-        let search = self.reach.radius_in(system, names).unwrap_or(0.0) * (1.0 + self.widening);
-        // Too few neighbours within that are looked for up to the potential's cutoff.
-        let fallback = names.cutoff.filter(|_| self.reach == Reach::Nearest).unwrap_or(0.0);
-        search.max(fallback).max(self.further) * f64::from(1 + self.later_rounds)
+        // The density may change in a run, but `Nearest` never goes beyond the potential's cutoff.
+        let reach = if self.reach == Reach::Nearest { Reach::Potential } else { self.reach };
+        let search = reach.radius_in(system, names).unwrap_or(0.0) * (1.0 + self.widening);
+        search.max(self.further) * f64::from(1 + self.later_rounds)
     }
 
     pub(super) fn is_ready(&self) -> bool {

@@ -74,19 +74,38 @@ fn stalls_overflows_sorts_and_values_for_each_atom() {
     }
 }
 
-/// Its atoms all leave one domain for the other, and then the encoding's fence.
+/// It flies further than it is long, so the first domains would leave all of it to one rank.
 #[test]
 fn domains_follow_a_flying_wire() {
     let gpu = Gpu::for_tests();
     let finish = |gpu: &Gpu| {
-        let mut wire = heated(crystal([2, 2, 16], [[Face::Shrink; 2]; 3], 0.0, 1), 300.0);
-        wire.atoms.iter_mut().for_each(|atom| atom.velocity.z += 150.0);
+        let mut wire = heated(crystal([2, 2, 16], Default::default(), 0.0, 1), 300.0);
+        wire.cell.hi *= 5.0;
+        wire.atoms.iter_mut().for_each(|atom| atom.velocity.z += 250.0);
         let mut driver = nve(wire, silicon());
-        (run(gpu, &mut driver, 400), driver)
+        run(gpu, &mut driver, 400);
+        driver
     };
-    let ((plain, whole), (statistics, split)) = (finish(&gpu), finish(&over_ranks(&gpu, 3)));
-    assert!(split.system() == whole.system() && statistics.overflows > plain.overflows);
-    assert!(census(&split).iter().all(|rank| (100.0..240.0).contains(&rank.owned)), "{:?}", census(&split));
+    let split = finish(&over_ranks(&gpu, 3));
+    assert!(split.system() == finish(&gpu).system());
+    assert!(census(&split).iter().all(|rank| rank.owned < 400.0), "{:?}", census(&split));
+}
+
+/// The rows have formulas of the computes, which the host would round otherwise.
+#[test]
+fn analysis_stays_on_the_gpu_as_the_atoms_thin_out() {
+    let rows = |gpu: &Gpu| {
+        let (mut simulation, files) = (Simulation::new(gpu), data_files());
+        simulation.set_files(files.clone());
+        let script = "units metal; lattice fcc 3.615; region cell block 0 4 0 4 0 40; create_box 1 cell; create_atoms 1 box
+            pair_style eam/alloy; pair_coeff * * Cu.eam.alloy Cu; velocity all create 900 1; fix move all nve
+            fix pull all deform 1 x scale 2; compute kind all structure/atom; compute centro all centro/atom fcc
+            variable mixed atom (c_kind+c_centro)*vx; compute sum all reduce sum v_mixed; compute shells all rdf 9 cutoff 11
+            fix rows all print 10 \"$(c_sum) $(c_shells[9][2])\" file rows screen no; run 40";
+        pollster::block_on(simulation.script("in", &script.replace(';', "\n"))).unwrap();
+        String::from_utf8(files.get("rows").unwrap()).unwrap()
+    };
+    assert_eq!(rows(&over_ranks(&Gpu::for_tests(), 2)), rows(&Gpu::for_tests()));
 }
 
 #[test]

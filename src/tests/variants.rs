@@ -14,18 +14,17 @@ use crate::gpu::{Buffer, Gpu, INVOCATION_WGSL, Shader, rewrite_for_tests, wgsl};
 use crate::ops::{ACCUMULATE_WGSL, Rect, clear, exclusive_scan, fill, reduce, reduce_forces};
 use crate::state::{Encoding, State};
 use crate::system::{AtomStyle, Cell, Face, System, Units};
-use crate::testing::{SILICON, data_files};
+use crate::testing::{SILICON, data_files, over_ranks};
 use crate::view::{Viewer, drawing_shader};
 
-/// The sources that no kernel here has: two need an optional feature, two are for replicas and one for ranks, one is for callers, and one draws.
-const ELSEWHERE: [&str; 7] = [
+/// The sources that no kernel here has: two need an optional feature, two are for replicas, one is for callers, and one draws.
+const ELSEWHERE: [&str; 6] = [
     "wgsl/gpu/pooled.wgsl",
     "wgsl/gpu/transfer.wgsl",
     "wgsl/lib/lanes_subgroup.wgsl",
     "wgsl/ops/subgroups.wgsl",
     "wgsl/ops/flagged.wgsl",
     "wgsl/view/draw.wgsl",
-    "wgsl/domain/border.wgsl",
 ];
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
@@ -39,6 +38,9 @@ async fn use_the_engine(gpu: &Gpu) -> crate::Result<()> {
     // While a viewer watches, the GPU minimises however few the atoms are.
     let _viewer = Viewer::new(&simulation, wgpu::TextureFormat::Rgba8Unorm)?;
     simulation.command("include variants.in").await?;
+    let mut split = Simulation::new(&over_ranks(gpu, 2));
+    split.set_files(data_files());
+    split.command("include slab.in\nrun 1").await?;
     // Only replicas use this one.
     let cell = Cell::new(DVec3::ZERO, DVec3::splat(9.0), None, [[Face::Periodic; 2]; 3])?;
     let system = System::new(Units::Lj, AtomStyle::Atomic, cell, 1)?;

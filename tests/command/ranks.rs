@@ -142,6 +142,16 @@ fn the_death_of_a_rank_ends_the_job() {
 }
 
 #[test]
+fn a_signal_to_an_idle_rank_stops_the_job() {
+    let folder = Folder::new();
+    let mut command =
+        folder.write("in", format!("{CRYSTAL}{HOT}run 1000000000")).on_ranks(Mpi::Mpich, 2, &["-in", "in"]);
+    command.env_remove("MOISSAN_RANKS");
+    assert_ne!(interrupt(&folder, command, "USR1").status.code(), Some(124));
+    assert!(folder.list().iter().any(|name| name.starts_with("stopped.")));
+}
+
+#[test]
 fn a_job_that_a_signal_to_any_rank_has_saved_goes_on_with_other_ranks() {
     let (whole, folder, script) = (Folder::new(), Folder::new(), format!("{CRYSTAL}{HOT}run 600"));
     whole.run(&script);

@@ -16,6 +16,7 @@ pub(crate) enum Channel {
     Replies,
     /// Between servers.
     Peers,
+    Signals,
 }
 
 /// One rank's end of the connections with all ranks, itself included.
@@ -58,7 +59,7 @@ pub(crate) fn wait_for<T>(link: &dyn Link, alert_for: Duration, mut ask: impl Fn
 }
 
 /// The messages from one rank to one, by channel.
-type Mailbox = [Mutex<VecDeque<Vec<u8>>>; 3];
+type Mailbox = [Mutex<VecDeque<Vec<u8>>>; 4];
 
 /// The link of a rank that is a thread.
 pub(crate) struct Threads {

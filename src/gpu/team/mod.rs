@@ -8,7 +8,7 @@
 //! Ranks are processes under MPI, or threads that share a device (`link.rs`).
 
 #![cfg_attr(any(target_family = "wasm", not(feature = "cli")), allow(dead_code))]
-#![cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
+#![cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync, unused_variables))]
 
 mod crew;
 mod link;
@@ -49,8 +49,6 @@ pub(crate) struct Team {
     /// The servers in this process.
     threads: Mutex<Vec<JoinHandle<()>>>,
     is_dismissed: AtomicBool,
-    /// Where a signal that a server has caught is put.
-    signal: Arc<AtomicUsize>,
     /// Whether a system is to be split however few its atoms.
     pub always_splits: bool,
     /// The number of ranks that the user was last told a system runs on.
@@ -75,16 +73,15 @@ impl Team {
             awaited: (0..size).map(|_| Mutex::default()).collect(),
             threads: Mutex::default(),
             is_dismissed: AtomicBool::new(true),
-            signal,
             always_splits,
             announced: AtomicUsize::new(size),
         });
         #[cfg(not(target_family = "wasm"))]
         for link in links {
-            let gpu = gpu.clone();
+            let (gpu, signal) = (gpu.clone(), signal.clone());
             // A driver's compiler may need as much stack as a program's first thread has.
             let builder = std::thread::Builder::new().stack_size(8 << 20);
-            let thread = builder.spawn(move || Server::serve::<D>(&gpu, link, Arc::default()));
+            let thread = builder.spawn(move || Server::serve::<D>(&gpu, link, &signal));
             locked(&team.threads)
                 .push(thread.map_err(|why| Error::Device(format!("cannot start a thread: {why}")))?);
         }
@@ -139,9 +136,7 @@ impl Team {
         let ask = || {
             let mut awaited = locked(&self.awaited[rank]);
             while arrival.get().is_none() && !awaited.is_empty() {
-                let mut reply = self.link.try_receive(rank, Channel::Replies)?;
-                let signal = reply.pop().unwrap_or(0).into();
-                let _ = self.signal.compare_exchange(0, signal, Ordering::Relaxed, Ordering::Relaxed);
+                let reply = self.link.try_receive(rank, Channel::Replies)?;
                 awaited.pop_front()?.get_or_init(|| orders::unseal(reply).map_err(Error::Device));
             }
             Some(arrival.get())

@@ -36,7 +36,6 @@ pub(crate) struct Server {
     owed: VecDeque<Option<Readback<u8>>>,
     /// How many of those are for orders before the present one.
     earlier: usize,
-    signal: Arc<AtomicUsize>,
     /// With the number of the rank that has had it.
     failure: Option<String>,
 }
@@ -49,9 +48,19 @@ fn binding(buffers: &HashMap<Id, Buffer<u32>>, Span { buffer, offset, size }: Sp
     Ok(buffers.get(&buffer).ok_or_else(|| unknown(buffer))?.binding().part(offset, size))
 }
 
+fn pass_on_signals(link: &dyn Link, signal: &AtomicUsize) {
+    if link.rank() == 0 {
+        for message in (1..link.size()).filter_map(|rank| link.try_receive(rank, Channel::Signals)) {
+            let _ = signal.compare_exchange(0, message[0].into(), Ordering::Relaxed, Ordering::Relaxed);
+        }
+    } else if let number @ 1.. = signal.swap(0, Ordering::Relaxed) {
+        link.send(0, Channel::Signals, vec![number as u8]);
+    }
+}
+
 impl Server {
-    /// Carries out orders until the team is dismissed. The leader is told of a signal once its number is there.
-    pub fn serve<D: Duties>(gpu: &Gpu, link: Arc<dyn Link>, signal: Arc<AtomicUsize>) {
+    /// Carries out orders until the team is dismissed. Once a signal's number is in one rank's `signal`, it gets into rank 0's.
+    pub fn serve<D: Duties>(gpu: &Gpu, link: Arc<dyn Link>, signal: &AtomicUsize) {
         let (mut duties, alert_for) = (D::default(), gpu.alert_for());
         let mut server = Self {
             gpu: gpu.staying_alert(),
@@ -63,13 +72,15 @@ impl Server {
             owed: VecDeque::new(),
             next_mate: None,
             earlier: 0,
-            signal,
             failure: None,
         };
         // glibc keeps freed memory up to the size of the largest block so far. Otherwise each halo's pages would be mapped anew.
         drop(std::hint::black_box(Vec::<u8>::with_capacity(30 << 20)));
         loop {
-            let next = || link.try_receive(0, Channel::Orders);
+            let next = || {
+                pass_on_signals(&*link, signal);
+                link.try_receive(0, Channel::Orders)
+            };
             // The device gets all the work that there is before the server waits for it.
             let Some(message) =
                 next().or_else(|| server.is_idle().then(|| wait_for(&*link, alert_for, next)))
@@ -132,8 +143,7 @@ impl Server {
     fn reply(&mut self) {
         let readback = self.owed.pop_front().flatten().filter(|_| self.failure.is_none());
         let bytes = readback.and_then(|readback| self.note(pollster::block_on(readback.get())));
-        let mut reply = seal(self.failure.as_deref().map_or(Ok(bytes.unwrap_or_default()), Err));
-        reply.push(self.signal.load(Ordering::Relaxed) as u8);
+        let reply = seal(self.failure.as_deref().map_or(Ok(bytes.unwrap_or_default()), Err));
         self.link.send(0, Channel::Replies, reply);
     }
 
