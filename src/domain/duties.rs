@@ -286,21 +286,22 @@ impl Domain {
     fn launch(&mut self, server: &mut Server, launch: OfRange, offset: u32) -> Result<()> {
         let (OfRange { kernel, scope, range, atoms_a_workgroup, bounds }, zones) = (launch, self.zones);
         let end = if scope == Scope::Owned { zones.owned } else { zones.centres };
-        let atoms = match self.halo {
+        let row = |atom: usize| atom.clamp(range.start, range.end) - range.start;
+        let interior_groups = row(zones.interior) / atoms_a_workgroup;
+        let (first_group, end) = match self.halo {
             Some(_) => {
                 self.half_done.insert(kernel);
-                [0, zones.interior]
+                (0, interior_groups * atoms_a_workgroup)
             }
-            None if self.half_done.remove(&kernel) => [zones.interior, end],
-            None => [0, end],
+            None if self.half_done.remove(&kernel) => (interior_groups, row(end)),
+            None => (0, row(end)),
         };
-        let rows = atoms.map(|atom| (atom.clamp(range.start, range.end) - range.start) as u32);
-        if self.bounds.insert(kernel, rows) != Some(rows) {
-            server.write(bounds.buffer, bounds.offset, &rows)?;
+        let words = [first_group as u32, end as u32];
+        if self.bounds.insert(kernel, words) != Some(words) {
+            server.write(bounds.buffer, bounds.offset, &words)?;
         }
         // A stage may start with the one-thread work, which a rank without atoms must do too.
-        let workgroups =
-            ((rows[1] - rows[0]) as usize).div_ceil(atoms_a_workgroup).max(usize::from(range.start == 0));
+        let workgroups = (end.div_ceil(atoms_a_workgroup) - first_group).max(usize::from(range.start == 0));
         if workgroups > 0 { server.launch(kernel, offset, workgroups) } else { Ok(()) }
     }
 }

@@ -121,7 +121,7 @@ pub(crate) fn refresh_ghosts(gpu: &Gpu, arrays: &[Binding<'_>]) -> Result<Dispat
 }
 
 /// Has each rank launch a kernel of the lists on only those of a range's atoms that it has in a scope. `bounds` are two words of the kernel's own
-/// uniform, which the rank sets to the first row and the end.
+/// uniform, which the rank sets to the first workgroup and the end of the rows.
 pub(crate) fn on_scope(
     kernel: &Dispatch,
     scope: Scope,

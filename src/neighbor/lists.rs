@@ -1,7 +1,7 @@
 //! The lists on the GPU. Each walk over neighbours has a Verlet list of the atoms that it acts between within its own cutoff and
 //! the skin, and perhaps a short list or a table of bonds. They share the grid, the anchors and the skin.
 
-use glam::{DVec3, IVec3, UVec2};
+use glam::{DVec3, IVec3};
 
 use super::grid::{Bins, Grid};
 use super::short_list::{Keeps, MAX_NEIGHBORS, ShortList, TermTypes, Usage};
@@ -27,8 +27,6 @@ pub(crate) struct Capacity {
 shared_struct! {
     /// The grid is part of it because lavapipe 22 crashes on a kernel with more than three uniforms.
     struct Extent as Range {
-        /// The first row that is worked on, and the end. See [`on_scope`].
-        rows: UVec2,
         /// With the radius of this walk's list.
         grid: Bins,
         first: u32,
@@ -40,9 +38,15 @@ shared_struct! {
         bond_capacity: u32,
         /// The walk whose lists are bound: its place in the force field, and its view of atom types.
         walk: u32,
+        /// The first workgroup that is launched, and the end of the rows that are worked on. See [`on_scope`].
+        first_group: u32,
+        end: u32,
         types: TermTypes,
     }
 }
+
+/// The words of `first_group` and `end`.
+const BOUNDS: std::ops::Range<usize> = Bins::WORDS + 6..Bins::WORDS + 8;
 
 /// One walk's buffers for a range of atoms.
 #[derive(Clone)]
@@ -211,7 +215,6 @@ impl Lists {
             let of_walk = |walk: usize| {
                 let usage = &self.usages[walk];
                 let extent = Extent {
-                    rows: UVec2::new(0, atoms as u32),
                     grid: self.grid.layout.with_radius(usage.cutoff + self.skin),
                     first: first as u32,
                     atoms: atoms as u32,
@@ -219,6 +222,8 @@ impl Lists {
                     neighbor_capacity: neighbors[walk],
                     bond_capacity: neighbors[self.finder_of_bonds(walk)],
                     walk: walk as u32,
+                    first_group: 0,
+                    end: atoms as u32,
                     types: *usage.types,
                 };
                 let words = extent.to_words();
@@ -369,7 +374,7 @@ impl Lists {
                 scope,
                 range.first..range.first + range.atoms,
                 GROUP_SIZE / lanes,
-                own.part(0..2),
+                own.part(BOUNDS),
             )
         };
         self.ranges.iter().map(dispatch).collect()

@@ -50,12 +50,6 @@ shared_struct! {
     /// The cell, the timestep and what else changes with the system. Shaders get it from `this_system`.
     struct SystemState {
         geometry: Geometry,
-        /// The length of a per-atom plane. The atoms up to `owned` are this rank's, and those from there to `present` are ghosts. Unless the
-        /// system is split, these three are `atoms`.
-        slots: u32,
-        owned: u32,
-        present: u32,
-        rank: u32,
         /// The position words that an atom may have are the `fence_span` above `fence_start`.
         fence_start: UVec3,
         atoms: u32,
@@ -76,6 +70,12 @@ shared_struct! {
         upper: Faces,
         /// How far outside the atoms a face that follows them lies.
         padding: Vec3,
+        /// The length of a per-atom plane. The atoms up to `owned` are this rank's, and those from there to `present` are ghosts. Unless the
+        /// system is split, these three are `atoms`.
+        slots: u32,
+        owned: u32,
+        present: u32,
+        rank: u32,
     }
 
     struct AtomType {
@@ -132,6 +132,9 @@ impl Layout for Fixes {
         Self
     }
 }
+
+/// The words of `slots`, `owned`, `present` and `rank`. The first fills the gap after a vector.
+pub(super) const HOLDING: std::ops::Range<usize> = SystemState::WORDS - 5..SystemState::WORDS - 1;
 
 impl Wide {
     pub fn new(values: DVec3) -> Self {

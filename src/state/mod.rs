@@ -24,7 +24,7 @@ pub(crate) use download::{Download, Planes, Storage};
 pub(crate) use encoding::{Encoding, WORDS_PER_PERIOD, check_none_lost, flip_back};
 pub(crate) use globals::{MAX_CONSTANTS, MAX_FIX_WORDS, MAX_TABLE_ROWS, Wide, wide_value};
 
-use self::globals::{Geometry, Globals};
+use self::globals::{Geometry, Globals, HOLDING};
 use crate::domain::{Domains, TickDuties};
 use crate::error::Result;
 use crate::gpu::{Assembly, Binding, Buffer, Dispatch, Gpu, Layout, wgsl};
@@ -55,8 +55,6 @@ fn widths(system: &System, has_molecules: bool) -> impl Iterator<Item = usize> {
 
 /// Where the fixes' part of the globals starts.
 const FIX_WORD: usize = Globals::WORDS;
-/// See [`State::holding`].
-const HOLDING: std::ops::Range<usize> = Geometry::WORDS..Geometry::WORDS + 4;
 
 /// The WGSL of `struct System` and of the geometry of positions. Each struct is a part of its own, so that a fix may declare it too.
 pub(crate) fn system_sources() -> Vec<&'static str> {

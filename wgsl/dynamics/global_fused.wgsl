@@ -9,7 +9,7 @@ fn before_stage(site: Site) {
     load_system(site.local);
     if site.local == 0u {
         // Atoms are counted rather than workgroups, since the stage may be dispatched in several ranges.
-        let atoms = min(range.rows.y - site.row, GROUP_SIZE);
+        let atoms = min(range.end - site.row, GROUP_SIZE);
         is_last_to_load = atomicAdd(&status.words[ARRIVALS_WORD], atoms) + atoms == this_system().owned;
     }
     workgroupBarrier();

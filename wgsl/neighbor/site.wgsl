@@ -24,10 +24,9 @@ var<uniform> range: Range;
 
 fn locate(invocation: Invocation) -> Site {
     let group = group_index(invocation);
-    let thread = select(group, invocation.groups.x * invocation.groups.y - 1u - group, BACKWARDS) * GROUP_SIZE + invocation.local;
-    let wanted = range.rows.x + thread / LANES;
-    let row = min(wanted, range.atoms - 1u);
-    return Site(range.first + row, row, thread % LANES, invocation.local, wanted < range.rows.y && is_running());
+    let thread = (range.first_group + select(group, invocation.groups.x * invocation.groups.y - 1u - group, BACKWARDS)) * GROUP_SIZE + invocation.local;
+    let row = min(thread / LANES, range.end - 1u);
+    return Site(range.first + row, row, thread % LANES, invocation.local, thread / LANES < range.end && is_running());
 }
 
 // Whether this is the one thread that writes the atom's results.

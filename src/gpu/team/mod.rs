@@ -55,6 +55,15 @@ pub(crate) struct Team {
     pub announced: AtomicUsize,
 }
 
+/// A server's failure. A lack of memory stays what it is, since there is advice for that.
+fn as_error(failure: String) -> Error {
+    if failure.ends_with(&Error::OutOfMemory.to_string()) {
+        Error::OutOfMemory
+    } else {
+        Error::Device(failure)
+    }
+}
+
 impl Team {
     /// Starts a server for each of some links, on the leader's device. The first is rank 0's. Other ranks must call [`Server::serve`].
     pub fn new<D: Duties>(
@@ -137,7 +146,7 @@ impl Team {
             let mut awaited = locked(&self.awaited[rank]);
             while arrival.get().is_none() && !awaited.is_empty() {
                 let reply = self.link.try_receive(rank, Channel::Replies)?;
-                awaited.pop_front()?.get_or_init(|| orders::unseal(reply).map_err(Error::Device));
+                awaited.pop_front()?.get_or_init(|| orders::unseal(reply).map_err(as_error));
             }
             Some(arrival.get())
         };
