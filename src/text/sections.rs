@@ -33,6 +33,7 @@ impl Container {
     }
 
     /// A whole file, with the sections that `body` appends.
+    #[cfg(any(test, feature = "cli"))]
     pub fn encode(&self, body: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<Vec<u8>> {
         let mut bytes = vec![0; HEADER];
         body(&mut bytes)?;
@@ -71,6 +72,7 @@ impl Container {
     }
 
     /// The version and the body.
+    #[cfg(feature = "cli")]
     pub fn read(&self, file: impl Read) -> Result<(u64, Vec<u8>)> {
         self.read_after(file, |_, _| Ok((Vec::new(), ()))).map(|(version, body, ())| (version, body))
     }

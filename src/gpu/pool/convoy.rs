@@ -135,13 +135,19 @@ fn lay_out(
     widest: u32,
     is_backwards: &mut bool,
 ) -> Vec<(usize, [u32; 2])> {
-    let sizes = shares.iter().flat_map(|share| share.parts).map(|part| u64::from(work.workgroups(part)));
-    let (count, sum, most) =
-        sizes.fold((0, 0, 0), |(count, sum, most), size| (count + 1, sum + size, size.max(most)));
+    let (mut count, mut sum, mut least, mut most) = (0, 0, u64::MAX, 0);
+    for size in shares.iter().flat_map(|share| share.parts).map(|part| u64::from(work.workgroups(part))) {
+        (count, sum, least, most) = (count + 1, sum + size, least.min(size), most.max(size));
+    }
     let mean = sum.div_ceil(count);
     let (width, first) =
         ((if most <= 2 * mean { most } else { mean } as u32).clamp(1, widest), entries.len());
     for &Share { parts, offset } in shares {
+        // Usually each member has one row, and a convoy has a hundred thousand of those.
+        if least > 0 && most <= width.into() {
+            entries.extend(parts.iter().map(|part| [part.places[0], part.places[1] + offset, 0, part.size]));
+            continue;
+        }
         for part in parts {
             let (mut group, workgroups) = (0, work.workgroups(part));
             while group < workgroups {

@@ -33,6 +33,8 @@ pub(super) struct Orders {
     sequence: Vec<[u32; 4]>,
     /// A launch has one, however often it is ordered.
     pub parts: Vec<Part>,
+    /// The places in the sequence of the copies, which are few.
+    copies: Vec<usize>,
 }
 
 impl Work {
@@ -77,6 +79,7 @@ impl Orders {
     }
 
     pub fn copy(&mut self, (from, source): (PageId, Range<u32>), (to, target): (PageId, u32)) {
+        self.copies.push(self.sequence.len());
         self.push(Work::Copy(from, to), self.parts.len(), 0);
         self.parts.push(Part { places: [source.start, target], size: source.len() as u32 });
     }
@@ -88,6 +91,7 @@ impl Orders {
 
     pub fn append(&mut self, later: &Self) {
         let first = self.parts.len() as u32;
+        self.copies.extend(later.copies.iter().map(|rank| self.sequence.len() + rank));
         self.sequence.extend(
             later.sequence.iter().map(|&[kind, rest, part, offset]| [kind, rest, first + part, offset]),
         );
@@ -96,7 +100,7 @@ impl Orders {
 
     /// Moves the sources of its copies from one page, and the targets of those to another, by some words each.
     pub fn shift(&mut self, (source, by): (PageId, u32), (target, target_by): (PageId, u32)) {
-        for &[kind, rest, part, _] in &self.sequence {
+        for [kind, rest, part, _] in self.copies.iter().map(|&rank| self.sequence[rank]) {
             let Work::Copy(from, to) = Work::of_words([kind, rest]) else { continue };
             let places = &mut self.parts[part as usize].places;
             places[0] += if from == source { by } else { 0 };
