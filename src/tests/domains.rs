@@ -12,7 +12,7 @@ use crate::gpu::Gpu;
 use crate::measure::{Needs, Sample};
 use crate::neighbor::Capacity;
 use crate::potential::Potential;
-use crate::system::{Face, System};
+use crate::system::System;
 use crate::testing::{
     EVERYTHING, crystal, data_files, every_potential, heated, layered, nve, over_ranks, run, sheared,
     silicon, watch,
